@@ -1,0 +1,82 @@
+"""Finds the command, runs it, and turns failures into a message and an exit status."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from referee.cli.output import complain, print_diagnostics, print_json
+from referee.errors import RefereeError, RulesError, UsageError
+
+# Each is a module here with `configure(parser)` and `run(args) -> int`. Only the one that is asked for is imported.
+COMMANDS = {
+    "play": "play a match through an embedded server, write its log and replay it",
+    "join": "take a seat in a match on a running server",
+    "serve": "run the gRPC service",
+    "check": "compile rule files and report every mistake",
+    "test": "run a rule file's scenarios, random games and the secrecy test",
+    "fmt": "lay out rule files in the one standard way",
+    "describe": "list a game's options, zones, moves and public names",
+    "cards": "print each card's text, or import a card table from CSV",
+    "simulate": "play many games without a network, or compare two sets of rules",
+    "tournament": "play a round robin between bots and rate them",
+    "replay": "re-run a log and tell the story",
+    "audit": "judge logs offline",
+    "export": "write the logs of a server's matches to files",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    args = _parser(words[0] if words else "").parse_args(words)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except RefereeError as error:
+        _report(error, as_json=getattr(args, "json", False))
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Keep Python's last flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _report(UsageError(f"{place}{error.strerror or error}"), as_json=getattr(args, "json", False))
+        return 2
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return 130
+    return status
+
+
+def _parser(wanted: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="referee",
+        description="A referee for card games.",
+        epilog="Exit status: 0 for success, 1 when the input was judged and failed, "
+        "2 for wrong usage or an unreadable file.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        if name == wanted:
+            module = importlib.import_module(f"referee.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _report(error: RefereeError, *, as_json: bool) -> None:
+    diagnostics = error.diagnostics if isinstance(error, RulesError) else ()
+    if diagnostics:
+        print_diagnostics(diagnostics, sys.stderr)
+    else:
+        complain(str(error))
+    if as_json:
+        print_json({"error": str(error), "diagnostics": [asdict(found) for found in diagnostics]})

@@ -1,0 +1,29 @@
+"""Keeps users' text as text where it is shown, and helps with misspelt names."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+# Control characters, line separators, lone surrogates, and the marks that reverse the direction of a line.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_CANDIDATES = 2000
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is: whatever could steer it is spelled out."""
+    return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def spreadsheet_cell(text: str) -> str:
+    """A CSV cell that a spreadsheet will not run as a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """` Did you mean …?` for the nearest known name, or nothing."""
+    near = (name for name in known if abs(len(name) - len(word)) <= 6 and name != word)
+    folded = {name.casefold(): name for name in islice(near, _MOST_CANDIDATES)}
+    best = difflib.get_close_matches(word[:100].casefold(), folded, n=1, cutoff=0.65)
+    return f" Did you mean `{folded[best[0]]}`?" if best else ""
