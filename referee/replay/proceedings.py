@@ -1,0 +1,290 @@
+"""The course of a match, from the first seat's joining to the result.
+
+Each method does one thing that a log can record, and returns that record, without its time or hash. `redo` does what
+a record says. Live play, recovery, replay and audit all go through here.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import Any
+
+from referee.errors import IllegalMove
+from referee.game import Game, State
+from referee.replay.canonical import ZERO_HASH, canonical, link
+from referee.replay.fairness import ENTROPY_BYTES
+from referee.replay.records import (
+    ABORT_CAUSES,
+    FORFEIT_CAUSES,
+    NOTE_LENGTH,
+    REFUSALS_PER_SEAT,
+    LogError,
+    Record,
+    brief,
+    clipped,
+)
+
+Viewer = Any  # A seat, None for a spectator, or ALL_SEEING.
+Told = dict[Viewer, list[dict[str, Any]]]
+
+_FORFEIT_WORDS = {"resignation": "resigns", "timeout": "runs out of time", "forfeit": "forfeits"}
+_ABORT_WORDS = {
+    "organiser": "The organiser aborts the match",
+    "abandoned": "The match is abandoned",
+    "guard": "The match is aborted, because a rule took too long",
+    "log_limit": "The match is aborted, because its log is full",
+}
+_WORDING = ("text", "detail")
+
+
+class Overran(Exception):
+    """The engine's guard on CPU time cut a move short. That cannot be reproduced, so it is logged as an abort."""
+
+    def __init__(self, fault: Record) -> None:
+        self.fault = fault
+
+
+class Proceedings:
+    def __init__(self, game: Game, deal: Callable[[], State], viewers: Iterable[Viewer]) -> None:
+        """`deal` starts the game, watched. Events and running hashes are kept for `viewers` only."""
+        self.game = game
+        self.viewers = list(viewers)
+        self.state: State | None = None
+        self.result: Record | None = None
+        self.names: list[str | None] = [None] * game.seats
+        self.entropy_hashes: list[str | None] = [None] * game.seats
+        self.entropies: list[bytes | None] = [None] * game.seats
+        self.moves_made = [0] * game.seats
+        self.events_told = [0] * game.seats
+        self.running_hashes = [ZERO_HASH] * game.seats
+        self._deal = deal
+        self._refusals = [0] * game.seats
+        self._untold: list[Any] = []
+
+    @property
+    def phase(self) -> str:
+        if self.result is not None:
+            return "over"
+        if self.state is not None:
+            return "playing"
+        return "joining" if None in self.names else "revealing"
+
+    @property
+    def waiting(self) -> tuple[int, ...]:
+        """The seats that must do something next."""
+        if self.result is not None:
+            return ()
+        if self.state is not None:
+            return tuple(self.state.to_act)
+        seats = range(self.game.seats)
+        if None in self.names:
+            return tuple(seat for seat in seats if self.names[seat] is None)
+        return tuple(seat for seat in seats if self.entropy_hashes[seat] and not self.entropies[seat])
+
+    def join(self, seat: int, name: str, entropy_hash: bytes | None) -> Record:
+        self._check(seat)
+        if self.names[seat] is not None:
+            raise IllegalMove("not_now", f"Seat {seat} has already joined.")
+        if len(name) > NOTE_LENGTH:
+            raise IllegalMove("bad_arguments", f"A name has at most {NOTE_LENGTH} characters.")
+        record: Record = {"type": "join", "seat": seat, "name": clipped(name)}
+        if entropy_hash is not None:
+            if len(entropy_hash) != 32:
+                raise IllegalMove("bad_arguments", "An entropy hash is the 32 bytes of a SHA-256 hash.")
+            record["entropy_hash"] = self.entropy_hashes[seat] = entropy_hash.hex()
+        self.names[seat] = record["name"]
+        return record
+
+    def reveal(self, seat: int, entropy: bytes) -> Record:
+        self._check(seat)
+        if self.phase == "joining":
+            raise IllegalMove("not_now", "Entropy is revealed only when every seat has joined.")
+        if self.phase == "playing" or seat not in self.waiting:
+            raise IllegalMove("not_now", f"Seat {seat} has no entropy to reveal.")
+        if len(entropy) != ENTROPY_BYTES or sha256(entropy).hexdigest() != self.entropy_hashes[seat]:
+            raise IllegalMove("bad_arguments", f"This is not the {ENTROPY_BYTES} bytes whose hash seat {seat} sent.")
+        self.entropies[seat] = entropy
+        return {"type": "reveal", "seat": seat, "entropy": entropy.hex()}
+
+    def start(self) -> Record:
+        # Starting without a promised reveal would let the organiser choose among deals by dropping one.
+        if self.phase != "revealing" or self.waiting:
+            raise IllegalMove("not_now", "Play starts once, when every seat has joined and all entropy is revealed.")
+        self.state = self._deal()
+        return self._played(self.state, {"type": "start"})
+
+    def submit_index(self, seat: int, index: int, picks: Sequence[int]) -> Record:
+        state = self._in_play(seat)
+        return self._played(state, {"type": "move", "seat": seat, **state.submit_index(seat, index, picks)})
+
+    def submit(self, seat: int, name: str, args: Mapping[str, Any] | Sequence[Any]) -> Record:
+        state = self._in_play(seat)
+        return self._played(state, {"type": "move", "seat": seat, **state.submit(seat, name, args)})
+
+    def default_move(self, seat: int) -> Record | None:
+        """Make the rules' default move for a seat that ran out of time, if they have one."""
+        state = self._in_play(seat)
+        move = state.submit_default(seat)
+        if move is None:
+            return None
+        self._untold.append({"type": "timeout", "seat": seat, "text": f"Seat {seat} runs out of time."})
+        return self._played(state, {"type": "timeout", "seat": seat, **move})
+
+    def refuse(self, seat: int, error: IllegalMove, attempt: str) -> Record | None:
+        self._check(seat)
+        if self._refusals[seat] >= REFUSALS_PER_SEAT:
+            return None
+        self._refusals[seat] += 1
+        record = {"type": "refusal", "seat": seat, "attempt": clipped(attempt), "code": clipped(error.code)}
+        if error.requirement is not None:
+            record["requirement"] = clipped(error.requirement)
+        return record | {"message": clipped(error.message)}
+
+    def forfeit(self, seat: int, cause: str) -> Record:
+        self._check(seat)
+        if cause not in FORFEIT_CAUSES:
+            raise ValueError(f"not a cause of forfeit: {cause}")
+        if cause == "timeout" and seat not in self.waiting:
+            raise IllegalMove("not_your_turn", f"Seat {seat} cannot run out of time: nobody is waiting for it.")
+        winners = [other for other in range(self.game.seats) if other != seat]
+        self._end(cause, winners, f"Seat {seat} {_FORFEIT_WORDS[cause]}, and loses.")
+        return {"type": "forfeit", "seat": seat, "cause": cause}
+
+    def abort(self, cause: str, note: str, fault: Record | None = None) -> Record:
+        self._check(0)
+        if cause not in ABORT_CAUSES:
+            raise ValueError(f"not a cause of abort: {cause}")
+        note = clipped(note)
+        text = _ABORT_WORDS[cause] + (f": {note}" if note else ".")
+        self._end("abandoned" if cause == "abandoned" else "aborted", [], text, fault)
+        return {"type": "abort", "cause": cause, "note": note} | ({"fault": fault} if fault else {})
+
+    def take_back(self, record: Record) -> None:
+        """Forget the move just made, which cannot be logged. Only an abort may follow."""
+        self.result = None
+        if "seat" in record:
+            self.moves_made[record["seat"]] -= 1
+
+    def redo(self, record: Record) -> None:
+        """Do what a well-formed record of play says, and raise LogError unless the same record comes out."""
+        try:
+            made = self._redo(record)
+        except IllegalMove as error:
+            what = record["type"] if "move" not in record else f"{clipped(record['move'])} {brief(record['args'])}"
+            whose = f"seat {record['seat']}'s " if "seat" in record else "the "
+            broken = f"requirement `{error.requirement}`" if error.requirement else error.code
+            message = f"{whose}{what} is illegal: {error.message} ({broken})"
+            raise LogError(message, rule=error.requirement or error.code) from None
+        except Overran as error:
+            place = f"{error.fault['file']}:{error.fault['line']}"
+            raise LogError(f"the rule at {place} went over its budget of CPU time") from None
+        for field in ("move", "args", "chance"):
+            ours, theirs = made.get(field), record.get(field)
+            # Python takes true for 1, so arguments are compared as JSON.
+            if ours != theirs or (field == "args" and ours and canonical(ours) != canonical(theirs)):
+                raise LogError(_difference(field, ours, theirs), rule=field)
+
+    def take_told(self, each: Callable[[int], None] | None = None) -> Told:
+        """What each viewer is told since the last call. `each(seat)` is called whenever a running hash moves on."""
+        events, self._untold = self._untold, []
+        told: Told = {}
+        for viewer in self.viewers:
+            seen = told[viewer] = []
+            is_seat = type(viewer) is int and viewer >= 0
+            for event in events:
+                fact = event if type(event) is dict else event.seen_by(viewer)
+                if fact is None:
+                    continue
+                seen.append(fact)
+                if is_seat:
+                    bare = {key: value for key, value in fact.items() if key not in _WORDING}
+                    self.running_hashes[viewer] = link(self.running_hashes[viewer], bare)
+                    self.events_told[viewer] += 1
+                    if each is not None:
+                        each(viewer)
+        return told
+
+    def _redo(self, record: Record) -> Record:
+        kind = record["type"]
+        seat: int = record.get("seat", 0)
+        if kind == "move":
+            state = self._in_play(seat)
+            return self._played(state, {"seat": seat, **state.submit_record(seat, record["move"], record["args"])})
+        if kind == "join":
+            digest = record.get("entropy_hash")
+            return self.join(seat, record["name"], bytes.fromhex(digest) if digest else None)
+        if kind == "reveal":
+            return self.reveal(seat, bytes.fromhex(record["entropy"]))
+        if kind == "start":
+            return self.start()
+        if kind == "forfeit":
+            return self.forfeit(seat, record["cause"])
+        if kind == "abort":
+            return self.abort(record["cause"], record["note"], record.get("fault"))
+        if kind == "timeout":
+            made = self.default_move(seat)
+            if made is None:
+                raise IllegalMove("not_available", "The rules have no default move here.")
+            return made
+        if kind == "refusal":
+            made = self.refuse(seat, IllegalMove(record["code"], record["message"]), record["attempt"])
+            if made is None:
+                raise IllegalMove("not_now", f"A log holds at most {REFUSALS_PER_SEAT} refusals for a seat.")
+            return made
+        raise LogError(f"a {kind} record cannot come here")
+
+    def _check(self, seat: int) -> None:
+        if self.result is not None:
+            raise IllegalMove("game_over", "The match is over.")
+        if not 0 <= seat < self.game.seats:
+            raise IllegalMove("bad_arguments", f"There is no seat {seat}.")
+
+    def _in_play(self, seat: int) -> State:
+        self._check(seat)
+        if self.state is None:
+            raise IllegalMove("not_your_turn", "Play has not started.")
+        return self.state
+
+    def _played(self, state: State, record: Record) -> Record:
+        result = state.result
+        if result is not None and result.fault is not None and result.fault.guard:
+            raise Overran(_fault_record(result.fault))
+        if chance := state.take_chance():
+            record["chance"] = chance
+        events = state.take_events()
+        if self.viewers:
+            self._untold += events
+        if "seat" in record:
+            self.moves_made[record["seat"]] += 1
+        if result is not None:
+            fault = None if result.fault is None else _fault_record(result.fault)
+            self._set_result(result.reason, list(result.winners), list(result.payoffs), fault)
+        return record
+
+    def _end(self, reason: str, winners: list[int], text: str, fault: Record | None = None) -> None:
+        if self.state is not None and self.state.result is None:
+            self.state.end(reason, winners)
+        payoffs = [(1 if seat in winners else -1) if winners else 0 for seat in range(self.game.seats)]
+        # This takes the place of whatever a move that was cut short would have told, since a replay does not run it.
+        self._untold = [{"type": "end", "winners": winners, "reason": reason, "payoffs": payoffs, "text": text}]
+        self._set_result(reason, winners, payoffs, fault)
+
+    def _set_result(self, reason: str, winners: list[int], payoffs: list[int], fault: Record | None) -> None:
+        self.result = {"winners": winners, "reason": reason, "payoffs": payoffs, "decisions": sum(self.moves_made)}
+        if fault is not None:
+            self.result["fault"] = fault
+
+
+def _fault_record(fault: Any) -> Record:
+    # A source is named without its folder, which is the organiser's business and differs from a replay's.
+    name = fault.file.replace("\\", "/").rpartition("/")[2].removesuffix(".rules")
+    return {"file": clipped(name), "line": fault.line, "message": clipped(fault.message)}
+
+
+def _difference(field: str, ours: Any, theirs: Any) -> str:
+    if field != "chance":
+        return f"the rules give the {field} {brief(ours)}, and the log has {brief(theirs)}"
+    ours, theirs = ours or [], theirs or []
+    for number, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
+        if one != other:
+            return f"chance event {number} is {brief(one)} by the rules, and {brief(other)} in the log"
+    return f"the rules call for {len(ours)} chance events here, and the log has {len(theirs)}"

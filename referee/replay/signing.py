@@ -1,0 +1,124 @@
+"""The server's Ed25519 key, and the three things that it signs: a commitment, a finished log and a receipt."""
+
+import hmac
+import os
+import secrets
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import orjson
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from referee.errors import UsageError
+from referee.replay.canonical import canonical
+from referee.replay.fairness import commitment_to
+from referee.replay.records import chained
+
+# Each kind of message has its own prefix, so that no signature can pass for one of another kind.
+COMMITMENT_PREFIX = b"referee commit v1:"
+SEAL_PREFIX = b"referee log v1:"
+RECEIPT_PREFIX = b"referee receipt v1:"
+
+_KEY_FILE_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """The server's signed promise, made before any seat sends entropy. All of it is public."""
+
+    match: str
+    rules_hash: str
+    commitment: str
+    fixed_seed: bool
+    key: str = ""
+    signature: str = ""
+
+    @property
+    def statement(self) -> str:
+        """What is signed, after the prefix."""
+        names = ("commitment", "fixed_seed", "match", "rules_hash")
+        return canonical({name: getattr(self, name) for name in names}).decode()
+
+
+class Signer:
+    def __init__(self, seed: bytes) -> None:
+        self._seed = seed
+        self._key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public_key = self._key.public_key().public_bytes_raw().hex()
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(secrets.token_bytes(32))
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a PEM key file, which is first made if there is none."""
+        file = Path(path)
+        try:
+            if not file.exists():
+                _write_new_key(file)
+            with file.open("rb") as stream:
+                mode = os.fstat(stream.fileno()).st_mode
+                data = stream.read(_KEY_FILE_BYTES)
+        except OSError as error:
+            raise UsageError(f"{file}: cannot use the key file: {error.strerror}") from None
+        if os.name == "posix" and mode & 0o027:
+            raise UsageError(f"{file}: other users can read or change this key file. Run: chmod 600 {file}")
+        try:
+            key = serialization.load_pem_private_key(data, password=None)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            key = None
+        if not isinstance(key, Ed25519PrivateKey):
+            raise UsageError(f"{file}: this is not an Ed25519 private key in PEM form without a password")
+        return cls(key.private_bytes_raw())
+
+    def derive(self, label: str) -> bytes:
+        """32 bytes that only a holder of this key can work out."""
+        return hmac.digest(self._seed, b"referee derive v1:" + label.encode(), "sha256")
+
+    def commit(self, match: str, rules_hash: str, secret: bytes, seed: int | None = None) -> Commitment:
+        unsigned = Commitment(match, rules_hash, commitment_to(secret, seed), seed is not None, self.public_key)
+        return replace(unsigned, signature=self._key.sign(COMMITMENT_PREFIX + unsigned.statement.encode()).hex())
+
+    def seal(self, last_line: str) -> str:
+        """The line that ends a finished log. `last_line` is its result record."""
+        digest: str = orjson.loads(last_line)["hash"]
+        record = {"type": "seal", "signature": self._key.sign(SEAL_PREFIX + digest.encode()).hex()}
+        return chained(bytes.fromhex(digest), record)[1].decode()
+
+    def receipt(self, body: str) -> str:
+        """The signature for what `Match.receipt` gave."""
+        return self._key.sign(RECEIPT_PREFIX + body.encode()).hex()
+
+
+def verifies(key: str, signature: str, message: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)).verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+def _write_new_key(file: Path) -> None:
+    pem = Ed25519PrivateKey.generate().private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    # The file appears whole or not at all, with mode 0600. Of two servers that start at once, the first one wins.
+    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".key-") as draft:
+        draft.write(pem)
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, file)
+        except FileExistsError:
+            return
+    if os.name == "posix":
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
