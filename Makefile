@@ -25,3 +25,18 @@ $(BIN)/python:
 .venv/.test .venv/.dev .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	@touch $@
+
+.PHONY: protos protos-check
+
+# $(call protoc,FOLDER) writes the Python code for protos/ under FOLDER.
+protoc = PATH="$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc --proto_path=protos --python_out=$(1) \
+	--grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) protos/referee/v1/*.proto && \
+	rm $(1)/referee/v1/game_pb2_grpc.* $(1)/referee/v1/match_pb2_grpc.* $(1)/referee/v1/table_pb2_grpc.*
+
+protos: .venv/.dev  ## Generate referee/v1/ from protos/.
+	$(call protoc,.)
+
+protos-check: .venv/.dev  ## Lint the protos, and check that referee/v1/ is current.
+	$(BIN)/buf lint
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(call protoc,$$fresh) && \
+	diff -r -x __init__.py -x __pycache__ "$$fresh/referee/v1" referee/v1
