@@ -137,8 +137,9 @@ class Match:
             return self._step(lines, time)
         return self.forfeit(seat, "timeout", time)
 
-    def forfeit(self, seat: int, cause: str, time: str) -> Step:
-        return self._step([self._write(self._proceedings.forfeit(seat, cause), time)], time)
+    def forfeit(self, seats: int | Sequence[int], cause: str, time: str) -> Step:
+        record = self._proceedings.forfeit([seats] if isinstance(seats, int) else seats, cause)
+        return self._step([self._write(record, time)], time)
 
     def abort(self, cause: str, note: str, time: str) -> Step:
         return self._step([self._write(self._proceedings.abort(cause, note), time)], time)

@@ -139,15 +139,19 @@ class Proceedings:
             record["requirement"] = clipped(error.requirement)
         return record | {"message": clipped(error.message)}
 
-    def forfeit(self, seat: int, cause: str) -> Record:
-        self._check(seat)
+    def forfeit(self, seats: Sequence[int], cause: str) -> Record:
         if cause not in FORFEIT_CAUSES:
             raise ValueError(f"not a cause of forfeit: {cause}")
-        if cause == "timeout" and seat not in self.waiting:
-            raise IllegalMove("not_your_turn", f"Seat {seat} cannot run out of time: nobody is waiting for it.")
-        winners = [other for other in range(self.game.seats) if other != seat]
-        self._end(cause, winners, f"Seat {seat} {_FORFEIT_WORDS[cause]}, and loses.")
-        return {"type": "forfeit", "seat": seat, "cause": cause}
+        losers = sorted(set(seats))
+        if not losers:
+            raise IllegalMove("bad_arguments", "A forfeit names at least one seat.")
+        for seat in losers:
+            self._check(seat)
+            if cause == "timeout" and seat not in self.waiting:
+                raise IllegalMove("not_your_turn", f"Seat {seat} cannot run out of time: nobody is waiting for it.")
+        winners = [seat for seat in range(self.game.seats) if seat not in losers]
+        self._end(cause, winners, " ".join(f"Seat {seat} {_FORFEIT_WORDS[cause]} and loses." for seat in losers))
+        return {"type": "forfeit", "seats": losers, "cause": cause}
 
     def abort(self, cause: str, note: str, fault: Record | None = None) -> Record:
         self._check(0)
@@ -164,8 +168,11 @@ class Proceedings:
         if "seat" in record:
             self.moves_made[record["seat"]] -= 1
 
-    def redo(self, record: Record) -> None:
-        """Do what a well-formed record of play says, and raise LogError unless the same record comes out."""
+    def redo(self, record: Record, *, same_odds: bool = True) -> None:
+        """Do what a well-formed record of play says, and raise LogError unless the same record comes out.
+
+        Without `same_odds`, chance need only have the same outcomes: other rules may draw them from another deck.
+        """
         try:
             made = self._redo(record)
         except IllegalMove as error:
@@ -179,6 +186,8 @@ class Proceedings:
             raise LogError(f"the rule at {place} went over its budget of CPU time") from None
         for field in ("move", "args", "chance"):
             ours, theirs = made.get(field), record.get(field)
+            if field == "chance" and not same_odds:
+                ours, theirs = ([event["outcome"] for event in events or ()] for events in (ours, theirs))
             # Python takes true for 1, so arguments are compared as JSON.
             if ours != theirs or (field == "args" and ours and canonical(ours) != canonical(theirs)):
                 raise LogError(_difference(field, ours, theirs), rule=field)
@@ -217,7 +226,7 @@ class Proceedings:
         if kind == "start":
             return self.start()
         if kind == "forfeit":
-            return self.forfeit(seat, record["cause"])
+            return self.forfeit(record["seats"], record["cause"])
         if kind == "abort":
             return self.abort(record["cause"], record["note"], record.get("fault"))
         if kind == "timeout":

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 # A match aborts before its log would pass these, so whatever is written can be read.
 LOG_BYTES = 64 * 2**20
 LINE_BYTES = 8 * 2**20
+LOG_LINES = 1_000_000
 NESTING = 32
 REFUSALS_PER_SEAT = 20
 NOTE_LENGTH = 200
@@ -132,7 +133,7 @@ _FIELDS: dict[str, dict[str, Shape]] = {
     "move": _MOVE,
     "timeout": _MOVE,
     "refusal": {"seat": COUNT, "attempt": TEXT, "code": TEXT, "requirement": TEXT, "message": TEXT, "time": TEXT},
-    "forfeit": {"seat": COUNT, "cause": _one_of(FORFEIT_CAUSES), "time": TEXT},
+    "forfeit": {"seats": _list_of(COUNT), "cause": _one_of(FORFEIT_CAUSES), "time": TEXT},
     "abort": {"cause": _one_of(ABORT_CAUSES), "note": TEXT, "fault": _FAULT, "time": TEXT},
     "result": {
         "winners": _list_of(COUNT),

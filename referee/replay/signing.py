@@ -1,7 +1,9 @@
 """The server's Ed25519 key, and the three things that it signs: a commitment, a finished log and a receipt."""
 
+import contextlib
 import hmac
 import os
+import re
 import secrets
 import tempfile
 from dataclasses import dataclass, replace
@@ -16,7 +18,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from referee.errors import UsageError
 from referee.replay.canonical import canonical
 from referee.replay.fairness import commitment_to
-from referee.replay.records import chained
+from referee.replay.reading import as_utf8
+from referee.replay.records import LogError, chained
 
 # Each kind of message has its own prefix, so that no signature can pass for one of another kind.
 COMMITMENT_PREFIX = b"referee commit v1:"
@@ -24,6 +27,7 @@ SEAL_PREFIX = b"referee log v1:"
 RECEIPT_PREFIX = b"referee receipt v1:"
 
 _KEY_FILE_BYTES = 4096
+_HEX_KEY = re.compile("[0-9a-fA-F]{64}")
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,27 @@ def verifies(key: str, signature: str, message: bytes) -> bool:
     except (InvalidSignature, ValueError):
         return False
     return True
+
+
+def public_key_from(given: str) -> str:
+    """A public key in hexadecimal, from those digits or from a file that holds them or a key in PEM form."""
+    if _HEX_KEY.fullmatch(given.strip()):
+        return given.strip().lower()
+    try:
+        with open(given, "rb") as stream:
+            data = as_utf8(stream.read(_KEY_FILE_BYTES)).strip()
+    except (OSError, LogError):
+        raise UsageError(f"the key {given} is neither 64 hexadecimal digits nor a file that can be read") from None
+    if _HEX_KEY.fullmatch(text := data.decode(errors="replace")):
+        return text.lower()
+    with contextlib.suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        if b"PRIVATE KEY" in data:
+            key = serialization.load_pem_private_key(data, password=None).public_key()
+        else:
+            key = serialization.load_pem_public_key(data)
+        if isinstance(key, Ed25519PublicKey):
+            return key.public_bytes_raw().hex()
+    raise UsageError(f"{given} holds neither 64 hexadecimal digits nor an Ed25519 key in PEM form")
 
 
 def _write_new_key(file: Path) -> None:

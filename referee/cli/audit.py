@@ -1,0 +1,202 @@
+"""`referee audit`: judge logs offline."""
+
+import argparse
+import csv
+import json
+import sys
+import textwrap
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from referee.cli.arguments import add_json, add_overlays, load_game, whole_number
+from referee.cli.output import complain, say
+from referee.cli.progress import add_workers, executor_of, progress
+from referee.errors import RefereeError, UsageError
+from referee.executor import Budget
+from referee.replay.audit import Expected
+from referee.replay.bulk import BUDGET, Report, audit_logs, find_logs
+from referee.replay.receipts import Receipt
+from referee.replay.signing import public_key_from
+from referee.replay.verdict import CHECKS
+from referee.text import printable, spreadsheet_cell
+
+_COLUMNS = (
+    "path",
+    "valid",
+    *CHECKS,
+    "line",
+    "problem",
+    "match",
+    "game",
+    "names",
+    "winners",
+    "reason",
+    "decisions",
+    "key",
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", metavar="LOG", nargs="+", help="a log, plain or gzip; a folder of logs; or - for stdin")
+    parser.add_argument(
+        "--rules", metavar="RULES", help="the rules that were agreed; options not --set are the defaults"
+    )
+    add_overlays(parser)
+    parser.add_argument(
+        "--key", action="append", default=[], help="the organiser's public key, in hexadecimal or a file (repeatable)"
+    )
+    parser.add_argument("--receipt", metavar="FILE", action="append", default=[], help="a seat's receipt (repeatable)")
+    add_json(parser)
+    parser.add_argument("--csv", action="store_true", help="print one row for each log")
+    add_workers(parser)
+    add_budget(parser)
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cpu-seconds",
+        type=whole_number(1, 86_400),
+        default=BUDGET.cpu_seconds,
+        metavar="N",
+        help="the CPU time that one log may take (default %(default)s)",
+    )
+    parser.add_argument(
+        "--memory-mb",
+        type=whole_number(128, 2**20),
+        default=BUDGET.memory_bytes >> 20,
+        metavar="N",
+        help="the memory that one log may take (default %(default)s)",
+    )
+
+
+def budget_of(args: argparse.Namespace) -> Budget:
+    return Budget(args.cpu_seconds, args.memory_mb << 20)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.json and args.csv:
+        raise UsageError("give --json or --csv, not both")
+    if args.logs.count("-") > 1:
+        raise UsageError("standard input can be read only once")
+    total = sum(1 for _ in find_logs(args.logs))
+    expected = replace(_expected(args), any_receipt=total > 1)
+    printer = _Json() if args.json else _Csv() if args.csv else _Text(in_full=total == 1)
+    counts = Counter(valid=0, invalid=0, unreadable=0)
+    unused = list(expected.receipts) if expected.any_receipt else []
+    interrupted = False
+    try:
+        with executor_of(args, budget_of(args)) as executor, progress("Auditing", total) as advance:
+            for report in audit_logs(find_logs(args.logs), expected, executor, sys.stdin and sys.stdin.buffer):
+                printer.add(report)
+                counts["unreadable" if report.unreadable else "valid" if report.verdict.valid else "invalid"] += 1
+                unused = [receipt for receipt in unused if receipt.body["match"] != report.verdict.header.get("match")]
+                advance(1)
+    except KeyboardInterrupt:
+        interrupted, unused = True, []
+    except RefereeError as error:
+        if not counts.total():
+            raise
+        complain(str(error))  # The cluster is gone. What was printed still needs its end.
+        interrupted, unused = True, []
+    printer.close({**counts, "interrupted": interrupted, "receipts_without_log": [receipt.path for receipt in unused]})
+    for receipt in unused:
+        complain(printable(f"{receipt.path} is a receipt for the match {receipt.body['match']}, and no log is"))
+    if interrupted:
+        complain(f"interrupted after {counts.total():,} of {total:,} logs")
+        return 130
+    return 2 if counts["unreadable"] else 1 if counts["invalid"] or unused else 0
+
+
+def _expected(args: argparse.Namespace) -> Expected:
+    expected = Expected(
+        keys=tuple(map(public_key_from, args.key)), receipts=tuple(map(Receipt.from_file, args.receipt))
+    )
+    if args.rules is None:
+        if args.house_rules or args.settings:
+            raise UsageError("--with and --set describe the expected rules, so they need --rules")
+        return expected
+    game = load_game(args)
+    return replace(expected, sources=tuple(game.sources), options=dict(game.options))
+
+
+def _entry(report: Report) -> dict[str, Any]:
+    return {"path": report.path, **report.verdict.to_json(), "error": report.unreadable or None}
+
+
+def _line(text: str) -> None:
+    say(printable(text))  # Even a line break in a name could pass for a line of the verdict.
+
+
+# Each of these prints as it goes, so that memory does not grow with the number of logs.
+class _Text:
+    def __init__(self, in_full: bool) -> None:
+        self._in_full = in_full
+        self._unproven: Counter[str] = Counter()
+
+    def add(self, report: Report) -> None:
+        verdict = report.verdict
+        if report.unreadable:
+            complain(printable(report.unreadable))
+            return
+        self._unproven.update(verdict.unproven)
+        first = verdict.first_problem
+        if first is not None:
+            _line(f"{report.path}: NOT VALID: {first[1]} [{first[0]}]")
+        elif self._in_full:
+            _line(f"{report.path}: valid")
+        if not self._in_full:
+            return
+        for name, title in CHECKS.items():
+            status, problem = verdict.checks[name].replace("_", " "), verdict.problems.get(name)
+            _line(f"  {status.upper() if problem else status:9} {title}" + (f": {problem}" if problem else ""))
+        if verdict.valid and verdict.result is not None:
+            winners = ", ".join(
+                f"seat {seat} ({verdict.names.get(seat) or 'unnamed'})" for seat in verdict.result["winners"]
+            )
+            _line(f"Match {verdict.header['match']} of {verdict.header['game']}, {verdict.decisions:,} decisions.")
+            _line(f"Won by {winners or 'nobody'}: {verdict.result['reason']}.")
+            _line(f"Key: {verdict.header['key']}")
+
+    def close(self, summary: dict[str, Any]) -> None:
+        if not self._in_full:
+            _line(
+                f"{summary['valid']:,} valid, {summary['invalid']:,} not valid, {summary['unreadable']:,} unreadable."
+            )
+        if self._unproven:
+            _line("Still unproven:")
+        for doubt, count in self._unproven.items():
+            _line(f"  - {doubt}" if self._in_full else f"  - for {count:,}: {doubt}")
+
+
+class _Json:
+    def __init__(self) -> None:
+        self._lead = '{\n  "logs": [\n'
+
+    def add(self, report: Report) -> None:
+        sys.stdout.write(self._lead + textwrap.indent(json.dumps(_entry(report), indent=2), "    "))
+        self._lead = ",\n"
+
+    def close(self, summary: dict[str, Any]) -> None:
+        print(self._lead.removesuffix(",\n") + f'\n  ],\n  "summary": {json.dumps(summary)}\n}}')
+
+
+class _Csv:
+    def __init__(self) -> None:
+        self._writer = csv.writer(sys.stdout, lineterminator="\n")
+        self._writer.writerow(_COLUMNS)
+
+    def add(self, report: Report) -> None:
+        entry = _entry(report)
+        first = entry["problems"][0] if entry["problems"] else {}
+        entry |= entry["checks"] | {
+            "valid": str(entry["valid"]).lower(),
+            "line": first.get("line"),
+            "problem": first.get("message", entry["error"]),
+            "names": " / ".join(entry["names"]),
+            "winners": " ".join(map(str, entry["winners"] or ())),
+        }
+        self._writer.writerow("" if entry[name] is None else spreadsheet_cell(str(entry[name])) for name in _COLUMNS)
+
+    def close(self, summary: dict[str, Any]) -> None:
+        pass

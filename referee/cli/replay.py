@@ -1,0 +1,158 @@
+"""`referee replay`: re-run a log, and tell it, draw it or try it under other rules."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from referee.cli.arguments import add_json, add_overlays, load_game, options_of, whole_number
+from referee.cli.audit import add_budget, budget_of
+from referee.cli.output import complain, print_json, say
+from referee.errors import RefereeError, UsageError
+from referee.executor import Executor
+from referee.game import Game, Source, bundled_names, compile_sources, complete_upload
+from referee.replay.compare import Difference, compare
+from referee.replay.page import page
+from referee.replay.reading import read_file, read_stream
+from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, tell
+from referee.text import printable
+
+Result = TypeVar("Result")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG", help="a log, plain or gzip, or - for stdin")
+    parser.add_argument(
+        "--view",
+        type=_viewpoint,
+        default=ALL,
+        metavar="WHO",
+        help="tell only what this seat (0, 1, ...) or a `spectator` knew (default: all)",
+    )
+    parser.add_argument(
+        "--at", type=whole_number(0, 10**9), metavar="MOVE", help="show the table after this move; 0 is the start"
+    )
+    parser.add_argument("--detail", action="store_true", help="also tell each die and each card that a move moved")
+    parser.add_argument("--html", metavar="FILE", help="write one self-contained page that steps through the match")
+    parser.add_argument(
+        "--rules", metavar="RULES", help="re-run under these rules, and find the first move that goes differently"
+    )
+    add_overlays(parser)
+    add_json(parser)
+    add_budget(parser)
+    parser.epilog = "Without --rules, --with and --set change the log's own rules."
+
+
+def run(args: argparse.Namespace) -> int:
+    comparing = bool(args.rules or args.house_rules or args.settings)
+    if comparing + (args.html is not None) + (args.at is not None) > 1:
+        raise UsageError("--at, --html and other rules are three ways to replay: give one")
+    if comparing and args.view != ALL:
+        raise UsageError("a comparison of rules sees everything, so it takes no --view")
+    data = read_stream(sys.stdin.buffer) if args.log == "-" else read_file(args.log)
+    story, lines, more = (_compare if comparing else _draw if args.html is not None else _tell)(args, data)
+    verdict, damage = story.verdict, story.damage
+    if args.json:
+        print_json(verdict.to_json() | more | {"error": damage and str(damage)})
+    else:
+        for line in lines:
+            say(printable(line))
+    if damage is not None:
+        sys.stdout.flush()
+        complain(printable(f"{args.log}: {damage}"))
+        return 1
+    if not verdict.valid:
+        complain(printable(f"{args.log}: the log replays, but it is not signed, so it would not pass an audit"))
+    return 0
+
+
+def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
+    story = _under_budget(args, partial(tell, viewpoint=args.view, at=args.at, detail=args.detail), data)
+    verdict = story.verdict
+    more: dict[str, Any] = {"story": [{"move": number, "text": texts} for number, texts in story.passages]}
+    if args.at is None:
+        lines = [*_heading(story), *story.lines()]
+        if story.damage is None:
+            lines += ["", f"Replayed {verdict.decisions:,} decisions, to the same result as the log's."]
+        return story, lines, more
+    if story.view is None and story.damage is None:
+        raise UsageError(f"there is no table at move {args.at}: the match has {verdict.decisions:,} moves")
+    story.passages = story.passages[-1:]
+    lines = [*_heading(story), *story.lines(), "", *story.table] if story.view else []
+    return story, lines, more | {"table": story.view}
+
+
+def _draw(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
+    if os.path.exists(args.html) and args.log != "-" and os.path.samefile(args.html, args.log):
+        raise UsageError("--html would write the page over the log")
+    text, story = _under_budget(args, partial(page, viewpoint=args.view), data)
+    if not story.verdict.header:
+        return story, [], {}
+    Path(args.html).write_bytes(text.encode())
+    return story, [f"Wrote {args.html}."], {"html": args.html}
+
+
+def _compare(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
+    if args.rules is not None:
+        other_rules = partial(_instead, tuple(load_game(args).sources), options_of(args))
+    else:
+        bundled = [name for name in args.house_rules if name in bundled_names() and not os.path.isfile(name)]
+        files = [(os.path.basename(path), read_file(path)) for path in args.house_rules if path not in bundled]
+        other_rules = partial(_on_top, files, bundled, options_of(args))
+    found = _under_budget(args, partial(compare, other_rules=other_rules), data)
+    lines = _heading(found.story)
+    if found.other_choices is not None:
+        lines += [f"The choices first differ after {_place(found.other_choices)}:"]
+        lines += [f"  {text}" for text in found.other_choices.what]
+    if (difference := found.difference) is not None:
+        lines += [f"The match first goes differently at {_place(difference)}:"]
+        lines += [f"  {text}" for text in difference.what]
+        for title, texts in (("In the log:", difference.logged), ("Under the other rules:", difference.other)):
+            lines += [title, *(f"  {text}" for text in texts)] if texts else []
+    elif found.story.damage is None:
+        lines += [f"All {found.story.verdict.decisions:,} moves go the same way under the other rules."]
+    more = {"difference": found.difference, "other_choices": found.other_choices}
+    return found.story, lines, {key: value and asdict(value) for key, value in more.items()}
+
+
+def _instead(sources: tuple[Source, ...], settings: dict[str, str], logged: Game) -> Game:
+    """An option that the match changed from its default stays changed, so that only the rules differ."""
+    known = compile_sources(sources, settings).options
+    changed = (option for option in logged.describe()["options"] if option["value"] != option["default"])
+    return compile_sources(sources, {one["name"]: one["value"] for one in changed if one["name"] in known} | settings)
+
+
+def _on_top(files: list[tuple[str, bytes]], bundled: list[str], settings: dict[str, str], logged: Game) -> Game:
+    own = [(f"{source.name}.rules", source.text) for source in logged.sources]
+    return _instead(complete_upload([*own, *files], bundled), settings, logged)
+
+
+def _under_budget(args: argparse.Namespace, work: Callable[[bytes], Result], data: bytes) -> Result:
+    def lost(_: bytes, why: str) -> Result:
+        raise RefereeError(printable(f"{args.log}: the replay was given up: {why}"))
+
+    with Executor(1, budget=budget_of(args)) as executor:
+        return next(executor.map(work, [data], lost))
+
+
+def _heading(story: Story) -> list[str]:
+    if not story.title:
+        return []
+    seats = [f"seat {seat} is {name}" for seat, name in sorted(story.verdict.names.items()) if name]
+    return [f"{story.title}, match {story.verdict.header['match']}" + (f": {', '.join(seats)}." if seats else "."), ""]
+
+
+def _place(difference: Difference) -> str:
+    return (f"move {difference.move}" if difference.move else "the start") + f" (line {difference.line})"
+
+
+def _viewpoint(text: str) -> Viewpoint:
+    if text in (ALL, SPECTATOR):
+        return text
+    if not text.isdecimal() or len(text) > 9:
+        raise argparse.ArgumentTypeError(f"give a seat's number, {SPECTATOR} or {ALL}")
+    return int(text)

@@ -1,0 +1,101 @@
+"""Turns a view into words for any game: what the terminal prints and what the page draws."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from referee.game import Game
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+class Drawing:
+    """All that it draws comes from the view and from the game's description, which is public."""
+
+    def __init__(self, game: Game) -> None:
+        description = game.describe()
+        self._cards = {card["name"]: card for card in description["cards"]}
+        self._piles = {zone["name"] for zone in description["zones"] if zone["visibility"] in ("hidden", "shuffled")}
+
+    def table(self, view: dict[str, Any]) -> list[dict[str, Any]]:
+        """An area for each seat, and last the one that they share."""
+        owners = [*enumerate(view["seats"]), (None, view)]
+        return [
+            {
+                "values": self._values(holder["values"]),
+                "zones": [self._zone(zone) for zone in view["zones"] if zone.get("seat") == seat],
+            }
+            for seat, holder in owners
+        ]
+
+    def lines(self, view: dict[str, Any], names: dict[int, str]) -> Iterator[str]:
+        *seats, shared = self.table(view)
+        for seat, area in [(None, shared), *enumerate(seats)]:
+            title = "Table" if seat is None else f"Seat {seat}" + (f" ({names[seat]})" if names.get(seat) else "")
+            if seat in view["to_act"]:
+                title += f", to decide {words(view['decision'] or '')}".rstrip()
+            yield title + (f": {_pairs(area['values'])}" if area["values"] else "")
+            for zone in area["zones"]:
+                yield from _zone_lines(zone, "  ")
+
+    def value(self, value: Any) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(self.value, value))
+        if isinstance(value, dict):
+            if "zone" in value:
+                return words(value["zone"]) + (f" of seat {value['seat']}" if "seat" in value else "")
+            if "seat" in value:
+                return f"seat {value['seat']}"
+            return str(self._cards[value["name"]]["title"]) if "name" in value else "a card"
+        return "yes" if value is True else "no" if value is False else "none" if value is None else str(value)
+
+    def _values(self, values: dict[str, Any]) -> list[list[str]]:
+        shown = ((name, value) for name, value in values.items() if value is not False and value not in (None, [], ""))
+        return [[words(name), self.value(value)] for name, value in shown]
+
+    def _zone(self, zone: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "name": words(zone["zone"]),
+            "count": zone["count"],
+            "pile": zone["zone"] in self._piles,
+            "cards": [self._card(card) for card in zone.get("cards", ())],
+        }
+
+    def _card(self, card: dict[str, Any]) -> dict[str, Any]:
+        printed = self._cards.get(card.get("name"), {})
+        drawn = {
+            "title": printed.get("title"),
+            "kind": printed.get("kind"),
+            "text": printed.get("text"),
+            "face_down": card.get("face_down"),
+            "printed": self._values(printed.get("attributes", {})),
+            "values": self._values(card.get("values", {})),
+            "zones": [self._zone(zone) for zone in card.get("zones", ()) if zone["count"]],
+        }
+        return {key: value for key, value in drawn.items() if value}
+
+
+def _pairs(values: list[list[str]]) -> str:
+    return ", ".join(name if value == "yes" else f"{name} {value}" for name, value in values)
+
+
+def _zone_lines(zone: dict[str, Any], indent: str) -> Iterator[str]:
+    """Cards with nothing to say of them share the zone's line, and each of the others gets its own."""
+    rich = [card for card in zone["cards"] if "values" in card or "zones" in card]
+    plain = Counter(_title(card) for card in zone["cards"] if "values" not in card and "zones" not in card)
+    listed = [title if count == 1 else f"{title} x{count}" for title, count in plain.items()]
+    if zone["cards"] and (unseen := zone["count"] - len(zone["cards"])):
+        listed.append(f"{unseen} unseen")
+    yield f"{indent}{zone['name']} ({zone['count']})" + (f": {', '.join(listed)}" if listed else "")
+    for card in rich:
+        yield f"{indent}  {_title(card)}" + (f": {_pairs(card['values'])}" if "values" in card else "")
+        for inner in card.get("zones", ()):
+            yield from _zone_lines(inner, indent + "    ")
+
+
+def _title(card: dict[str, Any]) -> str:
+    if "title" not in card:
+        return "a face-down card" if "face_down" in card else "an unseen card"
+    return str(card["title"]) + (" (face down)" if "face_down" in card else "")

@@ -1,0 +1,86 @@
+"""Tells a log in words, from one viewpoint, and keeps the table as it stood at one move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from referee.errors import UsageError
+from referee.game import ALL_SEEING, Game
+from referee.replay.audit import Onlooker, audit_log
+from referee.replay.drawing import Drawing
+from referee.replay.proceedings import Proceedings, Told, Viewer
+from referee.replay.records import LogError, Record
+from referee.replay.verdict import Verdict
+
+# A seat's number, or one of these.
+ALL, SPECTATOR = "all", "spectator"
+Viewpoint = int | str
+
+
+def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
+    if isinstance(viewpoint, int) and not 0 <= viewpoint < game.seats:
+        raise UsageError(f"there is no seat {viewpoint}: this match has seats 0 to {game.seats - 1}")
+    return ALL_SEEING if viewpoint == ALL else None if viewpoint == SPECTATOR else viewpoint
+
+
+def sentences(record: Record, events: list[dict[str, Any]], viewpoint: Viewpoint, detail: bool) -> list[str]:
+    """What one record adds to the story. A refusal is known only to the seat that got it."""
+    if record["type"] == "refusal" and viewpoint in (ALL, record["seat"]):
+        return [f"Seat {record['seat']} is refused {record['attempt'] or 'a move'}: {record['message']}"]
+    return [event["text"] for event in events if detail or not event.get("detail")]
+
+
+@dataclass
+class Story:
+    verdict: Verdict = field(default_factory=Verdict)
+    title: str = ""
+    # The number of the move that a passage tells of, or None, and its sentences.
+    passages: list[tuple[int | None, list[str]]] = field(default_factory=list)
+    view: dict[str, Any] | None = None
+    table: list[str] = field(default_factory=list)
+
+    @property
+    def damage(self) -> LogError | None:
+        """Why the story cannot be trusted. An unsigned log is not valid, but nothing in it is wrong."""
+        unsigned = "key" not in self.verdict.header and self.verdict.problems.keys() == {"self_signed"}
+        first = self.verdict.first_problem
+        return None if first is None or (unsigned and first[1].line is None) else first[1]
+
+    def lines(self) -> list[str]:
+        return [
+            f"{number if number is not None and index == 0 else '':>5}  {text}"
+            for number, texts in self.passages
+            for index, text in enumerate(texts)
+        ]
+
+
+def tell(data: bytes, viewpoint: Viewpoint = ALL, at: int | None = None, detail: bool = False) -> Story:
+    """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal."""
+    teller = _Teller(viewpoint, at, detail)
+    teller.story.verdict = audit_log(data, onlooker=teller)
+    return teller.story
+
+
+class _Teller(Onlooker):
+    def __init__(self, viewpoint: Viewpoint, at: int | None, detail: bool) -> None:
+        self.story = Story()
+        self._viewpoint = viewpoint
+        self._at = at
+        self._detail = detail
+        self._viewer: Viewer = None
+
+    def viewers(self, game: Game) -> Sequence[Viewer]:
+        self.story.title = game.title
+        self._viewer = viewer_at(self._viewpoint, game)
+        return [self._viewer]
+
+    def see(self, line: int, record: Record, proceedings: Proceedings, told: Told) -> None:
+        story, number = self.story, sum(proceedings.moves_made)
+        if story.view is not None:
+            return
+        if texts := sentences(record, told[self._viewer], self._viewpoint, self._detail):
+            story.passages.append((number if "move" in record else None, texts))
+        if number == self._at and proceedings.state is not None:
+            story.view = proceedings.state.view(self._viewer).data
+            names = {seat: name for seat, name in enumerate(proceedings.names) if name}
+            story.table = list(Drawing(proceedings.game).lines(story.view, names))
