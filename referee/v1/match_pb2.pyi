@@ -88,7 +88,7 @@ class TimeControl(_message.Message):
     on_timeout: Global___OnTimeout.ValueType
     seating_ms: _builtins.int
     """The time from the match's creation for all seats to be taken, and then again for all entropy to be revealed.
-    Seats that miss it forfeit.
+    One seat that misses it forfeits. If several do, the match is abandoned.
     """
     def __init__(
         self,
@@ -279,6 +279,7 @@ class Update(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     RECEIPT_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
+    ENTROPY_HASHES_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """How many events this viewer has been told, these included. Send it back to resume."""
     phase: Global___Phase.ValueType
@@ -318,6 +319,10 @@ class Update(_message.Message):
     def receipt(self) -> Global___Signed:
         """Set in a seat's last update."""
 
+    @_builtins.property
+    def entropy_hashes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Once all seats are taken, in a snapshot and when the phase changes: each seat's `entropy_hash`, or no bytes."""
+
     def __init__(
         self,
         *,
@@ -333,10 +338,11 @@ class Update(_message.Message):
         commitment: Global___Signed | None = ...,
         receipt: Global___Signed | None = ...,
         seat: _builtins.int | None = ...,
+        entropy_hashes: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "commitment", b"commitment", "decision", b"decision", "match", b"match", "receipt", b"receipt", "result", b"result", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "clocks", b"clocks", "commitment", b"commitment", "cursor", b"cursor", "decision", b"decision", "events", b"events", "match", b"match", "phase", b"phase", "receipt", b"receipt", "result", b"result", "reveal_due", b"reveal_due", "seat", b"seat", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "clocks", b"clocks", "commitment", b"commitment", "cursor", b"cursor", "decision", b"decision", "entropy_hashes", b"entropy_hashes", "events", b"events", "match", b"match", "phase", b"phase", "receipt", b"receipt", "result", b"result", "reveal_due", b"reveal_due", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015

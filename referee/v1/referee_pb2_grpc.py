@@ -158,7 +158,7 @@ class RefereeServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EndMatch(self, request, context):
-        """Aborts a match, or makes seats forfeit it.
+        """Aborts a match, or makes a seat forfeit it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -48,7 +48,7 @@ class RefereeServiceStub:
     ListMatches: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ListMatchesRequest, _referee_pb2.ListMatchesResponse]
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]
-    """Aborts a match, or makes seats forfeit it."""
+    """Aborts a match, or makes a seat forfeit it."""
     Play: _grpc.StreamStreamMultiCallable[_referee_pb2.PlayRequest, _referee_pb2.PlayResponse]
     """Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result."""
     Watch: _grpc.UnaryStreamMultiCallable[_referee_pb2.WatchRequest, _referee_pb2.WatchResponse]
@@ -88,7 +88,7 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
     ListMatches: _aio.UnaryUnaryMultiCallable[_referee_pb2.ListMatchesRequest, _referee_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _aio.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]  # type: ignore[assignment]
-    """Aborts a match, or makes seats forfeit it."""
+    """Aborts a match, or makes a seat forfeit it."""
     Play: _aio.StreamStreamMultiCallable[_referee_pb2.PlayRequest, _referee_pb2.PlayResponse]  # type: ignore[assignment]
     """Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result."""
     Watch: _aio.UnaryStreamMultiCallable[_referee_pb2.WatchRequest, _referee_pb2.WatchResponse]  # type: ignore[assignment]
@@ -161,7 +161,7 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _referee_pb2.EndMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.EndMatchResponse, _abc.Awaitable[_referee_pb2.EndMatchResponse]]:
-        """Aborts a match, or makes seats forfeit it."""
+        """Aborts a match, or makes a seat forfeit it."""
 
     @_abc_1.abstractmethod
     def Play(

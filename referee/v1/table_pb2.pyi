@@ -443,7 +443,7 @@ class Event(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     ARGS_FIELD_NUMBER: _builtins.int
     type: _builtins.str
-    """"move", "decided", "put", "show", "roll", "shuffle", "say" or "end". Pass over a type that you do not know."""
+    """"move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". More may be added."""
     text: _builtins.str
     """A sentence for people."""
     detail: _builtins.bool
