@@ -88,7 +88,7 @@ class TimeControl(_message.Message):
     on_timeout: Global___OnTimeout.ValueType
     seating_ms: _builtins.int
     """The time from the match's creation for all seats to be taken, and then again for all entropy to be revealed.
-    One seat that misses it forfeits. If several do, the match is abandoned.
+    Seats that miss it lose by timeout.
     """
     def __init__(
         self,

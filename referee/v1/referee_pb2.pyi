@@ -107,8 +107,11 @@ class DescribeGameRequest(_message.Message):
 
     TOKEN_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
+    WITH_SOURCES_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """Any token of a match: describes that match's game, with its options."""
+    with_sources: _builtins.bool
+    """Also give the rule files."""
     @_builtins.property
     def rules(self) -> _game_pb2.Rules: ...
     def __init__(
@@ -116,10 +119,11 @@ class DescribeGameRequest(_message.Message):
         *,
         token: _builtins.str = ...,
         rules: _game_pb2.Rules | None = ...,
+        with_sources: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "rules", b"rules", "token", b"token"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "rules", b"rules", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "rules", b"rules", "token", b"token", "with_sources", b"with_sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["token", "rules"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -134,16 +138,22 @@ class DescribeGameResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GAME_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def game(self) -> _game_pb2.Game: ...
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.RuleFile]:
+        """If they were asked for: every rule file of the game, named `STEM.rules`, in UTF-8."""
+
     def __init__(
         self,
         *,
         game: _game_pb2.Game | None = ...,
+        sources: _abc.Iterable[_game_pb2.RuleFile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

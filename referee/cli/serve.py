@@ -1,0 +1,140 @@
+"""`referee serve`: run the gRPC service."""
+
+import argparse
+import asyncio
+import codecs
+import os
+import signal
+import threading
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from referee.cli.arguments import whole_number
+from referee.errors import UsageError
+from referee.service import logs
+from referee.service.database import is_postgres
+from referee.service.server import serving
+from referee.service.settings import Limits, Settings
+
+_LEVELS = ("debug", "info", "warning", "error")
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Each flag can also be set in the environment: --key-file as REFEREE_KEY_FILE, and so on. "
+        "REFEREE_ORGANISER_KEY may hold the organiser key itself."
+    )
+
+    def add(group: Any, name: str, summary: str, default: str | None = None, **more: Any) -> None:
+        # argparse checks a default that is text just as it checks a flag's value.
+        given = os.environ.get(f"REFEREE_{name.upper()}") or default
+        summary += "" if default is None else f" (default {default})"
+        group.add_argument(f"--{name.replace('_', '-')}", default=given, help=summary, **more)
+
+    def switch(name: str, summary: str) -> None:
+        add(parser, name, summary, nargs="?", const=True, type=_on_or_off, metavar="on|off")
+
+    add(parser, "listen", "where to listen; port 0 picks a free one", Settings.listen, metavar="HOST:PORT")
+    add(parser, "db", "a SQLite file or a postgresql:// URL", "referee.db", metavar="PATH_OR_URL")
+    add(
+        parser,
+        "key_file",
+        "the server's key, made if missing (default: beside the database)",
+        type=Path,
+        metavar="FILE",
+    )
+    add(parser, "organiser_key_file", "holds the key for creating matches", type=Path, metavar="FILE")
+    add(parser, "tls_cert", "the certificate chain, as PEM", type=Path, metavar="FILE")
+    add(parser, "tls_key", "the certificate's key, as PEM", type=Path, metavar="FILE")
+    switch("allow_plaintext", "do without TLS on an address other than loopback")
+    switch("search", "offer SearchService to seats")
+    add(parser, "metrics", "serve Prometheus metrics here", metavar="HOST:PORT")
+    add(parser, "log_level", f"one of {', '.join(_LEVELS)}", "info", type=_level, metavar="LEVEL")
+    switch("stop_with_stdin", "stop when stdin ends, as it does when a parent process dies")
+    limits = parser.add_argument_group("limits")
+    for limit in fields(Limits):
+        add(
+            limits,
+            limit.name,
+            limit.metadata["summary"],
+            str(limit.default),
+            type=whole_number(1, 2**31 - 1),
+            metavar="N",
+        )
+
+
+def run(args: argparse.Namespace) -> int:
+    beside = Path("referee.key") if is_postgres(args.db) else Path(f"{args.db.removesuffix('.db')}.key")
+    settings = Settings(
+        db=args.db,
+        key_file=args.key_file or beside,
+        listen=args.listen,
+        organiser_key=_organiser_key(args.organiser_key_file),
+        tls_cert=args.tls_cert,
+        tls_key=args.tls_key,
+        allow_plaintext=bool(args.allow_plaintext),
+        metrics=args.metrics,
+        search=bool(args.search),
+        limits=Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)}),
+    )
+    logs.configure(args.log_level)
+    _allow_many_connections()
+    asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
+    return 0
+
+
+async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def ask_to_stop(*_: object) -> None:
+        with suppress(RuntimeError):  # It has stopped already.
+            loop.call_soon_threadsafe(stop.set)
+
+    def read_to_the_end() -> None:
+        with suppress(OSError):
+            while os.read(0, 4096):
+                pass
+        ask_to_stop()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, ask_to_stop)
+    if stop_with_stdin:
+        threading.Thread(target=read_to_the_end, daemon=True).start()
+    async with serving(settings) as address:
+        print(f"listening on {address}", flush=True)
+        await stop.wait()
+
+
+def _organiser_key(file: Path | None) -> str | None:
+    if file is None:
+        return os.environ.get("REFEREE_ORGANISER_KEY", "").strip() or None
+    with file.open("rb") as stream:
+        data = stream.read(4096)
+    try:
+        return data.decode("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise UsageError(f"{file}: the organiser key must be ASCII text") from None
+
+
+def _allow_many_connections() -> None:
+    """Many systems let a process open only 1,024 files unless it asks for more."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def _on_or_off(text: str) -> bool:
+    if text.lower() not in _SWITCH:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither on nor off")
+    return _SWITCH[text.lower()]
+
+
+def _level(text: str) -> str:
+    if text.lower() not in _LEVELS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(_LEVELS)}")
+    return text

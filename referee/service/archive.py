@@ -1,0 +1,76 @@
+"""Reading a server's database from outside: exporting logs and making backups. Both are safe while it runs."""
+
+import gzip
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from referee.errors import RefereeError, UsageError
+from referee.service.access import MATCH_ID
+from referee.service.database import DatabaseError, connect
+from referee.service.store import Store, Stored
+from referee.v1.match_pb2 import PHASE_FINISHED
+
+_PAGE = 500
+
+
+def export_logs(
+    db: str, folder: Path, match_ids: Sequence[str], filters: Mapping[str, str], *, compress: bool
+) -> Iterator[tuple[str, Path]]:
+    """Write the log of each finished match, or of the named ones, and give its id and its file."""
+    with _opened(db) as store:
+        matches = [_finished(store, match_id) for match_id in match_ids] or _all_finished(store, filters)
+        folder.mkdir(parents=True, exist_ok=True)
+        for match in matches:
+            data = store.log(match).encode()
+            file = folder / f"{match.terms.id}.jsonl{'.gz' if compress else ''}"
+            # Under another name until it is whole, so that an interrupted export leaves no truncated log.
+            draft = file.with_name(f".{file.name}.part")
+            try:
+                draft.write_bytes(gzip.compress(data, mtime=0) if compress else data)
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+            yield match.terms.id, file
+
+
+def back_up(db: str, file: Path) -> None:
+    """Copy a SQLite database as it is at one moment, with the commits that are still in its `-wal` file."""
+    if file.exists():
+        raise UsageError(f"{file} exists already")
+    with _opened(db) as store:
+        if store.database.shared:
+            raise UsageError("a PostgreSQL database is backed up with pg_dump")
+        with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".backup-") as draft:
+            store.database.run("VACUUM INTO ?", [draft.name])
+            os.fsync(draft.fileno())
+            os.link(draft.name, file)
+
+
+@contextmanager
+def _opened(db: str) -> Iterator[Store]:
+    with closing(connect(db)) as database:
+        try:
+            store = Store(database)
+            store.about()
+            yield store
+        except DatabaseError as error:
+            raise UsageError(f"cannot read {database.name}: {error.cause}") from None
+
+
+def _finished(store: Store, match_id: str) -> Stored:
+    match = store.match(match_id) if MATCH_ID.fullmatch(match_id) else None
+    if match is None:
+        raise UsageError(f"there is no match {match_id}")
+    if match.phase != PHASE_FINISHED:
+        raise RefereeError(f"match {match_id} is not over, and its log would show hidden cards")
+    return match
+
+
+def _all_finished(store: Store, filters: Mapping[str, str]) -> Iterator[Stored]:
+    after = 0
+    while page := store.matches(after, _PAGE, {**filters, "phase": PHASE_FINISHED}):
+        yield from page
+        after = page[-1].key

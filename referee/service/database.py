@@ -1,0 +1,227 @@
+"""One connection to SQLite or PostgreSQL. Everything in which the two differ is here or in the schema."""
+
+import os
+import re
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from referee.errors import UsageError
+from referee.service import schema
+from referee.service.statuses import Unavailable
+
+if TYPE_CHECKING:
+    import psycopg
+
+Row = tuple[Any, ...]
+
+_PATIENCE_SECONDS = 10
+_ADVISORY_LOCK = 0x52454645
+
+
+class DatabaseError(Unavailable):
+    """The database failed. A write may or may not have been stored. `cause` is for the operator only."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("The server cannot use its database: it is full or out of reach. Try again.")
+        self.cause = " ".join(cause.split())
+
+
+class Database(ABC):
+    """Connects when first used, and again after a failure. One thread at a time may use it."""
+
+    # Whether other servers may be writing too.
+    shared: bool
+    migrations: list[list[str]]
+    # For messages. It holds no password.
+    name: str
+
+    @abstractmethod
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        """Run one statement, with `?` for each value. Outside a transaction it is durable when this returns."""
+
+    @abstractmethod
+    def now(self) -> str:
+        """SQL for the Unix time in milliseconds."""
+
+    @abstractmethod
+    def tables(self) -> set[str]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _begin(self) -> None: ...
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Only one runs at a time, across all servers."""
+        self._begin()
+        try:
+            yield
+        except DatabaseError:
+            raise  # The connection is closed, which rolls back.
+        except BaseException:
+            self.run("ROLLBACK")
+            raise
+        self.run("COMMIT")
+
+
+class Sqlite(Database):
+    shared = False
+    migrations = schema.SQLITE
+
+    def __init__(self, path: str, *, create: bool) -> None:
+        self.name = path
+        self._path = Path(path).resolve()
+        self._create = create
+        self._connection: sqlite3.Connection | None = None
+        self._claim: sqlite3.Connection | None = None
+        self._inode: int | None = None
+
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        try:
+            connection = self._connection or self._connect()
+            # SQLite would go on writing to a file that has been deleted, and those moves would be lost.
+            if os.stat(self._path).st_ino != self._inode:
+                raise OSError("the file has been replaced")
+            return connection.execute(sql, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            self._disconnect()
+            raise DatabaseError(getattr(error, "strerror", None) or str(error)) from None
+
+    def now(self) -> str:
+        return str(time.time_ns() // 1_000_000)
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.run("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def claim(self) -> None:
+        """Keep other servers off the file. The system drops the lock when this process ends, however it does."""
+        try:
+            self._claim = sqlite3.connect(f"{self._path}-lock", timeout=2, check_same_thread=False)
+            self._claim.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise DatabaseError(str(error)) from None
+            raise UsageError(f"{self.name}: another server is using it. Only PostgreSQL can be shared.") from None
+        self.run("PRAGMA journal_mode = WAL")
+
+    def close(self) -> None:
+        self._disconnect()
+        if self._claim is not None:
+            self._claim.close()
+
+    def _begin(self) -> None:
+        self.run("BEGIN IMMEDIATE")
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._create and self._inode is None and not self._path.exists():
+            # It holds every hand, so it is for this user only. SQLite gives its other files the same mode.
+            self._path.touch(mode=0o600)
+        self._inode = self._inode or os.stat(self._path).st_ino
+        self._connection = sqlite3.connect(
+            f"{self._path.as_uri()}?mode=rw",
+            uri=True,
+            timeout=_PATIENCE_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        # With less than FULL, a power cut can undo commits. `fullfsync` is what makes macOS really flush.
+        self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+        return self._connection
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            with suppress(sqlite3.Error):
+                self._connection.close()
+            self._connection = None
+
+
+class Postgres(Database):
+    shared = True
+    migrations = schema.POSTGRES
+    name = "the PostgreSQL database"
+
+    def __init__(self, url: str) -> None:
+        try:
+            import psycopg
+        except ImportError:
+            raise UsageError('PostgreSQL needs the extra `postgres`: pip install ".[postgres]"') from None
+        try:
+            given = psycopg.conninfo.conninfo_to_dict(url)
+        except psycopg.Error:
+            # The library's message would quote the URL, password and all.
+            raise UsageError("the PostgreSQL URL is malformed") from None
+        # Without these, a connection whose other end has vanished would hang for hours.
+        patience = {
+            "connect_timeout": _PATIENCE_SECONDS,
+            "tcp_user_timeout": _PATIENCE_SECONDS * 1000,
+            "keepalives_idle": _PATIENCE_SECONDS,
+            "keepalives_interval": 2,
+        }
+        self._address = psycopg.conninfo.make_conninfo(**{"application_name": "referee", **patience, **given})  # type: ignore[arg-type]
+        self._psycopg = psycopg
+        self._connection: psycopg.Connection[Row] | None = None
+
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        with self._connected() as connection:
+            cursor = connection.execute(sql.replace("?", "%s"), values or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def now(self) -> str:
+        return "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")}
+
+    def notices(self, seconds: float) -> Iterator[str]:
+        """What the trigger on `entries` announces during the next few seconds."""
+        if self._connection is None:
+            self.run(f"LISTEN {schema.CHANNEL}")
+        with self._connected() as connection:
+            for notice in connection.notifies(timeout=seconds):
+                yield notice.payload
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _begin(self) -> None:
+        self.run("BEGIN")
+        self.run(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
+
+    @contextmanager
+    def _connected(self) -> Iterator["psycopg.Connection[Row]"]:
+        try:
+            if self._connection is None:
+                self._connection = self._psycopg.connect(self._address, autocommit=True, client_encoding="utf8")
+                self._connection.execute(
+                    f"""SET statement_timeout = '{_PATIENCE_SECONDS}s';
+                    SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s';
+                    SET default_transaction_isolation = 'read committed';
+                    SELECT set_config('synchronous_commit', 'on', false)
+                    WHERE current_setting('synchronous_commit') = 'off'"""
+                )
+            yield self._connection
+        except self._psycopg.Error as error:
+            self.close()
+            # The detail of an error can quote a row, and so a hidden card.
+            raise DatabaseError(error.diag.message_primary or str(error)) from None
+
+
+def is_postgres(where: str) -> bool:
+    return where.startswith(("postgresql://", "postgres://"))
+
+
+def connect(where: str, *, create: bool = False) -> Database:
+    if is_postgres(where):
+        return Postgres(where)
+    if re.match("[a-zA-Z][a-zA-Z0-9+]+://", where) or where in ("", ":memory:"):
+        raise UsageError("--db takes the path of a SQLite file, or a URL that starts with postgresql://")
+    return Sqlite(where, create=create)

@@ -1,0 +1,52 @@
+"""The queue between a match and one stream. A match never waits for a reader: one that falls behind is cut off."""
+
+import asyncio
+import itertools
+from collections import deque
+
+from referee.service.statuses import ServiceError
+from referee.service.table import Place, Viewer
+
+_stream_numbers = itertools.count(1)
+
+
+class Feed:
+    def __init__(self, viewer: Viewer, cursor: int, differences: bool, only_when_asked: bool = False) -> None:
+        self.place = Place(next(_stream_numbers), viewer, differences, only_when_asked, cursor)
+        self.ended = False
+        # The bytes that wait to be written. A snapshot is not counted: it is as long as the match makes it.
+        self.backlog = 0
+        self.silent_seconds = 0
+        self._queue: deque[tuple[bytes, int]] = deque()
+        self._error: ServiceError | None = None
+        self._ready = asyncio.Event()
+
+    def push(self, response: bytes, *, counted: bool = True) -> None:
+        if not self.ended:
+            # Even a heartbeat, which has no bytes, takes room in the queue.
+            size = len(response) + 100 if counted else 0
+            self._queue.append((response, size))
+            self.backlog += size
+            self.silent_seconds = 0
+            self._ready.set()
+
+    def end(self, error: ServiceError | None = None, *, discard: bool = False) -> None:
+        """End the stream after what is queued, or without it."""
+        if not self.ended:
+            self.ended, self._error = True, error
+            if discard:
+                self._queue.clear()
+            self._ready.set()
+
+    async def next(self) -> bytes | None:
+        """The next serialised response, or None at a good end."""
+        while not self._queue:
+            if self._error is not None:
+                raise self._error
+            if self.ended:
+                return None
+            self._ready.clear()
+            await self._ready.wait()
+        response, size = self._queue.popleft()
+        self.backlog -= size
+        return response

@@ -1,0 +1,133 @@
+"""What every call passes on its way in and out: parsing, tokens, limits, and the turning of failures into statuses."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from referee.service import wire
+from referee.service.access import Holder, Rate, Slots, Tokens
+from referee.service.logs import reported
+from referee.service.statuses import Invalid, Unauthenticated
+from referee.service.venue import Venue
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+M = TypeVar("M", bound=Message)
+
+# A status travels in a header, where each byte of Chinese takes three, and peers refuse headers past 8 KiB.
+_STATUS_BYTES = 1_500
+
+
+class Gate:
+    def __init__(self, venue: Venue) -> None:
+        limits = venue.limits
+        self.tokens = Tokens(venue.signer, venue.settings.organiser_key)
+        self.requests = Rate("requests_per_second", limits.requests_per_second)
+        self.searches = Rate("searches_per_second", limits.searches_per_second)
+        self._organising = Rate("organiser_requests_per_second", limits.organiser_requests_per_second)
+        self._slots = Slots(limits.streams)
+        # Counted apart, so that strangers cannot use up the streams of those who have a token.
+        self._nameless = Slots(limits.streams)
+        self._venue = venue
+
+    def holder(self, token: str, context: Context, rate: Rate | None = None) -> Holder:
+        try:
+            holder = self.tokens.holder(token)
+        except Unauthenticated:
+            self.stranger(context)
+            raise
+        (rate or self.requests).charge(holder)
+        return holder
+
+    def organiser(self, context: Context) -> None:
+        given = [str(value) for name, value in context.invocation_metadata() or () if name == "authorization"]
+        try:
+            self.tokens.check_organiser(given[0] if given else "")
+        except Unauthenticated:
+            self.stranger(context)
+            raise
+        self._organising.charge(None)
+
+    def stranger(self, context: Context) -> None:
+        self.requests.charge(_address(context))
+
+    @contextmanager
+    def staying(self, holder: Holder) -> Iterator[None]:
+        """Count a call that stays open."""
+        name = "spectators" if holder.viewer is None else "streams_per_seat"
+        with self._slots.hold(holder, name, getattr(self._venue.limits, name)):
+            yield
+
+    @contextmanager
+    def not_yet_known(self, context: Context) -> Iterator[None]:
+        """Count a stream until it has shown its token."""
+        with self._nameless.hold(_address(context), "streams", self._venue.limits.streams // 2 + 1):
+            yield
+
+    def tick(self) -> None:
+        for rate in (self.requests, self.searches, self._organising):
+            rate.forget_idle()
+        self._venue.metrics.streams.set(self._slots.open)
+
+    def handler(self, service: ServiceDescriptor, calls: object) -> grpc.GenericRpcHandler:
+        """Serve each method, such as `GetLog`, by the method of `calls` with that name, such as `get_log`.
+
+        A unary call returns a message or its bytes, and a streaming one writes bytes to its context. Requests are
+        parsed here, since gRPC would answer a malformed one with the text of the exception.
+        """
+        handlers: dict[str, Any] = {}
+        for method in service.methods:
+            call = self._guarded(method, getattr(calls, re.sub("(?<!^)(?=[A-Z])", "_", method.name).lower()))
+            if method.client_streaming:
+                handlers[method.name] = grpc.stream_stream_rpc_method_handler(call)
+            elif method.server_streaming:
+                handlers[method.name] = grpc.unary_stream_rpc_method_handler(call)
+            else:
+                handlers[method.name] = grpc.unary_unary_rpc_method_handler(call)
+        return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+    def _guarded(self, method: MethodDescriptor, call: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
+        name, kind, reads_itself = method.name, GetMessageClass(method.input_type), method.client_streaming
+        ended = self._venue.metrics.calls
+
+        async def guarded(data: Any, context: Context) -> bytes | None:
+            request = None
+            try:
+                request = None if reads_itself else parsed(kind, data)
+                response = await (call(context) if reads_itself else call(request, context))
+            except asyncio.CancelledError:
+                ended.labels(name, "CANCELLED").inc()
+                raise
+            except Exception as error:
+                failure = reported(error, method=name, match=self._match_named(request))
+            else:
+                ended.labels(name, "OK").inc()
+                return wire.encoded(response) if isinstance(response, Message) else response
+            ended.labels(name, failure.status).inc()
+            details = str(failure).encode(errors="replace")[:_STATUS_BYTES].decode(errors="ignore")
+            await context.abort(grpc.StatusCode[failure.status], details)
+
+        return guarded
+
+    def _match_named(self, request: Message | None) -> str | None:
+        try:
+            return self.tokens.holder(getattr(request, "token", "")).match
+        except Unauthenticated:
+            return None
+
+
+def parsed(kind: type[M], data: bytes) -> M:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise Invalid(f"The request is not a {kind.DESCRIPTOR.full_name}.") from None
+
+
+def _address(context: Context) -> str:
+    return context.peer().rpartition(":")[0]

@@ -1,0 +1,82 @@
+"""What the service remembers of a match besides its log. Each entry's note holds it, so it is as durable as a move."""
+
+import hashlib
+from typing import Any
+
+import orjson
+
+from referee.errors import IllegalMove
+from referee.service import wire
+from referee.service.clocks import Clocks
+from referee.service.table import Standing
+from referee.service.terms import Terms
+from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
+from referee.v1.table_pb2 import Move
+
+# A seat, the id of a decision, and the fingerprint of a move.
+Answer = tuple[int, int, str]
+
+
+class Ledger:
+    def __init__(self, terms: Terms, now: int = 0) -> None:
+        self.clocks = Clocks(terms.control, terms.seats, now)
+        self._most_illegal = terms.max_illegal_moves
+        self._accepted: list[dict[int, str]] = [{} for _ in range(terms.seats)]
+        self._illegal = [0] * terms.seats
+        self._last_illegal: dict[int, Answer] = {}
+
+    def was_accepted(self, answer: Answer) -> bool:
+        seat, decision, move = answer
+        return self._accepted[seat].get(decision) == move
+
+    def if_illegal(self, answer: Answer, may_be_retry: bool) -> str:
+        """What follows if this move turns out to be illegal: `ignore`, `log` or `forfeit`."""
+        seat = answer[0]
+        if may_be_retry and self._last_illegal.get(seat) == answer:
+            return "ignore"
+        return "forfeit" if self._illegal[seat] + 1 == self._most_illegal else "log"
+
+    def note(self, accepted: Answer | None = None, illegal: Answer | None = None) -> str:
+        """Take note of a step, after the clocks have been advanced."""
+        note: dict[str, Any] = {"clocks": self.clocks.save()}
+        if accepted:
+            note["accepted"] = accepted
+        if illegal:
+            note["illegal"] = illegal
+        self._count(accepted, illegal)
+        return orjson.dumps(note).decode()
+
+    def follow(self, text: str) -> None:
+        note = orjson.loads(text)
+        self.clocks.restore(note["clocks"])
+        self._count(note.get("accepted"), note.get("illegal"))
+
+    def _count(self, accepted: Answer | None, illegal: Answer | None) -> None:
+        if accepted:
+            seat, decision, move = accepted
+            self._accepted[seat][decision] = move
+        if illegal:
+            seat, decision, move = illegal
+            self._illegal[seat] += 1
+            self._last_illegal[seat] = seat, decision, move
+
+
+def fingerprint(move: Move) -> str:
+    """The same for a move and its retry, and short."""
+    data = wire.encoded(move)
+    return data.hex() if len(data) < 12 else hashlib.sha256(data).hexdigest()[:24]
+
+
+def out_of_turn(standing: Standing, seat: int, decision: int) -> IllegalMove | None:
+    """Why the seat cannot answer that decision now, if it cannot."""
+    if standing.phase == PHASE_FINISHED:
+        return IllegalMove("game_over", "The match is over.")
+    if standing.phase != PHASE_PLAYING:
+        return IllegalMove("not_started", "The match has not started.")
+    if 0 < decision <= standing.moves_made[seat]:
+        return IllegalMove("stale", f"Your decision {decision} has already been made.")
+    if seat not in standing.waiting:
+        return IllegalMove("not_your_turn", "It is not your turn.")
+    if decision != standing.moves_made[seat] + 1:
+        return IllegalMove("not_your_turn", f"Your open decision is {standing.moves_made[seat] + 1}, not {decision}.")
+    return None

@@ -1,0 +1,235 @@
+"""The one way from the event loop to running rules: a call to a dealer, in this process or in a worker."""
+
+import asyncio
+import os
+import pickle
+import signal
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+from referee.service.dealer import Dealer, RuleSet, Variant, compiled
+from referee.service.logs import log
+from referee.service.metrics import Metrics
+from referee.service.settings import Limits
+from referee.service.statuses import OverLimit, Unavailable
+from referee.service.worker import LENGTH, OUT_OF_MEMORY, framed
+
+# On a busy machine a job takes longer than its processor time. One that takes this many times as long has hung.
+_SLOWNESS = 10
+
+
+class WorkerLost(Unavailable):
+    """The worker is gone, with all its tables."""
+
+    def __init__(self, *, during_this_call: bool = False, overran: bool = False) -> None:
+        super().__init__("A worker process was lost. Try again.")
+        self.during_this_call = during_this_call
+        self.overran = overran
+
+
+class Seam(ABC):
+    def __init__(self) -> None:
+        self.tables: set[str] = set()
+
+    @abstractmethod
+    async def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method of `Dealer`. Calls are answered in order."""
+
+    @abstractmethod
+    def clear(self, match_id: str) -> None:
+        """Drop a table, without waiting."""
+
+    async def ask(self, method: str, *arguments: Any) -> Any:
+        """A call that is no step of a match, so that going over a limit is simply the caller's failure."""
+        try:
+            return await self.call(method, *arguments)
+        except WorkerLost as lost:
+            if lost.overran:
+                raise OverLimit("The rules went over the limit `worker_seconds` or `worker_megabytes`.") from None
+            raise
+
+
+class InProcess(Seam):
+    def __init__(self) -> None:
+        super().__init__()
+        self._dealer = Dealer()
+        self._compiling = asyncio.Lock()
+
+    async def call(self, method: str, *arguments: Any) -> Any:
+        first = arguments[0]
+        if isinstance(first, Variant) and not self._dealer.has_compiled(first):
+            async with self._compiling:
+                if not self._dealer.has_compiled(first):
+                    self._dealer.keep(first, await asyncio.to_thread(compiled, first))
+        return getattr(self._dealer, method)(*arguments)
+
+    def clear(self, match_id: str) -> None:
+        self.tables.discard(match_id)
+        self._dealer.clear(match_id)
+
+
+class Worker(Seam, asyncio.SubprocessProtocol):
+    """One process. Calls are sent without waiting for earlier answers, so the oldest open one is being worked on."""
+
+    def __init__(self, limits: Limits, metrics: Metrics) -> None:
+        super().__init__()
+        self.alive = True
+        self._limits = limits
+        self._metrics = metrics
+        self._loop = asyncio.get_running_loop()
+        self._open: deque[asyncio.Future[Any]] = deque()
+        self._unsent = bytearray()
+        self._received = bytearray()
+        self._since = time.monotonic()
+        self._hung = False
+        self._process: asyncio.SubprocessTransport | None = None
+        self._ended = asyncio.Event()
+        self._starting = self._loop.create_task(self._start())
+
+    async def call(self, method: str, *arguments: Any) -> Any:
+        if not self.alive:
+            raise WorkerLost
+        return await self._send(method, arguments)
+
+    def clear(self, match_id: str) -> None:
+        self.tables.discard(match_id)
+        if self.alive:
+            self._send("clear", (match_id,)).cancel()
+
+    def load(self) -> int:
+        return len(self.tables) + len(self._open)
+
+    def look_in(self) -> None:
+        """Kill it if it has hung, and let it go if it has had nothing to do."""
+        quiet = time.monotonic() - self._since
+        if self._open and quiet > self._limits.worker_seconds * _SLOWNESS:
+            self._hung = True
+            self._kill()
+        elif not self.load() and quiet > self._limits.idle_seconds:
+            self.dismiss()
+
+    def dismiss(self) -> None:
+        self.alive = False
+        self._kill()
+
+    async def stop(self) -> None:
+        await self._starting
+        self.dismiss()
+        await self._ended.wait()
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        received = self._received
+        received += data
+        while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
+            result, error = pickle.loads(received[LENGTH.size : end])
+            del received[:end]
+            answer = self._open.popleft()
+            if answer.cancelled():
+                continue
+            if error is None:
+                answer.set_result(result)
+            else:
+                answer.set_exception(error)
+        self._since = time.monotonic()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        status = None if self._process is None else self._process.get_returncode()
+        overran = self._hung or status in (OUT_OF_MEMORY, -getattr(signal, "SIGXCPU", OUT_OF_MEMORY))
+        if self.alive:
+            self._metrics.workers_lost.inc()
+            log.warning("worker_lost", status=status, overran=overran, matches=sorted(self.tables))
+        self.alive = False
+        for place, answer in enumerate(self._open):
+            if not answer.cancelled():
+                answer.set_exception(WorkerLost(during_this_call=place == 0, overran=place == 0 and overran))
+        self._open.clear()
+        if self._process is not None:
+            self._process.close()
+        self._ended.set()
+
+    async def _start(self) -> None:
+        limits = self._limits
+        command = ["-P", "-m", "referee.service.worker", str(limits.worker_megabytes), str(limits.worker_seconds)]
+        # The server's settings hold its organiser key and the database's password.
+        environment = {name: text for name, text in os.environ.items() if not name.startswith(("REFEREE_", "PG"))}
+        try:
+            self._process, _ = await self._loop.subprocess_exec(
+                lambda: self, sys.executable, *command, stderr=None, env=environment
+            )
+        except OSError as error:
+            log.error("worker_not_started", cause=error.strerror)
+            self.connection_lost(error)
+            return
+        if self.alive:
+            self._flush()
+        else:
+            self._kill()
+
+    def _send(self, method: str, arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+        if not self._open:
+            self._since = time.monotonic()
+        if not self._unsent:
+            # All the calls of one turn of the loop go in one write.
+            self._loop.call_soon(self._flush)
+        self._unsent += framed((method, arguments))
+        self._open.append(self._loop.create_future())
+        return self._open[-1]
+
+    def _flush(self) -> None:
+        pipe = None if self._process is None else self._process.get_pipe_transport(0)
+        if isinstance(pipe, asyncio.WriteTransport) and not pipe.is_closing():
+            pipe.write(bytes(self._unsent))
+            self._unsent.clear()
+
+    def _kill(self) -> None:
+        if self._process is not None:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+
+
+class Dealers:
+    """Chooses the dealer for each job. Compiling uploads, playing them and searching never share a process."""
+
+    def __init__(self, limits: Limits, metrics: Metrics) -> None:
+        self._limits = limits
+        self._metrics = metrics
+        self._here = InProcess()
+        self._workers: dict[tuple[str, Any], Worker] = {}
+
+    def for_checking(self) -> Seam:
+        return self._worker("check", None)
+
+    def for_search(self, key: int) -> Seam:
+        return self._worker("search", key % self._limits.search_workers)
+
+    def for_play(self, rules: RuleSet) -> Seam:
+        """Each uploaded rule set has a worker to itself while there are enough, so it can hold up only its own."""
+        if rules.bundled:
+            return self._here
+        playing = {name: worker for name, worker in self._workers.items() if name[0] == "play" and worker.alive}
+        if ("play", rules.hash) not in playing and len(playing) >= self._limits.workers:
+            name, idlest = min(playing.items(), key=lambda item: item[1].load())
+            if idlest.load():
+                return idlest
+            self._workers["play", rules.hash] = self._workers.pop(name)
+        return self._worker("play", rules.hash)
+
+    def sweep(self) -> None:
+        self._workers = {name: worker for name, worker in self._workers.items() if worker.alive}
+        for worker in self._workers.values():
+            worker.look_in()
+        self._metrics.workers.set(len(self._workers))
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
+
+    def _worker(self, job: str, which: Any) -> Worker:
+        worker = self._workers.get((job, which))
+        if worker is None or not worker.alive:
+            worker = self._workers[job, which] = Worker(self._limits, self._metrics)
+        return worker

@@ -1,0 +1,114 @@
+"""The calls of `SearchService`. All searching is done in workers, on a copy of the match that follows the database."""
+
+import asyncio
+import secrets
+import time
+from typing import Any
+
+from referee.service import wire
+from referee.service.access import Holder
+from referee.service.gate import Context, Gate
+from referee.service.lobby import Lobby
+from referee.service.replica import Replica
+from referee.service.seam import WorkerLost
+from referee.service.statuses import Forbidden, Invalid, OverLimit
+from referee.service.store import Stored
+from referee.service.venue import Venue
+from referee.v1 import search_pb2 as pb
+
+_FIRST_MOVES = 1_000
+
+
+class _Study:
+    """One match in a search worker."""
+
+    def __init__(self, venue: Venue, match: Stored) -> None:
+        self.replica = Replica(venue, match, lambda _: venue.dealers.for_search(match.key))
+        self.allowed = match.terms.search
+        self.lock = asyncio.Lock()
+        self.used_at = time.monotonic()
+
+
+class Search:
+    def __init__(self, venue: Venue, lobby: Lobby, gate: Gate) -> None:
+        self._venue = venue
+        self._lobby = lobby
+        self._gate = gate
+        self._studies: dict[str, _Study] = {}
+
+    async def resample(self, request: pb.ResampleRequest, context: Context) -> bytes:
+        holder = self._holder(request.token, context)
+        wanted = request.with_view, request.with_state
+        return await self._ask(holder, True, "resample", _new_id(), request.seed, *wanted)
+
+    async def fork(self, request: pb.ForkRequest, context: Context) -> bytes:
+        return await self._ask(self._holder(request.token, context), False, "fork", request.world_id, _new_id())
+
+    async def step(self, request: pb.StepRequest, context: Context) -> bytes:
+        holder = self._holder(request.token, context)
+        new_id = _new_id() if request.fork else request.world_id
+        move = wire.plain_move(request.move)
+        return await self._ask(holder, False, "step", request.world_id, new_id, move, request.with_view)
+
+    async def rollout(self, request: pb.RolloutRequest, context: Context) -> bytes:
+        holder = self._holder(request.token, context)
+        if not request.count:
+            raise Invalid("`count` must be at least 1.")
+        if len(request.first_moves) > _FIRST_MOVES:
+            raise Invalid(f"`first_moves` holds at most {_FIRST_MOVES} moves.")
+        moves = [wire.plain_move(move) for move in request.first_moves]
+        size = request.count, request.seed, request.max_moves, self._venue.limits.rollout_moves
+        return await self._ask(holder, not request.world_id, "rollout", request.world_id, moves, *size)
+
+    async def release(self, request: pb.ReleaseRequest, context: Context) -> bytes:
+        return await self._ask(self._holder(request.token, context), False, "release", list(request.world_ids))
+
+    def tick(self) -> None:
+        idle_since = time.monotonic() - self._venue.limits.idle_seconds
+        for match_id, study in list(self._studies.items()):
+            if study.used_at < idle_since and not study.lock.locked():
+                study.replica.drop()
+                del self._studies[match_id]
+
+    def _holder(self, token: str, context: Context) -> Holder:
+        holder = self._gate.holder(token, context, self._gate.searches)
+        if not self._venue.settings.search:
+            raise Forbidden("Search is switched off on this server.")
+        return holder
+
+    async def _ask(self, holder: Holder, from_the_match: bool, method: str, *arguments: Any) -> bytes:
+        return await self._venue.to_the_end(self._work(holder, from_the_match, method, arguments))
+
+    async def _work(self, holder: Holder, from_the_match: bool, method: str, arguments: tuple[Any, ...]) -> bytes:
+        seat = holder.seat
+        # Counted until the work is done, and not just until the caller gives up, or its queue could grow for ever.
+        with self._gate.staying(holder):
+            if holder.match not in self._studies:
+                match = await self._lobby.find(holder.match)
+                self._studies.setdefault(holder.match, _Study(self._venue, match))
+            study = self._studies[holder.match]
+            if not study.allowed:
+                raise Forbidden("Search is switched off for this match.")
+            async with study.lock:
+                replica = study.replica
+                try:
+                    if replica.seam is None:
+                        await replica.load(())
+                    elif from_the_match:
+                        await replica.catch_up()
+                    assert replica.seam is not None
+                    most = self._venue.limits.worlds
+                    response: bytes = await replica.seam.call("in_worlds", holder.match, seat, most, method, *arguments)
+                except WorkerLost as lost:
+                    replica.drop()
+                    if lost.overran:
+                        raise OverLimit("The search went over `worker_seconds` or `worker_megabytes`.") from None
+                    raise
+                finally:
+                    study.used_at = time.monotonic()
+        return response
+
+
+def _new_id() -> int:
+    # Not counted up: the id of a world that was dropped, or is on another server, must not name a new one.
+    return 1 + secrets.randbelow(2**31 - 1)

@@ -1,0 +1,109 @@
+"""The rule sets that the server knows: bundled ones by name, and uploaded ones by their hash."""
+
+import asyncio
+import functools
+import re
+from collections.abc import Sequence
+
+from referee.errors import Diagnostic, RulesError, UsageError
+from referee.game import Source, bundled_names, complete_upload, rules_hash
+from referee.limits import FILES
+from referee.resources import data_folder
+from referee.service.dealer import RuleSet, Variant
+from referee.service.journal import Journal
+from referee.service.seam import Dealers
+from referee.service.settings import Limits
+from referee.service.statuses import Invalid, NotFound, OverLimit
+from referee.service.store import Store
+from referee.text import suggestion
+from referee.v1 import game_pb2
+
+_KEPT = 32
+_OPTIONS = 1_000
+
+
+class Shelf:
+    def __init__(self, journal: Journal, dealers: Dealers, limits: Limits) -> None:
+        self._journal = journal
+        self._dealers = dealers
+        self._limits = limits
+        # By hash or by bundled names. Whatever is here is in the database too.
+        self._kept: dict[str | tuple[str, ...], RuleSet] = {}
+        self._gathering = asyncio.Lock()
+        self._uploading = 0
+
+    async def variant(self, asked: game_pb2.Rules) -> Variant:
+        if bool(asked.hash) == bool(asked.bundled):
+            raise Invalid("Name the rules by `bundled` or by `hash`, and not by both.")
+        if len(asked.options) > _OPTIONS:
+            raise Invalid(f"At most {_OPTIONS} options can be set.")
+        rules = await (self.stored(asked.hash) if asked.hash else self._bundled(tuple(asked.bundled)))
+        return Variant(rules, dict(asked.options))
+
+    async def stored(self, digest: str) -> RuleSet:
+        if digest in self._kept:
+            return self._keep(digest, self._kept[digest])
+        sources = await self._journal.read(Store.rules, digest) if re.fullmatch("[0-9a-f]{64}", digest) else None
+        if sources is None:
+            raise NotFound("No rules with this hash have been uploaded.")
+        return self._keep(digest, _rule_set(sources))
+
+    async def upload(
+        self, files: Sequence[tuple[str, bytes]], bundled: Sequence[str]
+    ) -> tuple[str, Sequence[Diagnostic]]:
+        """The hash of the rules, which is empty if they have errors, and the diagnostics."""
+        if not files:
+            raise Invalid("An upload needs at least one file.")
+        _check_names(bundled)
+        if self._uploading >= self._limits.upload_queue:
+            raise OverLimit(f"Too many uploads at once: the limit `upload_queue` is {self._limits.upload_queue}.")
+        self._uploading += 1
+        try:
+            sources, diagnostics = await self._dealers.for_checking().ask("check", files, bundled)
+            if not sources:
+                return "", diagnostics
+            rules = _rule_set(sources)
+            await self._journal.write(Store.add_rules, rules.hash, sources, self._limits.upload_megabytes << 20)
+        finally:
+            self._uploading -= 1
+        return rules.hash, diagnostics
+
+    async def _bundled(self, names: tuple[str, ...]) -> RuleSet:
+        if names not in self._kept:
+            _check_names(names)
+            async with self._gathering:
+                if names not in self._kept:
+                    try:
+                        rules = _rule_set(await asyncio.to_thread(complete_upload, (), names))
+                    except (RulesError, UsageError) as error:
+                        raise Invalid(str(error)) from None
+                    await self._journal.write(Store.add_rules, rules.hash, rules.sources, None)
+                    return self._keep(names, rules)
+        return self._keep(names, self._kept[names])
+
+    def _keep(self, name: str | tuple[str, ...], rules: RuleSet) -> RuleSet:
+        self._kept.pop(name, None)
+        self._kept[name] = rules
+        if len(self._kept) > _KEPT:
+            del self._kept[next(iter(self._kept))]
+        return rules
+
+
+def _check_names(names: Sequence[str]) -> None:
+    if len(names) > FILES:
+        raise Invalid(f"A game has at most {FILES} rule files.")
+    known = bundled_names()
+    for name in names:
+        if name not in known:
+            raise Invalid(f"No bundled rule file is called `{name[:100]}`.{suggestion(name, known)}")
+
+
+def _rule_set(sources: Sequence[Source]) -> RuleSet:
+    # Without their paths, which would show the server's folders in a fault.
+    bare = tuple(Source(source.name, source.text) for source in sources)
+    return RuleSet(rules_hash(bare), bare, all((source.name, source.text) in _own_files() for source in bare))
+
+
+@functools.cache
+def _own_files() -> frozenset[tuple[str, str]]:
+    return frozenset((file.stem, file.read_text("utf-8")) for file in data_folder("rules").rglob("*.rules"))

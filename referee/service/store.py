@@ -1,0 +1,170 @@
+"""Every query of the service. These calls block; `Journal` runs them off the event loop."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from referee.errors import UsageError
+from referee.game import Source
+from referee.replay import log_text
+from referee.service.database import Database, Row
+from referee.service.statuses import OverLimit
+from referee.service.terms import Terms
+from referee.v1.match_pb2 import PHASE_SEATING
+
+# SQLite before 3.32 allowed a statement 999 values.
+BATCH = 128
+
+_MATCHES = "SELECT key, phase, result, terms FROM matches"
+
+
+class Entry(NamedTuple):
+    """One step of a match."""
+
+    key: int
+    number: int
+    # When the match next needs a server, in server time.
+    due: int
+    # Set if the step changed them.
+    phase: int | None
+    result: str | None
+    # What the service must remember besides the log, as JSON: see `Ledger`.
+    note: str
+    lines: str
+
+
+class Stored(NamedTuple):
+    """A match as it is listed."""
+
+    key: int
+    phase: int
+    result: dict[str, Any] | None
+    terms: Terms
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._run = database.run
+
+    def prepare(self, public_key: str) -> None:
+        """Make the schema or bring it up to date, and tie the database to the server key."""
+        with self.database.transaction():
+            if not self.database.tables():
+                self._run("CREATE TABLE about (schema_version INTEGER NOT NULL, public_key TEXT NOT NULL)")
+                self._run("INSERT INTO about VALUES (0, ?)", [public_key])
+            version, stored_key = self.about()
+            if stored_key != public_key:
+                raise UsageError(
+                    f"{self.database.name} belongs to another server key, whose public half is {stored_key}. "
+                    "Give that key with --key-file."
+                )
+            for statements in self.database.migrations[version:]:
+                for statement in statements:
+                    self._run(statement)
+            self._run("UPDATE about SET schema_version = ?", [len(self.database.migrations)])
+
+    def about(self) -> tuple[int, str]:
+        """The schema's version and the server's public key."""
+        name, known = self.database.name, len(self.database.migrations)
+        if "about" not in self.database.tables():
+            raise UsageError(f"{name} is not a database of Referee")
+        [(version, public_key)] = self._run("SELECT schema_version, public_key FROM about")
+        if version > known:
+            raise UsageError(f"{name} has schema version {version}, and this version of Referee knows up to {known}")
+        return version, public_key
+
+    def beat(self, gap_ms: int) -> tuple[int, int]:
+        """Say that a server is up. Gives the Unix time and the server time, which skips gaps between beats."""
+        since = f"({self.database.now()} - beat)"
+        [(beat, down)] = self._run(
+            f"""UPDATE clock SET beat = {self.database.now()},
+            down = down + CASE WHEN {since} BETWEEN 0 AND ? THEN 0 ELSE {since} END RETURNING beat, down""",
+            [gap_ms],
+        )
+        return beat, beat - down
+
+    def add_rules(self, rules_hash: str, sources: Iterable[Source], most_bytes: int | None) -> None:
+        """`most_bytes` is the room for all uploads together, or None for rules that are not an upload."""
+        text = orjson.dumps([{"name": source.name, "text": source.text} for source in sources])
+        with self.database.transaction():
+            if self._run("SELECT 1 FROM rules WHERE hash = ?", [rules_hash]):
+                return
+            [(used,)] = self._run("SELECT coalesce(sum(uploaded_bytes), 0) FROM rules")
+            if most_bytes is not None and used + len(text) > most_bytes:
+                raise OverLimit(f"No room for more rules: the limit `upload_megabytes` is {most_bytes >> 20}.")
+            size = 0 if most_bytes is None else len(text)
+            self._run("INSERT INTO rules VALUES (?, ?, ?)", [rules_hash, size, text.decode()])
+
+    def rules(self, rules_hash: str) -> tuple[Source, ...] | None:
+        rows = self._run("SELECT sources FROM rules WHERE hash = ?", [rules_hash])
+        return tuple(Source(**source) for source in orjson.loads(rows[0][0])) if rows else None
+
+    def create(self, terms: Terms, first: Entry, most_live: int) -> Stored:
+        """Store a new match, or give the one that has its id already."""
+        with self.database.transaction():
+            if existing := self.match(terms.id):
+                return existing
+            if self.count_live() >= most_live:
+                raise OverLimit(f"Too many unfinished matches: the limit `matches` is {most_live}.")
+            [(key,)] = self._run(
+                "INSERT INTO matches (id, game, label, rules_hash, phase, terms) VALUES (?,?,?,?,?,?) RETURNING key",
+                [terms.id, terms.game, terms.label, terms.rules_hash, PHASE_SEATING, terms.to_json()],
+            )
+            self._run("INSERT INTO live VALUES (?, 0, 0)", [key])
+            self.append([first._replace(key=key)])
+        return Stored(key, PHASE_SEATING, None, terms)
+
+    def append(self, entries: Sequence[Entry]) -> set[int]:
+        """Store up to BATCH entries of different matches. Gives the keys of those that another server was ahead of."""
+        sql = "INSERT INTO entries VALUES " + ",".join(["(?,?,?,?,?,?,?)"] * len(entries))
+        # In key order, so that two servers' batches cannot deadlock.
+        values = [value for entry in sorted(entries) for value in entry]
+        if not self.database.shared:
+            self._run(sql, values)
+            return set()
+        stored = self._run(sql + " ON CONFLICT DO NOTHING RETURNING key", values)
+        return {entry.key for entry in entries} - {key for (key,) in stored}
+
+    def entries(self, key: int, start: int, most: int) -> list[Row]:
+        """The note and the lines of each entry from number `start` on."""
+        sql = "SELECT note, lines FROM entries WHERE key = ? AND number >= ? ORDER BY number LIMIT ?"
+        return self._run(sql, [key, start, most])
+
+    def log(self, match: Stored) -> str:
+        rows = self._run("SELECT lines FROM entries WHERE key = ? ORDER BY number", [match.key])
+        lines = [line for (text,) in rows if text for line in text.split("\n")]
+        return log_text(lines, self.rules(match.terms.rules_hash) or ())
+
+    def match(self, match_id: str) -> Stored | None:
+        rows = self._run(f"{_MATCHES} WHERE id = ?", [match_id])
+        return _stored(rows[0]) if rows else None
+
+    def matches(self, after: int, most: int, filters: Mapping[str, str | int]) -> list[Stored]:
+        """A page in order of creation. `filters` maps columns to values; an empty value lets all through."""
+        wanted = {column: value for column, value in filters.items() if value}
+        sql = f"{_MATCHES} WHERE key > ? {''.join(f'AND {column} = ? ' for column in wanted)}ORDER BY key LIMIT ?"
+        return [_stored(row) for row in self._run(sql, [after, *wanted.values(), most])]
+
+    def count_live(self) -> int:
+        count: int = self._run("SELECT count(*) FROM live")[0][0]
+        return count
+
+    def overdue(self, now: int, most: int) -> list[Stored]:
+        sql = f"{_MATCHES} WHERE key IN (SELECT key FROM live WHERE due <= ? ORDER BY due LIMIT ?)"
+        return [_stored(row) for row in self._run(sql, [now, most])]
+
+    def postpone(self, key: int, length: int | None, due: int) -> None:
+        """Have a match looked at later, unless it has grown past `length` meanwhile."""
+        self._run("UPDATE live SET due = ? WHERE key = ? AND length = coalesce(?, length)", [due, key, length])
+
+    def lengths(self, keys: Iterable[int]) -> dict[int, int]:
+        """How many entries each of these matches has, if it is unfinished."""
+        listed = ",".join(str(int(key)) for key in keys)
+        return dict(self._run(f"SELECT key, length FROM live WHERE key IN ({listed})"))
+
+
+def _stored(row: Row) -> Stored:
+    key, phase, result, terms = row
+    return Stored(key, phase, orjson.loads(result) if result else None, Terms.from_json(terms))

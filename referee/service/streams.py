@@ -1,0 +1,137 @@
+"""The calls that stay open: `Play`, `Watch`, and a `GetUpdate` that waits."""
+
+import asyncio
+from contextlib import suppress
+
+import grpc
+
+from referee.service.access import Holder
+from referee.service.feed import Feed
+from referee.service.gate import Context, Gate, parsed
+from referee.service.lobby import Lobby
+from referee.service.logs import reported
+from referee.service.room import Room
+from referee.service.statuses import Invalid, Unavailable
+from referee.service.venue import Venue
+from referee.v1 import referee_pb2
+from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
+
+_JOIN_SECONDS = 30
+_LONGEST_WAIT_MS = 60_000
+# Playing is never too fast: an accepted move pays for itself and for the request that fetches the next decision.
+MOVE_REFUND = 2
+
+
+class Streams:
+    def __init__(self, venue: Venue, lobby: Lobby, gate: Gate) -> None:
+        self._venue = venue
+        self._lobby = lobby
+        self._gate = gate
+
+    async def play(self, context: Context) -> None:
+        join = await self._join(context)
+        holder = self._gate.holder(join.token, context)
+        feed = Feed(holder.seat, join.cursor, join.differences, join.only_when_asked)
+        with self._gate.staying(holder):
+            room = await self._lobby.room(holder.match)
+            await self._venue.to_the_end(room.take_seat(holder.seat, join.entropy_hash))
+            reader = _Reader(self._gate, holder, room, feed)
+            try:
+                await self._venue.to_the_end(room.admit(feed))
+                reader.task = self._venue.spawn(reader.read(context))
+                await _write(feed, context)
+            finally:
+                room.audience.dismiss(feed)
+                reader.stop()
+
+    async def watch(self, request: referee_pb2.WatchRequest, context: Context) -> None:
+        holder = self._gate.holder(request.token, context)
+        feed = Feed(holder.viewer, request.cursor, request.differences)
+        with self._gate.staying(holder):
+            room = await self._lobby.room(holder.match)
+            try:
+                await self._venue.to_the_end(room.admit(feed))
+                await _write(feed, context)
+            finally:
+                room.audience.dismiss(feed)
+
+    async def until_needed(self, room: Room, holder: Holder, wait_ms: int) -> None:
+        with self._gate.staying(holder), suppress(TimeoutError):
+            await self._venue.to_the_end(room.refresh())
+            async with asyncio.timeout(min(wait_ms, _LONGEST_WAIT_MS) / 1000):
+                while not _is_needed(room, holder):
+                    if self._venue.stopping:
+                        raise Unavailable("The server is stopping.")
+                    step = asyncio.get_running_loop().create_future()
+                    room.waiters.add(step)
+                    try:
+                        await step
+                    finally:
+                        room.waiters.discard(step)
+
+    async def _join(self, context: Context) -> referee_pb2.Join:
+        request = None
+        with self._gate.not_yet_known(context), suppress(TimeoutError):
+            async with asyncio.timeout(_JOIN_SECONDS):
+                request = await _read(context)
+        if request is None or not request.HasField("join"):
+            raise Invalid(f"The first message on the stream must be `join`, within {_JOIN_SECONDS} seconds.")
+        return request.join
+
+
+class _Reader:
+    """Takes a seat's messages in a task of its own, which gRPC cannot cancel in the middle of a move."""
+
+    def __init__(self, gate: Gate, holder: Holder, room: Room, feed: Feed) -> None:
+        self.task: asyncio.Task[None] | None = None
+        self._gate = gate
+        self._holder = holder
+        self._room = room
+        self._feed = feed
+        self._busy = False
+
+    async def read(self, context: Context) -> None:
+        holder, room, feed, rate = self._holder, self._room, self._feed, self._gate.requests
+        seat, first = holder.seat, True
+        try:
+            while not feed.ended and (request := await _read(context)) is not None:
+                rate.charge(holder)
+                self._busy = True
+                kind = request.WhichOneof("kind")
+                if kind == "submit":
+                    submit = request.submit
+                    if (await room.submit(seat, submit.decision_id, submit.move, feed, first)).accepted:
+                        rate.refund(holder, MOVE_REFUND)
+                    first = False
+                elif kind == "reveal":
+                    await room.reveal(seat, request.reveal)
+                else:
+                    raise Invalid("After `join`, each message must be `submit` or `reveal`.")
+                self._busy = False
+        except Exception as error:
+            feed.end(reported(error, method="Play", match=holder.match))
+
+    def stop(self) -> None:
+        if self.task is not None and not self._busy:
+            self.task.cancel()
+
+
+async def _read(context: Context) -> referee_pb2.PlayRequest | None:
+    """None once the client has stopped sending, which does not end its updates."""
+    try:
+        data = await context.read()
+    except grpc.aio.BaseError:
+        return None
+    return parsed(referee_pb2.PlayRequest, data) if isinstance(data, bytes) else None
+
+
+async def _write(feed: Feed, context: Context) -> None:
+    # gRPC raises when the client has gone, and there is then nobody left to tell.
+    with suppress(grpc.aio.BaseError):
+        while (response := await feed.next()) is not None:
+            await context.write(response)
+
+
+def _is_needed(room: Room, holder: Holder) -> bool:
+    standing = room.standing
+    return standing.phase == PHASE_FINISHED or (standing.phase != PHASE_SEATING and holder.viewer in standing.waiting)

@@ -1,0 +1,99 @@
+"""The terms of a match: all that is settled when it is created."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import orjson
+
+from referee.replay import Commitment, Signer
+from referee.service import wire
+from referee.service.clocks import TimeControl
+from referee.service.statuses import Invalid
+from referee.text import printable
+from referee.v1 import match_pb2, referee_pb2
+
+_TEXT_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Terms:
+    id: str
+    label: str
+    game: str
+    rules_hash: str
+    options: dict[str, Any]
+    players: list[str]
+    control: TimeControl
+    max_illegal_moves: int
+    search: bool
+    created_at: str
+    seed: int | None
+    # The secret is derived from this and the server key, so a copy of the database does not foretell the dice.
+    nonce: str
+    # A hash of the request, which tells a retry from another use of the same request id.
+    request: str
+
+    @property
+    def seats(self) -> int:
+        return len(self.players)
+
+    def secret(self, signer: Signer) -> bytes:
+        return signer.derive(f"secret:{self.id}:{self.nonce}")
+
+    def commitment(self, signer: Signer) -> Commitment:
+        return signer.commit(self.id, self.rules_hash, self.secret(signer), self.seed)
+
+    def for_the_log(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "time_control": asdict(self.control),
+            "max_illegal_moves": self.max_illegal_moves,
+            "search": self.search,
+        }
+
+    def message(self, phase: int, result: dict[str, Any] | None) -> match_pb2.Match:
+        """What anyone may know of them."""
+        control = asdict(self.control)
+        default_move = control.pop("default_move")
+        on_timeout = match_pb2.ON_TIMEOUT_DEFAULT_MOVE if default_move else match_pb2.ON_TIMEOUT_FORFEIT
+        return match_pb2.Match(
+            id=self.id,
+            label=self.label,
+            game=self.game,
+            rules_hash=self.rules_hash,
+            options={name: wire.option_text(value) for name, value in self.options.items()},
+            seats=self.seats,
+            players=self.players,
+            time_control=match_pb2.TimeControl(**control, on_timeout=on_timeout),
+            max_illegal_moves=self.max_illegal_moves,
+            fixed_seed=self.seed is not None,
+            search=self.search,
+            phase=match_pb2.Phase.ValueType(phase),
+            result=None if result is None else wire.result(result),
+            created_at=self.created_at,
+        )
+
+    def to_json(self) -> str:
+        return orjson.dumps(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = orjson.loads(text)
+        return cls(**stored | {"control": TimeControl(**stored["control"])})
+
+
+def check_text(field: str, text: str) -> None:
+    if len(text) > _TEXT_LENGTH:
+        raise Invalid(f"`{field}` has at most {_TEXT_LENGTH} characters.")
+    if printable(text) != text:
+        raise Invalid(f"`{field}` must be one line without control characters.")
+
+
+def checked_control(request: referee_pb2.CreateMatchRequest) -> TimeControl:
+    asked = request.time_control
+    if asked.increment_ms and not asked.bank_ms:
+        raise Invalid("`increment_ms` is added to a bank, so it needs `bank_ms`.")
+    if asked.on_timeout not in match_pb2.OnTimeout.values():
+        raise Invalid(f"`on_timeout` has no value {asked.on_timeout}.")
+    default_move = asked.on_timeout == match_pb2.ON_TIMEOUT_DEFAULT_MOVE
+    return TimeControl(asked.decision_ms, asked.bank_ms, asked.increment_ms, asked.seating_ms, default_move)

@@ -1,0 +1,204 @@
+"""The engine's plain data as protobuf, and back.
+
+Serialised messages that are joined parse as one merged message. An update is put together that way, from parts that
+are made at different times and in different processes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from google.protobuf.message import Message
+
+from referee.errors import Diagnostic, IllegalMove
+from referee.v1 import game_pb2, table_pb2
+
+Data = dict[str, Any]
+
+_EVENT_FRAME = ("type", "text", "detail", "args")
+_MOVE_NESTING = 8
+
+
+def encoded(message: Message) -> bytes:
+    # Otherwise the order of a map's entries is left open, and nothing open may reach a seat.
+    return message.SerializeToString(deterministic=True)
+
+
+def field(number: int, payload: bytes) -> bytes:
+    """A serialised message as the field `number`, below 16, of another."""
+    head = bytearray([number << 3 | 2])
+    size = len(payload)
+    while size > 127:
+        head.append(size & 127 | 128)
+        size >>= 7
+    head.append(size)
+    return bytes(head) + payload
+
+
+def value(item: Any) -> Data:
+    """The fields of a `Value`."""
+    kind = type(item)
+    if kind is int:
+        return {"number": item}
+    if kind is str:
+        return {"text": item}
+    if kind is dict:
+        if "handle" in item:
+            return {"card": item}
+        if "zone" in item:
+            return {"zone": {"name": item["zone"], "seat": item.get("seat"), "host": item.get("host")}}
+        return {"seat": item["seat"]} if "seat" in item else {"card_name": item["name"]}
+    if kind is bool:
+        return {"flag": item}
+    return {} if item is None else {"list": {"items": [value(each) for each in item]}}
+
+
+def values(items: Mapping[str, Any]) -> Data:
+    return {name: value(item) for name, item in items.items()}
+
+
+def event(fact: Data) -> table_pb2.Event:
+    return table_pb2.Event(
+        type=fact["type"],
+        text=fact.get("text"),
+        detail=fact.get("detail", False),
+        fields=values({name: item for name, item in fact.items() if name not in _EVENT_FRAME}),
+        args=values(fact["args"]) if "args" in fact else None,
+    )
+
+
+def view(now: Data, before: Data | None = None) -> table_pb2.View:
+    """The whole view, or what has changed since `before` where a difference can say it."""
+    table, seats, zones = now["values"], [seat["values"] for seat in now["seats"]], now["zones"]
+    partial = before is not None and _same_shape(now, before)
+    if before is not None and partial:
+        table = _changed(table, before["values"])
+        seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
+        zones = [new for new, old in zip(zones, before["zones"], strict=True) if new != old]
+    return table_pb2.View(
+        seat=now["seat"],
+        active=now["active"],
+        to_act=now["to_act"],
+        decision=now["decision"],
+        values=values(table),
+        seats=[table_pb2.SeatView(values=values(seat)) for seat in seats],
+        zones=[_zone(zone) for zone in zones],
+        partial=partial,
+    )
+
+
+def decision(asked: Data, number: int) -> table_pb2.Decision:
+    moves = [_legal_move(move) for move in asked["moves"]]
+    return table_pb2.Decision(id=number, name=asked["name"], prompt=asked["prompt"], moves=moves)
+
+
+def result(ended: Data) -> table_pb2.Result:
+    return table_pb2.Result(
+        winners=ended["winners"], reason=ended["reason"], payoffs=ended["payoffs"], fault=ended.get("fault")
+    )
+
+
+def refusal(error: IllegalMove) -> table_pb2.Refusal:
+    return table_pb2.Refusal(code=error.code, message=error.message, requirement=error.requirement)
+
+
+def diagnostic(found: Diagnostic) -> game_pb2.Diagnostic:
+    # A line of a file that would not decode may hold surrogates, which protobuf refuses.
+    fields: Data = {
+        name: item.encode(errors="replace").decode() if isinstance(item, str) else item
+        for name, item in asdict(found).items()
+    }
+    return game_pb2.Diagnostic(**fields)
+
+
+def game(described: Data, rules_hash: str) -> game_pb2.Game:
+    def rows(part: str, *names: str) -> list[Any]:
+        return [{name: row.get(name) for name in names} for row in described[part]]
+
+    options = rows("options", "name", "type", "min", "max", "doc")
+    for row, option in zip(options, described["options"], strict=True):
+        row["value"], row["default_value"] = value(option["value"]), value(option["default"])
+        row["choices"] = [value(choice) for choice in option.get("choices") or ()]
+    cards = rows("cards", "name", "title", "kind", "copies", "attributes", "text")
+    return game_pb2.Game(
+        name=described["name"],
+        title=described["title"],
+        seats=described["seats"],
+        rules_hash=rules_hash,
+        options=options,
+        enums=rows("enums", "name", "members"),
+        kinds=rows("kinds", "name", "parents", "attributes", "doc"),
+        cards=[card | {"attributes": values(card["attributes"])} for card in cards],
+        zones=rows("zones", "name", "owner", "visibility", "doc"),
+        variables=rows("variables", "name", "owner", "type", "secret", "doc"),
+        decisions=rows("decisions", "name", "prompt", "moves"),
+        moves=rows("moves", "name", "params", "requirements", "doc"),
+        wins=rows("wins", "name", "doc"),
+    )
+
+
+def option_text(setting: Any) -> str:
+    return str(setting).lower() if isinstance(setting, bool) else str(setting)
+
+
+def plain_move(move: table_pb2.Move) -> tuple[int | str | None, Any]:
+    """An index and its picks, or a name and its arguments. None stands for a move that is neither."""
+    kind = move.WhichOneof("kind")
+    if kind == "index" and not move.args:
+        return move.index, list(move.picks)
+    if kind == "name" and not move.picks:
+        return move.name, {name: _plain(move.args[name], _MOVE_NESTING) for name in sorted(move.args)}
+    return None, None
+
+
+def _plain(item: table_pb2.Value, depth: int) -> Any:
+    match item.WhichOneof("kind"):
+        case None:
+            return None
+        case "list":
+            # No parameter is nested this deeply, so the engine refuses what is left.
+            return [_plain(each, depth - 1) for each in item.list.items] if depth else {}
+        case "card":
+            return {"handle": item.card.handle}
+        case "card_name":
+            return {"name": item.card_name}
+        case "seat":
+            return {"seat": item.seat}
+        case "zone":
+            owners = {name: getattr(item.zone, name) for name in ("seat", "host") if item.zone.HasField(name)}
+            return {"zone": item.zone.name, **owners}
+        case scalar:
+            return getattr(item, scalar)
+
+
+def _same_shape(now: Data, before: Data) -> bool:
+    """A difference can change entries, and not take them away."""
+    return (
+        now["values"].keys() == before["values"].keys()
+        and all(a["values"].keys() == b["values"].keys() for a, b in zip(now["seats"], before["seats"], strict=True))
+        and len(now["zones"]) == len(before["zones"])
+    )
+
+
+def _changed(new: Data, old: Data) -> Data:
+    return {} if new == old else {name: item for name, item in new.items() if old[name] != item}
+
+
+def _zone(zone: Data) -> Any:
+    cards = [_card(card) for card in zone["cards"]]
+    return {"name": zone["zone"], "seat": zone.get("seat"), "count": zone["count"], "cards": cards}
+
+
+def _card(card: Data) -> Data:
+    if "values" in card:
+        card = card | {"values": values(card["values"])}
+    if "zones" in card:
+        card = card | {"zones": [_zone(zone) for zone in card["zones"]]}
+    return card
+
+
+def _legal_move(move: Data) -> Any:
+    fields = {"name": move["name"], "label": move["label"], "args": values(move["args"])}
+    if choice := move.get("choice"):
+        fields["choice"] = choice | {"candidates": [value(candidate) for candidate in choice["candidates"]]}
+    return fields
