@@ -1,0 +1,1 @@
+"""Tree to checked program to runnable code: link, check, lower, simplify, emit."""

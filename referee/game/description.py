@@ -1,0 +1,104 @@
+"""A game as plain data, for people and for bots."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from referee.compiler.build import Compiled
+from referee.compiler.guards import requirements_of
+from referee.compiler.link import Entry
+from referee.compiler.symbols import Option, Symbols
+from referee.runtime.eyes import Eyes, all_seeing
+from referee.runtime.layout import Design
+
+Data = dict[str, Any]
+
+
+def option_value(option: Option, value: Any) -> Any:
+    return option.type.members[value] if option.type.members else value
+
+
+def describe(compiled: Compiled) -> Data:
+    symbols, layout = compiled.checked.symbols, compiled.program.layout
+    eyes = Eyes(layout, all_seeing)
+    variables = [one for one in layout.variables if not one.private]
+    return {
+        "options": [
+            {"name": one.name, "type": str(one.type), "value": option_value(one, one.value)}
+            | {"default": option_value(one, one.default), "min": one.least, "max": one.most}
+            | {"choices": list(one.type.members), "doc": one.doc}
+            for one in symbols.options.values()
+        ],
+        "enums": [{"name": name, "members": list(of.members)} for name, of in symbols.enums.items()],
+        "kinds": [
+            {"name": kind.name, "parents": list(kind.parents), "doc": kind.doc}
+            | {"attributes": {name: str(of) for name, of in kind.attributes.items()}}
+            for kind in symbols.kinds.values()
+            if kind.name != "Card" or "Card" in kind.members
+        ],
+        "cards": [
+            {"name": design.name, "title": design.title, "kind": design.kind, "copies": design.copies}
+            | {"attributes": _attributes(symbols, eyes, design), "text": card_text(compiled, design)}
+            for design in layout.designs
+        ],
+        "zones": [
+            {"name": z.name, "owner": z.owner, "visibility": z.visibility, "doc": z.doc} for z in layout.families
+        ],
+        "variables": [
+            *(
+                {"name": v.name, "owner": v.owner, "type": str(v.type), "secret": v.secret, "doc": v.doc}
+                for v in variables
+            ),
+            *(
+                {"name": d.name, "owner": d.owner, "type": str(d.type), "secret": False, "doc": ""}
+                for d in layout.displays
+            ),
+        ],
+        "decisions": [
+            {"name": decision.name, "prompt": decision.prompt, "moves": [move.name for move in decision.moves]}
+            for decision in layout.decisions
+        ],
+        "moves": [
+            {"name": move.name, "params": [{"name": name, "type": str(of)} for name, of in move.params]}
+            | {"requirements": [name for name, _ in move.requirements], "doc": move.doc}
+            for move in layout.moves
+        ],
+        "wins": [{"name": entry.name, "doc": entry.doc} for entry in symbols.linked.each("win")],
+        "names": list(_public_names(symbols)),
+    }
+
+
+def _attributes(symbols: Symbols, eyes: Eyes, design: Design) -> Data:
+    types = symbols.kinds[design.kind].attributes
+    return {name: eyes.data(value, types[name]) for name, value in design.attributes.items()}
+
+
+def card_text(compiled: Compiled, design: Design) -> str:
+    """The card's `text`, with the numbers and options in force."""
+    if design not in compiled.checked.texts:
+        return ""
+    sentence, function = compiled.checked.texts[design]
+    program = compiled.program
+    values = program.code[function.symbol](program.initial.copy(), design.first)
+    return Eyes(program.layout, all_seeing).sentence(sentence, values)
+
+
+def _public_names(symbols: Symbols) -> Iterator[Data]:
+    """All that a house rule can use, replace or remove."""
+    for entry in symbols.linked.entries.values():
+        if entry.removed or "private" in entry.marks or ":" in entry.name or entry.word in ("seats", "start"):
+            continue
+        yield {"kind": entry.word, "name": entry.name, "signature": _signature(symbols, entry), "doc": entry.doc}
+        for name in requirements_of(symbols, entry) if entry.word in ("move", "check") else ():
+            yield {"kind": "require", "name": f"{entry.name}.{name}", "signature": f"{entry.name}.{name}", "doc": ""}
+
+
+def _signature(symbols: Symbols, entry: Entry) -> str:
+    meaning = symbols.checked.get(entry)
+    if entry.word in ("var", "zone"):
+        owned = entry.node.kids[0].words().replace(" ", ".")
+        return f"{owned}: {meaning.type}" if entry.word == "var" else f"{owned} of {meaning.holds}"
+    if meaning is None or entry.word not in ("def", "rule", "move", "check"):
+        return entry.name
+    params = meaning if entry.word == "check" else meaning.params[entry.word == "move" :]
+    listed = f"({', '.join(f'{param.name}: {param.type}' for param in params)})" if params else ""
+    return f"{entry.name}{listed}" + (f" -> {meaning.result}" if entry.word == "def" else "")

@@ -1,0 +1,166 @@
+"""What all states of one game share: its code, and the judging of a move against a paused table."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from referee.compiler.build import Compiled
+from referee.errors import IllegalMove
+from referee.game.moves import DONE, PICK
+from referee.game.spelling import not_available
+from referee.runtime import verdicts
+from referee.runtime.choices import Choice, Picks, completion
+from referee.runtime.eyes import Eyes, logged
+from referee.runtime.layout import DecisionInfo, MoveInfo
+from referee.runtime.program import FAULTS, Pause, RawMove
+from referee.runtime.slots import KNOWN, TICKS, Table
+from referee.runtime.views import Viewer
+from referee.text import suggestion
+
+Data = dict[str, Any]
+
+
+def legal(pause: Pause, seat: int) -> Sequence[RawMove]:
+    moves: Sequence[RawMove] = pause[3] if type(pause[2]) is int else pause[3][pause[2].index(seat)]
+    return moves
+
+
+class Engine:
+    def __init__(self, compiled: Compiled) -> None:
+        checked, self.program = compiled.checked, compiled.program
+        assert checked.main is not None
+        self.layout = self.program.layout
+        self.main: Callable[..., Any] = self.program.code[checked.main.symbol]
+        self.estimate = self.program.code[checked.estimate.symbol] if checked.estimate else None
+        self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in checked.assumptions]
+        self.alone = tuple((seat,) for seat in range(self.layout.seats))
+        # By decision: whether any of its moves picks several things.
+        self.has_choice = tuple(any(move.choice is not None for move in one.moves) for one in self.layout.decisions)
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        return Viewer(self.program)
+
+    def decision(self, pause: Pause) -> DecisionInfo:
+        info: DecisionInfo = self.layout.decisions[pause[4]]
+        return info
+
+    def relisted(self, table: Table, pause: Pause) -> Pause:
+        """The same pause, with its legal moves worked out again for a table that was changed from outside."""
+        lister, who = self.program.code[self.decision(pause).lister], pause[2]
+        table[TICKS] = 0
+        moves = lister(table, who, *pause[5]) if type(who) is int else tuple(lister(table, seat) for seat in who)
+        return (*pause[:3], moves, *pause[4:])
+
+    def move_named(self, pause: Pause, name: object) -> MoveInfo:
+        decision = self.decision(pause)
+        info = self.layout.move_named.get(name) if isinstance(name, str) else None
+        if info is None:
+            hint = suggestion(str(name), (move.name for move in decision.moves))
+            raise IllegalMove("unknown_move", f"This game has no move `{str(name)[:60]}`.{hint}")
+        if info not in decision.moves:
+            offered = ", ".join(move.name for move in decision.moves)
+            raise IllegalMove("not_now", f"`{name}` cannot be played now. This decision has: {offered}.")
+        return info
+
+    def admitted(self, table: Table, pause: Pause, seat: int, move: RawMove) -> RawMove:
+        """The move in its standard form, if it is legal. Otherwise this raises the first reason why it is not."""
+        info: MoveInfo = self.layout.moves[move[0]]
+        if info.choice is None:
+            if move in legal(pause, seat):
+                return move
+        elif self._verdict(table, pause, seat, move) is None:
+            at = info.choice + 1
+            for listed in legal(pause, seat):
+                if listed[:at] == move[:at] and listed[at + 1 :] == move[at + 1 :]:
+                    return with_picks(listed, at, listed[at].settled(move[at]))
+        raise self._refusal(table, seat, move, self._verdict(table, pause, seat, move))
+
+    def _verdict(self, table: Table, pause: Pause, seat: int, move: RawMove) -> Any:
+        table[TICKS] = 0
+        try:
+            return self.program.code[self.layout.moves[move[0]].judge](table, seat, *move[1:], *pause[5])
+        except FAULTS:
+            return ()
+
+    def _refusal(self, table: Table, seat: int, move: RawMove, found: Any) -> IllegalMove:
+        info, eyes = self.layout.moves[move[0]], self.eyes(table, seat)
+        if not found:
+            return IllegalMove("not_available", f"`{info.name}` cannot be played that way.")
+        verdict, index, detail = found
+        if verdict == verdicts.REQUIREMENT:
+            name, message = info.requirements[index]
+            return IllegalMove("requirement", eyes.sentence(message, detail), name)
+        (param, of), value = info.params[index], move[index + 1]
+        if verdict == verdicts.UNSUITED:
+            message = f"{eyes.words(value, of)} cannot be the `{param}` of `{info.name}`."
+            return IllegalMove("not_available", message[0].upper() + message[1:])
+        if verdict == verdicts.BAD_PICKS and set(value) <= set(detail.candidates):
+            return IllegalMove("bad_choice", detail.objection(value))
+        return not_available(info, index)
+
+    def eyes(self, table: Table, seat: int) -> Eyes:
+        return Eyes(self.layout, table[KNOWN][seat].__getitem__)
+
+    def completed(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> Picks | None:
+        """A legal way to finish a choice that starts with these picks, or None."""
+        at = (self.layout.moves[head[0]].choice or 0) + 1
+        return completion(table, head[at], picks, lambda whole: self._allows(table, pause, seat, head, whole))
+
+    def _allows(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> bool:
+        info = self.layout.moves[head[0]]
+        move = with_picks(head, info.choice + 1, picks)
+        try:
+            return not info.fussy or self.program.code[info.judge](table, seat, *move[1:], *pause[5]) is None
+        except FAULTS:
+            return False
+
+    def next_picks(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> list[RawMove]:
+        """The picks that can still be completed, and `done` if the choice may end here."""
+        info = self.layout.moves[head[0]]
+        spec: Choice = head[info.choice + 1]
+        table[TICKS] = 0
+        further = spec.remaining(picks)
+        if info.fussy:
+            further = [one for one in further if self.completed(table, pause, seat, head, (*picks, one)) is not None]
+        done = len(picks) >= spec.least and self._allows(table, pause, seat, head, spec.settled(picks))
+        return [*((PICK, one) for one in further), *[(DONE,)] * done]
+
+    def offered(self, table: Table, pause: Pause, seat: int) -> Data:
+        """A decision with its whole moves, as plain data."""
+        decision, eyes = self.decision(pause), self.eyes(table, seat)
+        moves = []
+        for move in legal(pause, seat):
+            info = self.layout.moves[move[0]]
+            args = {}
+            listed = {
+                "name": info.name,
+                "label": eyes.move(info.name, info.params, move[1:], handles=True),
+                "args": args,
+            }
+            for index, (name, of) in enumerate(info.params):
+                if index != info.choice:
+                    args[name] = eyes.data(move[index + 1], of)
+                    continue
+                spec: Choice = move[index + 1]
+                listed["choice"] = {
+                    "param": name,
+                    "min": spec.least,
+                    "max": spec.most,
+                    "ordered": spec.ordered,
+                    "repeats": spec.repeats,
+                    "candidates": eyes.data(spec.candidates, of),
+                    "labels": [eyes.words(one, of.inner, handles=True) for one in spec.candidates],
+                }
+            moves.append(listed)
+        return {"name": decision.name, "prompt": decision.prompt, "moves": moves}
+
+    def record(self, move: RawMove) -> Data:
+        """A whole move as a log names it."""
+        info = self.layout.moves[move[0]]
+        args = {name: logged(self.layout, value, of) for (name, of), value in zip(info.params, move[1:], strict=True)}
+        return {"move": info.name, "args": args}
+
+
+def with_picks(head: RawMove, at: int, picks: Picks) -> RawMove:
+    return (*head[:at], picks, *head[at + 1 :])

@@ -1,0 +1,79 @@
+"""A compiled set of rules, with its options fixed."""
+
+import os
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from referee.compiler.build import Compiled, build
+from referee.compiler.files import Rules, closed_set, gather, rules_hash
+from referee.errors import UsageError
+from referee.game.description import describe, option_value
+from referee.game.engine import Engine
+from referee.game.state import State
+from referee.runtime.chance import Chance, seed_key
+from referee.syntax.source import Source
+
+
+class Game:
+    """It never changes, so any number of states and threads may share it."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        symbols = compiled.checked.symbols
+        base = symbols.linked.files[0].source
+        self.compiled = compiled
+        self.engine = Engine(compiled)
+        self.name: str = base.name
+        self.title: str = symbols.linked.title or base.name
+        self.seats: int = symbols.layout.seats
+        self.sources = tuple(sorted((file.source for file in symbols.linked.files), key=lambda source: source.name))
+        self.warnings = compiled.warnings
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The value in force of every option."""
+        return {name: option_value(one, one.value) for name, one in self.compiled.checked.symbols.options.items()}
+
+    @cached_property
+    def rules_hash(self) -> str:
+        return rules_hash(self.sources)
+
+    def describe(self) -> dict[str, Any]:
+        """The game's options, cards, zones, moves and public names, as plain data."""
+        return {"name": self.name, "title": self.title, "seats": self.seats, **describe(self.compiled)}
+
+    def start(
+        self, seed: int | None = None, *, key: bytes | None = None, chance: Chance | None = None, watch: bool = False
+    ) -> State:
+        """Play up to the first decision. With no `seed` or `key`, chance cannot be foreseen.
+
+        `chance` stands in for the generator. With `watch`, the state collects events and chance outcomes as it goes.
+        """
+        if key is None:
+            if seed is not None and not isinstance(seed, int):
+                raise UsageError(f"A seed is a whole number, not {seed!r}.")
+            key = secrets.token_bytes(32) if seed is None else seed_key(seed)
+        elif len(key) != 32:
+            raise UsageError("A key has 32 bytes.")
+        return State.begin(self, key, chance, watch)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return compile_sources, (self.sources, self.options)
+
+    def __deepcopy__(self, _: object) -> "Game":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Game {' + '.join(source.name for source in self.sources)}>"
+
+
+def load(rules: Rules, options: Mapping[str, object] | None = None, *, house_rules: Sequence[Rules] = ()) -> Game:
+    """Compile a rule file, given by its path or its bundled name, with any house rules on top."""
+    overlays = [house_rules] if isinstance(house_rules, str | os.PathLike) else house_rules
+    return Game(build(gather([rules, *overlays]), options or {}))
+
+
+def compile_sources(sources: Iterable[Source], options: Mapping[str, object] | None = None) -> Game:
+    """Compile a complete set of files that are already in memory. It reads no other."""
+    return Game(build(closed_set(sources), options or {}))

@@ -1,0 +1,100 @@
+"""Swaps the identities of cards throughout a position: in its zones, its variables and its paused rules."""
+
+from typing import Any
+
+from referee.game.position import Position
+from referee.runtime.choices import Choice
+from referee.runtime.layout import Layout
+from referee.runtime.program import Frame
+from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES
+from referee.runtime.types import MOVE, Type, list_of
+
+_HOLDS_CARDS = ("card", "zone", "move")
+
+
+class _Swap:
+    def __init__(self, layout: Layout, new: dict[int, int]) -> None:
+        self.layout = layout
+        self.new = new
+        self.old = sorted(new, key=new.__getitem__)
+
+    def zone(self, zone: int) -> int:
+        host = self.layout.zone_hosts[zone]
+        return zone if host is None else zone - host + self.new[host]
+
+    def column(self, column: list[Any]) -> list[Any]:
+        return [*map(column.__getitem__, self.old)]
+
+    def value(self, value: Any, of: Type) -> Any:
+        of = of.plain
+        if value is None or (of.inner.plain if of.form == "list" else of).form not in _HOLDS_CARDS:
+            return value
+        if isinstance(value, Choice):
+            return value._replace(candidates=self.value(value.candidates, of))
+        if of.form == "list":
+            return tuple(self.value(item, of.inner) for item in value)
+        if of.form == "move":
+            params = self.layout.moves[value[0]].params
+            return (value[0], *(self.value(arg, kind) for arg, (_, kind) in zip(value[1:], params, strict=True)))
+        return self.new[value] if of.form == "card" else self.zone(value)
+
+
+def relabel(position: Position, new: dict[int, int]) -> None:
+    """`new` says, for every card, which card takes its place. The legal moves must be listed again afterwards."""
+    program, table = position._engine.program, position._table
+    layout = program.layout
+    swap = _Swap(layout, new)
+    zones: list[tuple[int, ...]] = [()] * len(table[ZONES])
+    for zone, cards in enumerate(table[ZONES]):
+        if cards:
+            zone = swap.zone(zone)
+            zones[zone] = cards = tuple(map(new.__getitem__, cards))
+            for card in cards:
+                table[WHERE][card] = zone
+    table[ZONES] = zones
+    table[KNOWN] = [[*swap.column(column), column[-1]] for column in table[KNOWN]]
+    by_slot = {variable.slot: variable for variable in layout.variables}
+    for slot, variable in by_slot.items():
+        if variable.owner == "table":
+            table[slot] = swap.value(table[slot], variable.type)
+            continue
+        column = swap.column(table[slot]) if variable.owner == "card" else table[slot]
+        of = variable.type.plain
+        holds_cards = (of.inner.plain if of.form == "list" else of).form in _HOLDS_CARDS
+        table[slot] = [swap.value(value, of) for value in column] if holds_cards else column
+    origins = {}
+    for (slot, owner), origin in table[ORIGINS].items():
+        of = by_slot[slot].type.plain
+        origins[slot, new[owner] if by_slot[slot].owner == "card" else owner] = swap.value(
+            origin, of if of.form == "list" else list_of(of)
+        )
+    table[ORIGINS] = origins
+    if pause := position._pause:
+        context = zip(pause[5], layout.decisions[pause[4]].context, strict=True)
+        position._pause = (
+            0,
+            _frames(swap, position, pause[1]),
+            *pause[2:5],
+            tuple(swap.value(*one) for one in context),
+        )
+    if position._sealed:
+        position._sealed = {seat: swap.value(move, MOVE) for seat, move in position._sealed.items()}
+    if position._runs:
+        position._runs = {
+            seat: (
+                swap.value(head, MOVE),
+                swap.value(picks, layout.moves[head[0]].params[layout.moves[head[0]].choice][1]),
+            )
+            for seat, (head, picks) in position._runs.items()
+        }
+
+
+def _frames(swap: _Swap, position: Position, frame: Frame | None) -> Frame | None:
+    stack = []
+    while frame is not None:
+        stack.append(frame)
+        frame = frame[1]
+    for number, _, *saved in reversed(stack):
+        types = position._engine.program.frames[number]
+        frame = (number, frame, *(swap.value(value, of) for value, of in zip(saved, types, strict=True)))
+    return frame

@@ -1,0 +1,249 @@
+"""Deals anew all that one seat does not know.
+
+Each card that the seat cannot name lies in a *spot*. The spots are put in an order that the seat could work out for
+itself, and are filled from the sorted pool of unknown cards. So the result depends on the seat's knowledge and the
+seed, and on nothing else.
+"""
+
+import secrets
+from collections.abc import Sequence
+from hashlib import sha256
+from random import Random
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from referee.errors import ResampleError
+from referee.game.engine import with_picks
+from referee.game.history import Resampled
+from referee.game.moves import DONE
+from referee.game.relabel import relabel
+from referee.runtime import slots
+from referee.runtime.choices import Choice
+from referee.runtime.layout import Layout, Variable
+from referee.runtime.program import FAULTS
+from referee.runtime.slots import KNOWN, ORIGINS, PLACED, WHERE, ZONES, Table
+
+if TYPE_CHECKING:
+    from referee.game.state import State
+
+_ATTEMPTS = 200
+
+
+class Spot(NamedTuple):
+    """`card` is what truly lies there. `kinds` are those that may."""
+
+    card: int
+    zone: int
+    kinds: frozenset[str]
+
+
+def resample(state: "State", seat: int, seed: int | None) -> "State":
+    key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v1:%d" % seed).digest()
+    rng = Random(key)
+    engine = state._engine
+    known, spots = _known(state, seat), _spots(state, seat)
+    pool = sorted(set(range(len(engine.layout.cards))) - set(known.values()))
+    allowed = _allowed(state, spots, pool)
+    wanted = _told(state, seat)
+    for _ in range(_ATTEMPTS):
+        dealt = _deal(allowed, pool, rng)
+        if dealt is None:
+            break
+        sample = state.clone()
+        relabel(sample, known | {spot.card: card for spot, card in zip(spots, dealt, strict=True)})
+        _forget(sample, seat, dealt, key)
+        try:
+            _pick_secrets(sample, seat, rng)
+            if sample._pause:
+                sample._pause = engine.relisted(sample._table, sample._pause)
+                if not all(map(sample._legal, sample.to_act)):
+                    continue
+                _pick_sealed(sample, seat, rng)
+        except (*FAULTS, IndexError):
+            continue
+        holds = all(assume(sample._table) != (False,) for assume, per_card in engine.assumptions if not per_card)
+        if holds and _told(sample, seat) == wanted:
+            sample._origin, sample._trail = None, None
+            sample._origin = Resampled(sample.clone(), seat, state.clone())
+            return sample
+    raise ResampleError(f"No deal was found that fits what seat {seat} knows. An `assume` in the rules may help.")
+
+
+def _told(state: "State", seat: int) -> object:
+    """What a sample must agree on. The cards that the seat knows are kept, so only what is derived can differ."""
+    engine = state._engine
+    view = engine.viewer.view(state._table, seat) if engine.layout.displays else None
+    eyes = engine.eyes(state._table, seat)
+    if seat not in state.to_act:
+        return view
+
+    def seen(move: Sequence[Any]) -> object:
+        params = engine.layout.moves[move[0]].params
+        values = zip(move[1:], params, strict=True)
+        return move[0], [
+            (eyes.data(v.candidates, of), v[1:]) if isinstance(v, Choice) else eyes.data(v, of) for v, (_, of) in values
+        ]
+
+    return view, [seen(move) for move in state._legal(seat)]
+
+
+def _known(state: "State", seat: int) -> dict[int, int]:
+    """Which copy of a card a seat holds is hidden too. So the cards that it knows become the first copies."""
+    column, designs = state._table[KNOWN][seat], state._engine.layout.cards
+    used: dict[int, int] = {}
+    known = {}
+    for card in sorted((card for card in range(len(designs)) if column[card] > 0), key=column.__getitem__):
+        first = designs[card].first
+        known[card] = first + used.get(first, 0)
+        used[first] = used.get(first, 0) + 1
+    return known
+
+
+def _spots(state: "State", seat: int) -> list[Spot]:
+    table, layout = state._table, state._engine.layout
+    column = table[KNOWN][seat]
+    hosted = [family for family in layout.families if family.owner == "card"]
+    spots = []
+    pending = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
+    for zone in pending:
+        family, cards = layout.zones[zone], table[ZONES][zone]
+        for card in cards if family.visibility == "public" else sorted(cards, key=lambda card: abs(column[card])):
+            below = [other for other in hosted if table[ZONES][other.base + card]]
+            pending += [other.base + card for other in below]
+            if column[card] <= 0:
+                kinds = family.holds.kinds.intersection(*(other.hosts for other in below))
+                # If cards of some kinds lie face down here, a back is taken to be one of them.
+                if column[card] < 0 and family.face_down and not state._engine.program.lays_face_down:
+                    kinds &= family.face_down
+                spots.append(Spot(card, zone, kinds))
+    return spots
+
+
+def _allowed(state: "State", spots: list[Spot], pool: list[int]) -> list[frozenset[int] | None]:
+    """For each spot, the cards that may lie there, or None if any may."""
+    table, designs = state._table, state._engine.layout.cards
+    tests = [assume for assume, per_card in state._engine.assumptions if per_card]
+    found: dict[tuple[int, frozenset[str]], frozenset[int] | None] = {}
+    for _, zone, kinds in spots:
+        if (zone, kinds) not in found:
+            table[slots.TICKS] = 0
+            cards = [card for card in pool if designs[card].kind in kinds]
+            for test in tests:
+                cards = [card for card in cards if test(table, card, zone) != (False,)]
+            found[zone, kinds] = None if len(cards) == len(pool) else frozenset(cards)
+    return [found[zone, kinds] for _, zone, kinds in spots]
+
+
+def _deal(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) -> list[int] | None:
+    """A card for each spot. The fussiest spots go first, and take a card from an earlier spot if they must."""
+    free = pool.copy()
+    rng.shuffle(free)
+    dealt = [-1] * len(allowed)
+    fussy = {spot: cards for spot, cards in enumerate(allowed) if cards is not None}
+    for spot in sorted(fussy, key=lambda spot: len(fussy[spot])):
+        # A breadth-first search for a chain of spots, each giving its card to the one before, that ends at a free card.
+        gives_to: dict[int, int | None] = {spot: None}
+        queue = [spot]
+        for needy in queue:
+            if options := [card for card in free if card in fussy[needy]]:
+                card = rng.choice(options)
+                free.remove(card)
+                taker: int | None = needy
+                while taker is not None:
+                    dealt[taker], card = card, dealt[taker]
+                    taker = gives_to[taker]
+                break
+            holders = [other for other in fussy if other not in gives_to and dealt[other] in fussy[needy]]
+            gives_to.update(dict.fromkeys(holders, needy))
+            queue += holders
+        else:
+            return None
+    return [free.pop() if card < 0 else card for card in dealt]
+
+
+def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
+    """Clear all else that the seat does not know: the generator, others' knowledge, and how hidden cards are held."""
+    table, program = sample._table, sample._engine.program
+    layout, knowledge, own = program.layout, program.zones.knowledge, sample._table[KNOWN][seat]
+    table[slots.KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
+    table[slots.SEAM] = table[slots.ANSWERS] = None
+    table[slots.PEEKED] = True
+    table[slots.DIRTY] = program.initial[slots.DIRTY]
+    for variable in layout.variables:
+        if variable.owner == "card":
+            column, initial = table[variable.slot], program.initial[variable.slot]
+            for card in dealt:
+                column[card] = initial[card]
+    order = {card: index for index, card in enumerate(dealt)}
+    placed = {}
+    lying: list[int] = []
+    for zone, cards in enumerate(table[ZONES]):
+        if not cards:
+            continue
+        visibility = layout.zones[zone].visibility
+        if visibility == "shuffled":
+            # Only the places that the seat knows of stay fixed, with those that lie nearer to the end.
+            top, bottom = table[PLACED].get(zone, (0, 0))
+            top = max((at + 1 for at in range(top) if own[cards[at]]), default=0)
+            bottom = max((at for at in range(1, bottom + 1) if own[cards[-at]]), default=0)
+            end = len(cards) - bottom
+            table[ZONES][zone] = (*cards[:top], *sorted(cards[top:end]), *cards[end:])
+            placed.update({zone: (top, bottom)} if top or bottom else {})
+        elif visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
+            table[ZONES][zone] = tuple(sorted(cards, key=lambda card: (order.get(card, -1), own[card])))
+        if visibility in ("public", "private"):
+            lying += table[ZONES][zone]
+    table[PLACED] = placed
+    # The others know what they can see, and no more.
+    spectator = table[KNOWN][-1]
+    for other in range(layout.seats):
+        if other != seat:
+            table[KNOWN][other] = column = spectator.copy()
+            for card in lying:
+                if knowledge.audience(table, table[WHERE][card])[1] >> other & 1:
+                    column[-1] += not column[card]
+                    column[card] = abs(column[card]) or column[-1]
+
+
+def _pick_secrets(sample: "State", seat: int, rng: Random) -> None:
+    table, layout = sample._table, sample._engine.layout
+    variables = {variable.slot: variable for variable in layout.variables if variable.secret}
+    for (slot, owner), origin in sorted(table[ORIGINS].items(), key=lambda item: item[0]):
+        variable = variables[slot]
+        if variable.owner == "table":
+            table[slot] = _guess(layout, variable, origin, rng)
+        elif _owner(sample, table, variable, owner) != seat:
+            table[slot][owner] = _guess(layout, variable, origin, rng)
+
+
+def _owner(sample: "State", table: Table, variable: Variable, owner: int) -> int | None:
+    knowledge = sample._engine.program.zones.knowledge
+    return owner if variable.owner == "seat" else knowledge.seat_of(table, table[WHERE][owner])
+
+
+def _guess(layout: Layout, variable: Variable, origin: Any, rng: Random) -> Any:
+    of = variable.type.plain
+    if isinstance(origin, Choice):
+        pool = [one for one in sorted(origin.candidates) for _ in range(min(origin.repeats, origin.most))]
+        picks = rng.sample(pool, rng.randint(origin.least, origin.most))
+        return tuple(picks if origin.ordered else sorted(picks))
+    names = [design.first for design in layout.designs if design.kind in of.kinds]
+    ranges = {"bool": [False, True], "enum": range(len(of.members)), "seat": range(layout.seats), "name": names}
+    if origin is None and of.form not in ranges:
+        raise ResampleError(f"The secret `{variable.name}` was worked out, not picked, so it cannot be picked anew.")
+    return rng.choice(sorted(origin if origin is not None else ranges[of.form]) or [None])
+
+
+def _pick_sealed(sample: "State", seat: int, rng: Random) -> None:
+    """Others' moves that wait in a simultaneous decision are made anew, and their half-made choices are dropped."""
+    engine, table, pause = sample._engine, sample._table, sample._pause
+    sample._runs = {seat: sample._runs[seat]} if sample._runs and seat in sample._runs else None
+    sealed = dict(sorted((sample._sealed or {}).items()))
+    for other in [other for other in sealed if other != seat]:
+        move = rng.choice(sample._legal(other))
+        if (choice := engine.layout.moves[move[0]].choice) is not None:
+            picks: tuple[Any, ...] = ()
+            while (pick := rng.choice(engine.next_picks(table, pause, other, move, picks)))[0] != DONE:
+                picks = (*picks, pick[1])
+            move = with_picks(move, choice + 1, move[choice + 1].settled(picks))
+        sealed[other] = move
+    sample._sealed = sealed or None

@@ -1,0 +1,73 @@
+"""Reads a move that was spelled out by name and arguments."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from referee import limits
+from referee.errors import IllegalMove
+from referee.game.moves import Card
+from referee.runtime.eyes import Eyes, all_seeing, logged
+from referee.runtime.layout import Layout, MoveInfo
+from referee.runtime.program import RawMove
+from referee.runtime.types import Type
+
+Arguments = Mapping[str, Any] | Sequence[Any]
+_FORMS = {"int": "a whole number", "bool": "true or false", "text": "a text", "name": "a card's name", "list": "a list"}
+
+
+def not_available(info: MoveInfo, index: int) -> IllegalMove:
+    """The same refusal whether the card does not exist, cannot be seen, or is merely somewhere else."""
+    return IllegalMove("not_available", f"That is not available as the `{info.params[index][0]}` of `{info.name}`.")
+
+
+def spelled(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence[int] | None) -> RawMove:
+    """`handles` is the seat's column of them. Without it, cards are named by their true ids, as in a log."""
+    names = [name for name, _ in info.params]
+    if isinstance(args, Mapping):
+        values = [args[name] for name in names] if args.keys() == set(names) else None
+    else:
+        values = list(args) if isinstance(args, list | tuple) and len(args) == len(names) else None
+    if values is None:
+        wanted = ", ".join(f"`{name}`" for name in names) or "no arguments"
+        raise IllegalMove("bad_arguments", f"`{info.name}` takes {wanted}.")
+    raw: list[Any] = [info.number]
+    for index, ((name, of), value) in enumerate(zip(info.params, values, strict=True)):
+        try:
+            raw.append(_value(layout, value, of, handles))
+        except TypeError:
+            wanted = _FORMS.get(of.form) or (f"one of {', '.join(of.members)}" if of.members else f"a {of.form}")
+            raise IllegalMove("bad_arguments", f"The `{name}` of `{info.name}` must be {wanted}.") from None
+        except LookupError:
+            raise not_available(info, index) from None
+    return tuple(raw)
+
+
+def _value(layout: Layout, value: Any, of: Type, handles: Sequence[int] | None) -> Any:
+    """Raises TypeError if it is not that kind of value, and LookupError if it is none that this game has."""
+    if isinstance(value, Card):
+        value = value.handle
+    elif isinstance(value, Mapping) and of.form in ("card", "name", "seat"):
+        value = value.get("handle" if of.form == "card" else of.form)
+    match of.form, value:
+        case "list", list() | tuple() if len(value) <= limits.PICKS:
+            return tuple(_value(layout, item, of.inner, handles) for item in value)
+        case ("int" | "seat", int()) if type(value) is int:
+            return value
+        case ("bool", bool()) | ("text", str()):
+            return value
+        case "enum", str() if value in of.members:
+            return of.members.index(value)
+        case "name", str():
+            return layout.design_named[value].first
+        case "card", str() if handles is None:
+            return layout.card_numbers[value]
+        case "card", int() if handles is not None and type(value) is int:
+            return {abs(handle): card for card, handle in enumerate(handles[:-1]) if handle}[value]
+        case "zone", _:
+            eyes = Eyes(layout, handles.__getitem__ if handles else all_seeing)
+            for zone in range(len(layout.zones)):
+                seen = eyes.zone(zone)
+                if value in ((seen, tuple(seen.values())) if handles else (logged(layout, zone, of),)):
+                    return zone
+            raise LookupError
+    raise TypeError

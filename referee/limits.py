@@ -1,0 +1,45 @@
+"""How much is allowed. docs/language.md states each of these for the authors of rule files.
+
+A limit may rise in a later release and never fall, since stored rule files and logs must keep working.
+"""
+
+# Rule files
+FILE_BYTES = 2_000_000
+TOTAL_BYTES = 4_000_000
+FILES = 64
+EXTENDS_DEPTH = 16
+TOKENS = 400_000
+NAME_LENGTH = 100
+TEXT_LENGTH = 2_000
+BRACKET_DEPTH = 30
+BLOCK_DEPTH = 16
+TREE_DEPTH = 100
+LOOP_DEPTH = 12
+CALL_CHAIN = 200
+LOCALS = 250
+PARAMETERS = 30
+REQUIREMENTS = 1_000
+DIAGNOSTICS = 200
+
+# The table
+SEATS = 16
+COPIES = 1_000
+CARDS = 50_000
+KINDS = 500
+# Zones and variables, counting one for each card or seat that has it. It bounds the memory of a state.
+CELLS = 1_000_000
+# The list items that all variables hold together.
+LIVE_ITEMS = 2_000_000
+
+# Play
+NUMBER = 10**15
+DIE_SIDES = 10**9
+LIST_LENGTH = 100_000
+LEGAL_MOVES = 20_000
+PICKS = 1_000
+# Passes through a loop, and calls of a rule that can call itself, from one decision to the next.
+STEPS = 100_000
+RECURSION = 200
+DECISIONS = 100_000
+# Processor time from one decision to the next. Unlike the others it is not deterministic.
+GUARD_SECONDS = 2.0

@@ -1,0 +1,1 @@
+"""Zones, cards, chance, decisions and views: what compiled rules run on. It knows nothing of syntax."""

@@ -1,0 +1,68 @@
+"""How a game ends from inside its rules, and the budgets that stop rules that would not."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from referee import limits
+from referee.runtime.slots import DEADLINES, DEPTH, STEPS, TICKS, Table
+
+# Generated code counts by itself, and calls in here only past these counts.
+FREE_STEPS = 64
+FREE_TICKS = 16
+
+
+class Over(Exception):
+    """The game has ended by its rules. The arguments are the winners, the reason and the payoffs."""
+
+
+class RuleFault(Exception):
+    """The rules cannot go on. The line at fault is found from the traceback, which costs nothing until then."""
+
+
+class GuardFault(RuleFault):
+    """The rules took too much processor time. Unlike other faults, this depends on the machine."""
+
+
+def fault(message: str) -> NoReturn:
+    raise RuleFault(message)
+
+
+def step(table: Table) -> None:
+    steps = table[STEPS]
+    if steps > limits.STEPS:
+        fault(f"The rules ran for {limits.STEPS:,} steps without asking for a decision. Does this loop ever end?")
+    if steps % 16 == 1:
+        _watch_clock(table, 0, first=steps == FREE_STEPS + 1)
+
+
+def tick(table: Table) -> None:
+    """Pure work is not counted in steps, so that optimising it never changes a replay. Only the clock limits it."""
+    ticks = table[TICKS]
+    if ticks % 8 == 1:
+        _watch_clock(table, 1, first=ticks == FREE_TICKS + 1)
+
+
+def _watch_clock(table: Table, which: int, *, first: bool) -> None:
+    now = time.thread_time()
+    if first:
+        deadlines = list(table[DEADLINES])
+        deadlines[which] = now + limits.GUARD_SECONDS
+        table[DEADLINES] = tuple(deadlines)
+    elif now > table[DEADLINES][which]:
+        raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
+
+
+def descend(table: Table) -> None:
+    """Go one level deeper into rules that can call themselves."""
+    if table[DEPTH] >= limits.RECURSION:
+        fault(f"Rules have called each other {limits.RECURSION} deep. Does this one set itself off?")
+    table[DEPTH] += 1
+
+
+def nested(table: Table, definition: Callable[..., Any], *args: Any) -> Any:
+    descend(table)
+    try:
+        return definition(table, *args)
+    finally:
+        table[DEPTH] -= 1

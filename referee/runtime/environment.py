@@ -1,0 +1,39 @@
+"""All that generated code can reach. It has none of Python's built-ins but those listed here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from referee.runtime import budget, chance, choices, primitives
+from referee.runtime.eyes import logged
+from referee.runtime.slots import ORIGINS, Table
+from referee.runtime.types import Type
+from referee.runtime.zones import Zones
+
+_PLAIN = (
+    *(abs, dict, len, max, min, range, tuple),
+    *(budget.RuleFault, budget.descend, budget.fault, budget.nested, budget.step, budget.tick),
+    *(primitives.by_zero, primitives.ending, primitives.in_order, primitives.item, primitives.missing, primitives.span),
+    *(primitives.too_big, primitives.too_long, primitives.too_many_moves, primitives.without),
+    *(chance.roll, choices.choice, choices.possible),
+)
+
+
+def environment(zones: Zones, initial: Table) -> dict[str, Any]:
+    def random(table: Table, items: Sequence[Any], of: Type) -> Any:
+        if not items:
+            return None
+        return items[chance.pick(table, "random", items, lambda value: logged(zones.layout, value, of))]
+
+    knowledge = zones.knowledge
+    methods = (zones.put, zones.put_all, zones.deal, zones.top, zones.shuffle, zones.show, zones.bearers)
+    functions: tuple[Any, ...] = (*_PLAIN, *methods, knowledge.seat_of, knowledge.offer, random, remember)
+    return {function.__name__: function for function in functions} | {"__builtins__": {}, "initial": initial}
+
+
+def remember(table: Table, slot: int, owner: int | None, origin: Any) -> None:
+    """Note what a secret variable's value was picked from: a list, a Choice, None if unknown, or False if no secret.
+
+    With no `owner`, it holds for all of them.
+    """
+    origins = {key: one for key, one in table[ORIGINS].items() if key[0] != slot or owner not in (None, key[1])}
+    table[ORIGINS] = origins if origin is False else origins | {(slot, owner): origin}

@@ -1,0 +1,175 @@
+"""What viewers are told.
+
+An event keeps true values and every viewer's handles of that moment, and is put into words only when somebody asks.
+Receipts hash events, so their keys and values are fixed. Only `text` and `detail` may change between releases.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing, capitalised
+from referee.runtime.layout import Layout, MoveInfo, Sentence
+from referee.runtime.slots import KNOWN, Table
+from referee.runtime.types import SEAT, Type, leaves, list_of
+from referee.runtime.zones import AT_BOTTOM, ON_TOP
+
+Told = dict[str, Any]
+_CARD = Type("card")
+_ZONE = Type("zone")
+
+
+class Event:
+    """`audience` is the seats that are told, or None for everybody. A story leaves out events that are `detail`."""
+
+    __slots__ = ("audience", "detail", "facts", "handles", "layout", "tell")
+
+    def __init__(self, layout: Layout, tell: Callable[..., Told | None], *facts: Any) -> None:
+        self.layout = layout
+        self.tell = tell
+        self.facts = facts
+        self.handles: dict[int, Sequence[int]] = {}
+        self.audience: Sequence[int] | None = None
+        self.detail = False
+
+    def seen_by(self, viewer: int | None) -> Told | None:
+        if viewer == ALL_SEEING:
+            eyes = Eyes(self.layout, all_seeing)
+        elif self.audience is None or viewer in self.audience:
+            column, handles = -1 if viewer is None else viewer, self.handles
+            eyes = Eyes(self.layout, lambda card: handles[card][column])
+        else:
+            return None
+        told = self.tell(eyes, viewer, *self.facts)
+        if told is not None and self.detail:
+            told["detail"] = True
+        return told
+
+
+class Recorder:
+    """Collects the events and the chance outcomes of a watched state."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.events: list[Event] = []
+        self.chance: list[Told] = []
+        self._fresh_move: Event | None = None
+        self._rolls: list[Event] = []
+
+    def take_events(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events
+
+    def _add(self, tell: Callable[..., Told | None], *facts: Any) -> Event:
+        event = Event(self.layout, tell, *facts)
+        self.events.append(event)
+        return event
+
+    def _note(self, table: Table, event: Event, value: Any, of: Type) -> None:
+        for one, kind in leaves(value, of):
+            card = one if kind.form == "card" else self.layout.zone_hosts[one] if kind.form == "zone" else None
+            if card is not None:
+                event.handles[card] = [column[card] for column in table[KNOWN]]
+
+    def played(
+        self, table: Table, seat: int, move: tuple[Any, ...], *, sealed: bool = False, told: bool = False
+    ) -> None:
+        """A `sealed` move waits for the other seats'. When its turn comes, its seat has been `told` of it already."""
+        info = self.layout.moves[move[0]]
+        event = self._add(_move, seat, info, move[1:], sealed, told)
+        for (_, of), value in zip(info.params, move[1:], strict=True):
+            self._note(table, event, value, of)
+        self._fresh_move, self._rolls = None if sealed else event, []
+
+    def _reveal_in_move(self, cards: Sequence[int], handles: dict[int, Sequence[int]]) -> bool:
+        """If the first card that a move puts or shows is one that it named, whoever sees it now sees it in the move."""
+        move, self._fresh_move = self._fresh_move, None
+        if move is None or not cards or not all(card in move.handles for card in cards):
+            return False
+        for card in cards:
+            move.handles[card] = handles[card]
+        return True
+
+    def moved(self, table: Table, card: int, source: int, zone: int, before: Sequence[int], how: int) -> None:
+        event = self._add(_put, card, source, zone, how & (ON_TOP | AT_BOTTOM))
+        self._note(table, event, source, _ZONE)
+        self._note(table, event, zone, _ZONE)
+        event.handles[card] = [column[card] or old for column, old in zip(table[KNOWN], before, strict=True)]
+        event.detail = self._reveal_in_move((card,), event.handles)
+
+    def showed(self, table: Table, cards: Sequence[int], seats: Sequence[int] | None) -> None:
+        event = self._add(_show, tuple(cards), seats)
+        event.audience = seats
+        self._note(table, event, cards, list_of(_CARD))
+        self._reveal_in_move(cards, event.handles)
+
+    def shuffled(self, table: Table, zone: int) -> None:
+        self._note(table, self._add(_shuffle, zone), zone, _ZONE)
+
+    def rolled(self, sides: int, value: int) -> None:
+        self._rolls.append(self._add(_roll, sides, value))
+
+    def said(self, table: Table, sentence: Sentence, values: Sequence[Any] | None, seats: Sequence[int] | None) -> None:
+        event = self._add(_say, sentence, values)
+        event.audience = seats
+        for of, value in zip(sentence.types, values or (), strict=False):
+            self._note(table, event, value, of)
+        if seats is None:
+            # The rules tell what the dice did better than a bare number does.
+            for roll in self._rolls:
+                roll.detail = True
+            self._rolls = []
+
+    def ended(self, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> None:
+        self._add(_end, winners, reason, payoffs)
+
+
+def _move(
+    eyes: Eyes, viewer: int | None, seat: int, info: MoveInfo, args: Sequence[Any], sealed: bool, told: bool
+) -> Told | None:
+    insider = viewer in (seat, ALL_SEEING)
+    if insider and told:
+        return None
+    if not insider and sealed:
+        return {"type": "decided", "seat": seat, "text": f"Seat {seat} has decided."}
+    if not insider and info.secret:
+        return {"type": "move", "seat": seat, "text": f"Seat {seat} makes a secret move."}
+    named = {name: eyes.data(value, of) for (name, of), value in zip(info.params, args, strict=True)}
+    text = f"Seat {seat}: {eyes.move(info.name, info.params, args, handles=False)}"
+    return {"type": "move", "seat": seat, "move": info.name, "args": named, "text": text}
+
+
+def _put(eyes: Eyes, _: int | None, card: int, source: int, zone: int, how: int) -> Told:
+    way = "on top of" if how & ON_TOP else "to the bottom of" if how else "to"
+    text = f"{eyes.words(card, _CARD)} goes from {eyes.words(source, _ZONE)} {way} {eyes.words(zone, _ZONE)}."
+    told = {"type": "put", "card": eyes.card(card), "from": eyes.zone(source), "to": eyes.zone(zone)}
+    told["text"] = capitalised(text)
+    return told
+
+
+def _show(eyes: Eyes, _: int | None, cards: Sequence[int], seats: Sequence[int] | None) -> Told:
+    # Which of two copies lies where is not shown, so those that look alike go by handle.
+    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(eyes.layout.cards[card] for card in cards))}
+    ordered = sorted(cards, key=lambda card: (ranks[eyes.layout.cards[card]], eyes.handle(card)))
+    to = "everybody" if seats is None else eyes.words(seats, list_of(SEAT))
+    text = f"Shown to {to}: {eyes.words(ordered, list_of(_CARD))}."
+    return {"type": "show", "cards": [eyes.card(card) for card in ordered], "text": text}
+
+
+def _shuffle(eyes: Eyes, _: int | None, zone: int) -> Told:
+    return {"type": "shuffle", "zone": eyes.zone(zone), "text": capitalised(f"{eyes.words(zone, _ZONE)} is shuffled.")}
+
+
+def _roll(eyes: Eyes, _: int | None, sides: int, value: int) -> Told:
+    return {"type": "roll", "sides": sides, "value": value, "text": f"A die of {sides} sides shows {value}."}
+
+
+def _say(eyes: Eyes, _: int | None, sentence: Sentence, values: Sequence[Any] | None) -> Told:
+    data = [eyes.data(value, of) for of, value in zip(sentence.types, values or (), strict=False)]
+    return {"type": "say", "values": data, "text": eyes.sentence(sentence, values)}
+
+
+def _end(eyes: Eyes, _: int | None, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> Told:
+    who = " and ".join(f"seat {seat}" for seat in winners)
+    outcome = f"{capitalised(who)} {'wins' if len(winners) == 1 else 'win'}" if winners else "Nobody wins"
+    text = f"{outcome}: {reason}."
+    return {"type": "end", "winners": list(winners), "reason": reason, "payoffs": list(payoffs), "text": text}

@@ -1,0 +1,130 @@
+"""Values as one viewer sees them: as plain data, and in words. All that leaves the engine passes through here."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from referee.runtime.layout import Layout, Sentence
+from referee.runtime.types import Type
+
+# A viewer is a seat, None for a spectator, or this.
+ALL_SEEING: Final = -1
+
+
+def all_seeing(card: int) -> int:
+    return card + 1
+
+
+class Eyes:
+    """`handle` gives the viewer's handle for a card, as knowledge.py defines it."""
+
+    __slots__ = ("handle", "layout")
+
+    def __init__(self, layout: Layout, handle: Callable[[int], int]) -> None:
+        self.layout = layout
+        self.handle = handle
+
+    def card(self, card: int) -> dict[str, Any]:
+        handle = self.handle(card)
+        return {"handle": handle, "name": self.layout.cards[card].name} if handle > 0 else {"handle": -handle}
+
+    def zone(self, zone: int) -> dict[str, Any]:
+        family = self.layout.zones[zone]
+        if family.owner == "table":
+            return {"zone": family.name}
+        if family.owner == "seat":
+            return {"zone": family.name, "seat": zone - family.base}
+        return {"zone": family.name, "host": abs(self.handle(zone - family.base))}
+
+    def data(self, value: Any, of: Type) -> Any:
+        form = of.form
+        if value is None or form in ("int", "bool", "text"):
+            return value
+        match form:
+            case "card":
+                return self.card(value)
+            case "enum":
+                return of.members[value]
+            case "optional":
+                return self.data(value, of.inner)
+            case "list":
+                return [self.data(item, of.inner) for item in value]
+            case "seat":
+                return {"seat": value}
+            case "name":
+                return {"name": self.layout.cards[value].name}
+        return self.zone(value)
+
+    def words(self, value: Any, of: Type, *, handles: bool = False) -> str:
+        """With `handles`, two copies of a card read differently."""
+        if value is None:
+            return "none"
+        of = of.plain
+        match of.form:
+            case "card":
+                handle = self.handle(value)
+                title = self.layout.cards[value].title if handle > 0 else "a face-down card" if handle else "a card"
+                return f"{title} [{abs(handle)}]" if handles and handle else title
+            case "name":
+                return self.layout.cards[value].title
+            case "enum":
+                return str(of.members[value])
+            case "seat":
+                return f"seat {value}"
+            case "bool":
+                return "true" if value else "false"
+            case "list":
+                return ", ".join(self.words(item, of.inner, handles=handles) for item in value) or "nothing"
+            case "zone":
+                return self._zone_words(value)
+        return str(value)
+
+    def _zone_words(self, zone: int) -> str:
+        family = self.layout.zones[zone]
+        if family.owner == "table":
+            return f"the {family.name}"
+        if family.owner == "seat":
+            return f"seat {zone - family.base}'s {family.name}"
+        return f"{self.words(zone - family.base, Type('card'))}'s {family.name}"
+
+    def sentence(self, sentence: Sentence, values: Sequence[Any] | None) -> str:
+        """`values` is None if working them out failed. Words never stop a game, so the gaps then show `?`."""
+        filling = iter(values or ())
+        text = "".join(
+            piece if isinstance(piece, str) else "?" if values is None else self.words(next(filling), piece)
+            for piece in sentence.pieces
+        )
+        return capitalised(text) if sentence.pieces and not isinstance(sentence.pieces[0], str) else text
+
+    def move(self, name: str, params: Sequence[tuple[str, Type]], args: Sequence[Any], *, handles: bool) -> str:
+        shown = []
+        for (_, of), value in zip(params, args, strict=True):
+            if of.form != "list":
+                shown.append(self.words(value, of, handles=handles))
+            else:
+                shown.append(f"[{self.words(value, of, handles=handles)}]" if type(value) is tuple else "...")
+        return f"{name}({', '.join(shown)})" if shown else name
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def logged(layout: Layout, value: Any, of: Type) -> Any:
+    """A value as a log names it: by true ids, never by handles."""
+    if value is None:
+        return None
+    of = of.plain
+    match of.form:
+        case "card":
+            return layout.card_ids[value]
+        case "name":
+            return layout.cards[value].name
+        case "enum":
+            return of.members[value]
+        case "list":
+            return [logged(layout, item, of.inner) for item in value]
+        case "zone":
+            family, host = layout.zones[value], layout.zone_hosts[value]
+            owner = layout.zone_seats[value] if host is None else layout.card_ids[host]
+            return family.name if owner is None else f"{owner}.{family.name}"
+    return value

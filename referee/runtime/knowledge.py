@@ -1,0 +1,136 @@
+"""Who knows which card.
+
+Each viewer (the seats, then the spectator) has a column with its own handle for each card: positive if it knows the
+card, negative if it can only follow its back, and 0 if it cannot place it at all. The column's last item is the count
+of handles issued. A viewer's handles depend only on what it has seen, so they tell it nothing more.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from referee.runtime.budget import fault
+from referee.runtime.layout import Layout
+from referee.runtime.slots import KNOWN, PEEKED, PLACED, WHERE, ZONES, Table
+
+
+class Knowledge:
+    """Sets of viewers are bit masks."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.everyone = (1 << layout.seats + 1) - 1
+        self._seats, self._hosts, self._families = layout.zone_seats, layout.zone_hosts, layout.zones
+        self._card_families = [family for family in layout.families if family.owner == "card"]
+        # For the zones of the table and the seats: who sees the cards' places, and who sees face-down cards.
+        self._audiences = [
+            None if host is not None else self._audience_of(family.visibility, seat)
+            for family, seat, host in zip(self._families, self._seats, self._hosts, strict=True)
+        ]
+
+    def _audience_of(self, visibility: str, seat: int | None) -> tuple[int, int]:
+        owner = 0 if seat is None else 1 << seat
+        watchers = self.everyone if visibility == "public" else owner if visibility == "private" else 0
+        return watchers, watchers & owner
+
+    def audience(self, table: Table, zone: int) -> tuple[int, int]:
+        fixed = self._audiences[zone]
+        if fixed is not None:
+            return fixed
+        host = self._families[zone].base
+        watchers, owner = self._audience_of(self._families[zone].visibility, self.seat_of(table, zone))
+        if (self._audiences[table[WHERE][zone - host]] or (0, 0))[0] != self.everyone:
+            watchers &= sum(1 << viewer for viewer, column in enumerate(table[KNOWN]) if column[zone - host])
+        return watchers, owner & watchers
+
+    def seat_of(self, table: Table, zone: int) -> int | None:
+        """The seat that has this zone, or that has the card that has it."""
+        while (host := self._hosts[zone]) is not None:
+            zone = table[WHERE][host]
+        return self._seats[zone]
+
+    def follow(self, table: Table, card: int, zone: int, down: bool) -> None:
+        """Update everybody's handle for a card that has come to a zone."""
+        watchers, owner = self._audiences[zone] or self.audience(table, zone)
+        seers = owner if down else watchers
+        for column in table[KNOWN]:
+            handle = column[card]
+            if watchers & 1:
+                if not handle:
+                    column[-1] = handle = column[-1] + 1
+                    column[card] = handle if seers & 1 else -handle
+                elif handle < 0 and seers & 1:
+                    column[card] = -handle
+            elif handle < 0:
+                column[card] = 0
+            elif handle:
+                table[PEEKED] = True
+            watchers >>= 1
+            seers >>= 1
+        for family in self._card_families:
+            # What lies under the card may have a new controller, or have gone out of sight with it.
+            for attached in table[ZONES][family.base + card]:
+                self.follow(table, attached, family.base + card, table[KNOWN][-1][attached] <= 0)
+
+    def blur(self, table: Table, card: int, source: int, zone: int, down: bool) -> None:
+        """A card has left `source`. Those who knew some cards there, but cannot see in, do not see which it was."""
+        watchers, owner = self.audience(table, zone)
+        seers, insiders = owner if down else watchers, self.audience(table, source)[0]
+        were_there = (card, *table[ZONES][source])
+        designs = self.layout.cards
+        for viewer, column in enumerate(table[KNOWN]):
+            if insiders >> viewer & 1:
+                continue
+            shuffled = self._families[source].visibility == "shuffled"
+            if not seers >> viewer & 1 or (shuffled and not column[card]):
+                for other in were_there:
+                    column[other] = 0
+            elif not shuffled:
+                # Copies look alike, so the one that appears counts as the one that was known first.
+                alike = [other for other in were_there if designs[other] is designs[card]]
+                handles = sorted((column[other] for other in alike), key=lambda handle: (not handle, handle))
+                for other, handle in zip(alike, handles, strict=True):
+                    column[other] = handle
+
+    def forget(self, table: Table, cards: Sequence[int]) -> None:
+        for column in table[KNOWN]:
+            for card in cards:
+                column[card] = 0
+
+    def show(self, table: Table, cards: Sequence[int], viewers: Iterable[int]) -> list[int]:
+        """Let viewers know these cards. Returns them in the order shown, which does not tell how a hand is held."""
+        shown = sorted(dict.fromkeys(cards), key=lambda card: self._showing_order(table, card))
+        for viewer in viewers:
+            column = table[KNOWN][viewer]
+            for card in shown:
+                if not column[card]:
+                    column[-1] += 1
+                    table[PEEKED] = True
+                column[card] = abs(column[card]) or column[-1]
+        return shown
+
+    def _showing_order(self, table: Table, card: int) -> tuple[int, int, int]:
+        zone = table[WHERE][card]
+        if self._families[zone].visibility == "public" or self.position(table, card) is not None:
+            return zone, 0, table[ZONES][zone].index(card)
+        return zone, 1, self.layout.cards[card].first
+
+    def position(self, table: Table, card: int) -> int | None:
+        """How far from the top of a shuffled zone the card lies, if its place is fixed."""
+        zone = table[WHERE][card]
+        if zone not in table[PLACED]:
+            return None
+        top, bottom = table[PLACED][zone]
+        index: int = table[ZONES][zone].index(card)
+        return index if index < top or index >= len(table[ZONES][zone]) - bottom else None
+
+    def offer(self, table: Table, seat: int, cards: Sequence[int]) -> tuple[int, ...]:
+        """Cards that a move may name, in an order that tells the seat nothing new."""
+        column, where = table[KNOWN][seat], table[WHERE]
+        if not all(column[card] for card in cards):
+            fault(f"This offers seat {seat} a card that it cannot see. `show` it first, or take one with `random`.")
+        unordered = {
+            card
+            for card in cards
+            if not self.audience(table, where[card])[0] >> seat & 1 and self.position(table, card) is None
+        }
+        by_handle = iter(sorted(unordered, key=column.__getitem__))
+        return tuple(next(by_handle) if card in unordered else card for card in dict.fromkeys(cards))

@@ -1,0 +1,161 @@
+"""Everything about a game that is fixed once its rules are compiled."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from referee.runtime.types import Type
+
+
+@dataclass(eq=False)
+class Design:
+    """A card as printed. Its copies are the cards `first` to `first + copies - 1`."""
+
+    name: str
+    title: str
+    kind: str
+    copies: int
+    first: int
+    attributes: dict[str, Any]
+    start: str
+    doc: str = ""
+
+
+@dataclass(eq=False)
+class Family:
+    """A declared zone. `owner` is `table`, `seat` or `card`, and each owner's zone is `base` plus its number."""
+
+    name: str
+    owner: str
+    visibility: str
+    in_play: bool
+    base: int
+    size: int
+    holds: Type
+    hosts: frozenset[str]
+    face_down: frozenset[str]
+    doc: str = ""
+
+
+@dataclass(eq=False)
+class Variable:
+    """If it names a `zone`, a card's value is forgotten when the card leaves that zone."""
+
+    name: str
+    owner: str
+    slot: int
+    type: Type
+    kinds: frozenset[str] = frozenset()
+    zone: Family | None = None
+    secret: bool = False
+    private: bool = False
+    doc: str = ""
+
+
+@dataclass(eq=False)
+class Display:
+    """A derived value that views show. `function` names the generated code that works it out."""
+
+    name: str
+    owner: str
+    type: Type
+    kinds: frozenset[str]
+    zone: Family | None
+    function: str
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A text with gaps. Each piece is plain text, or the type of the value that goes there."""
+
+    pieces: tuple[str | Type, ...]
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        return tuple(piece for piece in self.pieces if isinstance(piece, Type))
+
+
+@dataclass(eq=False)
+class MoveInfo:
+    """`choice` is the index of the parameter that picks several things, if one does.
+
+    `judge` names the generated code that finds the first reason to refuse the move. With `fussy`, a requirement depends
+    on the choice, so some picks may lead nowhere.
+    """
+
+    number: int
+    name: str
+    params: list[tuple[str, Type]] = field(default_factory=list)
+    requirements: list[tuple[str, Sentence]] = field(default_factory=list)
+    choice: int | None = None
+    fussy: bool = False
+    secret: bool = False
+    judge: str = ""
+    doc: str = ""
+
+
+@dataclass(eq=False)
+class DecisionInfo:
+    """`lister` names the generated code that lists its legal moves. `context` types the locals that it needs."""
+
+    number: int
+    name: str
+    prompt: str
+    moves: list[MoveInfo] = field(default_factory=list)
+    default: MoveInfo | None = None
+    context: tuple[Type, ...] = ()
+    lister: str = ""
+    doc: str = ""
+
+
+@dataclass(eq=False)
+class Layout:
+    seats: int = 0
+    designs: list[Design] = field(default_factory=list)
+    families: list[Family] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
+    displays: list[Display] = field(default_factory=list)
+    moves: list[MoveInfo] = field(default_factory=list)
+    decisions: list[DecisionInfo] = field(default_factory=list)
+
+    @cached_property
+    def cards(self) -> tuple[Design, ...]:
+        """The design of each card."""
+        return tuple(design for design in self.designs for _ in range(design.copies))
+
+    @cached_property
+    def card_ids(self) -> tuple[str, ...]:
+        """The true id of each card, such as `ace#2`. No seat ever sees one."""
+        return tuple(f"{design.name}#{card - design.first + 1}" for card, design in enumerate(self.cards))
+
+    @cached_property
+    def card_numbers(self) -> dict[str, int]:
+        return {name: card for card, name in enumerate(self.card_ids)}
+
+    @cached_property
+    def design_named(self) -> dict[str, Design]:
+        return {design.name: design for design in self.designs}
+
+    @cached_property
+    def move_named(self) -> dict[str, MoveInfo]:
+        return {move.name: move for move in self.moves}
+
+    @cached_property
+    def zones(self) -> tuple[Family, ...]:
+        """The family of each zone."""
+        return tuple(family for family in self.families for _ in range(family.size))
+
+    @cached_property
+    def zone_seats(self) -> tuple[int | None, ...]:
+        return tuple(self._owners("seat"))
+
+    @cached_property
+    def zone_hosts(self) -> tuple[int | None, ...]:
+        return tuple(self._owners("card"))
+
+    def _owners(self, owner: str) -> list[int | None]:
+        return [index if family.owner == owner else None for family in self.families for index in range(family.size)]
+
+    def of_kinds(self, kinds: frozenset[str]) -> tuple[bool, ...]:
+        """For each card, whether it is of one of these kinds."""
+        return tuple(design.kind in kinds for design in self.cards)

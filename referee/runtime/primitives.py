@@ -1,0 +1,67 @@
+"""Operations on values that need more than one Python expression. None of them reads the table."""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from referee import limits
+from referee.runtime.budget import Over, fault
+
+Items = tuple[Any, ...]
+
+
+def missing(what: str) -> NoReturn:
+    fault(f"`{what}` is none here, but a value is needed.")
+
+
+def too_big() -> NoReturn:
+    fault(f"A number has passed the limit of {limits.NUMBER:,}.")
+
+
+def too_long(most: int) -> NoReturn:
+    fault(f"A list has passed the limit of {most:,} items.")
+
+
+def too_many_moves() -> NoReturn:
+    fault(f"A decision has more than {limits.LEGAL_MOVES:,} legal moves. Use `pick`, or split it into two decisions.")
+
+
+def by_zero() -> NoReturn:
+    fault("This divides by zero.")
+
+
+def span(low: int, high: int) -> Items:
+    if high - low >= limits.LIST_LENGTH:
+        too_long(limits.LIST_LENGTH)
+    return tuple(range(low, high + 1))
+
+
+def item(items: Items, index: int) -> Any:
+    if not 0 <= index < len(items):
+        fault(f"There is no item {index} in a list of {len(items)}. Items count from 0.")
+    return items[index]
+
+
+def without(items: Items, unwanted: Items) -> Items:
+    gone = set(unwanted)
+    return tuple(one for one in items if one not in gone)
+
+
+def in_order(keyed: list[tuple[Any, Any]]) -> Items:
+    """Items sorted by their keys. Equal keys keep their order."""
+    return tuple(one for _, one in sorted(keyed, key=lambda pair: pair[0]))
+
+
+def ending(seats: int, reason: str, winners: Sequence[int] | None, payoffs: Items | None) -> Over:
+    """Without payoffs, winners get 1 and the others -1. Without winners, those with the best payoff win."""
+    if payoffs is None:
+        payoffs = tuple((1 if seat in winners else -1) if winners else 0 for seat in range(seats))
+    elif len(payoffs) != seats:
+        fault(f"There are {len(payoffs)} payoffs for {seats} seats.")
+    best, worst = max(payoffs), min(payoffs)
+    if best > limits.NUMBER or worst < -limits.NUMBER:
+        too_big()
+    if winners is not None:
+        return Over(tuple(sorted(set(winners))), reason, payoffs)
+    return Over(
+        tuple([seat for seat in range(seats) if payoffs[seat] == best]) if best > worst else (), reason, payoffs
+    )

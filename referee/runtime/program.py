@@ -1,0 +1,80 @@
+"""Compiled rules, ready to run.
+
+A rule that can pause is cut into pieces at each point where it may have to wait. A frame is plain data: the number of
+the piece to go on with, the caller's frame, and the locals still needed. Each piece returns the next frame, or a pause,
+which starts with 0:
+
+    (0, frame, seat, legal moves, decision number, context)
+
+In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists.
+"""
+
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from referee.runtime.budget import GuardFault, RuleFault
+from referee.runtime.layout import Layout
+from referee.runtime.slots import KNOWN, Table
+from referee.runtime.types import Type
+from referee.runtime.zones import Zones
+
+Frame = tuple[Any, ...]
+Pause = tuple[Any, ...]
+# A move's number, then its arguments.
+RawMove = tuple[Any, ...]
+
+CODE_NAME = "<rules>"
+# What running the rules may raise, apart from their proper end.
+FAULTS = (RuleFault, RecursionError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a match was aborted. With `guard`, it depended on the machine, and a replay would not meet it again."""
+
+    file: str
+    line: int
+    message: str
+    guard: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+@dataclass(eq=False)
+class Program:
+    layout: Layout
+    zones: Zones
+    # The generated functions, by name.
+    code: dict[str, Any]
+    # By the number of a piece: its function, and the types of the locals in its frames.
+    pieces: Sequence[Callable[..., Any]]
+    frames: Sequence[tuple[Type, ...]]
+    # The file and line that each line of generated code came from.
+    lines: Sequence[tuple[str, int]]
+    initial: Table
+    # The slots that hold lists, which a clone must copy.
+    columns: tuple[int, ...]
+    # Whether play itself depends on who knows what, so that even a playout must keep track.
+    needs_knowledge: bool
+    # Whether some rule lays cards `face down`, so that a card's back says nothing of its kind.
+    lays_face_down: bool
+
+    def copy(self, table: Table) -> Table:
+        copy = table.copy()
+        for slot in self.columns:
+            copy[slot] = table[slot].copy()
+        if table[KNOWN] is not None:
+            copy[KNOWN] = [*map(list.copy, table[KNOWN])]
+        return copy
+
+    def fault(self, error: BaseException) -> Fault:
+        """Name the line of the rules that raised one of FAULTS."""
+        steps = traceback.walk_tb(error.__traceback__)
+        numbers = [number for frame, number in steps if frame.f_code.co_filename == CODE_NAME]
+        file, line = self.lines[numbers[-1] - 1 if numbers else 0]
+        if isinstance(error, RuleFault):
+            return Fault(file, line, str(error), isinstance(error, GuardFault))
+        return Fault(file, line, "The rules ran out of memory.", guard=True)

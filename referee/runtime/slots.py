@@ -1,0 +1,38 @@
+"""A table is one flat list, so that it clones quickly. These are the places in it that every game has.
+
+The game's variables follow. One that each seat or each card has is a list of its own, a column.
+"""
+
+from typing import Any, Final
+
+Table = list[Any]
+
+# For each zone, the tuple of its cards. For each card, its zone.
+ZONES: Final = 0
+WHERE: Final = 1
+# For each viewer, its handle for each card: see knowledge.py. None in a playout that nobody will look at.
+KNOWN: Final = 2
+# The Recorder of events, or None when nobody is watching.
+WATCH: Final = 3
+# One bit for each win condition that reads something that has changed.
+DIRTY: Final = 4
+# Budgets: see budget.py.
+STEPS: Final = 5
+TICKS: Final = 6
+DEPTH: Final = 7
+DEADLINES: Final = 8
+# The generator: its key, its current block as words, and how many words were used.
+KEY: Final = 9
+WORDS: Final = 10
+USED: Final = 11
+# The chance seam, and its answers so far as nested pairs (earlier answers, latest).
+SEAM: Final = 12
+ANSWERS: Final = 13
+# For each shuffled zone with cards in fixed places: how many at the top and at the bottom. Replaced, never changed.
+PLACED: Final = 14
+# Whether anybody has ever known a card in a zone that they cannot see into.
+PEEKED: Final = 15
+# What each secret variable's value was picked from, by (slot, owner). Replaced, never changed.
+ORIGINS: Final = 16
+ACTIVE: Final = 17
+FIRST_VARIABLE: Final = 18

@@ -1,0 +1,106 @@
+"""The table as one viewer knows it, as plain data."""
+
+from collections.abc import Callable
+from typing import Any
+
+from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing
+from referee.runtime.layout import Display, Family, Variable
+from referee.runtime.program import Program
+from referee.runtime.slots import KNOWN, TICKS, WHERE, ZONES, Table
+from referee.runtime.types import Type
+
+Data = dict[str, Any]
+# A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
+_Shown = tuple[str, int | Callable[..., Any], Type, bool]
+_AS_THEY_ARE = ("int", "bool", "text")
+
+
+class Viewer:
+    """Builds views of one game's tables."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._layout = layout = program.layout
+        self._knowledge = program.zones.knowledge
+        self._sources: list[Variable | Display] = [*(v for v in layout.variables if not v.private), *layout.displays]
+        self._table_values = self._shown("table", "", None)
+        self._seat_values = self._shown("seat", "", None)
+        self._card_plans: dict[tuple[str, Family], tuple[list[_Shown], list[Family]]] = {}
+        self._top_zones = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
+
+    def _shown(self, owner: str, kind: str, family: Family | None) -> list[_Shown]:
+        return [
+            (one.name, one.slot, one.type, one.secret)
+            if isinstance(one, Variable)
+            else (one.name, self._program.code[one.function], one.type, False)
+            for one in self._sources
+            if one.owner == owner and (owner != "card" or (kind in one.kinds and one.zone in (None, family)))
+        ]
+
+    def view(self, table: Table, viewer: int | None) -> Data:
+        """The `values`, `seats` and `zones` of a view."""
+        table[TICKS] = 0
+        eyes = self.eyes(table, viewer)
+        return {
+            "values": self._values(table, eyes, self._table_values, None, viewer == ALL_SEEING),
+            "seats": [
+                {"values": self._values(table, eyes, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
+                for seat in range(self._layout.seats)
+            ],
+            "zones": [self._zone(table, eyes, viewer, zone) for zone in self._top_zones],
+        }
+
+    def eyes(self, table: Table, viewer: int | None) -> Eyes:
+        if viewer == ALL_SEEING:
+            return Eyes(self._layout, all_seeing)
+        return Eyes(self._layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
+
+    def _values(self, table: Table, eyes: Eyes, shown: list[_Shown], owner: int | None, insider: bool) -> Data:
+        values = {}
+        for name, source, of, secret in shown:
+            if secret and not insider:
+                continue
+            if isinstance(source, int):
+                value = table[source] if owner is None else table[source][owner]
+            else:
+                found = source(table) if owner is None else source(table, owner)
+                value = None if found is None else found[0]
+            values[name] = value if of.form in _AS_THEY_ARE else eyes.data(value, of)
+        return values
+
+    def _zone(self, table: Table, eyes: Eyes, viewer: int | None, zone: int) -> Data:
+        family, cards = self._layout.zones[zone], table[ZONES][zone]
+        data: Data = {"zone": family.name}
+        if family.owner == "seat":
+            data["seat"] = zone - family.base
+        data["count"] = len(cards)
+        if cards and family.visibility != "public" and viewer != ALL_SEEING:
+            column = self._layout.seats if viewer is None else viewer
+            if not self._knowledge.audience(table, zone)[0] >> column & 1:
+                cards = sorted(filter(eyes.handle, cards), key=eyes.handle)
+        data["cards"] = [self._card(table, eyes, viewer, card, family) for card in cards]
+        return data
+
+    def _card(self, table: Table, eyes: Eyes, viewer: int | None, card: int, family: Family) -> Data:
+        handle, design = eyes.handle(card), self._layout.cards[card]
+        data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
+        if viewer == ALL_SEEING:
+            data["id"] = self._layout.card_ids[card]
+        if family.visibility == "public":
+            if table[KNOWN][-1][card] < 0:
+                data["face_down"] = True
+        elif family.visibility == "shuffled" and (position := self._knowledge.position(table, card)) is not None:
+            data["position"] = position
+        plan = self._card_plans.get((design.kind, family))
+        if plan is None:
+            hosted = [other for other in self._layout.families if design.kind in other.hosts]
+            plan = self._card_plans[design.kind, family] = self._shown("card", design.kind, family), hosted
+        shown, hosted = plan
+        if shown and handle > 0:
+            insider = viewer is not None and viewer in (ALL_SEEING, self._knowledge.seat_of(table, table[WHERE][card]))
+            if values := self._values(table, eyes, shown, card, insider):
+                data["values"] = values
+        # An empty zone is left out, as having one would tell a face-down card's kind.
+        if hosted and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
+            data["zones"] = [self._zone(table, eyes, viewer, zone) for zone in filled]
+        return data

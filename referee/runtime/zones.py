@@ -1,0 +1,183 @@
+"""Moves cards between zones.
+
+A shuffled zone has no order until somebody looks. Its tuple holds the cards placed on top, then the unplaced cards
+sorted by number, then those placed at the bottom. Each draw is one chance event over the unplaced cards.
+"""
+
+from bisect import bisect
+from collections.abc import Sequence
+from typing import Any, Final
+
+from referee.runtime.budget import fault
+from referee.runtime.chance import below, pick
+from referee.runtime.knowledge import Knowledge
+from referee.runtime.layout import Layout
+from referee.runtime.slots import ACTIVE, DIRTY, KNOWN, PEEKED, PLACED, SEAM, WATCH, WHERE, ZONES, Table
+
+# How a card is put down. FROM_TOP says that everybody saw where it came from.
+FACE_DOWN: Final = 1
+ON_TOP: Final = 2
+AT_BOTTOM: Final = 4
+FROM_TOP: Final = 8
+
+
+class Zones:
+    """`wakes` gives, by family name, the win conditions that read it. `initial` is the table before play."""
+
+    def __init__(self, layout: Layout, wakes: dict[str, int], initial: Table) -> None:
+        self.layout = layout
+        self.knowledge = Knowledge(layout)
+        self._initial = initial
+        self._name = layout.card_ids.__getitem__
+        every_kind = {design.kind for design in layout.designs}
+        facts = {
+            family: (
+                wakes.get(family.name, 0),
+                tuple(variable.slot for variable in layout.variables if variable.zone is family),
+                family.visibility == "shuffled",
+                None if family.holds.kinds >= every_kind else layout.of_kinds(family.holds.kinds),
+                layout.of_kinds(family.face_down) if family.face_down else None,
+                family,
+            )
+            for family in layout.families
+        }
+        # Unpacking one tuple for each zone is the quickest way to these.
+        self._facts = tuple(facts[family] for family in layout.zones)
+        self._hosts = layout.zone_hosts
+
+    def put(self, table: Table, card: int, zone: int, how: int = 0) -> None:
+        where, zones = table[WHERE], table[ZONES]
+        source = where[card]
+        wakes_source, forgets, was_shuffled, _, _, left = self._facts[source]
+        wakes, _, shuffled, holds, face_down, family = self._facts[zone]
+        if holds is not None and not holds[card]:
+            fault(f"`{family.name}` holds only {family.holds.label}, and {self.layout.cards[card].title} is not that.")
+        if self._hosts[zone] is not None:
+            self._refuse_cycle(table, card, zone)
+
+        cards = zones[source]
+        index = bisect(cards, card) - 1 if was_shuffled and not table[PLACED] else cards.index(card)
+        zones[source] = cards[:index] + cards[index + 1 :]
+        if was_shuffled and source in table[PLACED]:
+            top, bottom = table[PLACED][source]
+            self._place(table, source, top - (index < top), bottom - (index >= len(cards) - bottom))
+        if forgets and left is not family:
+            for slot in forgets:
+                table[slot][card] = self._initial[slot][card]
+
+        if table[KNOWN] is not None:
+            down = bool(how & FACE_DOWN) or (face_down is not None and face_down[card])
+            if table[PEEKED] and not how & FROM_TOP:
+                self.knowledge.blur(table, card, source, zone, down)
+            where[card] = zone
+            before = None if table[WATCH] is None else [column[card] for column in table[KNOWN]]
+            if shuffled and not how & (ON_TOP | AT_BOTTOM):
+                self.knowledge.forget(table, (card, *zones[zone]) if table[PEEKED] else (card,))
+            self.knowledge.follow(table, card, zone, down)
+            if before is not None:
+                table[WATCH].moved(table, card, source, zone, before, how)
+
+        where[card] = zone
+        table[DIRTY] |= wakes_source | wakes
+        if shuffled:
+            self._put_in_shuffled(table, card, zone, how)
+        else:
+            zones[zone] = (card, *zones[zone]) if how & ON_TOP else (*zones[zone], card)
+
+    def _put_in_shuffled(self, table: Table, card: int, zone: int, how: int) -> None:
+        cards = table[ZONES][zone]
+        top, bottom = table[PLACED].get(zone, (0, 0))
+        if how & ON_TOP:
+            table[ZONES][zone] = (card, *cards)
+            self._place(table, zone, top + 1, bottom)
+        elif how & AT_BOTTOM:
+            table[ZONES][zone] = (*cards, card)
+            self._place(table, zone, top, bottom + 1)
+        elif top or bottom:
+            table[ZONES][zone] = tuple(sorted((*cards, card)))
+            self._place(table, zone, 0, 0)
+        else:
+            index = bisect(cards, card)
+            table[ZONES][zone] = (*cards[:index], card, *cards[index:])
+
+    def _place(self, table: Table, zone: int, top: int, bottom: int) -> None:
+        placed = {other: counts for other, counts in table[PLACED].items() if other != zone}
+        table[PLACED] = placed | {zone: (top, bottom)} if top or bottom else placed
+
+    def _refuse_cycle(self, table: Table, card: int, zone: int) -> None:
+        for _ in range(100):
+            host = self._hosts[zone]
+            if host is None:
+                return
+            if host == card:
+                break
+            zone = table[WHERE][host]
+        fault("A card cannot lie under itself, or under a pile of cards that lie 100 deep under each other.")
+
+    def put_all(self, table: Table, cards: Sequence[int], zone: int, how: int = 0) -> None:
+        """On top, the first of the cards ends up topmost."""
+        for card in reversed(cards) if how & ON_TOP else cards:
+            self.put(table, card, zone, how)
+
+    def deal(self, table: Table, count: int, source: int, zone: int, how: int = 0) -> None:
+        """Move cards one by one from the top of `source`, as long as it has any."""
+        shuffled = self._facts[source][2]
+        for _ in range(min(count, len(table[ZONES][source]))):
+            cards = table[ZONES][source]
+            if not shuffled:
+                card = cards[0]
+            elif table[PLACED] or table[SEAM] is not None or table[WATCH] is not None:
+                card = self.top(table, source, 1)[0]
+            else:
+                card = cards[below(table, len(cards))]
+            self.put(table, card, zone, how | FROM_TOP)
+
+    def top(self, table: Table, zone: int, count: int) -> tuple[int, ...]:
+        """The top cards of a zone. In a shuffled zone, this fixes their places."""
+        cards: tuple[int, ...] = table[ZONES][zone]
+        count = max(0, min(count, len(cards)))
+        if self._facts[zone][2]:
+            top, bottom = table[PLACED].get(zone, (0, 0))
+            end = len(cards) - bottom
+            while top < min(count, end):
+                index = top + pick(table, "draw", cards[top:end], self._name)
+                cards = (*cards[:top], cards[index], *cards[top:index], *cards[index + 1 :])
+                top += 1
+            table[ZONES][zone] = cards
+            self._place(table, zone, top, bottom)
+        return cards[:count]
+
+    def shuffle(self, table: Table, zone: int) -> None:
+        if not self._facts[zone][2]:
+            fault(f"`{self.layout.zones[zone].name}` is not a shuffled zone.")
+        table[ZONES][zone] = tuple(sorted(table[ZONES][zone]))
+        self._place(table, zone, 0, 0)
+        if table[KNOWN] is not None and table[PEEKED]:
+            self.knowledge.forget(table, table[ZONES][zone])
+        if table[WATCH] is not None:
+            table[WATCH].shuffled(table, zone)
+
+    def show(self, table: Table, cards: Sequence[int], seats: Sequence[int] | None) -> None:
+        """Show cards to some seats, or with None to everybody."""
+        if table[KNOWN] is not None:
+            viewers = range(self.layout.seats + 1) if seats is None else seats
+            shown = self.knowledge.show(table, cards, viewers)
+            if table[WATCH] is not None:
+                table[WATCH].showed(table, shown, seats)
+
+    def bearers(self, table: Table, cards: Sequence[int], zones: Sequence[bool], also: Sequence[int]) -> Sequence[int]:
+        """Those of `cards` that lie in `zones`, and `also`, in the order in which their abilities apply."""
+        where = table[WHERE]
+        found = [card for card in cards if zones[where[card]]]
+        if len(found) + len(also) < 2:
+            return tuple(found or also)
+        return tuple(sorted({*found, *also}, key=lambda card: self._turn_order(table, card)))
+
+    def _turn_order(self, table: Table, card: int) -> tuple[Any, ...]:
+        """By seat from the active one, with the table's own zones last, and then by place."""
+        zone = table[WHERE][card]
+        place = (self.layout.zones[zone].base, table[ZONES][zone].index(card))
+        host, seat, seats = self._hosts[zone], self.layout.zone_seats[zone], self.layout.seats
+        if host is not None:
+            return (*self._turn_order(table, host), *place)
+        return (seats if seat is None else (seat - table[ACTIVE]) % seats, *place)

@@ -1,0 +1,97 @@
+"""Rule files as text: decoding what people's editors save, and naming places in it."""
+
+import codecs
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from referee import limits
+from referee.errors import Diagnostic, RulesError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SHOWN = 1000
+
+
+@dataclass(frozen=True)
+class Source:
+    """One rule file. `name` is its stem, which is unique in a game. `path` only labels diagnostics."""
+
+    name: str
+    text: str = field(repr=False)
+    path: str = field(default="", compare=False)
+
+    @property
+    def label(self) -> str:
+        return self.path or f"{self.name}.rules"
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+class Place(NamedTuple):
+    source: Source
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.source.label}:{self.line}"
+
+    def diagnostic(self, code: str, message: str, severity: str = "error") -> Diagnostic:
+        text = self.source.lines[self.line - 1] if self.line <= len(self.source.lines) else ""
+        shown = text[:_SHOWN] if self.column <= _SHOWN else ""
+        return Diagnostic(self.source.label, self.line, self.column, code, message, severity, shown)
+
+
+class Mistake(Exception):
+    """One error in a rule file. Whoever catches it records it and goes on to look for the next."""
+
+    def __init__(self, place: Place, code: str, message: str) -> None:
+        super().__init__(message)
+        self.diagnostic = place.diagnostic(code, message)
+
+
+def decode(data: bytes | str, label: str) -> str:
+    """The text of a file, the same however its lines end and whichever Unicode form it was saved in."""
+    if len(data) > limits.FILE_BYTES:
+        raise _refusal(label, "", "too_large", f"The file is larger than the limit of {limits.FILE_BYTES:,} bytes.")
+    text = data if isinstance(data, str) else _text_of(data, label)
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise _refusal(label, text[: error.start], "encoding", "This is not a Unicode character.") from None
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _text_of(data: bytes, label: str) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data:
+        encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
+    try:
+        return data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding:
+            raise _refusal(label, "", "encoding", "This is not a text file, or it is cut short.") from None
+        # Most Big5 text is also valid GBK, with other characters. A guess would rename cards in silence.
+        likely = [name for name, codec in (("Big5", "cp950"), ("GBK", "gb18030")) if _fits(data, codec)]
+        guess = " or ".join([*likely, "Windows-1252"])
+        message = f"The file is not UTF-8. It may have been saved as {guess}. Save it as UTF-8."
+        raise _refusal(label, data[: error.start].decode(), "encoding", message) from None
+
+
+def _fits(data: bytes, codec: str) -> bool:
+    try:
+        data.decode(codec)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _refusal(label: str, before: str, code: str, message: str) -> RulesError:
+    return RulesError([Diagnostic(label, before.count("\n") + 1, len(before) - before.rfind("\n"), code, message)])

@@ -1,0 +1,56 @@
+"""Lark's parser for `grammar/rules.lark`.
+
+Building its tables takes most of a second, so they are generated (`make tables`) and kept as JSON beside the grammar.
+Lark's own cache would unpickle them from a shared temporary folder. With another grammar or another minor version of
+Lark, they are built afresh.
+"""
+
+import hashlib
+import json
+from functools import cache
+from typing import Any
+
+import lark
+from lark.grammar import Rule
+from lark.lexer import TerminalDef
+
+from referee.resources import data_folder
+
+GRAMMAR = data_folder("grammar") / "rules.lark"
+TABLES = data_folder("grammar") / "rules.tables.json"
+
+
+def build(*, strict: bool = False) -> lark.Lark:
+    text = GRAMMAR.read_text("utf-8")
+    start = ["declaration", "expr"]
+    return lark.Lark(text, parser="lalr", lexer="basic", start=start, propagate_positions=True, strict=strict)
+
+
+def stamp() -> str:
+    digest = hashlib.sha256(GRAMMAR.read_text("utf-8").encode()).hexdigest()
+    return f"lark {lark.__version__.rsplit('.', 1)[0]}, grammar {digest}"
+
+
+@cache
+def parser() -> lark.Lark:
+    stored = json.loads(TABLES.read_bytes())
+    if stored["stamp"] != stamp():
+        return build()
+    # JSON has made strings of the numbers that were keys.
+    table = stored["data"]["parser"]["parser"]
+    table["tokens"] = _numbered(table["tokens"])
+    table["states"] = {int(state): _numbered(row) for state, row in table["states"].items()}
+    return lark.Lark.load({"data": stored["data"], "memo": _numbered(stored["memo"])})
+
+
+def _numbered(items: dict[str, Any]) -> dict[int, Any]:
+    return {int(key): value for key, value in items.items()}
+
+
+def write() -> None:
+    data, memo = build(strict=True).memo_serialize([TerminalDef, Rule])
+    TABLES.write_text(json.dumps({"stamp": stamp(), "data": data, "memo": memo}, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    write()
