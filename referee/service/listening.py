@@ -44,7 +44,7 @@ def bind(server: grpc.aio.Server, settings: Settings) -> str:
     try:
         # gRPC does not say why it cannot bind, and the system does.
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address[:2], family=family).close()  # type: ignore[arg-type]
+        socket.create_server(address[:2], family=family).close()
         if credentials is None:
             port = server.add_insecure_port(settings.listen)
         else:

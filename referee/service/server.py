@@ -75,7 +75,7 @@ class _Pulse:
     """Gives the server's heartbeat. The server is healthy for as long as the database stores it."""
 
     def __init__(self, venue: Venue) -> None:
-        self.health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self.health = health.aio.HealthServicer()
         self._venue = venue
         self._up: bool | None = None
 

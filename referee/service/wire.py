@@ -60,7 +60,7 @@ def values(items: Mapping[str, Any]) -> Data:
 def event(fact: Data) -> table_pb2.Event:
     return table_pb2.Event(
         type=fact["type"],
-        text=fact.get("text"),
+        text=fact["text"],
         detail=fact.get("detail", False),
         fields=values({name: item for name, item in fact.items() if name not in _EVENT_FRAME}),
         args=values(fact["args"]) if "args" in fact else None,
@@ -99,7 +99,7 @@ def result(ended: Data) -> table_pb2.Result:
 
 
 def refusal(error: IllegalMove) -> table_pb2.Refusal:
-    return table_pb2.Refusal(code=error.code, message=error.message, requirement=error.requirement)
+    return table_pb2.Refusal(code=error.code, message=error.message, requirement=error.requirement or "")
 
 
 def diagnostic(found: Diagnostic) -> game_pb2.Diagnostic:

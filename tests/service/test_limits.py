@@ -1,0 +1,160 @@
+import signal
+from contextlib import ExitStack
+
+import grpc
+import psutil
+import pytest
+
+from referee.service.access import Rate
+from referee.service.statuses import OverLimit
+from tests.service.guest import ADD, COUNTER, LEAP, Guest, fails, logged, metric, of_type, until
+
+CHATTY = COUNTER.replace("    total += 1\n", "    total += 1\n" + f'    say "{"x" * 1_900}"\n' * 50)
+
+
+def workers_of(server):
+    return psutil.Process(server.pid).children()
+
+
+def test_a_bucket_holds_five_seconds_of_requests_and_refills(monkeypatch):
+    now = [100.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    rate = Rate("test", per_second=4)
+    for caller, wait, requests in (("a", 0, 20), ("b", 0, 20), ("a", 1, 4), ("a", 60, 20)):
+        now[0] += wait
+        rate.forget_idle()
+        for _ in range(requests):
+            rate.charge(caller)
+        with pytest.raises(OverLimit):
+            rate.charge(caller)
+
+
+def test_a_flood_is_cut_off_while_fast_play_and_other_tokens_go_on(start):
+    _, guest = start("--requests-per-second=2")
+    flooded, played = guest.seated(guest.counter()), guest.seated(guest.counter(100))
+    with guest.play(flooded.seat_tokens[0]) as stream, fails("RESOURCE_EXHAUSTED", "requests_per_second"):
+        for _ in range(500):
+            stream.submit(1, LEAP)
+        list(stream.responses)
+    for number in range(100):
+        token = played.seat_tokens[number % 2]
+        assert guest.submit(token, guest.update(token).decision.id, ADD).accepted
+    statuses = set()
+    for _ in range(100):
+        with pytest.raises(grpc.RpcError) as caught:
+            guest.update("a guess")
+        statuses.add(caught.value.code().name)
+    assert statuses == {"UNAUTHENTICATED", "RESOURCE_EXHAUSTED"}
+    assert guest.update(flooded.seat_tokens[1]).HasField("view")
+
+
+def test_each_stated_limit_refuses_with_its_name(start):
+    limits = {"matches": 2, "streams": 4, "streams_per_seat": 2, "spectators": 1, "upload_megabytes": 1}
+    flags = [f"--{name.replace('_', '-')}={most}" for name, most in limits.items()]
+    _, guest = start("--message-bytes=2000000", *flags)
+    assert limits.items() <= dict(guest.call("GetServer").limits).items()
+    match, other = guest.counter(), guest.counter()
+    with fails("RESOURCE_EXHAUSTED", "`matches`"):
+        guest.counter()
+    with fails("RESOURCE_EXHAUSTED", "larger than max"):
+        guest.upload("#" * 2_000_001)
+    with fails("RESOURCE_EXHAUSTED", "`upload_megabytes`"):
+        guest.upload(COUNTER + f"# {'x' * 1_000}\n" * 1_100)
+    with ExitStack() as stack:
+
+        def watch(token):
+            stream = guest.call("Watch", token=token)
+            stack.callback(stream.cancel)
+            next(stream)
+
+        for token, room, name in [
+            (match.seat_tokens[0], 2, "`streams_per_seat`"),
+            (match.spectator_token, 1, "`spectators`"),
+            (other.seat_tokens[0], 1, "`streams`"),
+        ]:
+            for _ in range(room):
+                watch(token)
+            with fails("RESOURCE_EXHAUSTED", name):
+                watch(token)
+    guest.call("EndMatch", token=other.organiser_token)
+    assert guest.counter().seat_tokens
+
+
+def test_a_reader_that_stops_is_cut_off_without_stalling_its_match_and_can_resume(start):
+    server, guest = start("--backlog-bytes=100000")
+    match = guest.seated(guest.counter(100_000, CHATTY))
+    # Without this, the client's window grows, and it takes many megabytes before the server notices anything.
+    narrow = grpc.insecure_channel(server.address, [("grpc.http2.bdp_probe", 0), ("grpc.enable_http_proxy", 0)])
+    with Guest(server.address, narrow) as sleeper:
+        watching = sleeper.call("Watch", token=match.spectator_token)
+        cursor, moves = next(watching).update.cursor, 0
+        while not logged(server, "slow_reader_cut_off"):
+            assert moves < 1_000 and guest.submit(match.seat_tokens[moves % 2], moves // 2 + 1, ADD).accepted
+            moves += 1
+        with fails("RESOURCE_EXHAUSTED", "backlog_bytes"):
+            for response in watching:
+                cursor = response.update.cursor or cursor
+    guest.call("EndMatch", token=match.organiser_token)
+    rest = [
+        event
+        for reply in guest.call("Watch", token=match.spectator_token, cursor=cursor)
+        for event in reply.update.events
+    ]
+    assert cursor + len(rest) == moves * 51 + 1
+
+
+def test_bundled_rules_need_no_worker_and_idle_matches_and_workers_leave_memory(start):
+    server, guest = start("--idle-seconds=1")
+    guest.seated(guest.create("kuhn_poker"))
+    assert not workers_of(server)
+    match = guest.seated(guest.counter())
+    guest.submit(match.seat_tokens[0], 1, ADD)
+    assert workers_of(server)
+    until(lambda: not workers_of(server) and not metric(server, "matches_in_memory"))
+    assert guest.submit(match.seat_tokens[1], 1, ADD).accepted
+    assert not logged(server, "worker_lost")
+
+
+def test_a_killed_workers_matches_are_rebuilt_and_their_streams_go_on(start):
+    server, guest = start("--workers=1")
+    matches = [guest.seated(guest.counter(2, text)) for text in (COUNTER, COUNTER + "# Other rules.\n")]
+    assert len(workers_of(server)) == 2
+    with guest.play(matches[0].seat_tokens[1], differences=True) as stream:
+        stream.next()
+        for worker in workers_of(server):
+            worker.kill()
+        for match in matches:
+            assert guest.submit(match.seat_tokens[0], 1, ADD).accepted
+        update = stream.next()
+        assert (update.decision.id, update.view.values["total"].number, len(update.events)) == (1, 1, 1)
+        stream.submit(1, ADD)
+        assert stream.until("result").result.reason == "goal_reached"
+    assert len(of_type(guest.records(matches[0]), "move")) == 2
+
+
+def test_a_worker_that_hangs_holds_up_no_other_rules_and_costs_only_the_match_it_was_on(start):
+    server, guest = start()
+    stuck, beside = guest.seated(guest.counter(1)), guest.seated(guest.counter(1))
+    worker = max(workers_of(server), key=lambda process: process.create_time())
+    elsewhere = guest.seated(guest.counter(1, COUNTER + "# Other rules.\n"))
+    worker.suspend()
+    with guest.play(elsewhere.seat_tokens[0]) as stream:
+        with fails("DEADLINE_EXCEEDED"):
+            guest.submit(stuck.seat_tokens[0], 1, ADD, timeout=2)
+        stream.submit(1, ADD)
+        assert stream.next("verdict").accepted
+    # This is how the system ends a process that has used up its processor time.
+    worker.send_signal(signal.SIGXCPU)
+    worker.resume()
+    assert guest.result(stuck).reason == "aborted"
+    assert of_type(guest.records(stuck), "abort")[0]["cause"] == "guard"
+    assert guest.submit(beside.seat_tokens[0], 1, ADD).accepted
+
+
+@pytest.mark.parametrize("flag", ["--worker-seconds=1", "--worker-megabytes=150"])
+def test_an_upload_that_costs_more_than_a_worker_may_use_is_refused(start, flag):
+    _, guest = start(flag)
+    costly = COUNTER + "".join(f"move m{n} in turn:\n    total += total * {n} + goal\n" for n in range(20_000))
+    with fails("RESOURCE_EXHAUSTED", "worker_"):
+        guest.upload(costly)
+    assert guest.upload(COUNTER)

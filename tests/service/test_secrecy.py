@@ -1,0 +1,188 @@
+"""Two matches that differ only in what a viewer may not know must give that viewer the same bytes from every call.
+
+Keys, ids and the clock are held fixed, and the difference is put in through the chance seam. So that the seam reaches
+them, the server runs in this process, and so does what a search worker would do.
+"""
+
+import asyncio
+import functools
+import random
+import tempfile
+from pathlib import Path
+
+import grpc
+import pytest
+
+import referee
+from referee.game import State
+from referee.replay import Match
+from referee.service import dealer, seam, timekeeper
+from referee.service.server import serving
+from referee.service.settings import Limits, Settings
+from referee.v1 import referee_pb2, search_pb2
+from tests.service.guest import CHANNEL_OPTIONS, random_move
+from tests.service.samples import write_key
+
+METHODS = {
+    method.name: (f"/{service.full_name}/{method.name}", module, method.server_streaming)
+    for module in (referee_pb2, search_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
+ME, THEM = 0, 1
+ROUNDS = 10
+
+
+@pytest.fixture(autouse=True)
+def held_fixed(monkeypatch):
+    monkeypatch.setattr(timekeeper.Timekeeper, "now", lambda _: 1_000)
+    monkeypatch.setattr(timekeeper.Timekeeper, "stamp", lambda _: "2000-01-01T00:00:00.000Z")
+    monkeypatch.setattr("secrets.token_hex", lambda size: "00" * size)
+    monkeypatch.setattr("secrets.randbelow", lambda _: 6)
+    monkeypatch.setattr(seam.Dealers, "for_search", lambda *_: seam.InProcess())
+    # Or the server would find these matches overdue by its real clock.
+    monkeypatch.setattr("referee.service.lobby.Lobby.make_rounds", lambda _: asyncio.sleep(0))
+
+
+class Tap:
+    """Makes calls, and keeps every byte that comes back, statuses included."""
+
+    def __init__(self, channel):
+        self.channel = channel
+        self.heard = []
+
+    async def call(self, method, *, keep=True, **fields):
+        path, module, streams = METHODS[method]
+        request = getattr(module, f"{method}Request")(**fields).SerializeToString()
+        try:
+            data = await (
+                self.channel.unary_stream(path)(request).read() if streams else self.channel.unary_unary(path)(request)
+            )
+            response = getattr(module, f"{method}Response").FromString(data)
+        except grpc.aio.AioRpcError as error:
+            data, response = (error.code().name, error.details()), None
+        if keep:
+            self.heard.append((method, data))
+        return response
+
+    async def look_around(self, match):
+        mine = match.seat_tokens[ME]
+        await self.call("ListMatches")
+        await self.call("GetLog", match_id=match.match.id)
+        for token in (mine, match.spectator_token, match.organiser_token):
+            for method in ("GetUpdate", "Watch", "GetLog"):
+                await self.call(method, token=token)
+        for method in ("TakeSeat", "GetReceipt", "RevealEntropy"):
+            await self.call(method, token=mine)
+        world = (await self.call("Resample", token=mine, seed=1, with_view=True, with_state=True)).world
+        await self.call("Fork", token=mine, world_id=world.id)
+        await self.call("Step", token=mine, world_id=world.id, move={"index": 0}, with_view=True)
+        await self.call("Rollout", token=mine, count=2, seed=1)
+        await self.call("Release", token=mine)
+
+    async def guess(self, token, decision):
+        """A refusal must not tell a card that is somewhere hidden from one that does not exist."""
+        listed = next((move for move in decision.moves if move.args), None)
+        for handle in (0, 60, 119, 2**32 - 1) if listed else ():
+            move = {"name": listed.name, "args": {name: {"card": {"handle": handle}} for name in listed.args}}
+            assert not (await self.call("SubmitMove", token=token, decision_id=decision.id, move=move)).verdict.accepted
+
+
+async def listen_in(rules, their_moves, rounds):
+    with tempfile.TemporaryDirectory() as folder:
+        write_key(Path(folder, "key"))
+        limits = Limits(heartbeat_seconds=10**6)
+        settings = Settings(f"{folder}/db", Path(folder, "key"), "127.0.0.1:0", search=True, limits=limits)
+        async with serving(settings) as address, grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
+            tap, rng = Tap(channel), random.Random(0)
+            match = await tap.call("CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9})
+            mine, theirs = match.seat_tokens
+            await tap.call("GetServer")
+            await tap.call("DescribeGame", token=mine, with_sources=True)
+            join = referee_pb2.PlayRequest(join={"token": mine, "differences": True}).SerializeToString()
+            watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()
+            streams = {
+                "Play": channel.stream_stream(METHODS["Play"][0])(iter([join])),
+                "Watch": channel.unary_stream(METHODS["Watch"][0])(watch),
+            }
+            await streams["Play"].read()
+            await streams["Watch"].read()
+            await tap.call("TakeSeat", keep=False, token=theirs)
+            for _ in range(rounds):
+                await tap.look_around(match)
+                update = (await tap.call("GetUpdate", keep=False, token=theirs)).update
+                if update.HasField("decision"):
+                    for move in their_moves(update.decision):
+                        await tap.call(
+                            "SubmitMove", keep=False, token=theirs, decision_id=update.decision.id, move=move
+                        )
+                else:
+                    decision = (await tap.call("GetUpdate", token=mine)).update.decision
+                    await tap.guess(mine, decision)
+                    await tap.call("SubmitMove", token=mine, decision_id=decision.id, move=random_move(decision, rng))
+            await tap.look_around(match)
+            await tap.call("Resign", token=mine)
+            await tap.call("EndMatch", token=match.organiser_token)
+            for name, stream in streams.items():
+                while (data := await stream.read()) is not grpc.aio.EOF:
+                    tap.heard.append((name, data))
+            return tap.heard, (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
+
+
+def hear(monkeypatch, rules, chance, their_moves, rounds):
+    """`chance(number, outcomes)` gives the index of the outcome of each chance event."""
+
+    def match_with_seam(*arguments, **named):
+        numbers = iter(range(10**6))
+        return Match(*arguments, **named, chance=lambda _, outcomes: chance(next(numbers), outcomes))
+
+    monkeypatch.setattr(dealer, "Match", match_with_seam)
+    return asyncio.run(listen_in(rules, their_moves, rounds))
+
+
+def kn_pair(monkeypatch):
+    """Seat 1 draws other cards, puts others back, and in one match tries an illegal move before each of its own."""
+    game = referee.load("kn_beta46")
+    my_cards = game.options["opening_draw"]
+
+    def chance(variant, number, outcomes):
+        # My opening hand comes from the front of the pack, and theirs from one of two places further back.
+        return 0 if number < my_cards else len(outcomes) - 1 - variant * 20
+
+    def their_moves(variant, decision):
+        index = variant if decision.name == "opening" else len(decision.moves) - 1
+        return [{"name": "no_such_move"}] * variant + [{"index": index}]
+
+    return [
+        hear(monkeypatch, "kn_beta46", functools.partial(chance, n), functools.partial(their_moves, n), rounds=ROUNDS)
+        for n in (0, 1)
+    ]
+
+
+def test_the_other_seats_hand_and_refusals_change_no_byte_of_any_call(monkeypatch):
+    (first, told), (second, told_otherwise) = kn_pair(monkeypatch)
+    assert told != told_otherwise
+    assert first == second
+    assert {method for method, _ in first} == set(METHODS) - {"UploadRules"}
+
+
+def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
+    (first, told), (second, told_otherwise) = (
+        hear(monkeypatch, "goofspiel", lambda *_: 0, lambda _, index=index: [{"index": index}], rounds=1)
+        for index in (0, 5)
+    )
+    assert told != told_otherwise
+    assert first == second
+
+
+def test_a_planted_leak_is_found(monkeypatch):
+    honest = State.view
+
+    def leaky(state, viewer):
+        view = honest(state, viewer)
+        view.data["values"]["leak"] = len(honest(state, THEM).to_json())
+        return view
+
+    monkeypatch.setattr(State, "view", leaky)
+    (first, _), (second, _) = kn_pair(monkeypatch)
+    assert first != second
