@@ -1,0 +1,61 @@
+"""Built-in opponents for any game. docs/bots.md describes them."""
+
+from random import Random
+from typing import Any
+
+from referee.bots.greedy import GreedyBot
+from referee.bots.mcts import SearchBot
+from referee.bots.situation import Bot, Option, Situation
+from referee.errors import UsageError
+from referee.game import State
+from referee.text import suggestion
+
+__all__ = ["BOT_NAMES", "Bot", "make_bot", "play", "play_decision"]
+
+BOT_NAMES = ("random", "greedy", "mcts")
+MOST_BUDGET = 1_000_000
+
+
+class RandomBot:
+    """Uniform over the legal moves, and over the picks of a choice one at a time."""
+
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
+
+    def decide(self, situation: Situation) -> Option:
+        return situation.random_option(self._rng)
+
+
+def make_bot(name: str, seed: int | None = None) -> Bot:
+    """`name` is one of BOT_NAMES. `greedy:N` and `mcts:N` set the budget. The same seed gives the same play."""
+    kind, colon, budget = name.partition(":")
+    if kind not in BOT_NAMES:
+        hint = suggestion(kind, BOT_NAMES) or f" The built-in bots are {', '.join(BOT_NAMES)}."
+        raise UsageError(f"There is no bot `{name[:60]}`.{hint}")
+    rng = Random(seed)
+    if kind == "random":
+        if colon:
+            raise UsageError("`random` takes no budget.")
+        return RandomBot(rng)
+    searcher = GreedyBot if kind == "greedy" else SearchBot
+    if not colon:
+        return searcher(rng)
+    if not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_BUDGET):
+        raise UsageError(f"The budget in `{name[:60]}` must be a whole number from 1 to {MOST_BUDGET:,}.")
+    return searcher(rng, int(budget))
+
+
+def play(bot: Bot, state: State, seat: int) -> None:
+    """Have the bot make the seat's whole decision."""
+    state.submit_index(seat, *bot.decide(Situation(state, seat)))
+
+
+def play_decision(bot: Bot, state: State, seat: int) -> tuple[str, dict[str, Any]]:
+    """The bot's whole move, by name and arguments, as `State.submit` takes it. The state does not change."""
+    situation = Situation(state, seat)
+    index, picks = bot.decide(situation)
+    move = situation.offered[index]
+    args = dict(move["args"])
+    if choice := move.get("choice"):
+        args[choice["param"]] = [choice["candidates"][pick] for pick in picks]
+    return move["name"], args

@@ -1,0 +1,49 @@
+"""Looks one move ahead."""
+
+from random import Random
+
+from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, make, outcome, settle
+from referee.bots.situation import Option, Situation
+from referee.game import State
+
+TRIALS = 4
+_TRIALS_A_SAMPLE = 4
+
+
+class GreedyBot:
+    """Tries each move `trials` times and takes the best mean of the rules' `estimate`. An ending outweighs it.
+
+    If the rules have no estimate, a random rollout stands in for it.
+    """
+
+    def __init__(self, rng: Random, trials: int = TRIALS) -> None:
+        self._rng = rng
+        self._trials = trials
+
+    def decide(self, situation: Situation) -> Option:
+        rng, seat = self._rng, situation.seat
+        options = situation.options(rng)
+        # Ties go to the first.
+        rng.shuffle(options)
+        if len(options) == 1:
+            return options[0]
+        outcomes, estimates = [0.0] * len(options), [0] * len(options)
+        for trial in range(self._trials):
+            if trial % _TRIALS_A_SAMPLE == 0 and not (samples := situation.samples(1, rng)):
+                break
+            # Every move meets the same luck, so that they differ by merit.
+            luck = rng.randbytes(32)
+            for index, option in enumerate(options):
+                after = self._after(fork(samples[0], luck), seat, option)
+                outcomes[index] += outcome(after, seat)
+                estimates[index] += after.estimate(seat) or 0
+        return options[max(range(len(options)), key=lambda index: (outcomes[index], estimates[index]))]
+
+    def _after(self, state: State, seat: int, option: Option) -> State:
+        turn = active(state)
+        make(state, seat, option)
+        if has_estimate(state):
+            settle(state, seat, turn, self._rng)
+        else:
+            state.playout(self._rng, LONGEST_ROLLOUT)
+        return state

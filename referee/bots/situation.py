@@ -1,0 +1,104 @@
+"""All that a built-in bot is given. It never holds the true state, so it cannot use what its seat does not know."""
+
+from functools import cached_property
+from random import Random
+from typing import Any, NamedTuple, Protocol
+
+from referee.errors import ResampleError, UsageError
+from referee.game import Card, State
+
+# A choice can be made in too many ways to try them all. A bot weighs those that come up in this many draws,
+_DRAWS = 60
+# or in fewer, once the draws have made this many single picks between them.
+_PICKS = 400
+
+
+class Option(NamedTuple):
+    """A whole move, as `State.submit_index` takes it. It means the same in every sample."""
+
+    move: int
+    picks: tuple[int, ...] = ()
+
+
+class Situation:
+    """One seat's decision: its legal moves, and samples of what the whole table might be."""
+
+    def __init__(self, state: State, seat: int) -> None:
+        if seat not in state.to_act:
+            raise UsageError(f"Seat {seat} has no decision to make.")
+        self.seat = seat
+        self.__state = state
+
+    @cached_property
+    def offered(self) -> list[dict[str, Any]]:
+        decision = self.__state.decision(self.seat)
+        assert decision is not None
+        return list(decision["moves"])
+
+    @cached_property
+    def _choices(self) -> list[dict[str, Any] | None]:
+        """For each listed move, its choice if it has one. Spelling moves out is slow, and most games have none."""
+        if _has_choices(self.__state):
+            return [move.get("choice") for move in self.offered]
+        return [None] * len(self.__state.legal_moves(self.seat))
+
+    def options(self, rng: Random) -> list[Option]:
+        """Every legal move, and for one that picks several things, some ways to pick them."""
+        found = [Option(move) for move, choice in enumerate(self._choices) if choice is None]
+        heads = [move for move, choice in enumerate(self._choices) if choice is not None]
+        rng.shuffle(heads)
+        picked = 0
+        for draw in range(_DRAWS if heads else 0):
+            found.append(self._with_random_picks(heads[draw % len(heads)], rng))
+            picked += len(found[-1].picks)
+            if picked >= _PICKS:
+                break
+        return list(dict.fromkeys(found))
+
+    def random_option(self, rng: Random) -> Option:
+        return self._with_random_picks(rng.randrange(len(self._choices)), rng)
+
+    def _with_random_picks(self, move: int, rng: Random) -> Option:
+        choice = self._choices[move]
+        if choice is None:
+            return Option(move)
+        # The copy is asked only for this seat's legal picks.
+        seat, copy = self.seat, self.__state.clone()
+        if "picked" in copy.view(seat).data:
+            raise UsageError(f"Seat {seat} has begun a choice, and a bot makes only whole ones.")
+        if len(self._choices) > 1:
+            copy.apply(seat, copy.legal_moves(seat)[move])
+        places = {_as_argument(one): place for place, one in enumerate(choice["candidates"])}
+        picks = []
+        while copy.decisions == self.__state.decisions:
+            step = rng.choice(copy.legal_moves(seat))
+            picks += [places[item] for item in step.args]
+            copy.apply(seat, step)
+        return Option(move, tuple(picks if choice["ordered"] else sorted(picks)))
+
+    def samples(self, count: int, rng: Random) -> list[State]:
+        """Whole states that fit what the seat knows. There are fewer, or none, if the engine finds no such deal."""
+        found = []
+        try:
+            for _ in range(count):
+                found.append(self.__state.resample(self.seat, rng.getrandbits(52)))
+        except ResampleError:
+            pass
+        return found
+
+
+class Bot(Protocol):
+    def decide(self, situation: Situation) -> Option: ...
+
+
+def _has_choices(state: State) -> bool:
+    return any(move.choice is not None for move in state.game.engine.decision(state._pause).moves)
+
+
+def _as_argument(value: Any) -> Any:
+    """A value of a decision, in the form that `Move.args` gives it."""
+    if not isinstance(value, dict):
+        return value
+    if "handle" in value:
+        return Card(value["handle"], value.get("name"))
+    return tuple(value.values()) if "zone" in value else value.get("name", value.get("seat"))
