@@ -1,0 +1,52 @@
+"""Write a bot for Referee: one function from what a seat sees to a move.
+
+```python
+from referee_client import play
+
+play(lambda turn: turn.moves[0].at_random())
+```
+"""
+
+from referee_client.connection import Connection
+from referee_client.errors import BadProof, BadRules, BadSettings, ClientError, Refused, ServerError, Unreachable
+from referee_client.moves import Choice, Decision, Move
+from referee_client.organiser import NewMatch, create_match, end_match, fetch_log, upload_rules
+from referee_client.search import Outcome, Search, World
+from referee_client.seat import Seat, Turn, play, watch
+from referee_client.table import Card, CardName, Event, Game, Printed, Result, SeatNumber, View, Zone, ZoneName
+
+__all__ = [
+    "BadProof",
+    "BadRules",
+    "BadSettings",
+    "Card",
+    "CardName",
+    "Choice",
+    "ClientError",
+    "Connection",
+    "Decision",
+    "Event",
+    "Game",
+    "Move",
+    "NewMatch",
+    "Outcome",
+    "Printed",
+    "Refused",
+    "Result",
+    "Search",
+    "Seat",
+    "SeatNumber",
+    "ServerError",
+    "Turn",
+    "Unreachable",
+    "View",
+    "World",
+    "Zone",
+    "ZoneName",
+    "create_match",
+    "end_match",
+    "fetch_log",
+    "play",
+    "upload_rules",
+    "watch",
+]

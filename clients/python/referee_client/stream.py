@@ -1,0 +1,74 @@
+"""A stream from the server that opens itself again when it breaks."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import grpc
+
+from referee.v1.referee_pb2_grpc import RefereeServiceStub
+from referee_client.connection import Connection, Retries, failure
+from referee_client.errors import ServerError
+
+Response = TypeVar("Response")
+
+
+class Stream(Generic[Response]):
+    """`start(stub, requests)` makes the call. It is made anew after each break, so it should say where to resume."""
+
+    def __init__(self, connection: Connection, start: Callable[[RefereeServiceStub, Iterator[Any]], Any]) -> None:
+        self._connection = connection
+        self._start = start
+        self._retries = Retries(connection)
+        self._call: Any = None
+        self._heard = 0
+        self._inbox: queue.SimpleQueue[Response | ServerError] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    @property
+    def has_more(self) -> bool:
+        return not self._inbox.empty()
+
+    def send(self, request: Any) -> None:
+        """It is lost if the stream breaks, and `start` must then send it again."""
+        self._outbox.put(request)
+
+    def receive(self) -> Response:
+        while True:
+            if self._call is None:
+                self._open()
+            try:
+                item = self._inbox.get(timeout=self._connection.silence)
+            except queue.Empty:
+                item = ServerError("UNAVAILABLE", f"the server was silent for {self._connection.silence:g} seconds")
+            if not isinstance(item, ServerError):
+                # A snapshot alone is no recovery: a server that fails at each move must still wear out the patience.
+                self._heard += 1
+                if self._heard == 2:
+                    self._retries = Retries(self._connection)
+                return item
+            self.close()
+            self._retries.pause(self._channel, item)
+
+    def close(self) -> None:
+        call, self._call = self._call, None
+        self._outbox.put(None)
+        if call is not None:
+            call.cancel()
+
+    def _open(self) -> None:
+        self._inbox, self._outbox, self._heard = queue.SimpleQueue(), queue.SimpleQueue(), 0
+        self._channel = self._connection.channel
+        self._call = self._start(RefereeServiceStub(self._channel), iter(self._outbox.get, None))
+        # A thread of its own keeps reading while the bot thinks, and lets `receive` time out.
+        threading.Thread(target=_read, args=(self._call, self._inbox), name="referee-stream", daemon=True).start()
+
+
+def _read(call: Iterator[Response], inbox: "queue.SimpleQueue[Response | ServerError]") -> None:
+    try:
+        for response in call:
+            inbox.put(response)
+        inbox.put(ServerError("UNAVAILABLE", "the stream ended before the match did"))
+    except grpc.RpcError as error:
+        inbox.put(failure(error))

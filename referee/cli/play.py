@@ -1,0 +1,85 @@
+"""`referee play`: one match through an embedded server, with its log written and replayed."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from referee.cli.arguments import add_json, add_rules, load_game
+from referee.cli.output import complain, print_json, say
+from referee.cli.seating import add_clocks, add_seed, check_writable, clocks_of
+from referee.client.hosting import Clocks, HostedMatch, client_errors, own_server
+from referee.client.players import Player, parse_seats
+from referee.errors import RefereeError
+from referee.replay import audit_log
+from referee.terminal.story import Narrator, outcome
+from referee_client import Result, watch
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_rules(parser, default="kn_beta46")
+    parser.add_argument(
+        "--seats",
+        default="random",
+        metavar="PLAYER,...",
+        help="a player for each seat, or one for them all: human, random, greedy, mcts, mcts:N, "
+        "a Python file or a bot's command line (default random)",
+    )
+    add_seed(parser, "fix the dice, the draws and the built-in bots")
+    parser.add_argument("--log", type=Path, metavar="FILE", help="where to write the log (default match-ID.jsonl)")
+    add_json(parser)
+    add_clocks(parser, Clocks(start=120, illegal_moves=100))
+    parser.epilog = "Exit status 1 means that a rule went wrong, that a bot forfeited, or that the log did not replay."
+
+
+def run(args: argparse.Namespace) -> int:
+    game = load_game(args)
+    players, clocks = parse_seats(args.seats, game.seats), clocks_of(args)
+    check_writable("--log", args.log)
+    interrupted = False
+    with client_errors(), own_server(game) as host, HostedMatch(host, game, players, clocks, args.seed) as match:
+        if not args.json:
+            seats = ", ".join(f"seat {seat} is {player.name}" for seat, player in enumerate(players))
+            say(f"{game.title}, on {host.address}: {seats}.")
+        try:
+            result = _follow(match, players, args.json)
+        except (KeyboardInterrupt, EOFError) as stop:
+            interrupted = True
+            result = match.abort("interrupted" if isinstance(stop, KeyboardInterrupt) else "the input ended")
+        log, forfeits = match.finish(result)
+    path = args.log or Path(f"match-{match.tokens.id[:8]}.jsonl")
+    path.write_bytes(log)
+
+    decisions = _replay(log, result, path)
+    names = [player.name for player in players]
+    if args.json:
+        facts = {"decisions": decisions, "game": game.name, "match": match.tokens.id, "seats": names, "log": str(path)}
+        print_json(vars(result) | facts | {"forfeits": [{"seat": s, "why": why} for s, why in forfeits.items()]})
+    else:
+        say(f"\n{outcome(result, names)}")
+        say(f"Wrote {path}, and replayed its {decisions:,} decisions to the same result.")
+    sys.stdout.flush()
+    failures = [f"seat {s} ({names[s]}) {why}" for s, why in forfeits.items() if not players[s].is_human]
+    for failure in [*failures, *([result.fault] if result.fault else [])]:
+        complain(failure)
+    return 130 if interrupted else 1 if failures or result.reason == "aborted" else 0
+
+
+def _follow(match: HostedMatch, players: Sequence[Player], as_json: bool) -> Result:
+    if tokens := [token for token, player in zip(match.tokens.seat_tokens, players, strict=True) if player.is_human]:
+        from referee.terminal.person import play_at_terminal
+
+        return play_at_terminal(tokens, match.connection, sys.stderr if as_json else sys.stdout, hurry=True)
+    return watch(match.tokens.spectator_token, match.connection, None if as_json else Narrator(sys.stdout))
+
+
+def _replay(log: bytes, result: Result, path: Path) -> int:
+    """Give the number of decisions."""
+    verdict = audit_log(log)
+    if verdict.first_problem is not None or verdict.result is None:
+        raise RefereeError(f"{path} does not replay: {verdict.first_problem and verdict.first_problem[1]}")
+    replayed = Result(tuple(verdict.result["winners"]), verdict.result["reason"], tuple(verdict.result["payoffs"]))
+    if replayed != replace(result, fault=None):
+        raise RefereeError(f"{path} replays to {replayed}, and the match ended in {result}")
+    return verdict.decisions

@@ -1,0 +1,73 @@
+"""A bot command as a process: told where to sit, listened to, and ended with all that it started."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+# Of a bot's output, this much of the start is kept, and as much of the end.
+KEPT_BYTES = 2**19
+
+_KEEPER = str(Path(__file__).with_name("keeper.py"))
+
+
+class BotProcess:
+    """`settings` are the bot's `REFEREE_` variables. What it prints goes to `output`, or else to standard error."""
+
+    def __init__(self, command: Sequence[str], settings: Mapping[str, str], output: Path | None = None) -> None:
+        # The caller's own settings, such as an organiser key, are not for a bot.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("REFEREE_")}
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", _KEEPER, *command],
+            stdin=subprocess.PIPE,
+            stdout=2 if output is None else subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment | {"PYTHONUNBUFFERED": "1", **settings},
+            start_new_session=True,
+        )
+        self._recorder = None if output is None else threading.Thread(target=self._record, args=[output], daemon=True)
+        if self._recorder is not None:
+            self._recorder.start()
+
+    def wait(self, seconds: float | None = None) -> int | None:
+        """Its exit status, or None if it still runs after that long."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        return self._process.returncode
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+        self._process.wait()
+        if self._recorder is not None:
+            self._recorder.join(5)
+
+    def _record(self, path: Path) -> None:
+        assert self._process.stdout is not None
+        total, tail = 0, bytearray()
+        with self._process.stdout as pipe, path.open("wb", buffering=0) as file:
+            while chunk := os.read(pipe.fileno(), 2**16):
+                room = max(0, KEPT_BYTES - total)
+                file.write(chunk[:room])
+                tail += chunk[room:]
+                del tail[:-KEPT_BYTES]
+                total += len(chunk)
+            if total > 2 * KEPT_BYTES:
+                file.write(f"\n[{total - 2 * KEPT_BYTES:,} bytes left out]\n".encode())
+            file.write(tail)
+        if not total:
+            path.unlink()
+
+
+def exit_in_words(status: int | None) -> str:
+    if status is not None and status - 128 in signal.valid_signals():
+        return f"was killed by signal {status - 128} ({signal.strsignal(status - 128)})"
+    return f"exited with status {status}" + ("" if status else " before the match was over")

@@ -1,0 +1,203 @@
+"""Puts a match on a server and fills its seats with bots. A bot that fails forfeits."""
+
+import secrets
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from referee.client.built_in import play_built_in
+from referee.client.commands import BotProcess, exit_in_words
+from referee.client.players import Player, derived_seed
+from referee.errors import RefereeError, UsageError
+from referee.game import Game
+from referee.service.embedded import embedded_server
+from referee.v1.match_pb2 import TimeControl
+from referee.v1.referee_pb2 import GetUpdateRequest
+from referee_client import (
+    BadSettings,
+    ClientError,
+    Connection,
+    NewMatch,
+    Result,
+    Seat,
+    create_match,
+    end_match,
+    fetch_log,
+    upload_rules,
+)
+
+FORFEITS = ("forfeit", "timeout", "resignation")
+
+# A bot may need a moment after the result, to save its receipt or what it has learnt.
+_PARTING_SECONDS = 5
+_OWN_SERVER_PATIENCE = 10
+
+
+@dataclass(frozen=True)
+class Clocks:
+    """In seconds. 0 is no limit."""
+
+    move: float = 0
+    bank: float = 0
+    increment: float = 0
+    start: float = 0
+    illegal_moves: int = 0
+
+    @property
+    def control(self) -> TimeControl:
+        move, bank, increment, start = (round(1000 * n) for n in (self.move, self.bank, self.increment, self.start))
+        return TimeControl(decision_ms=move, bank_ms=bank, increment_ms=increment, seating_ms=start)
+
+
+@dataclass(frozen=True)
+class Host:
+    """A server of one's own that has been given the rules."""
+
+    address: str
+    rules_hash: str
+    organiser_key: str = field(repr=False)
+
+    def connect(self) -> Connection:
+        return Connection(self.address, organiser_key=self.organiser_key, patience=_OWN_SERVER_PATIENCE)
+
+
+@contextmanager
+def own_server(game: Game, key_file: Path | None = None) -> Iterator[Host]:
+    """It has an organiser key, or any bot could end its opponent's match."""
+    key = secrets.token_hex(32)
+    with tempfile.TemporaryDirectory(prefix="referee-") as folder:
+        (secret := Path(folder, "organiser.key")).write_text(key)
+        flags = ["--search", "--organiser-key-file", str(secret), *(["--key-file", str(key_file)] if key_file else [])]
+        with embedded_server(*flags, folder=Path(folder)) as address:
+            with Connection(address, organiser_key=key, patience=_OWN_SERVER_PATIENCE) as connection:
+                rules_hash = upload(connection, game)
+            yield Host(address, rules_hash, key)
+
+
+def upload(connection: Connection, game: Game) -> str:
+    return upload_rules(connection, {f"{source.name}.rules": source.text for source in game.sources})
+
+
+@contextmanager
+def client_errors() -> Iterator[None]:
+    """The client library's errors as those that the command line reports."""
+    try:
+        yield
+    except ClientError as error:
+        raise (UsageError if isinstance(error, BadSettings) else RefereeError)(str(error)) from None
+
+
+def forfeiters(reason: str, winners: Sequence[int], seats: int) -> list[int]:
+    return [seat for seat in range(seats) if seat not in winners] if reason in FORFEITS else []
+
+
+class HostedMatch:
+    """The bots play while the `with` block lasts. People's seats are the caller's to take.
+
+    `output(seat)` names the file for what that seat's command prints. Without it, that goes to standard error.
+    """
+
+    def __init__(
+        self,
+        host: Host,
+        game: Game,
+        players: Sequence[Player],
+        clocks: Clocks,
+        seed: int | None,
+        output: Callable[[int], Path] | None = None,
+    ) -> None:
+        self.connection = host.connect()
+        self._host, self._game, self._players = host, game, players
+        self._clocks, self._seed, self._output = clocks, seed, output
+        self._processes: dict[int, BotProcess] = {}
+        self._threads: dict[int, threading.Thread] = {}
+        self._failures: dict[int, str] = {}
+        self._cleanup = ExitStack()
+        self._judging = threading.Lock()
+        self._closing = False
+
+    def __enter__(self) -> "HostedMatch":
+        with ExitStack() as cleanup:
+            cleanup.enter_context(self.connection)
+            self.tokens: NewMatch = create_match(
+                self.connection,
+                rules_hash=self._host.rules_hash,
+                options=self._game.options,
+                seed=self._seed,
+                players=[player.name for player in self._players],
+                time_control=self._clocks.control,
+                max_illegal_moves=self._clocks.illegal_moves,
+            )
+            for seat, player in enumerate(self._players):
+                if player.command:
+                    self._processes[seat] = cleanup.enter_context(self._start(seat, player))
+                if not player.is_human:
+                    work = partial(self._attend, seat)
+                    self._threads[seat] = threading.Thread(target=work, name=f"seat-{seat}", daemon=True)
+                    self._threads[seat].start()
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        self._cleanup.close()
+
+    def abort(self, note: str) -> Result:
+        return end_match(self.connection, self.tokens.organiser_token, note=note)
+
+    def finish(self, result: Result) -> tuple[bytes, dict[int, str]]:
+        """Give the log, and for each seat that forfeited, why."""
+        with self._judging:
+            lost = forfeiters(result.reason, result.winners, len(self._players))
+            reasons = {seat: self._why(seat, result.reason) for seat in lost}
+            self._closing = True
+        for seat, thread in self._threads.items():
+            # One that has hung is not waited for.
+            if result.reason != "aborted" and not (seat in lost and result.reason == "timeout"):
+                thread.join(_PARTING_SECONDS)
+        return fetch_log(self.connection, self.tokens.organiser_token), reasons
+
+    def _why(self, seat: int, reason: str) -> str:
+        if reason != "forfeit":
+            return "ran out of time" if reason == "timeout" else "resigned"
+        return self._failures.get(seat) or f"sent {self._clocks.illegal_moves} illegal moves"
+
+    def _start(self, seat: int, player: Player) -> BotProcess:
+        settings = {
+            "REFEREE_ADDRESS": self._host.address,
+            "REFEREE_TOKEN": self.tokens.seat_tokens[seat],
+            "REFEREE_BOT_SEED": str(derived_seed(self._seed, f"seat {seat}")),
+        }
+        return BotProcess(player.command, settings, self._output(seat) if self._output else None)
+
+    def _attend(self, seat: int) -> None:
+        failure = exit_in_words(self._processes[seat].wait()) if seat in self._processes else self._play(seat)
+        with self._judging, suppress(ClientError):
+            if failure and not self._closing and not self._is_over():
+                self._failures[seat] = failure
+                end_match(self.connection, self.tokens.organiser_token, forfeit_seat=seat)
+
+    def _is_over(self) -> bool:
+        request = GetUpdateRequest(token=self.tokens.organiser_token)
+        return self.connection.call(lambda stub: stub.GetUpdate, request).update.HasField("result")
+
+    def _play(self, seat: int) -> str | None:
+        earlier = [other for other in range(seat) if self._players[other].is_built_in]
+        seed = derived_seed(self._seed, f"seat {seat}")
+        try:
+            with (
+                Connection(self._host.address, patience=_OWN_SERVER_PATIENCE) as connection,
+                Seat(self.tokens.seat_tokens[seat], connection, on_events=_ignore if earlier else None) as taken,
+            ):
+                play_built_in(taken, self._players[seat].spec, seed, self._game, earlier)
+        except Exception as error:  # Whatever it was, the other seats must not be left waiting.
+            return f"failed: {error!r}"
+        return None
+
+
+def _ignore(_: object) -> None:
+    pass
