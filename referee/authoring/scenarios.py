@@ -1,0 +1,295 @@
+"""Runs scenarios. compiler/scenarios.py says how their steps reach this module."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from referee import limits
+from referee.authoring.subject import Subject
+from referee.compiler.build import build
+from referee.compiler.files import Rules
+from referee.compiler.scenarios import Scenario, Signal
+from referee.errors import IllegalMove
+from referee.game import ALL_SEEING, Game, State
+from referee.runtime.budget import Over
+from referee.runtime.chance import SeamFailure, below, seed_key
+from referee.runtime.eyes import Eyes, all_seeing, logged
+from referee.runtime.program import FAULTS, Frame
+from referee.runtime.slots import DEPTH, STEPS, TICKS, WHERE
+from referee.runtime.types import Type
+from referee.syntax.tree import File
+from referee.text import suggestion
+
+Compile = Callable[[list[File], Mapping[str, object]], Game]
+
+_DONE: Frame = (0,)
+_FIXED_BY = {"dice": "roll", "draws": "draw", "random": "random"}
+_STORY_LINES = 8
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`step` is the line as typed, and `story` the last things that happened before it."""
+
+    file: str
+    line: int
+    step: str
+    expected: str
+    actual: str
+    story: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"{self.file}:{self.line}: {self.step}", f"  expected: {self.expected}", f"  actual:   {self.actual}"]
+        return "\n".join([*lines, *(["  just before:"] if self.story else []), *(f"    {one}" for one in self.story)])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One scenario, ready to run."""
+
+    name: str
+    file: str
+    line: int
+    _prepare: Callable[[], tuple[Game, Scenario]]
+
+    def run(self) -> Failure | None:
+        return _Run(*self._prepare()).outcome()
+
+
+def scenarios_of(
+    rules: Rules, options: Mapping[str, object] | None = None, *, house_rules: Sequence[Rules] = ()
+) -> list[Trial]:
+    """The scenarios in a rule file and in the `NAME.test.rules` beside it."""
+    return list(trials(Subject(rules, options, house_rules), lambda files, given: Game(build(files, given))))
+
+
+def trials(subject: Subject, compile_game: Compile) -> Iterator[Trial]:
+    for suite in subject.suites():
+        own = [file for file in suite.files if file.source.name in suite.names]
+        declared = (one.node.kind == "scenario" for file in own for one in file.declarations)
+        if suite.files is subject.files and not any(declared) and not any(file.diagnostics for file in own):
+            continue
+        game = compile_game(suite.files, subject.options)
+        for index, scenario in enumerate(game.compiled.checked.scenarios):
+
+            def prepare(
+                game: Game = game, files: list[File] = suite.files, index: int = index
+            ) -> tuple[Game, Scenario]:
+                if changed := game.compiled.checked.scenarios[index].options:
+                    game = compile_game(files, subject.options | changed)
+                return game, game.compiled.checked.scenarios[index]
+
+            if scenario.place.source.name in suite.names:
+                yield Trial(scenario.name, scenario.place.source.label, scenario.place.line, prepare)
+
+
+class _Unmet(Exception):
+    """What was expected, what happened, and the step to blame if it is not the present one."""
+
+    def __init__(self, expected: str, actual: str, signal: Signal | None = None) -> None:
+        self.expected, self.actual, self.signal = expected, actual, signal
+
+
+class _Run:
+    def __init__(self, game: Game, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.engine = game.engine
+        self.eyes = Eyes(game.engine.layout, all_seeing)
+        self.fixed: dict[str, deque[tuple[Any, Type, Signal]]] = {kind: deque() for kind in _FIXED_BY.values()}
+        self.state = State.laid_out(game, seed_key(0), self._chance, watch=True)
+        self.story: deque[str] = deque(maxlen=_STORY_LINES)
+        self.signal: Signal | None = None
+        # The step in which the game was aborted, until a step says that this was expected.
+        self.aborted_in: Signal | None = None
+
+    def outcome(self) -> Failure | None:
+        try:
+            try:
+                self._steps()
+            except SeamFailure as failure:
+                raise failure.__cause__ or failure from None
+        except _Unmet as unmet:
+            place = (unmet.signal or self.signal or self.scenario).place
+            return self._failure(place.source.label, place.line, unmet.expected, unmet.actual)
+        except (Over, *FAULTS) as error:
+            fault = self.engine.program.fault(error)
+            ended = "the game ended here. To test an ending, start a rule with `begin`"
+            actual = ended if isinstance(error, Over) else fault.message
+            return self._failure(fault.file, fault.line, "this line to run", actual)
+        return None
+
+    def _failure(self, file: str, line: int, expected: str, actual: str) -> Failure:
+        self._listen()
+        lines = next((source.lines for source in self.state.game.sources if source.label == file), [])
+        return Failure(file, line, "".join(lines[line - 1 : line]).strip(), expected, actual, tuple(self.story))
+
+    def _listen(self) -> None:
+        told = (event.seen_by(ALL_SEEING) for event in self.state.take_events()[-100:])
+        self.story += (one["text"] for one in told if one and not one.get("detail") and one["type"] != "end")
+        self.state.take_chance()
+
+    def _steps(self) -> None:
+        program = self.engine.program
+        frame = self._resume(program.code[self.scenario.function], _DONE)
+        for _ in range(limits.DECISIONS):
+            if frame is _DONE:
+                break
+            if not isinstance(frame[2], Signal):
+                asked = self.engine.decision(frame).name
+                advice = "Start such a rule with `begin`, as in `begin RULE(…)`"
+                raise _Unmet("no decision while the table is set", f"a rule asks `{asked}`. {advice}")
+            self.signal = signal = frame[2]
+            if signal.kind == "expect_finish" and signal.name == "aborted":
+                self.aborted_in = None
+            self._require_no_abort()
+            before = self.state.result
+            getattr(self, f"_{signal.kind}")(signal, *frame[3])
+            if self.state.result is not before and self.state.result and self.state.result.fault:
+                self.aborted_in = signal
+            self._listen()
+            frame = self._resume(program.pieces[frame[1][0]], frame[1], None)
+        else:
+            raise _Unmet("the scenario to end", f"it is still going after {limits.DECISIONS:,} steps")
+        self._require_no_abort()
+        for queue in self.fixed.values():
+            if queue:
+                left = ", ".join(self._words(value, of) for value, of, _ in queue)
+                raise _Unmet("all that was fixed to be used", f"never used: {left}", queue[0][2])
+
+    def _resume(self, piece: Callable[..., Frame], *args: Any) -> Frame:
+        table, pieces = self.state._table, self.engine.program.pieces
+        table[STEPS] = table[TICKS] = 0
+        frame = piece(table, *args)
+        while frame[0]:
+            frame = pieces[frame[0]](table, frame)
+        return frame
+
+    def _require_no_abort(self) -> None:
+        if self.aborted_in:
+            raise _Unmet("the game to go on", self._situation(), self.aborted_in)
+
+    def _chance(self, kind: str, outcomes: Sequence[Any]) -> int:
+        if not self.fixed[kind]:
+            return below(self.state._table, len(outcomes))
+        value, of, signal = self.fixed[kind].popleft()
+        wanted = logged(self.engine.layout, value, of)
+        if kind == "roll":
+            if not 1 <= wanted <= len(outcomes):
+                raise _Unmet(f"a roll of {wanted}", f"the die has {len(outcomes)} sides", signal)
+            return int(wanted) - 1
+        for index, outcome in enumerate(outcomes):
+            if outcome == wanted or (of.plain.form == "name" and str(outcome).partition("#")[0] == wanted):
+                return index
+        raise _Unmet(f"{self._words(value, of)} to come up", "it is not among those that can", signal)
+
+    # The steps
+
+    def _begin(self, signal: Signal, *args: Any) -> None:
+        state = self.state
+        state.result = state._sealed = state._runs = None
+        state._table[DEPTH] = 0
+        state._run(self.engine.program.code[signal.name], None, *args)
+
+    def _fix(self, signal: Signal, *values: Any) -> None:
+        for value, of in zip(values, signal.types, strict=True):
+            items = [(item, of.inner) for item in value] if of.form == "list" else [(value, of)]
+            self.fixed[_FIXED_BY[signal.name]] += ((*item, signal) for item in items)
+
+    def _play(self, signal: Signal, seat: int, *args: Any) -> None:
+        try:
+            move = self._admitted(signal, seat, args)
+        except IllegalMove as refusal:
+            raise _Unmet("the move to be legal", self._refused(refusal)) from None
+        self.state._commit(seat, move)
+
+    def _refuse(self, signal: Signal, seat: int, *args: Any) -> None:
+        expected = f"a refusal because {signal.because}" if signal.because else "a refusal"
+        try:
+            self._admitted(signal, seat, args)
+        except IllegalMove as refusal:
+            # A move that is merely out of turn would be refused whatever the rules said of it.
+            untimely = refusal.code in ("game_over", "not_your_turn", "not_now")
+            if signal.because in (refusal.code, refusal.requirement) or not (signal.because or untimely):
+                return
+            known = (name for name, _ in self.engine.layout.move_named[signal.name].requirements)
+            hint = suggestion(signal.because, known) if signal.because else f" If so, add `because {refusal.code}`."
+            expected = expected if signal.because else "a refusal by the rules of the move"
+            raise _Unmet(expected, self._refused(refusal) + hint) from None
+        raise _Unmet(expected, "the move is legal")
+
+    def _admitted(self, signal: Signal, seat: int, args: Sequence[Any]) -> tuple[Any, ...]:
+        state = self.state
+        if not state._pause and state.result is None:
+            raise _Unmet("a decision", self._situation())
+        state._require_turn(seat)
+        # The scenario may have changed the table since the game paused.
+        state._pause = self.engine.relisted(state._table, state._pause)
+        info = self.engine.move_named(state._pause, signal.name)
+        return self.engine.admitted(state._table, state._pause, seat, (info.number, *args))
+
+    def _refused(self, refusal: IllegalMove) -> str:
+        detail = self._situation() if refusal.code in ("game_over", "not_your_turn") else refusal.message
+        return f"refused because {refusal.requirement or refusal.code}: {detail}"
+
+    def _expect(self, signal: Signal, holds: bool, *sides: Any) -> None:
+        if holds:
+            return
+        if not sides:
+            raise _Unmet("true", "false")
+        left, right = (self._words(value, of) for value, of in zip(sides, signal.types[1:], strict=True))
+        if signal.name in ("in", "not in") and signal.types[1].form == "card" and sides[0] is not None:
+            raise _Unmet(f"{left} {signal.name} {right}", f"it is in {self._zone_of(sides[0])}")
+        raise _Unmet(right if signal.name == "==" else f"{signal.name} {right}", left)
+
+    def _zone_of(self, card: int) -> str:
+        return self.eyes.words(self.state._table[WHERE][card], Type("zone"))
+
+    def _expect_ask(self, signal: Signal, seats: Sequence[int]) -> None:
+        state = self.state
+        if not state._pause or (self.engine.decision(state._pause).name, {*state.to_act}) != (signal.name, {*seats}):
+            raise _Unmet(_asking(seats, signal.name), self._situation())
+
+    def _expect_finish(self, signal: Signal, winners: Sequence[int] | None, payoffs: Sequence[int] | None) -> None:
+        result = self.state.result
+        if (
+            result is None
+            or result.reason != signal.name
+            or (winners is not None and set(winners) != set(result.winners))
+            or (payoffs is not None and tuple(payoffs) != result.payoffs)
+        ):
+            raise _Unmet(_ending(signal.name, winners, payoffs), self._situation())
+
+    def _situation(self) -> str:
+        state, result = self.state, self.state.result
+        if result and result.fault:
+            return f"the game was aborted at {result.fault}"
+        if result and result.reason == "ended":
+            return "the rule that was begun has ended"
+        if result:
+            return _ending(result.reason, result.winners, result.payoffs)
+        if state._pause:
+            return _asking(state.to_act, self.engine.decision(state._pause).name)
+        return "the game has not begun. Add `begin` above this line"
+
+    def _words(self, value: Any, of: Type) -> str:
+        """Copies of a card are told apart."""
+        of = of.plain
+        if value is not None and of.form == "list":
+            return f"[{', '.join(self._words(item, of.inner) for item in value)}]"
+        if value is not None and of.form in ("card", "name"):
+            return str(logged(self.engine.layout, value, of))
+        return self.eyes.words(value, of)
+
+
+def _seats(seats: Sequence[int]) -> str:
+    return " and ".join(f"seat {seat}" for seat in seats) or "nobody"
+
+
+def _asking(seats: Sequence[int], decision: str) -> str:
+    return f"`{decision}` is asked of {_seats(seats)}"
+
+
+def _ending(reason: str, winners: Sequence[int] | None, payoffs: Sequence[int] | None) -> str:
+    won = "" if winners is None else f", won by {_seats(winners)}"
+    return f"the game ends with `{reason}`{won}" + ("" if payoffs is None else f", paying {list(payoffs)}")
