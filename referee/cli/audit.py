@@ -87,7 +87,9 @@ def run(args: argparse.Namespace) -> int:
     interrupted = False
     try:
         with executor_of(args, budget_of(args)) as executor, progress("Auditing", total) as advance:
-            for report in audit_logs(find_logs(args.logs), expected, executor, sys.stdin and sys.stdin.buffer):
+            for report in audit_logs(
+                find_logs(args.logs), expected, executor, sys.stdin.buffer if "-" in args.logs else None
+            ):
                 printer.add(report)
                 counts["unreadable" if report.unreadable else "valid" if report.verdict.valid else "invalid"] += 1
                 unused = [receipt for receipt in unused if receipt.body["match"] != report.verdict.header.get("match")]

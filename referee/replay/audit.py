@@ -97,7 +97,8 @@ class _Audit:
             return
         if not self._past_rules:
             self._after_rules()
-        self._make("seed_committed", line, self._chance.feed, line, record, verdict.header)
+        if kind != "move" or "chance" in record:
+            self._make("seed_committed", line, self._chance.feed, line, record, verdict.header)
         if kind == "result":
             self._result_line = line
             verdict.settle("seed_committed")
@@ -112,8 +113,6 @@ class _Audit:
         verdict, header = self.verdict, self.verdict.header
         verdict.settle("well_formed")
         verdict.settle("chain_intact")
-        if not header:
-            return
         if self._replaying and self._rerun is not None:
             verdict.settle("moves_legal")
         if not self._result_line or ("key" in header and not self._sealed):
@@ -124,11 +123,8 @@ class _Audit:
             verdict.fail("self_signed", LogError("the log is not signed"))
         verdict.settle("self_signed")
         if self._expected.keys:
-            if header.get("key") not in self._expected.keys:
-                message = f"the log names the key {header['key']}" if "key" in header else "the log names no key"
-                verdict.fail("expected_key", LogError(message, self._header_line))
-            elif verdict.checks["self_signed"] != PASSED:
-                verdict.fail("expected_key", LogError("the log names the expected key, but that key did not sign it"))
+            if verdict.checks["self_signed"] != PASSED:
+                verdict.fail("expected_key", LogError("the log has no good signature by that key"))
             verdict.settle("expected_key")
         if self._receipts and self._rerun is not None and "receipt" not in verdict.problems:
             for receipt in self._receipts:
@@ -147,6 +143,8 @@ class _Audit:
             terms = Commitment(header["match"], header["rules_hash"], header["commitment"], header["fixed_seed"])
             if not verifies(header["key"], header.get("signature", ""), COMMITMENT_PREFIX + terms.statement.encode()):
                 self.verdict.fail("self_signed", LogError("the signature on the commitment is false", line))
+        if self._expected.keys and header.get("key") not in self._expected.keys:
+            self.verdict.fail("expected_key", LogError(f"the log's key is {header.get('key', 'missing')}", line))
         for receipt in self._expected.receipts:
             if receipt.body["match"] == header["match"] or not self._expected.any_receipt:
                 self._receipts.append(ReceiptCheck(receipt))

@@ -13,7 +13,8 @@ from referee.replay.reading import read_file, read_stream
 from referee.replay.records import LogError
 from referee.replay.verdict import Verdict
 
-BUDGET = Budget(cpu_seconds=60, memory_bytes=512 * 2**20)
+# The same as the server gives an upload by default.
+BUDGET = Budget(cpu_seconds=30, memory_bytes=1024 * 2**20)
 LOG_ENDINGS = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
 
 

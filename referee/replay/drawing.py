@@ -1,10 +1,13 @@
 """Turns a view into words for any game: what the terminal prints and what the page draws."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from referee.game import Game
+
+_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def words(name: str) -> str:
@@ -67,7 +70,7 @@ class Drawing:
         printed = self._cards.get(card.get("name"), {})
         drawn = {
             "title": printed.get("title"),
-            "kind": printed.get("kind"),
+            "kind": _WORD_START.sub(" ", printed.get("kind", "")),
             "text": printed.get("text"),
             "face_down": card.get("face_down"),
             "printed": self._values(printed.get("attributes", {})),

@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import Any
 
 from referee.errors import IllegalMove
-from referee.game import Game, State
+from referee.game import ALL_SEEING, Game, State
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import ENTROPY_BYTES
 from referee.replay.records import (
@@ -44,8 +44,14 @@ class Overran(Exception):
 
 
 class Proceedings:
-    def __init__(self, game: Game, deal: Callable[[], State], viewers: Iterable[Viewer]) -> None:
-        """`deal` starts the game, watched. Events and running hashes are kept for `viewers` only."""
+    def __init__(
+        self,
+        game: Game,
+        deal: Callable[[], State],
+        viewers: Iterable[Viewer],
+        take_chance: Callable[[State], list[Record]] = State.take_chance,
+    ) -> None:
+        """`deal` starts the game. Events and running hashes are kept for `viewers` only."""
         self.game = game
         self.viewers = list(viewers)
         self.state: State | None = None
@@ -57,6 +63,7 @@ class Proceedings:
         self.events_told = [0] * game.seats
         self.running_hashes = [ZERO_HASH] * game.seats
         self._deal = deal
+        self._take_chance = take_chance
         self._refusals = [0] * game.seats
         self._untold: list[Any] = []
 
@@ -184,13 +191,16 @@ class Proceedings:
         except Overran as error:
             place = f"{error.fault['file']}:{error.fault['line']}"
             raise LogError(f"the rule at {place} went over its budget of CPU time") from None
-        for field in ("move", "args", "chance"):
-            ours, theirs = made.get(field), record.get(field)
-            if field == "chance" and not same_odds:
-                ours, theirs = ([event["outcome"] for event in events or ()] for events in (ours, theirs))
-            # Python takes true for 1, so arguments are compared as JSON.
-            if ours != theirs or (field == "args" and ours and canonical(ours) != canonical(theirs)):
-                raise LogError(_difference(field, ours, theirs), rule=field)
+        ours, theirs = made.get("chance"), record.get("chance")
+        if not same_odds:
+            ours, theirs = ([event["outcome"] for event in events or ()] for events in (ours, theirs))
+        # A default move is the rules' to pick, and a choice has one standard order. As JSON, true is not 1.
+        if "move" in record and (
+            made["move"] != record["move"] or canonical(made["args"]) != canonical(record["args"])
+        ):
+            raise LogError(f"by the rules this move is {made['move']} {brief(made['args'])}", rule="move")
+        if ours != theirs:
+            raise LogError(_chance_difference(ours or [], theirs or []), rule="chance")
 
     def take_told(self, each: Callable[[int], None] | None = None) -> Told:
         """What each viewer is told since the last call. `each(seat)` is called whenever a running hash moves on."""
@@ -198,7 +208,7 @@ class Proceedings:
         told: Told = {}
         for viewer in self.viewers:
             seen = told[viewer] = []
-            is_seat = type(viewer) is int and viewer >= 0
+            is_seat = viewer not in (None, ALL_SEEING)
             for event in events:
                 fact = event if type(event) is dict else event.seen_by(viewer)
                 if fact is None:
@@ -257,7 +267,7 @@ class Proceedings:
         result = state.result
         if result is not None and result.fault is not None and result.fault.guard:
             raise Overran(_fault_record(result.fault))
-        if chance := state.take_chance():
+        if chance := self._take_chance(state):
             record["chance"] = chance
         events = state.take_events()
         if self.viewers:
@@ -289,11 +299,10 @@ def _fault_record(fault: Any) -> Record:
     return {"file": clipped(name), "line": fault.line, "message": clipped(fault.message)}
 
 
-def _difference(field: str, ours: Any, theirs: Any) -> str:
-    if field != "chance":
-        return f"the rules give the {field} {brief(ours)}, and the log has {brief(theirs)}"
-    ours, theirs = ours or [], theirs or []
+def _chance_difference(ours: list[Any], theirs: list[Any]) -> str:
     for number, (one, other) in enumerate(zip(ours, theirs, strict=False), 1):
+        if one != other and not isinstance(other, dict):
+            return f"chance event {number} cannot come out as {brief(other)}, as it did in the log"
         if one != other:
             return f"chance event {number} is {brief(one)} by the rules, and {brief(other)} in the log"
-    return f"the rules call for {len(ours)} chance events here, and the log has {len(theirs)}"
+    return f"the number of chance events here is {len(ours)}, and in the log it is {len(theirs)}"

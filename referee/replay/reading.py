@@ -4,14 +4,15 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 import orjson
 
 from referee.errors import UsageError
-from referee.replay.records import LINE_BYTES, LOG_BYTES, LOG_LINES, NESTING, LogError, Record, brief
+from referee.replay.records import LINE_BYTES, LINE_CONTAINERS, LOG_BYTES, LOG_LINES, NESTING, LogError, Record, brief
 
 # UTF-32 comes first, because its little-endian mark begins like UTF-16's. Without a mark, the first `{` tells.
 _ENCODINGS = (
@@ -20,6 +21,7 @@ _ENCODINGS = (
     ((b"{\0",), "utf-16-le"),
     ((b"\0{",), "utf-16-be"),
 )
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _TOO_DEEP = f"this line is nested more than {NESTING} deep"
 
 
@@ -64,6 +66,11 @@ def parse_object(text: bytes) -> Record:
     """Parse JSON that every reader would take the same way: no repeated keys, no fractions, no numbers that round."""
     if len(text) > LINE_BYTES:
         raise LogError(f"this line is longer than {LINE_BYTES >> 20} MiB")
+    brackets = text.count(b"[") + text.count(b"{")
+    if brackets > LINE_CONTAINERS and sum(map(_STRING.sub(b"", text).count, (b"[", b"{"))) > LINE_CONTAINERS:
+        raise LogError(f"this line has more than {LINE_CONTAINERS:,} lists and objects")
+    if brackets <= NESTING and (quick := _as_written(text)) is not None:
+        return quick
     try:
         value = _DECODER.decode(text.decode())
     except UnicodeDecodeError as error:
@@ -78,7 +85,7 @@ def parse_object(text: bytes) -> Record:
         raise LogError("a number here has too many digits") from None
     if type(value) is not dict:
         raise LogError("this is not a JSON object")
-    if text.count(b"[") + text.count(b"{") > NESTING:
+    if brackets > NESTING:
         _check_depth(value)
     try:
         orjson.dumps(value, option=orjson.OPT_STRICT_INTEGER)
@@ -86,6 +93,27 @@ def parse_object(text: bytes) -> Record:
         cause = "a number is not below 2^53" if "nteger" in str(error) else "a text holds half of a surrogate pair"
         raise LogError(cause) from None
     return value
+
+
+def _as_written(text: bytes) -> Record | None:
+    """The quick way, for a line that is just as Referee would write it: no key can then be there twice."""
+    try:
+        value = orjson.loads(text)
+        same = orjson.dumps(value, option=orjson.OPT_STRICT_INTEGER) == text
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return None
+    return value if same and type(value) is dict and not _has_fraction(value.values()) else None
+
+
+def _has_fraction(values: Iterable[Any]) -> bool:
+    for value in values:
+        form = type(value)
+        if form is not str and form is not int:
+            if form is float or (form is dict and _has_fraction(value.values())):
+                return True
+            if form is list and _has_fraction(value):
+                return True
+    return False
 
 
 def _lines(data: bytes) -> list[bytes]:
@@ -107,8 +135,9 @@ def _check_depth(value: Any) -> None:
     for _ in range(NESTING):
         inner = (item for outer in level for item in (outer.values() if type(outer) is dict else outer))
         level = [item for item in inner if type(item) in (dict, list)]
-    if level:
-        raise LogError(_TOO_DEEP)
+        if not level:
+            return
+    raise LogError(_TOO_DEEP)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 LOG_BYTES = 64 * 2**20
 LINE_BYTES = 8 * 2**20
 LOG_LINES = 1_000_000
+LINE_CONTAINERS = 200_000
 NESTING = 32
 REFUSALS_PER_SEAT = 20
 NOTE_LENGTH = 200
@@ -198,9 +199,25 @@ def check_fields(
 _CHECKED = {kind: ({"type": TEXT, **fields, "hash": HASH}, f"the {kind} record") for kind, fields in _FIELDS.items()}
 
 
+def _is_move(record: Record) -> bool:
+    """Nearly every record is a good move, and this says so in a third of the time that `check_fields` takes."""
+    get = record.get
+    chance, digest, seat = get("chance"), get("hash"), get("seat")
+    return (
+        (len(record) == 6 if chance is None else len(record) == 7 and _CHANCE[1](chance) is True)
+        and type(seat) is int
+        and seat >= 0
+        and type(get("move")) is type(get("time")) is str
+        and type(get("args")) is dict
+        and HASH[1](digest) not in (None, False)
+    )
+
+
 def check_record(record: Record) -> None:
     """Raise unless the record has exactly the fields of its type."""
     kind = record.get("type")
+    if kind == "move" and _is_move(record):
+        return
     if type(kind) is not str or kind not in _FIELDS:
         raise LogError(f"this is not a record of a match log: its `type` is {brief(kind)}")
     if kind == "header" and type(record.get("format")) is int and record["format"] != FORMAT_VERSION:

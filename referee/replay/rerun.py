@@ -5,12 +5,13 @@ one whose dice were loaded, can still be judged move by move.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import orjson
 
 from referee.errors import RefereeError
-from referee.game import Game, Source, compile_sources
+from referee.game import Game, Source, State, compile_sources
 from referee.replay.canonical import canonical
 from referee.replay.proceedings import Proceedings, Viewer
 from referee.replay.records import LogError, Record, brief
@@ -36,23 +37,40 @@ def _compiled(sources: tuple[Source, ...], options: bytes) -> Game:
 class Rerun:
     def __init__(self, game: Game, viewers: Iterable[Viewer] = (), *, same_odds: bool = True) -> None:
         """Without `same_odds`, the rules may be others than the log's: each logged card or number comes if it can."""
-        due: list[Record] = []
-
-        # Where the log has no fitting event any outcome will do, as `redo` then finds the difference.
-        def by_value(kind: str, outcomes: Sequence[int | str]) -> int:
-            value: int = due.pop()["value"] if due else 0
-            return value if value < len(outcomes) else 0
-
-        def by_outcome(kind: str, outcomes: Sequence[int | str]) -> int:
-            outcome = due.pop()["outcome"] if due else None
-            fits = type(outcome) is type(outcomes[0]) and outcome in outcomes
-            return outcomes.index(outcome) if fits else 0
-
-        chance = by_value if same_odds else by_outcome
-        self.proceedings = Proceedings(game, lambda: game.start(chance=chance, watch=True), viewers)
-        self._due = due
-        self._same_odds = same_odds
+        self._chance = chance = _LoggedChance(same_odds)
+        watching = list(viewers)
+        # With no viewer the engine makes no events, which is most of the cost of a move.
+        deal = partial(game.start, chance=chance.pick, watch=bool(watching))
+        self.proceedings = Proceedings(game, deal, watching, chance.take)
 
     def play(self, record: Record) -> None:
-        self._due[:] = reversed(record.get("chance", ()))
-        self.proceedings.redo(record, same_odds=self._same_odds)
+        self._chance.due = record.get("chance", ())
+        self.proceedings.redo(record, same_odds=self._chance.same_odds)
+
+
+class _LoggedChance:
+    """Answers the rules from one record's chance events, and notes what they really asked for."""
+
+    def __init__(self, same_odds: bool) -> None:
+        self.same_odds = same_odds
+        self.due: Sequence[Record] = ()
+        self._given: list[Record] = []
+
+    def pick(self, kind: str, outcomes: Sequence[Any]) -> int:
+        # Where the log has no fitting event any outcome will do, as `redo` then finds the difference.
+        value, n = 0, len(outcomes)
+        if len(self._given) < len(self.due):
+            event = self.due[len(self._given)]
+            if self.same_odds:
+                value = event["value"] if event["value"] < n else 0
+            elif kind == "roll":  # A die may have too many sides to search.
+                value = event["value"] if event["kind"] == "roll" and event["value"] < n else 0
+            elif event["outcome"] in outcomes:
+                value = outcomes.index(event["outcome"])
+        self._given.append({"kind": kind, "n": n, "value": value, "outcome": outcomes[value]})
+        return value
+
+    def take(self, state: State) -> list[Record]:
+        state.take_chance()  # A watched state keeps a list of its own.
+        given, self._given = self._given, []
+        return given

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from referee.errors import UsageError
@@ -16,6 +17,8 @@ from referee.replay.verdict import Verdict
 ALL, SPECTATOR = "all", "spectator"
 Viewpoint = int | str
 
+_GOES = " goes from "
+
 
 def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
     if isinstance(viewpoint, int) and not 0 <= viewpoint < game.seats:
@@ -27,7 +30,25 @@ def sentences(record: Record, events: list[dict[str, Any]], viewpoint: Viewpoint
     """What one record adds to the story. A refusal is known only to the seat that got it."""
     if record["type"] == "refusal" and viewpoint in (ALL, record["seat"]):
         return [f"Seat {record['seat']} is refused {record['attempt'] or 'a move'}: {record['message']}"]
-    return [event["text"] for event in events if detail or not event.get("detail")]
+    if detail:
+        return [event["text"] for event in events]
+    told = []
+    for way, group in groupby((event for event in events if not event.get("detail")), _way):
+        run = list(group)
+        if not way or len(run) == 1:
+            told += [event["text"] for event in run]
+            continue
+        cards = [event["text"].rpartition(_GOES)[0] for event in run if "name" in event["card"]]
+        if unseen := len(run) - len(cards):
+            cards.append(f"{unseen} more" if cards else f"{unseen} cards")
+        told.append(f"{' and '.join(filter(None, [', '.join(cards[:-1]), cards[-1]]))} go from {way}")
+    return told
+
+
+def _way(event: dict[str, Any]) -> str:
+    """Where a card goes from and to, in words, so that a whole deal takes one sentence."""
+    _, goes, way = event["text"].rpartition(_GOES)
+    return str(way) if event["type"] == "put" and goes else ""
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from referee.game import Game
-from referee.replay.audit import Expected, Onlooker, audit_log
+from referee.replay.audit import Onlooker, audit_log
 from referee.replay.drawing import Drawing, words
 from referee.replay.proceedings import Proceedings, Told, Viewer
 from referee.replay.records import Record
@@ -19,10 +19,10 @@ from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, sentences, vi
 from referee.replay.verdict import CHECKS, Verdict
 
 
-def page(data: bytes, viewpoint: Viewpoint = ALL, expected: Expected | None = None) -> tuple[str, Story]:
+def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
     """The page for a log. For `ALL` it has every viewpoint; for any other, nothing that is hidden from that one."""
     camera = _Camera(viewpoint)
-    verdict = audit_log(data, expected, camera)
+    verdict = audit_log(data, onlooker=camera)
     content = {
         "title": camera.title,
         "match": verdict.header.get("match", ""),

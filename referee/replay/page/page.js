@@ -4,7 +4,9 @@ const byId = (id) => document.getElementById(id);
 const match = JSON.parse(byId("content").textContent);
 const { parts, steps } = match;
 const COLOURS = ["#7cc4ff", "#ffa46b", "#c7a4ff", "#8fe0a8", "#ff94c2", "#e8dc7a"];
-const SPREAD_MOST = 13; // A zone with more cards is drawn as a stack, until it is opened.
+// A zone with more cards than this is drawn as a stack, until it is opened.
+const SPREAD_MOST = { seat: 17, table: 5 };
+const ZOOMS = [1, 0.92, 0.84, 0.76, 0.68];
 const PLAY_INTERVAL_MS = 900;
 const lastStep = Math.max(0, steps.length - 1);
 const opened = new Set();
@@ -40,12 +42,22 @@ function dressed(element, card) {
   return element;
 }
 
+const isNumber = (text) => /^-?\d+$/.test(text);
+
+// A value in play takes the place of the printed one of the same name, and stands out if it differs.
 function drawFacts(card) {
-  const live = new Map(card.values);
-  const printed = (card.printed ?? []).filter(([name]) => !live.has(name) && !live.has(name.replace(/^printed /, "")));
-  const row = (classes) => ([name, value]) => make("div", classes, name, value !== "yes" && make("b", "", value));
-  const rows = [...printed.map(row("")), ...[...live].map(row("live"))];
-  return rows.length > 0 && make("div", "facts", rows);
+  const printed = new Map((card.printed ?? []).map(([name, value]) => [name.replace(/^printed /, ""), value]));
+  const live = new Map((card.values ?? []).filter(([name, value]) => value !== "0" || printed.has(name)));
+  const isTrait = ([name, value]) => !live.has(name) && !isNumber(value) && value !== "yes";
+  const facts = [...new Map([...printed, ...live])];
+  const rows = facts
+    .filter((fact) => !isTrait(fact))
+    .map(([name, value]) => {
+      const altered = printed.has(name) && printed.get(name) !== value;
+      return make("div", altered ? "altered" : "", make("span", "", name), value !== "yes" && make("b", "", value));
+    });
+  const traits = facts.filter(isTrait).map(([, value]) => value);
+  return [traits.length > 0 && make("div", "traits", traits.join(" ")), rows.length > 0 && make("div", "facts", rows)].filter(Boolean);
 }
 
 function drawTabs(card) {
@@ -63,16 +75,17 @@ function drawTabs(card) {
 function drawCard(card, classes, count) {
   const face = make("div", "card", count && make("span", "count", count));
   if (card.title) face.append(make("div", "title", card.title), make("div", "kind", card.kind));
-  face.append(drawFacts(card) || "");
+  face.append(...drawFacts(card));
   return make("div", `slot ${classes}`, dressed(face, card), drawTabs(card));
 }
 
-function drawZone(zone, before, key) {
+function drawZone(zone, before, key, most) {
   const heading = make("h3", "", zone.name, make("b", "", zone.count));
+  if (zone.count === 0) return make("div", "zone empty", heading);
   const unseen = zone.count - zone.cards.length;
   const known = zone.cards.some((id) => parts[id].title);
   const inPlay = zone.cards.some((id) => parts[id].values || parts[id].zones);
-  const stackable = zone.count > 0 && (zone.pile || (zone.count > SPREAD_MOST && !inPlay));
+  const stackable = zone.pile || (zone.count > most && !inPlay);
   if (stackable && known) {
     const toggle = make("button", "more", opened.has(key) ? "stack" : "spread");
     toggle.onclick = () => {
@@ -93,10 +106,10 @@ function drawZone(zone, before, key) {
     cards = [top ? drawCard(top, `stack ${changed.at(-1)}`) : drawCard({}, "stack", zone.count)];
   } else {
     cards = zone.cards.map((id, index) => drawCard(parts[id], changed[index]));
-    if (unseen > SPREAD_MOST) cards.push(drawCard({}, "stack", unseen));
+    if (unseen > most) cards.push(drawCard({}, "stack", unseen));
     else for (let n = 0; n < unseen; n++) cards.push(drawCard({}, ""));
   }
-  return make("div", "zone", heading, make("div", known ? "cards" : "cards fan", zone.count ? cards : make("div", "gap")));
+  return make("div", "zone", heading, make("div", known ? "cards" : "cards fan", cards));
 }
 
 function drawArea(index, frame) {
@@ -113,7 +126,10 @@ function drawArea(index, frame) {
     won && make("span", "status won", "winner"),
     area.values.map(([name, value]) => make("span", "value", name, value !== "yes" && make("b", "", value))),
   );
-  const zones = area.zones.map((id, n) => drawZone(parts[id], parts[before?.zones[n]], `${index} ${n}`));
+  const most = seat === null ? SPREAD_MOST.table : SPREAD_MOST.seat;
+  const drawn = area.zones.map((id, n) => drawZone(parts[id], parts[before?.zones[n]], `${index} ${n}`, most));
+  const zones = drawn.filter((zone) => !zone.matches(".empty"));
+  bar.append(make("div", "empties", drawn.filter((zone) => zone.matches(".empty"))));
   const element = make("div", seat === null ? "area shared" : "area", bar, make("div", "zones", zones));
   element.classList.toggle("waiting", Boolean(waiting));
   element.dataset.seat = seat ?? "table";
@@ -135,7 +151,13 @@ function drawTable() {
     const others = Array.from({ length: seats - 1 }, (_, n) => drawArea((near + 1 + n) % seats, frame));
     children = [seats > 1 && make("div", "row", others), ending, drawArea(seats, frame), make("div", "row", drawArea(near, frame))];
   }
-  byId("table").replaceChildren(...children.filter(Boolean));
+  const table = byId("table");
+  table.replaceChildren(...children.filter(Boolean));
+  // A crowded table shrinks, up to a point, before it scrolls.
+  for (const zoom of ZOOMS) {
+    table.style.setProperty("--zoom", zoom);
+    if (table.scrollHeight <= table.clientHeight) break;
+  }
 }
 
 function drawStory() {
