@@ -4,7 +4,7 @@ from referee.compiler import expressions, guards, ir
 from referee.compiler.conversions import one_or_many
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.report import Reported
-from referee.compiler.symbols import DIRTY, Decision, Scope, Symbols
+from referee.compiler.symbols import DIRTY, PEEKED, Decision, Scope, Symbols
 from referee.runtime.layout import DecisionInfo
 from referee.runtime.types import BOOL, INT, MOVE, SEAT, TEXT, UNKNOWN, list_of
 from referee.syntax.source import Mistake, Place
@@ -115,6 +115,7 @@ def choose(node: Node, scope: Scope, otherwise: Op | None) -> tuple[Op, guards.G
         ir.let(moves, ir.call(decision.lister, ir.use(seat), *context), place),
         ir.when(ir.negated(ir.use(moves)), otherwise or _no_move(word.text, place), ir.returning()),
         _pause(move, ir.use(seat), ir.use(moves), decision, context, place),
+        _hold(seat, move),
         *(ir.let(offer.local, part(move, index)) for index, offer in enumerate(guard.offers, 1)),
     )
     return lowered, guard
@@ -130,7 +131,13 @@ def dispatch(dispatcher: Function, moves: list[guards.Guard]) -> None:
         arms += [ir.make("==", BOOL, ir.use(number), ir.const(guard.info.number))]
         arms += [ir.block(ir.do(ir.call(guard.body, ir.use(seat), *args), guard.place))]
     if arms:
-        dispatcher.body = ir.block(ir.let(number, part(move, 0)), ir.make("if", UNKNOWN, *arms[:-2], arms[-1]))
+        dispatcher.body = ir.block(
+            _hold(seat, move), ir.let(number, part(move, 0)), ir.make("if", UNKNOWN, *arms[:-2], arms[-1])
+        )
+
+
+def _hold(seat: Local, move: Local) -> Op:
+    return ir.when(ir.read(PEEKED), ir.do(ir.make("hold", UNKNOWN, ir.use(seat), ir.use(move))))
 
 
 def part(move: Local, index: int) -> Op:

@@ -124,8 +124,10 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
     judges = {move: listing.build_judge(symbols, guard) for move, guard in symbols.guards.items()}
     listers = {decision.lister: decision.info for decision in symbols.decisions.values()}
     simplifier.unsafe.update(listers)
+    simplifier.kept.add(symbols.wins)
     for group in calls.CallGraph(symbols.functions).components():
         simplifier.unsafe.update(group if len(group) > 1 else ())
+        simplifier.kept.update(group if len(group) > 1 else ())
         for function in group:
             if function not in listers:
                 simplifier.function(function)
@@ -134,10 +136,8 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
         lister.fill(function, [(symbols.guards[move], judges[move]) for move in info.moves])
         simplifier.function(function)
     starts = (function for function in symbols.functions if function.starts)
-    needed = calls.reachable([*_roots(checked), *starts, *judges.values(), *listers, *checked.wins])
-    for group in calls.CallGraph(needed).components():
-        for function in group:
-            sizes.guard(function)
+    needed = calls.reachable([*_roots(checked), *starts, *judges.values(), *listers])
+    sizes.guard([function for group in calls.CallGraph(needed).components() for function in group])
     return needed
 
 

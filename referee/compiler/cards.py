@@ -233,9 +233,14 @@ def _declare_zones(symbols: Symbols) -> None:
                     if visibility.text != "public":
                         raise Mistake(trait.place, "type", "Cards lie face down only in a public zone.")
                     down |= symbols.kinds_of(trait.kids[0]) if trait.kids[0] else symbols.card.kinds
+            known = any(trait.kind == "known" for trait in traits)
+            if known and (owner, visibility.text) != ("seat", "shuffled"):
+                raise Mistake(owned.place, "type", "Only a seat's shuffled zone can be `known`.")
             in_play = any(trait.kind == "in_play" for trait in traits)
             held = symbols.card_type(symbols.kinds_of(holds)) if holds else symbols.card
-            family = Family(name, owner, visibility.text, in_play, base, sizes[owner], held, hosts, down, entry.doc)
+            family = Family(
+                name, owner, visibility.text, in_play, base, sizes[owner], held, hosts, down, known, entry.doc
+            )
             base += family.size
             if base > limits.CELLS:
                 symbols.report.error(owned.place, "too_large", f"A game may have {limits.CELLS:,} zones in all.")

@@ -86,7 +86,8 @@ def _declare_actions(symbols: Symbols) -> None:
 def _declare_moves(symbols: Symbols) -> list[tuple[Function, list[Node], Scope]]:
     report, bodies = symbols.report, []
     for entry in symbols.linked.each("decision"):
-        asking.new_decision(symbols, *entry.node.kids[:2], seat=symbols.me, context=[]).info.doc = entry.doc
+        word, prompt, _, _ = entry.node.kids
+        asking.new_decision(symbols, word, prompt, symbols.me, []).info.doc = entry.doc
     joins: list[tuple[Node, Node]] = []
     for entry in symbols.linked.each("move"):
         word, offers, decisions, block = entry.node.kids
@@ -116,9 +117,9 @@ def _declare_moves(symbols: Symbols) -> list[tuple[Function, list[Node], Scope]]
 def _join(symbols: Symbols, joins: list[tuple[Node, Node]]) -> None:
     """Put moves into their decisions, in the order in which the moves were declared."""
     known = {info.name: info for info in symbols.guards}
-    for decision, move in joins:
+    for word, move in joins:
         with symbols.report:
-            info = asking.decision_named(symbols, decision).info
+            info = asking.decision_named(symbols, word).info
             entry = symbols.linked.entries.get(("action", move.text))
             if entry is None or entry.word != "move":
                 raise symbols.report.unknown(move, "move", known)
@@ -172,8 +173,9 @@ def _check_entry_points(checked: Checked) -> None:
     for entry in symbols.linked.each("assume"):
         with report:
             card, zone = Local("card", symbols.card), Local("zone", symbols.card_type(symbols.card.kinds, "zone"))
-            words = [param.kids[0] for param in entry.node.kids[1].kids] if entry.node.kids[1] else []
-            if len(words) not in (0, 2) or any(param.kids[1] for param in entry.node.kids[1].kids if words):
+            params = entry.node.kids[1].kids if entry.node.kids[1] else []
+            words = [param.kids[0] for param in params]
+            if len(words) not in (0, 2) or any(param.kids[1] for param in params):
                 raise Mistake(entry.node.place, "arguments", "Write `assume name: …` or `assume name(card, zone): …`.")
             scope = Scope(symbols, {word.text: ir.use(local) for word, local in zip(words, (card, zone), strict=False)})
             holds = expressions.condition(entry.node.kids[2], scope)

@@ -92,6 +92,9 @@ class Lister:
                 picked.update([test.data] if test.code == "bind" else [])
                 continue
             level = max((level_of.get(local, 0) for local in needs), default=0) if self.total(test) else len(levels) - 1
+            if not level and guard.offers and guard.offers[0].tests and any(op.code == "fold" for op in test.walk()):
+                # A search is dear, and often no card passes the first filter.
+                level = 1
             if test.code == "bind":
                 level_of[test.data] = level
             levels[level].append(Op("same", BOOL, (test,), None, step.place) if not self.total(test) else test)

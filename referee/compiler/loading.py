@@ -22,7 +22,7 @@ def load_program(
     zones = Zones(layout, zone_wakes, table)
     code = environment(zones, table) | writer.constants | extras
     exec(compile("\n".join(writer.lines), CODE_NAME, "exec"), code)
-    pieces = [code.get(f"p{number}") for number in range(len(writer.frames))]
+    pieces: list[Any] = [code.get(f"p{number}") for number in range(len(writer.frames))]
     lines = [(place.source.label, place.line) for place in writer.places]
     columns = (slots.ZONES, slots.WHERE, *(one.slot for one in layout.variables if one.owner != "table"))
     nodes = (
@@ -53,7 +53,7 @@ def _bare_table(checked: Checked) -> Table:
         piles.setdefault(zone, []).append(card)
     table[slots.ZONES] = [tuple(piles.get(zone, ())) for zone in range(len(layout.zones))]
     table[slots.KNOWN] = [[0] * (len(layout.cards) + 1) for _ in range(layout.seats + 1)]
-    table[slots.WATCH] = table[slots.SEAM] = table[slots.ANSWERS] = None
+    table[slots.WATCH] = table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.DIRTY] = (1 << len(checked.wins)) - 1
     table[slots.DEADLINES], table[slots.PLACED], table[slots.ORIGINS] = (0.0, 0.0), {}, {}
     for variable in layout.variables:

@@ -1,13 +1,13 @@
 """The simple operations of the intermediate form, each as one Python expression.
 
-`{0}`, `{1}`… are the operands, `{t}` is a free variable, `{data}` is the operation's data, and `S` is the table.
+`{0}`, `{1}`… are the operands, `{t}` is a free variable, `{data}` is the operation's data, `S` is the table and `Z` its zones.
 Constant folding evaluates these same expressions, so it cannot disagree with generated code.
 """
 
 from typing import NamedTuple
 
 from referee import limits
-from referee.runtime.slots import KNOWN, WATCH, WHERE, ZONES
+from referee.runtime.slots import KNOWN, WATCH, WHERE
 
 
 class Operator(NamedTuple):
@@ -26,10 +26,12 @@ OPERATORS = {
     "*": Operator("({0} * {1})"),
     "/": Operator("({0} // ({1} or by_zero()))", total=False),
     "%": Operator("({0} % ({1} or by_zero()))", total=False),
+    "quotient": Operator("({0} // {1})"),
+    "remainder": Operator("({0} % {1})"),
     "negate": Operator("(-{0})"),
     "abs": Operator("abs({0})"),
-    "max": Operator("max({0}, {1})"),
-    "min": Operator("min({0}, {1})"),
+    "max": Operator("({t} if ({t} := {0}) > ({t}_ := {1}) else {t}_)"),
+    "min": Operator("({t} if ({t} := {0}) < ({t}_ := {1}) else {t}_)"),
     "same": Operator("{0}"),
     "fits": Operator(f"({{t}} if -{limits.NUMBER} <= ({{t}} := {{0}}) <= {limits.NUMBER} else too_big())", total=False),
     "is_none": Operator("({0} is None)"),
@@ -54,10 +56,10 @@ OPERATORS = {
     "distinct": Operator("tuple(dict.fromkeys({0}))", scans=True),
     "choice": Operator("choice({0}, {1}, {2}, {3}, {4})", total=False, scans=True),
     "allows": Operator("{0}.allows({1})", scans=True),
-    "ending": Operator("ending({0}, {1}, {2}, {3})", total=False),
+    "ending": Operator("outcome({0}, {1}, {2}, {3})", total=False),
     # The table
     "zone": Operator("({data} + {0})"),
-    "cards": Operator(f"S[{ZONES}][{{0}}]", uses="table"),
+    "cards": Operator("Z[{0}]", uses="table"),
     "where": Operator(f"S[{WHERE}][{{0}}]", uses="table"),
     "seat_of": Operator("seat_of(S, {0})", uses="table"),
     "bearers": Operator("bearers(S, {0}, {1}, {2})", uses="table", scans=True),
@@ -77,6 +79,7 @@ OPERATORS = {
     "show": Operator("show(S, {0}, {1})", False, "effect", scans=True),
     "say": Operator(f"S[{WATCH}].said(S, {{data}}, {{0}}, {{1}})", False, "effect"),
     "announce": Operator(f"S[{WATCH}].played(S, {{0}}, {{1}}, told=True)", False, "effect"),
+    "hold": Operator("hold(S, {0}, {1})", False, "effect"),
     "remember": Operator("remember(S, {data}, {0}, {1})", False, "effect"),
     "descend": Operator("descend(S)", False, "effect"),
     "fault": Operator("fault({0})", False, "effect"),

@@ -45,6 +45,12 @@ def literal(symbols: Symbols, node: Node, of: Type) -> Any:
     match node.kind, of.form:
         case "number", "int":
             return int(node.text)
+        case "multiple", "int":
+            return int(node.kids[0].text) * literal(symbols, node.kids[1], INT)
+        case "name", "int" if node.text == "seats" and symbols.layout.seats:
+            return symbols.layout.seats
+        case "name", "int" if node.text in symbols.options and symbols.options[node.text].type == INT:
+            return symbols.options[node.text].value
         case "negate", "int":
             return -int(node.kids[0].text)
         case "text", "text" if all(isinstance(piece, str) for piece in node.kids):

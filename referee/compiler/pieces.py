@@ -34,15 +34,18 @@ class PieceWriter(Writer):
         self.frames: list[tuple[Type, ...]] = [()]
         self._pausing = pausing
         self._pending: list[Piece] = []
+        self._pieces: dict[object, Piece] = {}
         self._pauses: dict[Op, bool] = {}
         self._last_uses: dict[int, tuple[Sequence[Op], dict[Local, int]]] = {}
         self._framed = False
+        self._copying = 0
         self._exit: Piece | None = None
 
     def function(self, function: Function) -> None:
         self._framed = function in self._pausing
+        self._pieces.clear()
         params = ["S", *["K"] * self._framed, *map(self.name, function.params)]
-        with self.at(function.place), self.under(f"def {function.symbol}({', '.join(params)}):"):
+        with self.at(function.place), self.defining(f"{function.symbol}({', '.join(params)})"):
             if self._framed:
                 self._flow(function.body.args, 0, list(function.params), None, None)
             else:
@@ -50,7 +53,7 @@ class PieceWriter(Writer):
         while self._pending:
             piece = self._pending.pop()
             answer = f", {self.name(piece.answer)}" if piece.answer else ""
-            with self.at(piece.place), self.under(f"def p{piece.number}(S, F{answer}):"):
+            with self.at(piece.place), self.defining(f"p{piece.number}(S, F{answer})"):
                 self.line(f"{', '.join(['_', 'K', *map(self.name, piece.saved)])} = F")
                 scope = [*piece.saved, *([piece.answer] if piece.answer else [])]
                 self._flow(piece.run, piece.start, scope, piece.after, piece.exit)
@@ -58,6 +61,8 @@ class PieceWriter(Writer):
     def leave(self, op: Op) -> None:
         if not self._framed or (op.code == "break" and self._open_loops):
             super().leave(op)
+        elif op.code == "finish":
+            self.line(f"return (0, None, {self.value(op.args[0])})")
         else:
             self._go(self._exit if op.code == "break" else None)
 
@@ -80,6 +85,11 @@ class PieceWriter(Writer):
         return f"({', '.join([str(piece.number), 'K', *map(self.name, piece.saved)])})"
 
     def _go(self, piece: Piece | None) -> None:
+        if piece and self._is_short(piece):
+            self._copying, exit = self._copying + 1, self._exit
+            self._flow(piece.run, piece.start, list(piece.saved), piece.after, piece.exit)
+            self._copying, self._exit = self._copying - 1, exit
+            return
         frame = self._frame(piece)
         if piece and next((op.code for op in piece.run[piece.start :] if self._can_pause(op)), "") == "pause":
             # It cannot come round again without pausing or leaving, so calling it will not pile up Python's stack.
@@ -87,15 +97,26 @@ class PieceWriter(Writer):
         else:
             self.line(f"return {frame}")
 
+    def _is_short(self, piece: Piece) -> bool:
+        """Whether to write a piece again in place of going to it. Copies are small, and nest only twice."""
+        if self._copying > 1 or self._open_loops or len(piece.run) - piece.start > 12:
+            return False
+        rest = piece.run[piece.start :]
+        pausing = next((op for op in rest if self._can_pause(op)), None)
+        return (pausing is None or pausing.code == "pause") and sum(1 for op in rest for _ in op.walk()) < 80
+
     def _piece(
         self, run: Sequence[Op], start: int, scope: list[Local], after: Piece | None, exit: Piece | None
     ) -> Piece:
+        if (known := self._pieces.get((id(run), start, after, exit))) and start:
+            return known
         if id(run) not in self._last_uses:
             self._last_uses[id(run)] = run, {local: at for at, op in enumerate(run) for local in ir.locals_in(op)}
         last_use = self._last_uses[id(run)][1]
         later = {local for piece in (after, exit) if piece for local in piece.saved}
         saved = [local for local in dict.fromkeys(scope) if last_use.get(local, -1) >= start or local in later]
-        return Piece(run, start, saved, after, exit, self.place)
+        self._pieces[id(run), start, after, exit] = piece = Piece(run, start, saved, after, exit, self.place)
+        return piece
 
     def _flow(self, run: Sequence[Op], start: int, scope: list[Local], after: Piece | None, exit: Piece | None) -> None:
         """Write statements up to the first that can pause, and then where to go."""

@@ -19,10 +19,12 @@ from referee.runtime.budget import RuleFault
 from referee.runtime.types import BOOL, Type
 
 _INLINED_NODES = 70
+_INLINED_RULE_NODES = 120
 _LARGEST_TABLE = 2000
 _LONGEST_CONSTANT = 1000
 _MOST_INLINED = 200_000
-_DECLARING = ("for", "let", "bind")
+_BY_CONSTANT = {"/": "quotient", "%": "remainder"}
+_DECLARING = ("for", "let", "bind", "pause")
 
 
 @cache
@@ -40,6 +42,8 @@ class Simplifier:
         self.optimise = optimise
         self.sizes = sizes
         self.unsafe: set[Function] = set()
+        # Rules that must stay functions of their own.
+        self.kept: set[Function] = set()
         self._small: dict[Function, Op] = {}
         self._known: dict[Local, Op] = {}
         self._pure = 0
@@ -48,14 +52,19 @@ class Simplifier:
     def function(self, function: Function) -> None:
         self._known = {}
         body = self._visit(function.body) if self.optimise else function.body
-        if loop_depth(body) <= limits.LOOP_DEPTH + 3 and _height(body) < 2 * limits.TREE_DEPTH:
-            function.body = _without_unused(body, self.total)
-        if not self.total(function.body):
+        if loop_depth(body) <= limits.LOOP_DEPTH + 3 and _height(body) < limits.TREE_DEPTH:
+            function.body = body = _without_unused(body, self.total)
+        else:
+            body = function.body
+        if not self.total(body):
             self.unsafe.add(function)
         self.sizes.note_result(function)
-        lines = function.body.args
-        if function.result and len(lines) == 1 and lines[0].code == "return" and _nodes(body) <= _INLINED_NODES:
+        lines, size = body.args, _nodes(body)
+        if function.result and len(lines) == 1 and lines[0].code == "return" and size <= _INLINED_NODES:
             self._small[function] = Op("same", function.result, lines[0].args, None, lines[0].place)
+        elif not function.result and size <= _INLINED_RULE_NODES and function not in self.kept:
+            if not any(op.code == "return" for op in body.walk()):
+                self._small[function] = body
 
     def run_of(self, ops: list[Op]) -> list[Op]:
         """Simplify expressions that are worked out one after the other."""
@@ -195,26 +204,45 @@ class Simplifier:
         return op
 
     def _simple_call(self, op: Op) -> Op:
-        body = self._small.get(op.data)
-        if body is None or self._inlined > _MOST_INLINED:
+        inlined = self._copy_of(op) if op.data.result else None
+        if inlined is None:
             return op
+        binds = (ir.make("bind", BOOL, arg, data=param) for param, arg in inlined[0])
+        return self._visit(ir.make("then", op.type, *binds, inlined[1]))
+
+    def _simple_do(self, op: Op) -> Op:
+        inlined = self._copy_of(op.args[0]) if op.args[0].code == "call" else None
+        if inlined is None:
+            return op
+        return self._visit(ir.block(*(ir.let(param, arg, op.place) for param, arg in inlined[0]), inlined[1]))
+
+    def _copy_of(self, call: Op) -> tuple[list[tuple[Local, Op]], Op] | None:
+        """A small callee's parameters with their arguments, and its body, all with locals of their own."""
+        body = self._small.get(call.data)
+        if body is None or self._inlined > _MOST_INLINED:
+            return None
         self._inlined += _nodes(body)
-        declared = (*op.data.params, *(one.data for one in body.walk() if one.code in _DECLARING))
+        declared = (*call.data.params, *(one.data for one in body.walk() if one.code in _DECLARING))
         fresh = {local: Local(local.name, local.type, local.mutable) for local in declared}
 
         def renamed(one: Op) -> Op:
-            own = one.code in (*_DECLARING, "local") and one.data in fresh
+            own = one.code in (*_DECLARING, "local", "assign") and one.data in fresh
             return Op(one.code, one.type, one.args, fresh[one.data], one.place) if own else one
 
-        binds = (
-            ir.make("bind", BOOL, arg, data=fresh[param]) for param, arg in zip(op.data.params, op.args, strict=True)
-        )
-        return self._visit(ir.make("then", op.type, *binds, body.rewritten(renamed)))
+        pairs = zip(call.data.params, call.args, strict=True)
+        return [(fresh[param], arg) for param, arg in pairs], body.rewritten(renamed)
+
+    def _simple_fits(self, op: Op) -> Op:
+        inner = op.args[0]
+        return inner if inner.code in ("read", "lookup", "count", "roll", "fits") else self._operator(op)
 
     def _operator(self, op: Op) -> Op:
         operator = OPERATORS.get(op.code)
         if operator is None or operator.uses != "values" or op.code in ("times", "choice", "ending", "allows"):
             return op
+        if op.code in _BY_CONSTANT and op.args[1].code == "const" and op.args[1].data:
+            op = Op(_BY_CONSTANT[op.code], op.type, op.args)
+            operator = OPERATORS[op.code]
         evaluate = _evaluator(op.code, len(op.args))
         if all(arg.code == "const" for arg in op.args):
             if op.type.form == "list" and op.code == "span" and op.args[1].data - op.args[0].data > _LONGEST_CONSTANT:
@@ -225,7 +253,10 @@ class Simplifier:
                 return ir.const(evaluate(op.data, *(arg.data for arg in op.args)), op.type)
             except RuleFault:
                 return op
-        if op.type.form == "list" or (operator.scans and any(self.sizes.length(a) > 100 for a in op.args[1:])):
+        # A zone keeps its form, which tells the later passes its family.
+        if op.type.form in ("list", "zone") or (
+            operator.scans and any(self.sizes.length(a) > 100 for a in op.args[1:])
+        ):
             return op
         return self._lifted(op.type, list(op.args), lambda *values: evaluate(op.data, *values)) or op
 

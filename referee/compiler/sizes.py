@@ -7,13 +7,12 @@ from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir import Function, Op
 from referee.compiler.operators import OPERATORS
-from referee.runtime.types import UNKNOWN
 
-# Operations that may run between two looks at the guard's counter: about a twentieth of a second.
-_UNGUARDED = 2_000_000
-_UNGUARDED_CALL = 20_000
+# Operations that may run between two looks at the guard's counter. The first is about a twentieth of a second.
+_ALLOWANCES = (4_000_000, 2_000)
 # Going over a list inside one Python operation is this much cheaper than a loop.
 _SCAN = 20
+_MOVES_IN_MEMORY = 4_000_000
 _HUGE = 10**18
 
 
@@ -22,7 +21,7 @@ class Sizes:
         self.cards = cards
         self._results: dict[Function, int] = {}
         self._costs: dict[Function, int] = {}
-        self._spent = 0
+        self._allowance = _ALLOWANCES[0]
 
     def length(self, op: Op) -> int:
         """The most items that a list can have."""
@@ -67,17 +66,24 @@ class Sizes:
         if function.result and function.result.form == "list" and len(body) == 1 and body[0].code == "return":
             self._results[function] = self.length(body[0].args[0])
 
-    def guard(self, function: Function) -> None:
-        """Put a `tick` wherever too much work could pass without one. Callees must be guarded first."""
-        self._spent = 0
-        function.body, cost = self._guarded(function.body)
-        if cost > _UNGUARDED_CALL or any(op.code == "nested" for op in function.body.walk()):
-            # A rule's own loops count steps, so only the dearest rules need more.
-            if function.result is None and cost <= _UNGUARDED:
+    def guard(self, functions: list[Function]) -> None:
+        """Put a `tick` wherever too much work could pass without one. Callees must come before their callers.
+
+        Loops and calls that are each within the allowance may add up to too much. Then all get a smaller allowance.
+        """
+        for self._allowance in _ALLOWANCES:
+            bodies, dearest = [], 0
+            for function in functions:
+                body, cost = self._guarded(function.body)
+                dearest = max(dearest, cost)
+                if cost > self._allowance * 2 or any(op.code == "nested" for op in body.walk()):
+                    body, cost = ir.block(Op("tick", place=function.place), body), 1
+                bodies.append(body)
                 self._costs[function] = cost
-                return
-            function.body, cost = ir.block(Op("tick", place=function.place), function.body), 1
-        self._costs[function] = cost
+            if dearest <= 10 * _ALLOWANCES[0]:
+                break
+        for function, body in zip(functions, bodies, strict=True):
+            function.body = body
 
     def _guarded(self, op: Op) -> tuple[Op, int]:
         if not op.args:
@@ -90,25 +96,21 @@ class Sizes:
             lists = [self.length(arg) for arg in (op, *args) if arg.type.form == "list"]
             cost += max(lists, default=self.cards) // _SCAN
         elif op.code == "fold" and op.data in ("list", "sorted", "moves"):
+            # Legal moves are counted at the end, unless so many are possible that memory would run out first.
             most = limits.LEGAL_MOVES if op.data == "moves" else limits.LIST_LENGTH
-            if self.yields(args[0]) > (10 * most if op.data == "moves" else most):
+            if self.yields(args[0]) > (_MOVES_IN_MEMORY if op.data == "moves" else most):
                 op = Op("fold", op.type, (*args, ir.const(most)), op.data, op.place)
         elif op.code == "for" and not any(one.code == "step" for one in args[1].args[:1]):
             passes = self.length(args[0])
             cost = costs[0] + passes * costs[1]
-            self._spent += min(cost, _UNGUARDED)
-            if cost > _UNGUARDED or self._spent > 20 * _UNGUARDED:
-                op, cost = op.with_args((args[0], self._ticking(args[1]))), sum(costs) + passes
+            if cost > self._allowance:
+                op, cost = op.with_args((args[0], _ticking(args[1]))), sum(costs) + passes
         return op, cost
 
-    def _ticking(self, body: Op) -> Op:
-        """Tick only for the items that pass a cheap filter."""
-        if (
-            len(body.args) == 1
-            and (test := body.args[0]).code == "if"
-            and len(test.args) == 3
-            and not test.args[2].args
-        ):
-            if test.args[0].code == "lookup" and test.args[0].args[0].code == "local":
-                return ir.block(ir.make("if", UNKNOWN, test.args[0], self._ticking(test.args[1]), test.args[2]))
-        return ir.block(Op("tick"), body)
+
+def _ticking(body: Op) -> Op:
+    """Tick only for the items that pass a cheap filter."""
+    match body.args:
+        case [Op("if", _, [Op("lookup", _, [Op("local")]) as test, passed, Op("block", _, [])])]:
+            return ir.block(ir.when(test, _ticking(passed)))
+    return ir.block(Op("tick"), body)

@@ -74,6 +74,19 @@ class Writer:
         yield
         self.place = before
 
+    @contextmanager
+    def defining(self, header: str) -> Iterator[None]:
+        """A function. Most read zones more than once, so `Z` saves them a step."""
+        with self.under(f"def {header}:"):
+            start = len(self.lines)
+            yield
+            uses = sum(line.count("Z[") for line in self.lines[start:])
+            if uses > 1:
+                self.lines.insert(start, f" Z = S[{slots.ZONES}]")
+                self.places.insert(start, self.place)
+            elif uses:
+                self.lines[start:] = [line.replace("Z[", f"S[{slots.ZONES}][") for line in self.lines[start:]]
+
     def name(self, local: Local) -> str:
         return self._local_names.setdefault(local, f"v{len(self._local_names)}")
 
@@ -130,7 +143,8 @@ class Writer:
                 return result
             case "same" if op.place:
                 with self.at(op.place):
-                    return self.temporary(self.value(op.args[0]))
+                    text = self.value(op.args[0])
+                    return text if text.isidentifier() and op.args[0].code != "local" else self.temporary(text)
         text = self._applied(op, [self.value(arg) for arg in op.args])
         return self.temporary(text) if self._is_chancy(op) else text
 
@@ -219,8 +233,6 @@ class Writer:
                     self._loop(op)
                 case "yield":
                     self._yield(op)
-                case "finish":
-                    self.line(f"raise {self.value(op.args[0])}")
                 case "step" | "tick":
                     slot, free = (
                         (slots.STEPS, budget.FREE_STEPS) if op.code == "step" else (slots.TICKS, budget.FREE_TICKS)
@@ -231,7 +243,10 @@ class Writer:
                     self.leave(op)
 
     def leave(self, op: Op) -> None:
-        self.line(f"return {self.value(op.args[0])}" if op.args else op.code)
+        if op.code == "finish":
+            self.line(f"raise Over({self.value(op.args[0])})")
+        else:
+            self.line(f"return {self.value(op.args[0])}" if op.args else op.code)
 
     def _write(self, op: Op) -> None:
         variable: Variable = op.data
@@ -282,7 +297,7 @@ class Writer:
 
     def _nested_tests(self, tests: list[Op], body: Op, write: Callable[[Op], None], room: int) -> None:
         """`if a and b`, where b needs statements, is quickest as one `if` inside another."""
-        while tests and tests[0].code == "bind":
+        while tests and (tests[0].args[0] if tests[0].code == "same" else tests[0]).code == "bind":
             self.value(tests.pop(0))
         if not tests:
             write(body)

@@ -4,13 +4,12 @@ from referee.compiler.files import bundled_names, complete_upload, rules_hash
 from referee.compiler.link import LANGUAGE_VERSION
 from referee.game.game import Game, compile_sources, load
 from referee.game.moves import Card, Move
-from referee.game.result import Result
 from referee.game.state import State
 from referee.game.view import View
 from referee.runtime.chance import Chance
 from referee.runtime.events import Event
 from referee.runtime.eyes import ALL_SEEING
-from referee.runtime.program import Fault
+from referee.runtime.result import Fault, Result
 from referee.syntax.source import Source
 
 __all__ = [

@@ -93,7 +93,7 @@ def _public_names(symbols: Symbols) -> Iterator[Data]:
 
 
 def _signature(symbols: Symbols, entry: Entry) -> str:
-    meaning = symbols.checked.get(entry)
+    meaning: Any = symbols.checked.get(entry)
     if entry.word in ("var", "zone"):
         owned = entry.node.kids[0].words().replace(" ", ".")
         return f"{owned}: {meaning.type}" if entry.word == "var" else f"{owned} of {meaning.holds}"

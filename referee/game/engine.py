@@ -6,7 +6,7 @@ from typing import Any
 
 from referee.compiler.build import Compiled
 from referee.errors import IllegalMove
-from referee.game.moves import DONE, PICK
+from referee.game.moves import DONE, PICK, PlainMoves
 from referee.game.spelling import not_available
 from referee.runtime import verdicts
 from referee.runtime.choices import Choice, Picks, completion
@@ -31,11 +31,19 @@ class Engine:
         assert checked.main is not None
         self.layout = self.program.layout
         self.main: Callable[..., Any] = self.program.code[checked.main.symbol]
+        self.check_wins: Callable[[Table], None] = self.program.code[checked.symbols.wins.symbol]
         self.estimate = self.program.code[checked.estimate.symbol] if checked.estimate else None
         self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in checked.assumptions]
         self.alone = tuple((seat,) for seat in range(self.layout.seats))
-        # By decision: whether any of its moves picks several things.
-        self.has_choice = tuple(any(move.choice is not None for move in one.moves) for one in self.layout.decisions)
+        # By decision: whether any of its moves picks several things, and whether none has a parameter at all.
+        self.has_choice = tuple(any(move.at for move in one.moves) for one in self.layout.decisions)
+        self.is_plain = tuple(not any(move.params for move in one.moves) for one in self.layout.decisions)
+        self.plain_moves = PlainMoves(self.layout)
+        self.pieces = self.program.pieces
+        # A table on which nobody's knowledge is kept, unless play itself depends on that.
+        self.blind = self.program.initial.copy()
+        if not self.program.needs_knowledge:
+            self.blind[KNOWN] = None
 
     @cached_property
     def viewer(self) -> Viewer:
@@ -70,7 +78,7 @@ class Engine:
             if move in legal(pause, seat):
                 return move
         elif self._verdict(table, pause, seat, move) is None:
-            at = info.choice + 1
+            at = info.at
             for listed in legal(pause, seat):
                 if listed[:at] == move[:at] and listed[at + 1 :] == move[at + 1 :]:
                     return with_picks(listed, at, listed[at].settled(move[at]))
@@ -104,12 +112,12 @@ class Engine:
 
     def completed(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> Picks | None:
         """A legal way to finish a choice that starts with these picks, or None."""
-        at = (self.layout.moves[head[0]].choice or 0) + 1
+        at = self.layout.moves[head[0]].at
         return completion(table, head[at], picks, lambda whole: self._allows(table, pause, seat, head, whole))
 
     def _allows(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> bool:
         info = self.layout.moves[head[0]]
-        move = with_picks(head, info.choice + 1, picks)
+        move = with_picks(head, info.at, picks)
         try:
             return not info.fussy or self.program.code[info.judge](table, seat, *move[1:], *pause[5]) is None
         except FAULTS:
@@ -118,7 +126,7 @@ class Engine:
     def next_picks(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> list[RawMove]:
         """The picks that can still be completed, and `done` if the choice may end here."""
         info = self.layout.moves[head[0]]
-        spec: Choice = head[info.choice + 1]
+        spec: Choice = head[info.at]
         table[TICKS] = 0
         further = spec.remaining(picks)
         if info.fussy:
@@ -132,7 +140,7 @@ class Engine:
         moves = []
         for move in legal(pause, seat):
             info = self.layout.moves[move[0]]
-            args = {}
+            args: Data = {}
             listed = {
                 "name": info.name,
                 "label": eyes.move(info.name, info.params, move[1:], handles=True),

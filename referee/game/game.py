@@ -54,9 +54,13 @@ class Game:
             if seed is not None and not isinstance(seed, int):
                 raise UsageError(f"A seed is a whole number, not {seed!r}.")
             key = secrets.token_bytes(32) if seed is None else seed_key(seed)
-        elif len(key) != 32:
+        elif not isinstance(key, bytes) or len(key) != 32:
             raise UsageError("A key has 32 bytes.")
-        return State.begin(self, key, chance, watch)
+        if watch or chance is not None:
+            return State.begin(self, key, chance, watch)
+        state = State(self, key, self.engine.blind)
+        state._run(self.engine.main, None)
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return compile_sources, (self.sources, self.options)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from referee.game.position import Position, Trail
+from referee.game.position import Position, steps
 from referee.runtime.events import Recorder
 from referee.runtime.slots import ANSWERS, SEAM, WATCH
 
@@ -33,7 +33,8 @@ def history(position: Position, viewer: int | None) -> list[Told]:
     else:
         again = Position.begin(position.game, origin, seam, watch=True)
     values = _values(again, viewer) if told else {}
-    for seat, move in [(-1, None), *_steps(position._trail)]:
+    move: Any
+    for seat, move in [(-1, None), *steps(position._trail)]:
         if seat is None:
             again._finish(move)
         elif move is not None and again.result is None:
@@ -61,14 +62,6 @@ def _cards(zones: list[Told]) -> Iterator[Told]:
         for card in zone["cards"]:
             yield card
             yield from _cards(card.get("zones", []))
-
-
-def _steps(trail: Trail) -> list[tuple[int | None, Any]]:
-    steps = []
-    while trail is not None:
-        trail, seat, move = trail
-        steps.append((seat, move))
-    return steps[::-1]
 
 
 def _answers(linked: Any) -> list[int]:

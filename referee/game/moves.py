@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from referee.runtime.choices import Choice
 from referee.runtime.eyes import Eyes
@@ -10,8 +10,12 @@ from referee.runtime.layout import Layout, MoveInfo
 from referee.runtime.program import RawMove
 from referee.runtime.types import Type
 
+if TYPE_CHECKING:
+    from referee.game.position import Position
+
 # In a run of picks, the moves are `(PICK, item)` and `(DONE,)`.
 PICK, DONE = -1, -2
+_MOST_PLAIN_LISTS = 1000
 
 
 @dataclass(frozen=True)
@@ -26,25 +30,27 @@ class Card:
 
 
 class Moves(Sequence["Move"]):
-    """A seat's legal moves at one moment. Most are never looked at, so each Move is made when it is asked for."""
+    """A seat's legal moves at one moment. Most are never looked at, so each Move is made when it is asked for.
 
-    __slots__ = ("handles", "layout", "moment", "picking", "raw", "seat")
+    `handles` is the seat's at that moment. If the position was blind, it is the count of decisions then, and they are
+    worked out on demand. `State` sets the fields itself, since calling an `__init__` would double the cost.
+    """
 
-    def __init__(
-        self,
-        layout: Layout,
-        raw: Sequence[RawMove],
-        seat: int,
-        handles: Sequence[int],
-        moment: object,
-        picking: Type | None,
-    ) -> None:
-        self.layout = layout
-        self.raw = raw
-        self.seat = seat
-        self.handles = handles
-        self.moment = moment
-        self.picking = picking
+    __slots__ = ("handles", "moment", "position", "raw", "seat")
+
+    raw: Sequence[RawMove]
+    seat: int
+    moment: Any
+    position: "Position"
+    handles: Sequence[int] | int
+
+    def eyes(self) -> Eyes:
+        if isinstance(self.handles, int):
+            self.handles = self.position._handles_at(self.handles, self.seat)
+        return Eyes(self.position._engine.layout, self.handles.__getitem__)
+
+    def info(self, number: int) -> MoveInfo:
+        return self.position._engine.layout.moves[number]
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -53,13 +59,16 @@ class Moves(Sequence["Move"]):
     def __getitem__(self, index: int) -> "Move": ...
     @overload
     def __getitem__(self, index: slice) -> "list[Move]": ...
-    def __getitem__(self, index: int | slice) -> "Move | list[Move]":
+    def __getitem__(self, index: Any) -> "Move | list[Move]":
         if type(index) is slice:
-            return [Move(self, raw) for raw in self.raw[index]]
-        return Move(self, self.raw[index])  # type: ignore[arg-type]
+            return [self[at] for at in range(*index.indices(len(self.raw)))]
+        move = Move()
+        move._among = self
+        move._raw = self.raw[index]
+        return move
 
     def __iter__(self) -> Iterator["Move"]:
-        return iter([Move(self, raw) for raw in self.raw])
+        return map(self.__getitem__, range(len(self.raw)))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -68,21 +77,46 @@ class Moves(Sequence["Move"]):
         return repr(list(self))
 
 
+class Run(Moves):
+    """The next steps in a run of picks. Its `moment` is the pause, the move that is being made and the picks so far."""
+
+    __slots__ = ()
+
+    def info(self, number: int) -> MoveInfo:
+        item = super().info(self.moment[1][0]).picks.inner
+        return MoveInfo(PICK, "pick", [("item", item)]) if number == PICK else MoveInfo(DONE, "done")
+
+
+class PlainMoves(dict[tuple[RawMove, ...], tuple["Move", ...]]):
+    """Moves without parameters are the same in every state, so each list of them is made once. It is their `moment`."""
+
+    seat = None
+
+    def __init__(self, layout: Layout) -> None:
+        self.moment = self
+        self.info = layout.moves.__getitem__
+
+    def __missing__(self, raws: tuple[RawMove, ...]) -> tuple["Move", ...]:
+        moves = tuple(Move() for _ in raws)
+        for move, raw in zip(moves, raws, strict=True):
+            move._among, move._raw = self, raw
+        if len(self) < _MOST_PLAIN_LISTS:
+            self[raws] = moves
+        return moves
+
+
 class Move:
     """Two moves are equal if they have the same name and arguments, whichever state listed them."""
 
     __slots__ = ("_among", "_raw")
 
-    def __init__(self, among: Moves, raw: RawMove) -> None:
-        self._among = among
-        self._raw = raw
+    _among: Any
+    _raw: RawMove
 
     @property
     def _info(self) -> MoveInfo:
-        number, picking = self._raw[0], self._among.picking
-        if picking is None:
-            return self._among.layout.moves[number]  # type: ignore[no-any-return]
-        return MoveInfo(PICK, "pick", [("item", picking)]) if number == PICK else MoveInfo(DONE, "done")
+        info: MoveInfo = self._among.info(self._raw[0])
+        return info
 
     @property
     def name(self) -> str:
@@ -94,12 +128,14 @@ class Move:
 
         Where the move picks several things, the argument is None, and the picks follow as moves of their own.
         """
-        eyes = Eyes(self._among.layout, self._among.handles.__getitem__)
-        return tuple(_plain(eyes, value, of) for (_, of), value in zip(self._info.params, self._raw[1:], strict=True))
+        pairs = zip(self._info.params, self._raw[1:], strict=True)
+        return tuple(_plain(self._among.eyes(), value, of) for (_, of), value in pairs)
 
     def __str__(self) -> str:
-        info, eyes = self._info, Eyes(self._among.layout, self._among.handles.__getitem__)
-        return eyes.move(info.name, info.params, self._raw[1:], handles=True)
+        info = self._info
+        return (
+            self._among.eyes().move(info.name, info.params, self._raw[1:], handles=True) if info.params else info.name
+        )
 
     def __repr__(self) -> str:
         return f"<Move {self}>"

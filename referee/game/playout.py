@@ -5,26 +5,48 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from referee import limits
+from referee.game.position import STOPS
+from referee.runtime.slots import STEPS, TICKS, WATCH
 
 if TYPE_CHECKING:
     from referee.game.state import State
 
 
 def playout(state: "State", rng: Random, most: int | None, counts: Counter[str] | None) -> None:
-    engine, random = state._engine, rng.random
+    engine = state._engine
     tally = [0] * len(engine.layout.moves)
-    stop = state.decisions + (limits.DECISIONS if most is None else most)
-    while state.result is None and state.decisions < stop:
-        pause, seat = state._pause, state.to_act[0]
-        if engine.has_choice[pause[4]]:
-            before = state.decisions
-            state.apply(seat, rng.choice(state.legal_moves(seat)))
-            if state._trail and state.decisions > before:
-                tally[state._trail[2][0]] += 1
+    end = limits.DECISIONS if most is None else min(state.decisions + most, limits.DECISIONS)
+    while state.result is None and state.decisions < end:
+        pause, seat, before = state._pause, state.to_act[0], state.decisions
+        if type(pause[2]) is int and not engine.has_choice[pause[4]] and state._table[WATCH] is None:
+            _simple_decisions(state, rng, end, tally)
             continue
-        moves = pause[3] if pause[2] is seat else state._legal(seat)
-        move = moves[int(random() * len(moves))]
-        tally[move[0]] += 1
-        state._commit(seat, move)
+        moves = state.legal_moves(seat)
+        state.apply(seat, moves[int(rng.random() * len(moves))])
+        if state._trail and state.decisions > before:
+            tally[state._trail[2][0]] += 1
     if counts is not None:
         counts.update({info.name: count for info, count in zip(engine.layout.moves, tally, strict=True) if count})
+
+
+def _simple_decisions(state: "State", rng: Random, end: int, tally: list[int]) -> None:
+    """Play for as long as one seat at a time picks from a plain list. The state is brought up to date only at the end."""
+    table, pause, trail, decisions = state._table, state._pause, state._trail, state.decisions
+    pieces, has_choice, random = state._engine.pieces, state._engine.has_choice, rng.random
+    try:
+        while decisions < end and type(pause[2]) is int and not has_choice[pause[4]]:
+            _, frame, seat, moves, _, _ = pause
+            move = moves[int(random() * len(moves))]
+            tally[move[0]] += 1
+            trail = (trail, seat, move)
+            decisions += 1
+            table[STEPS] = table[TICKS] = 0
+            pause = pieces[frame[0]](table, frame, move)
+            while pause[0]:
+                pause = pieces[pause[0]](table, pause)
+    except STOPS as stop:
+        state._trail, state.decisions = trail, decisions
+        state._stopped(stop)
+    else:
+        state._trail, state.decisions = trail, decisions
+        state._paused(pause)

@@ -1,17 +1,18 @@
 """A game in progress, in the engine's own terms. `State` puts a seat's terms on top of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from referee import limits
+from referee.errors import UsageError
 from referee.game.engine import Engine, legal
-from referee.game.result import Result
 from referee.runtime.budget import Over
 from referee.runtime.chance import Chance, SeamFailure
 from referee.runtime.events import Recorder
-from referee.runtime.primitives import ending
-from referee.runtime.program import FAULTS, Fault, Pause, RawMove
-from referee.runtime.slots import KEY, SEAM, STEPS, TICKS, WATCH, Table
+from referee.runtime.primitives import outcome
+from referee.runtime.program import FAULTS, Pause, RawMove
+from referee.runtime.result import Fault, Result
+from referee.runtime.slots import KEY, KNOWN, SEAM, STEPS, TICKS, WATCH, Table
 
 if TYPE_CHECKING:
     from referee.game.game import Game
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # The whole moves made so far, as nested triples: the earlier ones, a seat, its move. An ending from outside has the
 # seat None, and its Result for a move.
 Trail = tuple[Any, int | None, Any] | None
+STOPS = (Over, SeamFailure, *FAULTS)
 
 
 class Position:
@@ -26,11 +28,15 @@ class Position:
 
     `_sealed` holds the moves that wait for other seats' in a simultaneous decision, and `_runs` each seat's choice in
     progress. Both are replaced, never changed, so that clones can share them.
+
+    A position starts *blind*: it keeps no track of who knows what, since most playouts are never looked at. The first
+    look plays the trail again with eyes open, and from then on it keeps track.
     """
 
     __slots__ = (
         "_engine",
         "_origin",
+        "_past",
         "_pause",
         "_runs",
         "_sealed",
@@ -51,23 +57,26 @@ class Position:
     _pause: Pause
     _origin: Any
     _trail: Trail
+    _past: list[list[list[int]]] | None
     _sealed: dict[int, RawMove] | None
     _runs: dict[int, tuple[RawMove, tuple[Any, ...]]] | None
+
+    def __init__(self, game: "Game", key: bytes, initial: Table) -> None:
+        self.game = game
+        self._engine = engine = game.engine
+        self._table = table = engine.program.copy(initial)
+        table[KEY] = self._origin = key
+        self.result = self._trail = self._sealed = self._runs = self._past = None
+        self._pause = self.to_act = ()
+        self.decisions = 0
 
     @classmethod
     def laid_out(cls, game: "Game", key: bytes, chance: Chance | None, watch: bool) -> Self:
         """The table before play, on which no rule has run."""
-        self = cls.__new__(cls)
-        self.game = game
-        self._engine = engine = game.engine
-        self._table = table = engine.program.copy(engine.program.initial)
-        table[KEY] = self._origin = key
-        table[SEAM] = chance
+        self = cls(game, key, game.engine.program.initial)
+        self._table[SEAM] = chance
         if watch:
-            table[WATCH] = Recorder(engine.layout)
-        self.result = self._trail = self._sealed = self._runs = None
-        self._pause = self.to_act = ()
-        self.decisions = 0
+            self._table[WATCH] = Recorder(game.engine.layout)
         return self
 
     @classmethod
@@ -76,8 +85,42 @@ class Position:
         self._run(self._engine.main, None)
         return self
 
+    def _know(self) -> list[list[int]]:
+        """Every viewer's handles, which a blind position works out now."""
+        if self._table[KNOWN] is None:
+            *_, again = self._replayed()
+            if again.result is not None and again.result.fault is not None:
+                # The guard may have stopped the two runs at different points.
+                self._table = again._table
+                self._finish(self.result or again.result)
+            self._table[KNOWN] = again._table[KNOWN]
+        known: list[list[int]] = self._table[KNOWN]
+        return known
+
+    def _handles_at(self, decisions: int, seat: int) -> list[int]:
+        """A seat's handles as they were after that many decisions, for moves that were listed while blind."""
+        if self._know() and decisions == self.decisions:
+            return self._know()[seat].copy()
+        if self._past is None or decisions >= len(self._past):
+            self._past = past = []
+            for again in self._replayed():
+                known = again._table[KNOWN]
+                past.append(past[-1] if past and past[-1] == known else [*map(list.copy, known)])
+        return self._past[decisions][seat]
+
+    def _replayed(self) -> Iterator["Position"]:
+        """One position that plays the trail with eyes open, given at the start and after each move."""
+        again = Position.begin(self.game, self._origin, None, False)
+        yield again
+        for seat, move in steps(self._trail):
+            if seat is not None and again.result is None:
+                again._commit(seat, move)
+            yield again
+
     def clone(self) -> Self:
         """An independent copy. It shares the chance seam, if there is one, and collects no events."""
+        if self._table[KNOWN] is None:
+            self._know()
         twin = type(self).__new__(type(self))
         twin.game = self.game
         twin._engine = self._engine
@@ -86,6 +129,7 @@ class Position:
         twin._pause = self._pause
         twin._origin = self._origin
         twin._trail = self._trail
+        twin._past = None
         twin._sealed = self._sealed
         twin._runs = self._runs
         twin.to_act = self.to_act
@@ -115,28 +159,38 @@ class Position:
                 return
             move = tuple(sealed[other] for other in pause[2])
         self._sealed = self._runs = None
-        self._run(self._engine.program.pieces[pause[1][0]], pause[1], move)
+        self._run(self._engine.pieces[pause[1][0]], pause[1], move)
 
     def _run(self, piece: Callable[..., Any], *args: Any) -> None:
         """Run the rules until they need a decision or end."""
-        table, pieces = self._table, self._engine.program.pieces
+        table, pieces = self._table, self._engine.pieces
         table[STEPS] = table[TICKS] = 0
         try:
             frame = piece(table, *args)
             while frame[0]:
                 frame = pieces[frame[0]](table, frame)
-        except Over as over:
-            self._finish(Result(*over.args))
-        except FAULTS as error:
-            self._abort(self._engine.program.fault(error))
-        except SeamFailure as failure:
-            self._abort(Fault("", 0, "The chance seam failed.", guard=True))
-            raise failure.__cause__ or failure from None
+        except STOPS as stop:
+            self._stopped(stop)
         else:
-            self._pause = frame
-            self.to_act = self._engine.alone[frame[2]] if type(frame[2]) is int else frame[2]
-            if self.decisions >= limits.DECISIONS:
-                self._abort_endless()
+            self._paused(frame)
+
+    def _paused(self, pause: Pause) -> None:
+        if pause[1] is None:
+            self._finish(pause[2])
+            return
+        self._pause = pause
+        self.to_act = self._engine.alone[pause[2]] if type(pause[2]) is int else pause[2]
+        if self.decisions >= limits.DECISIONS:
+            self._abort_endless()
+
+    def _stopped(self, stop: BaseException) -> None:
+        if isinstance(stop, Over):
+            self._finish(stop.args[0])
+        elif isinstance(stop, SeamFailure):
+            self._abort(Fault("", 0, "The chance seam failed.", guard=True))
+            raise stop.__cause__ or stop from None
+        else:
+            self._abort(self._engine.program.fault(stop))
 
     def _abort_endless(self) -> None:
         program = self._engine.program
@@ -154,10 +208,26 @@ class Position:
             self._table[WATCH].ended(result.winners, result.reason, result.payoffs)
 
     def end(self, reason: str, winners: Sequence[int] = (), fault: Fault | None = None) -> None:
-        """End the game from outside its rules, as a resignation does."""
-        won, _, payoffs = ending(self.game.seats, reason, winners, None).args
-        self._trail = (self._trail, None, Result(won, reason, payoffs, fault))
-        self._finish(self._trail[2])
+        """End the game from outside its rules, as a resignation does. A game that is over stays as it ended."""
+        for seat in winners:
+            self._require_seat(seat)
+        if self.result is not None:
+            return
+        result = outcome(self.game.seats, reason, tuple(winners), None)._replace(fault=fault)
+        self._trail = (self._trail, None, result)
+        self._finish(result)
+
+    def _require_seat(self, seat: object) -> None:
+        if type(seat) is not int or not 0 <= seat < self.game.seats:
+            raise UsageError(f"There is no seat {seat!r:.40}. The seats are 0 to {self.game.seats - 1}.")
 
     def _legal(self, seat: int) -> Sequence[RawMove]:
         return legal(self._pause, seat)
+
+
+def steps(trail: Trail) -> list[tuple[int | None, Any]]:
+    found = []
+    while trail is not None:
+        trail, seat, move = trail
+        found.append((seat, move))
+    return found[::-1]

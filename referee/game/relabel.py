@@ -41,6 +41,7 @@ class _Swap:
 
 def relabel(position: Position, new: dict[int, int]) -> None:
     """`new` says, for every card, which card takes its place. The legal moves must be listed again afterwards."""
+    position._know()
     program, table = position._engine.program, position._table
     layout = program.layout
     swap = _Swap(layout, new)
@@ -83,7 +84,7 @@ def relabel(position: Position, new: dict[int, int]) -> None:
         position._runs = {
             seat: (
                 swap.value(head, MOVE),
-                swap.value(picks, layout.moves[head[0]].params[layout.moves[head[0]].choice][1]),
+                swap.value(picks, layout.moves[head[0]].picks),
             )
             for seat, (head, picks) in position._runs.items()
         }

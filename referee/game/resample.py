@@ -17,6 +17,7 @@ from referee.game.history import Resampled
 from referee.game.moves import DONE
 from referee.game.relabel import relabel
 from referee.runtime import slots
+from referee.runtime.budget import Over
 from referee.runtime.choices import Choice
 from referee.runtime.layout import Layout, Variable
 from referee.runtime.program import FAULTS
@@ -40,8 +41,14 @@ def resample(state: "State", seat: int, seed: int | None) -> "State":
     key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v1:%d" % seed).digest()
     rng = Random(key)
     engine = state._engine
+    state._know()
     known, spots = _known(state, seat), _spots(state, seat)
-    pool = sorted(set(range(len(engine.layout.cards))) - set(known.values()))
+    # The seat knows what lies in a zone of its own that is `known`, so those cards only change places there.
+    piles = [family.base + seat for family in engine.layout.families if family.known]
+    own = [[spot.card for spot in spots if spot.zone == pile] for pile in piles]
+    spots = [spot for spot in spots if spot.zone not in piles]
+    copies = _first_copies(engine.layout, [*known, *(card for cards in own for card in sorted(cards))])
+    pool = sorted(set(range(len(engine.layout.cards))) - set(copies.values()))
     allowed = _allowed(state, spots, pool)
     wanted = _told(state, seat)
     for _ in range(_ATTEMPTS):
@@ -49,7 +56,10 @@ def resample(state: "State", seat: int, seed: int | None) -> "State":
         if dealt is None:
             break
         sample = state.clone()
-        relabel(sample, known | {spot.card: card for spot, card in zip(spots, dealt, strict=True)})
+        new = copies | {spot.card: card for spot, card in zip(spots, dealt, strict=True)}
+        for cards in own:
+            new.update(zip(cards, rng.sample(sorted(copies[card] for card in cards), len(cards)), strict=True))
+        relabel(sample, new)
         _forget(sample, seat, dealt, key)
         try:
             _pick_secrets(sample, seat, rng)
@@ -58,9 +68,12 @@ def resample(state: "State", seat: int, seed: int | None) -> "State":
                 if not all(map(sample._legal, sample.to_act)):
                     continue
                 _pick_sealed(sample, seat, rng)
-        except (*FAULTS, IndexError):
+                engine.check_wins(sample._table)
+        except (Over, *FAULTS, IndexError):
             continue
-        holds = all(assume(sample._table) != (False,) for assume, per_card in engine.assumptions if not per_card)
+        holds = not sample._pause or all(
+            assume(sample._table) != (False,) for assume, per_card in engine.assumptions if not per_card
+        )
         if holds and _told(sample, seat) == wanted:
             sample._origin, sample._trail = None, None
             sample._origin = Resampled(sample.clone(), seat, state.clone())
@@ -86,16 +99,20 @@ def _told(state: "State", seat: int) -> object:
     return view, [seen(move) for move in state._legal(seat)]
 
 
-def _known(state: "State", seat: int) -> dict[int, int]:
+def _known(state: "State", seat: int) -> list[int]:
+    column = state._table[KNOWN][seat]
+    return sorted((card for card, handle in enumerate(column[:-1]) if handle > 0), key=column.__getitem__)
+
+
+def _first_copies(layout: Layout, cards: list[int]) -> dict[int, int]:
     """Which copy of a card a seat holds is hidden too. So the cards that it knows become the first copies."""
-    column, designs = state._table[KNOWN][seat], state._engine.layout.cards
     used: dict[int, int] = {}
-    known = {}
-    for card in sorted((card for card in range(len(designs)) if column[card] > 0), key=column.__getitem__):
-        first = designs[card].first
-        known[card] = first + used.get(first, 0)
+    copies = {}
+    for card in cards:
+        first = layout.cards[card].first
+        copies[card] = first + used.get(first, 0)
         used[first] = used.get(first, 0) + 1
-    return known
+    return copies
 
 
 def _spots(state: "State", seat: int) -> list[Spot]:
@@ -165,8 +182,9 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
     table, program = sample._table, sample._engine.program
     layout, knowledge, own = program.layout, program.zones.knowledge, sample._table[KNOWN][seat]
     table[slots.KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
-    table[slots.SEAM] = table[slots.ANSWERS] = None
-    table[slots.PEEKED] = True
+    table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
+    table[slots.GUESSED] = True
+    table[slots.PEEKED] = False
     table[slots.DIRTY] = program.initial[slots.DIRTY]
     for variable in layout.variables:
         if variable.owner == "card":
@@ -190,6 +208,10 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
             placed.update({zone: (top, bottom)} if top or bottom else {})
         elif visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
             table[ZONES][zone] = tuple(sorted(cards, key=lambda card: (order.get(card, -1), own[card])))
+        if visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
+            table[slots.PEEKED] |= any(own[card] for card in cards)
+        elif visibility != "public":
+            table[slots.PEEKED] |= any(table[KNOWN][-1][card] for card in cards)
         if visibility in ("public", "private"):
             lying += table[ZONES][zone]
     table[PLACED] = placed

@@ -44,10 +44,11 @@ def spelled(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence[i
 
 def _value(layout: Layout, value: Any, of: Type, handles: Sequence[int] | None) -> Any:
     """Raises TypeError if it is not that kind of value, and LookupError if it is none that this game has."""
+    name = None
     if isinstance(value, Card):
-        value = value.handle
+        value, name = value.handle, value.name
     elif isinstance(value, Mapping) and of.form in ("card", "name", "seat"):
-        value = value.get("handle" if of.form == "card" else of.form)
+        value, name = value.get("handle" if of.form == "card" else of.form), value.get("name")
     match of.form, value:
         case "list", list() | tuple() if len(value) <= limits.PICKS:
             return tuple(_value(layout, item, of.inner, handles) for item in value)
@@ -62,7 +63,10 @@ def _value(layout: Layout, value: Any, of: Type, handles: Sequence[int] | None) 
         case "card", str() if handles is None:
             return layout.card_numbers[value]
         case "card", int() if handles is not None and type(value) is int:
-            return {abs(handle): card for card, handle in enumerate(handles[:-1]) if handle}[value]
+            card = {abs(handle): card for card, handle in enumerate(handles[:-1]) if handle}[value]
+            if name and (handles[card] < 0 or name != layout.cards[card].name):
+                raise LookupError
+            return card
         case "zone", _:
             eyes = Eyes(layout, handles.__getitem__ if handles else all_seeing)
             for zone in range(len(layout.zones)):

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from referee.errors import IllegalMove, UsageError
 from referee.game import history, playout, resample
 from referee.game.engine import Data, with_picks
-from referee.game.moves import DONE, PICK, Move, Moves
-from referee.game.position import Position
+from referee.game.moves import DONE, Move, Moves, Run
+from referee.game.position import STOPS, Position
 from referee.game.spelling import Arguments, spelled
 from referee.game.view import View
+from referee.limits import DECISIONS
 from referee.runtime.choices import Picks
 from referee.runtime.events import Event
 from referee.runtime.eyes import ALL_SEEING
 from referee.runtime.program import FAULTS, RawMove
-from referee.runtime.slots import ACTIVE, KNOWN, TICKS, WATCH
+from referee.runtime.slots import ACTIVE, KNOWN, STEPS, TICKS, WATCH
 
 
 class State(Position):
@@ -31,20 +31,54 @@ class State(Position):
         if seat not in self.to_act:
             return ()
         pause, engine = self._pause, self._engine
-        handles = self._table[KNOWN][seat].copy()
+        raw = pause[3] if pause[2] is seat else self._legal(seat)
+        if engine.is_plain[pause[4]]:
+            return engine.plain_moves[tuple(raw)]
         if engine.has_choice[pause[4]] and (run := self._run_of(seat)):
-            info = engine.layout.moves[run[0][0]]
-            picks = self._next_picks(seat, *run)
-            return Moves(engine.layout, picks, seat, handles, (pause, *run), info.params[info.choice][1].inner)
-        return Moves(engine.layout, pause[3] if pause[2] is seat else self._legal(seat), seat, handles, pause, None)
+            moves: Moves = Run()
+            moves.raw, moves.moment = self._next_picks(seat, *run), (pause, *run)
+        else:
+            moves = Moves()
+            moves.raw = raw
+            moves.moment = pause
+        moves.seat = seat
+        moves.position = self
+        known = self._table[KNOWN]
+        moves.handles = self.decisions if known is None else known[seat].copy()
+        return moves
 
     def apply(self, seat: int, move: Move) -> None:
         """Make a move, or raise IllegalMove and change nothing. The move may come from another state's list."""
-        pause = self._pause
-        if type(move) is Move and move._among.moment is pause and move._among.seat == seat == pause[2]:
-            if not self._engine.has_choice[pause[4]]:
-                self._commit(seat, move._raw)
-                return
+        pause, engine, table = self._pause, self._engine, self._table
+        if not (
+            type(move) is Move
+            and pause
+            and pause[2] is seat
+            and (move._raw in pause[3] if move._among is engine.plain_moves else move._among.moment is pause)
+            and not engine.has_choice[pause[4]]
+            and table[WATCH] is None
+        ):
+            self._apply_with_care(seat, move)
+            return
+        # One seat makes a move that was just listed, and nobody watches. This is `_commit` and `_run` for that case.
+        self._trail = (self._trail, seat, move._raw)
+        self.decisions += 1
+        table[STEPS] = table[TICKS] = 0
+        frame, pieces = pause[1], engine.pieces
+        try:
+            frame = pieces[frame[0]](table, frame, move._raw)
+            while frame[0]:
+                frame = pieces[frame[0]](table, frame)
+        except STOPS as stop:
+            self._stopped(stop)
+            return
+        if type(frame[2]) is int and self.decisions < DECISIONS:
+            self._pause = frame
+            self.to_act = engine.alone[frame[2]]
+        else:
+            self._paused(frame)
+
+    def _apply_with_care(self, seat: int, move: Move) -> None:
         self._require_turn(seat)
         if not isinstance(move, Move):
             raise IllegalMove("unknown_move", f"{move!r:.60} is not a move. Take one from `legal_moves`.")
@@ -52,14 +86,11 @@ class State(Position):
         if run is None:
             self._apply_head(seat, move)
             return
-        listed = self.legal_moves(seat)
         among = move._among
-        if (
-            among.seat != seat
-            or type(among.moment) is not tuple
-            or among.moment[0] is not pause
-            or among.moment[1:] != run
+        if not (
+            type(among) is Run and among.seat == seat and among.moment[0] is self._pause and among.moment[1:] == run
         ):
+            listed = self.legal_moves(seat)
             if move not in listed:
                 raise IllegalMove("bad_choice", f"{move} is not one of the picks that are open now.")
             move = listed[listed.index(move)]
@@ -67,13 +98,18 @@ class State(Position):
 
     def _apply_head(self, seat: int, move: Move) -> None:
         info = self._engine.move_named(self._pause, move.name)
-        if info.choice is None:
-            self.submit(seat, info.name, move.args)
-            return
-        listed = self.legal_moves(seat)
-        if move not in listed:
-            raise IllegalMove("not_available", f"{move} is not one of the legal moves.")
-        self._pick(seat, listed[listed.index(move)]._raw, (), False)
+        if move._among.moment is not self._pause or move._among.seat != seat:
+            if not info.at:
+                self.submit(seat, info.name, move.args)
+                return
+            listed = self.legal_moves(seat)
+            if move not in listed:
+                raise IllegalMove("not_available", f"{move} is not one of the legal moves.")
+            move = listed[listed.index(move)]
+        if info.at:
+            self._pick(seat, move._raw, (), False)
+        else:
+            self._commit(seat, move._raw)
 
     def _run_of(self, seat: int) -> tuple[RawMove, Picks] | None:
         """The choice that the seat is in the middle of. If it is the only legal move, it has begun already."""
@@ -89,7 +125,7 @@ class State(Position):
             raise UsageError(f"The picks cannot be listed: {error} Use `submit` to make the whole choice.") from None
 
     def _pick(self, seat: int, head: RawMove, picks: Picks, done: bool) -> None:
-        at = self._engine.layout.moves[head[0]].choice + 1
+        at = self._engine.layout.moves[head[0]].at
         if done or len(picks) == head[at].most:
             self._commit(seat, with_picks(head, at, head[at].settled(picks)))
         else:
@@ -98,13 +134,14 @@ class State(Position):
     def _require_turn(self, seat: int) -> None:
         if self.result is not None:
             raise IllegalMove("game_over", "The game is over.")
-        if seat not in self.to_act:
+        if type(seat) is not int or seat not in self.to_act:
             waiting = " and ".join(f"seat {other}" for other in self.to_act)
             raise IllegalMove("not_your_turn", f"It is not your decision. The game is waiting for {waiting}.")
 
     # A whole decision at a time, as on the wire and in a log. Each `submit` gives the move as a log names it.
 
     def decision(self, seat: int) -> Data | None:
+        self._know()
         return self._engine.offered(self._table, self._pause, seat) if seat in self.to_act else None
 
     def submit(self, seat: int, name: str, args: Arguments = ()) -> Data:
@@ -115,6 +152,7 @@ class State(Position):
         return self._submit_spelled(seat, name, args, by_handle=False)
 
     def _submit_spelled(self, seat: int, name: str, args: Arguments, *, by_handle: bool) -> Data:
+        self._know()
         self._require_turn(seat)
         engine, table = self._engine, self._table
         move = spelled(
@@ -126,7 +164,7 @@ class State(Position):
         """Make the move at this index of `decision(seat)`. `picks` are indexes into its choice's candidates."""
         self._require_turn(seat)
         moves = self._legal(seat)
-        if not 0 <= index < len(moves):
+        if not isinstance(index, int) or not 0 <= index < len(moves):
             raise IllegalMove("unknown_move", f"There is no move {index}. The legal moves are 0 to {len(moves) - 1}.")
         move = moves[index]
         choice = self._engine.layout.moves[move[0]].choice
@@ -135,8 +173,9 @@ class State(Position):
                 raise IllegalMove("bad_choice", "This move takes no picks.")
             return self._submit(seat, move)
         candidates = move[choice + 1].candidates
-        if not all(0 <= pick < len(candidates) for pick in picks):
+        if not all(isinstance(pick, int) and 0 <= pick < len(candidates) for pick in picks):
             raise IllegalMove("bad_choice", f"The candidates are 0 to {len(candidates) - 1}.")
+        self._know()
         move = with_picks(move, choice + 1, tuple(candidates[pick] for pick in picks))
         return self._submit(seat, self._engine.admitted(self._table, self._pause, seat, move))
 
@@ -166,6 +205,7 @@ class State(Position):
     def view(self, seat: int | None) -> View:
         """The present table as this seat knows it. None is a spectator."""
         self._require_viewer(seat)
+        self._know()
         engine, table, result = self._engine, self._table, self.result
         data = {
             "seat": seat,
@@ -176,24 +216,33 @@ class State(Position):
             "result": result
             and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},
         }
-        if seat is not None and self._runs and seat in self._runs:
-            head, picks = self._runs[seat]
-            info = engine.layout.moves[head[0]]
-            data["picked"] = engine.eyes(table, seat).data(picks, info.params[info.choice][1])
+        if picked := self._picked(seat):
+            data["picked"] = picked["picked"]
         return View(data)
 
     def history(self, seat: int | None) -> list[Data]:
         """All that this seat has been told, oldest first: its information set."""
         self._require_viewer(seat)
-        return history.history(self, seat)
+        picked = self._picked(seat)
+        return history.history(self, seat) + ([picked] if picked else [])
+
+    def _picked(self, seat: int | None) -> Data | None:
+        """The choice that the seat is in the middle of, as the last event of its history."""
+        if seat is None or not self._runs or seat not in self._runs:
+            return None
+        head, picks = self._runs[seat]
+        self._know()
+        info, eyes = self._engine.layout.moves[head[0]], self._engine.eyes(self._table, seat)
+        text = eyes.move(info.name, info.params, head[1:], handles=True)
+        return {"type": "picking", "move": text, "picked": eyes.data(picks, info.picks), "detail": True, "text": ""}
 
     def _require_viewer(self, seat: int | None) -> None:
-        if seat is not None and seat != ALL_SEEING and seat not in range(self.game.seats):
-            raise UsageError(f"There is no seat {seat!r}. The seats are 0 to {self.game.seats - 1}.")
+        if seat is not None and (type(seat) is not int or seat != ALL_SEEING):
+            self._require_seat(seat)
 
     def take_events(self) -> list[Event]:
         """The events since this was last called, if the state was started with `watch`."""
-        return [] if self._table[WATCH] is None else self._table[WATCH].take_events()  # type: ignore[no-any-return]
+        return [] if self._table[WATCH] is None else self._table[WATCH].take_events()
 
     def take_chance(self) -> list[Data]:
         """The chance outcomes since this was last called, if the state was started with `watch`."""
@@ -208,11 +257,14 @@ class State(Position):
 
     def resample(self, seat: int, seed: int | None = None) -> "State":
         """A state with the same view and legal moves for this seat, and all that it does not know dealt anew."""
-        self._require_viewer(seat)
+        self._require_seat(seat)
+        if seed is not None and not isinstance(seed, int):
+            raise UsageError(f"A seed is a whole number, not {seed!r:.40}.")
         return resample.resample(self, seat, seed)
 
     def estimate(self, seat: int) -> int | None:
         """How well the seat stands, by the rules' own `def estimate`. None if they have none."""
+        self._require_seat(seat)
         self._table[TICKS] = 0
         found = self._engine.estimate and self._engine.estimate(self._table, seat)
         return found[0] if found else None

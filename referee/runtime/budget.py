@@ -13,7 +13,7 @@ FREE_TICKS = 16
 
 
 class Over(Exception):
-    """The game has ended by its rules. The arguments are the winners, the reason and the payoffs."""
+    """The game has ended by its rules. Its argument is the Result."""
 
 
 class RuleFault(Exception):

@@ -15,6 +15,8 @@ Chance = Callable[[str, Sequence[Any]], int]
 
 _words = Struct(">8I").unpack
 _WORD = 1 << 32
+# No word below this is ever rejected.
+_SAFE = _WORD - limits.DIE_SIDES
 
 
 class SeamFailure(Exception):
@@ -33,7 +35,7 @@ def below(table: Table, n: int) -> int:
         if not used & 7:
             table[WORDS] = _words(sha256(table[KEY] + (used >> 3).to_bytes(8)).digest())
         word: int = table[WORDS][used & 7]
-        if word < _WORD - _WORD % n:
+        if word < _SAFE or word < _WORD - _WORD % n:
             return word % n
 
 

@@ -11,8 +11,15 @@ from referee.runtime.zones import Zones
 
 _PLAIN = (
     *(abs, dict, len, max, min, range, tuple),
-    *(budget.RuleFault, budget.descend, budget.fault, budget.nested, budget.step, budget.tick),
-    *(primitives.by_zero, primitives.ending, primitives.in_order, primitives.item, primitives.missing, primitives.span),
+    *(budget.Over, budget.RuleFault, budget.descend, budget.fault, budget.nested, budget.step, budget.tick),
+    *(
+        primitives.by_zero,
+        primitives.outcome,
+        primitives.in_order,
+        primitives.item,
+        primitives.missing,
+        primitives.span,
+    ),
     *(primitives.too_big, primitives.too_long, primitives.too_many_moves, primitives.without),
     *(chance.roll, choices.choice, choices.possible),
 )
@@ -26,7 +33,15 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
 
     knowledge = zones.knowledge
     methods = (zones.put, zones.put_all, zones.deal, zones.top, zones.shuffle, zones.show, zones.bearers)
-    functions: tuple[Any, ...] = (*_PLAIN, *methods, knowledge.seat_of, knowledge.offer, random, remember)
+    functions: tuple[Any, ...] = (
+        *_PLAIN,
+        *methods,
+        knowledge.seat_of,
+        knowledge.offer,
+        knowledge.hold,
+        random,
+        remember,
+    )
     return {function.__name__: function for function in functions} | {"__builtins__": {}, "initial": initial}
 
 

@@ -65,7 +65,7 @@ class Eyes:
                 title = self.layout.cards[value].title if handle > 0 else "a face-down card" if handle else "a card"
                 return f"{title} [{abs(handle)}]" if handles and handle else title
             case "name":
-                return self.layout.cards[value].title
+                return self.layout.cards[int(value)].title
             case "enum":
                 return str(of.members[value])
             case "seat":

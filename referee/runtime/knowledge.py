@@ -6,10 +6,12 @@ of handles issued. A viewer's handles depend only on what it has seen, so they t
 """
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from referee.runtime.budget import fault
 from referee.runtime.layout import Layout
-from referee.runtime.slots import KNOWN, PEEKED, PLACED, WHERE, ZONES, Table
+from referee.runtime.slots import GUESSED, HELD, KNOWN, PEEKED, PLACED, WHERE, ZONES, Table
+from referee.runtime.types import leaves
 
 
 class Knowledge:
@@ -74,6 +76,10 @@ class Knowledge:
         """A card has left `source`. Those who knew some cards there, but cannot see in, do not see which it was."""
         watchers, owner = self.audience(table, zone)
         seers, insiders = owner if down else watchers, self.audience(table, source)[0]
+        if table[HELD] is not None and card in table[HELD][1]:
+            holder, held = table[HELD]
+            insiders |= 1 << holder
+            table[HELD] = (holder, held - {card})
         were_there = (card, *table[ZONES][source])
         designs = self.layout.cards
         for viewer, column in enumerate(table[KNOWN]):
@@ -89,6 +95,12 @@ class Knowledge:
                 handles = sorted((column[other] for other in alike), key=lambda handle: (not handle, handle))
                 for other, handle in zip(alike, handles, strict=True):
                     column[other] = handle
+
+    def hold(self, table: Table, seat: int, move: Sequence[Any]) -> None:
+        """A seat sees where the cards that it has just named go next, even if nobody else does."""
+        args = zip(move[1:], self.layout.moves[move[0]].params, strict=True)
+        named = (one for value, (_, of) in args for one, kind in leaves(value, of) if kind.form == "card")
+        table[HELD] = (seat, frozenset(named))
 
     def forget(self, table: Table, cards: Sequence[int]) -> None:
         for column in table[KNOWN]:
@@ -125,6 +137,8 @@ class Knowledge:
     def offer(self, table: Table, seat: int, cards: Sequence[int]) -> tuple[int, ...]:
         """Cards that a move may name, in an order that tells the seat nothing new."""
         column, where = table[KNOWN][seat], table[WHERE]
+        if table[GUESSED]:
+            self.show(table, [card for card in cards if not column[card]], (seat,))
         if not all(column[card] for card in cards):
             fault(f"This offers seat {seat} a card that it cannot see. `show` it first, or take one with `random`.")
         unordered = {

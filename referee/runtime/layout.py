@@ -34,6 +34,8 @@ class Family:
     holds: Type
     hosts: frozenset[str]
     face_down: frozenset[str]
+    # Whether its owner knows which cards it holds, though not their order.
+    known: bool
     doc: str = ""
 
 
@@ -92,6 +94,16 @@ class MoveInfo:
     secret: bool = False
     judge: str = ""
     doc: str = ""
+
+    @property
+    def at(self) -> int:
+        """Where the picks stand in a raw move. 0 if there are none."""
+        return 0 if self.choice is None else self.choice + 1
+
+    @property
+    def picks(self) -> Type:
+        """The type of the list of picks."""
+        return self.params[self.at - 1][1]
 
 
 @dataclass(eq=False)

@@ -1,10 +1,11 @@
 """Operations on values that need more than one Python expression. None of them reads the table."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from referee import limits
-from referee.runtime.budget import Over, fault
+from referee.runtime.budget import fault
+from referee.runtime.result import Result
 
 Items = tuple[Any, ...]
 
@@ -51,7 +52,8 @@ def in_order(keyed: list[tuple[Any, Any]]) -> Items:
     return tuple(one for _, one in sorted(keyed, key=lambda pair: pair[0]))
 
 
-def ending(seats: int, reason: str, winners: Sequence[int] | None, payoffs: Items | None) -> Over:
+@lru_cache(maxsize=1024)
+def outcome(seats: int, reason: str, winners: Items | None, payoffs: Items | None) -> Result:
     """Without payoffs, winners get 1 and the others -1. Without winners, those with the best payoff win."""
     if payoffs is None:
         payoffs = tuple((1 if seat in winners else -1) if winners else 0 for seat in range(seats))
@@ -60,8 +62,6 @@ def ending(seats: int, reason: str, winners: Sequence[int] | None, payoffs: Item
     best, worst = max(payoffs), min(payoffs)
     if best > limits.NUMBER or worst < -limits.NUMBER:
         too_big()
-    if winners is not None:
-        return Over(tuple(sorted(set(winners))), reason, payoffs)
-    return Over(
-        tuple([seat for seat in range(seats) if payoffs[seat] == best]) if best > worst else (), reason, payoffs
-    )
+    if winners is None:
+        winners = tuple(seat for seat in range(seats) if payoffs[seat] == best > worst)
+    return Result(tuple(sorted(set(winners))), reason, payoffs)

@@ -6,7 +6,8 @@ which starts with 0:
 
     (0, frame, seat, legal moves, decision number, context)
 
-In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists.
+In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists. At the end of
+the game a piece returns `(0, None, result)`, and a rule that cannot pause raises `Over`.
 """
 
 import traceback
@@ -16,6 +17,7 @@ from typing import Any
 
 from referee.runtime.budget import GuardFault, RuleFault
 from referee.runtime.layout import Layout
+from referee.runtime.result import Fault
 from referee.runtime.slots import KNOWN, Table
 from referee.runtime.types import Type
 from referee.runtime.zones import Zones
@@ -28,19 +30,6 @@ RawMove = tuple[Any, ...]
 CODE_NAME = "<rules>"
 # What running the rules may raise, apart from their proper end.
 FAULTS = (RuleFault, RecursionError, MemoryError)
-
-
-@dataclass(frozen=True)
-class Fault:
-    """Why a match was aborted. With `guard`, it depended on the machine, and a replay would not meet it again."""
-
-    file: str
-    line: int
-    message: str
-    guard: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}"
 
 
 @dataclass(eq=False)

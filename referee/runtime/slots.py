@@ -35,4 +35,8 @@ PEEKED: Final = 15
 # What each secret variable's value was picked from, by (slot, owner). Replaced, never changed.
 ORIGINS: Final = 16
 ACTIVE: Final = 17
-FIRST_VARIABLE: Final = 18
+# The seat that made the last move, and the cards that it named and can therefore follow. Kept only once PEEKED.
+HELD: Final = 18
+# Whether this table was resampled, so that what the other seats had been shown is lost.
+GUESSED: Final = 19
+FIRST_VARIABLE: Final = 20

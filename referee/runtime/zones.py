@@ -44,6 +44,12 @@ class Zones:
         # Unpacking one tuple for each zone is the quickest way to these.
         self._facts = tuple(facts[family] for family in layout.zones)
         self._hosts = layout.zone_hosts
+        # What each zone wakes, or None unless it is simple to deal from, and to deal to.
+        self._piles = tuple(woken if shuffled and not forgets else None for woken, forgets, shuffled, *_ in self._facts)
+        self._plain = tuple(
+            woken if not shuffled and holds is None and family.owner != "card" else None
+            for woken, _, shuffled, holds, _, family in self._facts
+        )
 
     def put(self, table: Table, card: int, zone: int, how: int = 0) -> None:
         where, zones = table[WHERE], table[ZONES]
@@ -82,7 +88,7 @@ class Zones:
         if shuffled:
             self._put_in_shuffled(table, card, zone, how)
         else:
-            zones[zone] = (card, *zones[zone]) if how & ON_TOP else (*zones[zone], card)
+            zones[zone] = (card,) + zones[zone] if how & ON_TOP else zones[zone] + (card,)
 
     def _put_in_shuffled(self, table: Table, card: int, zone: int, how: int) -> None:
         cards = table[ZONES][zone]
@@ -98,7 +104,7 @@ class Zones:
             self._place(table, zone, 0, 0)
         else:
             index = bisect(cards, card)
-            table[ZONES][zone] = (*cards[:index], card, *cards[index:])
+            table[ZONES][zone] = cards[:index] + (card,) + cards[index:]
 
     def _place(self, table: Table, zone: int, top: int, bottom: int) -> None:
         placed = {other: counts for other, counts in table[PLACED].items() if other != zone}
@@ -121,12 +127,21 @@ class Zones:
 
     def deal(self, table: Table, count: int, source: int, zone: int, how: int = 0) -> None:
         """Move cards one by one from the top of `source`, as long as it has any."""
-        shuffled = self._facts[source][2]
-        for _ in range(min(count, len(table[ZONES][source]))):
-            cards = table[ZONES][source]
-            if not shuffled:
-                card = cards[0]
-            elif table[PLACED] or table[SEAM] is not None or table[WATCH] is not None:
+        zones, wakes = table[ZONES], self._piles[source]
+        unseen = table[KNOWN] is None and table[SEAM] is None and not table[PLACED]
+        if unseen and wakes is not None and (woken := self._plain[zone]) is not None:
+            # The most common case by far, and all that `put` would do in it.
+            while count > 0 and (cards := zones[source]):
+                index = below(table, len(cards))
+                zones[source] = cards[:index] + cards[index + 1 :]
+                zones[zone] += (cards[index],)
+                table[WHERE][cards[index]] = zone
+                table[DIRTY] |= wakes | woken
+                count -= 1
+            return
+        for _ in range(min(count, len(zones[source]))):
+            cards = zones[source]
+            if wakes is None or table[PLACED] or table[SEAM] is not None or table[WATCH] is not None:
                 card = self.top(table, source, 1)[0]
             else:
                 card = cards[below(table, len(cards))]

@@ -78,7 +78,7 @@ def _feed(source: Source, line: Sequence[Word], start: str) -> Tree[Token]:
         except UnexpectedToken:
             raise _unexpected(source, line, index, start) from None
     try:
-        tree: Tree[Token] = parser.feed_eof()
+        tree: Tree[Token] = parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedToken:
         end = Word("_NL", "", line[-1].line, line[-1].end, line[-1].end)
         raise _unexpected(source, [*line, end], len(line), start) from None
@@ -90,7 +90,7 @@ def _token(parser: InteractiveParser, line: Sequence[Word], index: int) -> Token
     word = line[index]
     kind = word.kind
     if kind in ("SIGN", "NAME") and word.text in _terminals():
-        keyword, choices = _terminals()[word.text], parser.choices()
+        keyword, choices = _terminals()[word.text], parser.choices()  # type: ignore[no-untyped-call]
         soft = kind == "NAME" and word.text not in RESERVED and "NAME" in choices
         if not soft or (keyword in choices and not _used_as_name(line, index)):
             kind = keyword
@@ -131,7 +131,7 @@ def _expected(line: Sequence[Word], stop: int, start: str) -> list[str]:
     # Trying each choice copies the parser, which must not copy the trees built so far.
     parser.parser_state.value_stack[:] = [None] * len(parser.parser_state.value_stack)
     texts = {name: text for text, name in _terminals().items()}
-    return sorted(texts.get(name, name) for name in parser.accepts())
+    return sorted(texts.get(name, name) for name in parser.accepts())  # type: ignore[no-untyped-call]
 
 
 def _listed(expected: Iterable[str]) -> str:
