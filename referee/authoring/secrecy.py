@@ -1,0 +1,251 @@
+"""The secrecy test: a seat must be told the same in two games that differ only in what it may not know.
+
+A game's effects may well depend on hidden cards: that is how they come to light. So a step is compared only if the
+cards move alike in both games, and the cards that the seat sees by the next decision are the same in both.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from referee.authoring import refusals, twins
+from referee.authoring.tracing import Flow, Point, Tracer, fork
+from referee.authoring.twins import Twin
+from referee.game import Event, State
+from referee.game.history import _values
+from referee.runtime.events import Recorder
+from referee.runtime.program import RawMove
+from referee.runtime.slots import SEAM, WATCH
+from referee.syntax.source import Mistake, Place
+from referee.syntax.tokens import words
+
+Told = dict[str, Any]
+
+# Each line is tried this often when it first runs, and after that one step in so many is.
+_EAGER = 30
+_ONE_IN = 40
+_ON_PURPOSE = re.compile(r"\s*reveals\b", re.IGNORECASE)
+_SUBJECTS = {
+    "requirement": "Whether a move is legal",
+    "message": "A message",
+    "question": "Who is asked, or what,",
+    "variable": "A variable that views show",
+    "display": "A value that views show",
+}
+
+
+@dataclass(frozen=True)
+class Leak:
+    """`kind` is a key of _SUBJECTS. `one` and `other` are what the seat learns in two games that should look alike."""
+
+    kind: str
+    place: Place
+    seat: int
+    hidden: str
+    one: str
+    other: str
+
+    @property
+    def message(self) -> str:
+        return f"{_SUBJECTS[self.kind]} depends on {self.hidden} that seat {self.seat} cannot see."
+
+
+@dataclass
+class Step:
+    """One whole move, and all that came of it. `refused` is the requirements that failed in listing the next moves."""
+
+    before: State
+    seat: int
+    move: RawMove
+    after: State
+    events: list[Event]
+    chance: list[Told]
+    flow: Flow
+    refused: set[Point]
+
+    def seen(self, viewer: int) -> set[int]:
+        told = (event for event in self.events if event.audience is None or viewer in event.audience)
+        named = {card for event in told for card, handles in event.handles.items() if handles[viewer] > 0}
+        return named | twins.known_cards(self.after, viewer)
+
+    def told(self, viewer: int) -> list[tuple[Told, Point | None]]:
+        """Each event that the viewer is told of, with the statement that caused it."""
+        causes = {count: point for point, count in self.flow}
+        found, cause = [], None
+        for index, event in enumerate(self.events):
+            cause = causes.get(index, cause)
+            if told := event.seen_by(viewer):
+                told.pop("detail", None)
+                found.append((told, cause))
+        return found
+
+
+def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Step:
+    """Make one move on a copy of the state."""
+    after = before.clone()
+    after._table[WATCH] = Recorder(after._engine.layout)
+    tracer.flow, tracer.refusals = flow, refused = [], set()
+    try:
+        act(after)
+    finally:
+        tracer.flow, tracer.refusals = None, set()
+    assert after._trail is not None
+    _, seat, move = after._trail
+    return Step(before, seat or 0, move, after, after.take_events(), after.take_chance(), flow, refused)
+
+
+class Secrecy:
+    """`pairs` counts the twins that were compared."""
+
+    def __init__(self, tracer: Tracer, rng: Random) -> None:
+        self.leaks: dict[tuple[str, int], Leak] = {}
+        self.pairs = 0
+        self._tracer, self._rng = tracer, rng
+        self._tries: Counter[object] = Counter()
+
+    def examine(self, step: Step, following: Step | None) -> None:
+        if self._due(("step", point) for point, _ in step.flow):
+            for viewer in range(step.before.game.seats):
+                kept = step.seen(viewer) | (following.seen(viewer) if following else set())
+                for twin, hidden in self._twins(step.before, viewer, kept):
+                    self._compare_steps(step, twin, viewer, hidden)
+        state = step.after
+        if state.result is None and self._due([*step.refused, *{m[0] for s in state.to_act for m in state._legal(s)}]):
+            self.examine_table(state)
+
+    def examine_table(self, state: State) -> None:
+        for viewer in range(state.game.seats):
+            for twin, hidden in self._twins(state, viewer, set()):
+                self._compare_displays(state, twin.state, viewer, hidden)
+                if viewer in state.to_act and (found := refusals.difference(state, twin, viewer, self._rng)):
+                    self._note(Leak(found.kind, found.place, viewer, hidden, found.one, found.other))
+
+    def _due(self, features: Any) -> bool:
+        """Rare lines would slip through a plain sample, so each gets its share of tries."""
+        fresh = [one for one in set(features) if self._tries[one] < _EAGER]
+        self._tries.update(fresh)
+        return bool(fresh) or not self._rng.randrange(_ONE_IN)
+
+    def _twins(self, state: State, viewer: int, kept: set[int]) -> Iterator[tuple[Twin, str]]:
+        cards = twins.with_other_cards(state, viewer, self._rng, kept)
+        has_secrets = any(variable.secret for variable in state._engine.layout.variables)
+        secrets = twins.with_other_secrets(state, viewer, self._rng) if has_secrets else None
+        for twin, hidden in ((cards, "cards"), (secrets, "a secret")):
+            if twin:
+                self.pairs += 1
+                yield twin, hidden
+
+    def _note(self, leak: Leak, *also: Point | None) -> None:
+        if not any(map(_on_purpose, (leak.place, *(point.place for point in also if point)))):
+            self.leaks.setdefault((leak.place.source.name, leak.place.line), leak)
+
+    def _compare_displays(self, state: State, twin: State, viewer: int, hidden: str) -> None:
+        checked = state.game.compiled.checked
+        if checked.displays:
+            places = {
+                info.name: one.place for info, one in zip(state._engine.layout.displays, checked.displays, strict=True)
+            }
+            for name, *values in _changes(state, twin, viewer):
+                if name in places:
+                    self._note(Leak("display", places[name], viewer, hidden, *values))
+
+    def _compare_steps(self, step: Step, twin: Twin, viewer: int, hidden: str) -> None:
+        other = self._repeated(step, twin)
+        if other is None or step.after.result or other.after.result or other.seen(viewer).intersection(twin.changed):
+            return
+        runs = (step, other)
+        told = [run.told(viewer) for run in runs]
+        effects = [[one for one, _ in events if one["type"] != "say"] for events in told]
+        asked = [_question(run.after) for run in runs]
+        # A question in one game holds back what the other goes on to do.
+        alike = (
+            all(a == b for a, b in zip(*effects, strict=False)) if asked[0] != asked[1] else effects[0] == effects[1]
+        )
+        if not alike:
+            return
+        parting = fork(step.flow, other.flow)
+        changes = list(_changes(step.after, other.after, viewer))
+        unlike = next((pair for pair in zip(*told, strict=False) if pair[0][0] != pair[1][0]), None)
+        # Saying it, or setting a variable to it, is the only way to reveal a secret.
+        if hidden != "cards" and (unlike or len(told[0]) != len(told[1]) or changes):
+            return
+        if asked[0] != asked[1]:
+            asks = [run.flow[-1][0] if run.flow else None for run in runs]
+            if blamed := parting or asks[0]:
+                where = (f"{one} (line {ask.place.line})" if ask else one for one, ask in zip(asked, asks, strict=True))
+                self._note(Leak("question", blamed.place, viewer, hidden, *where), *asks)
+        elif unlike or len(told[0]) != len(told[1]):
+            shared = min(map(len, told))
+            pair = unlike or [events[shared] if events[shared:] else ({}, None) for events in told]
+            causes = [cause if one.get("type") == "say" else None for one, cause in pair]
+            if blamed := causes[0] if causes[0] is causes[1] else parting or causes[0] or causes[1]:
+                texts = (f'it is told "{one["text"]}"' if one.get("type") == "say" else "it is not" for one, _ in pair)
+                self._note(Leak("message", blamed.place, viewer, hidden, *_stated_first(*texts)), *causes)
+        else:
+            for name, *values in changes:
+                writes = [next((p for p, _ in reversed(run.flow) if p.writes == name), None) for run in runs]
+                if any(writes) and (blamed := writes[0] if writes[0] is writes[1] else parting):
+                    self._note(Leak("variable", blamed.place, viewer, hidden, *values), *writes)
+                    # Other variables may only follow from this one.
+                    break
+
+    def _repeated(self, step: Step, twin: Twin) -> Step | None:
+        """The same move with the same luck in the twin. None if a seat's move shows that the twin cannot be."""
+        state, move = twin.state, twin.move(step.move)
+        made = [(step.seat, move), *(state._sealed or {}).items()]
+        if not all(_allowed(state, seat, one) for seat, one in made):
+            return None
+        luck = iter(step.chance)
+
+        def chance(_: str, outcomes: Sequence[Any]) -> int:
+            past = next(luck, {"outcome": None, "value": 0})
+            wanted = twin.outcome(past["outcome"])
+            if past["value"] < len(outcomes) and outcomes[past["value"]] == wanted:
+                return int(past["value"])
+            return (
+                outcomes.index(wanted) if type(wanted) is str and wanted in outcomes else past["value"] % len(outcomes)
+            )
+
+        state._table[SEAM] = chance
+        return traced(self._tracer, state, lambda after: after._commit(step.seat, move))
+
+
+def _allowed(state: State, seat: int, move: RawMove) -> bool:
+    return state._engine._verdict(state._table, state._pause, seat, move) is None
+
+
+def _question(state: State) -> str:
+    seats = " and ".join(f"seat {seat}" for seat in state.to_act)
+    return f"`{state._engine.decision(state._pause).name}` is asked of {seats}"
+
+
+def _stated_first(one: str, other: str) -> tuple[str, str]:
+    return (other, one) if one == "it is not" else (one, other)
+
+
+def _changes(state: State, twin: State, viewer: int) -> Iterator[tuple[str, str, str]]:
+    """The bare name of each value that the viewer sees differently, and the two values in words."""
+    ours, theirs = _values(state, viewer), _values(twin, viewer)
+    for name in ours:
+        if name in theirs and ours[name] != theirs[name]:
+            bare = name.rsplit(".", 1)[-1]
+            yield bare, f"`{bare}` is {_plain(ours[name])}", f"`{bare}` is {_plain(theirs[name])}"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_plain, value))}]"
+    if isinstance(value, dict):
+        return str(value.get("name") or " ".join(f"{key} {part}" for key, part in value.items()))
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _on_purpose(place: Place) -> bool:
+    try:
+        last = [*words(place.source, place.line)][-1]
+    except (Mistake, IndexError):
+        return False
+    return last.kind == "COMMENT" and bool(_ON_PURPOSE.match(last.text))

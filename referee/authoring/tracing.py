@@ -1,0 +1,116 @@
+"""Compiles rules so that they note each line as it runs."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from referee.compiler import ir
+from referee.compiler.build import build
+from referee.compiler.check import Checked
+from referee.compiler.ir import Op
+from referee.game import Game
+from referee.runtime.slots import WATCH, Table
+from referee.runtime.types import BOOL, UNKNOWN
+from referee.syntax.source import Place
+from referee.syntax.tree import File
+
+_HOLD_BLOCKS = ("if", "for", "loop")
+
+
+@dataclass(eq=False)
+class Point:
+    """A statement, or the failing of a requirement. `parent` decides whether it runs. `writes` names a variable."""
+
+    place: Place
+    code: str
+    pure: bool
+    parent: "Point | None" = None
+    writes: str = ""
+    reached: bool = False
+
+    @property
+    def depth(self) -> int:
+        return 0 if self.parent in (None, self) else 1 + self.parent.depth  # type: ignore[union-attr]
+
+
+# Each statement of a rule that ran, with the number of events that came before it.
+Flow = list[tuple[Point, int]]
+
+
+class Tracer:
+    """All games that one tracer compiles share its points, so a line counts as run if it ran in any of them."""
+
+    def __init__(self) -> None:
+        self.flow: Flow | None = None
+        self.refusals: set[Point] = set()
+        self._points: dict[tuple[str, int, int, str], Point] = {}
+
+    def compile(self, files: list[File], options: Mapping[str, object]) -> Game:
+        # Optimising would drop the lines that options switch off, and merge others.
+        return Game(build(files, options, optimise=False, instrument=self._instrument))
+
+    def missed(self, names: Collection[str]) -> list[Point]:
+        """For each line of these files that has not wholly run, the first point that was never reached."""
+        lines: dict[tuple[str, int], Point] = {}
+        for (name, line, _, _), point in sorted(self._points.items(), key=lambda item: item[0]):
+            if name in names and not point.reached:
+                lines.setdefault((name, line), point)
+        return list(lines.values())
+
+    def lines(self, names: Collection[str]) -> int:
+        return len({(name, line) for name, line, _, _ in self._points if name in names})
+
+    def _trace(self, table: Table, point: Point) -> None:
+        point.reached = True
+        if point.code == "require":
+            self.refusals.add(point)
+        elif self.flow is not None and not point.pure and table[WATCH] is not None:
+            self.flow.append((point, len(table[WATCH].events)))
+
+    def _instrument(self, checked: Checked) -> dict[str, Any]:
+        texts = {function for _, function in checked.texts.values()}
+        outside = {checked.estimate, *texts, *checked.initialisers.values(), *checked.assumptions, *checked.displays}
+        for function in checked.symbols.functions:
+            if not function.starts and function not in outside:
+                function.body = self._block(function.body, None, pure=function.result is not None)
+        for guard in checked.symbols.guards.values():
+            for step in guard.steps:
+                if step.message is not None:
+                    step.test = ir.make("or", BOOL, step.test, _tracing(self._point(step.place, "require", pure=True)))
+        return {"trace": self._trace}
+
+    def _point(self, place: Place, code: str, *, pure: bool) -> Point:
+        return self._points.setdefault((place.source.name, place.line, place.column, code), Point(place, code, pure))
+
+    def _block(self, block: Op, parent: Point | None, *, pure: bool, own: bool = False) -> Op:
+        """With `own`, these are abilities in a loop over their cards, so each is its own reason for running."""
+        lines: list[Op] = []
+        latest = parent
+        for op in ir.block(block).args:
+            if op.place and not (op.code == "do" and op.args[0].code in ("say", "fault")):
+                latest = self._point(op.place, op.code, pure=pure)
+                latest.parent = latest if own else parent
+                latest.writes = op.data.name if op.code == "write" else ""
+                lines.append(ir.do(_tracing(latest), op.place))
+            if op.code in _HOLD_BLOCKS:
+                abilities = op.code == "for" and op.args[0].code == "bearers"
+                parts = (self._block(a, latest, pure=pure, own=abilities) if a.code == "block" else a for a in op.args)
+                op = op.with_args(tuple(parts))
+            lines.append(op)
+        return ir.block(*lines)
+
+
+def _tracing(point: Point) -> Op:
+    return ir.make("trace", UNKNOWN, data=point)
+
+
+def fork(one: Flow, other: Flow) -> Point | None:
+    """The statement at which two runs first went different ways, if they did."""
+    shared = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a[0] is not b[0]), None)
+    shared = min(len(one), len(other)) if shared is None else shared
+    ahead = [flow[shared][0] for flow in (one, other) if len(flow) > shared]
+    if ability := next((point for point in ahead if point.parent is point), None):
+        return ability
+    recency = {point: at for at, (point, _) in enumerate(one[:shared])}
+    parents = [point.parent for point in ahead if point.parent]
+    return max(parents, key=lambda point: (recency.get(point, -1), point.depth), default=next(iter(ahead), None))
