@@ -10,7 +10,7 @@ from referee.errors import UsageError
 from referee.game import State
 from referee.text import suggestion
 
-__all__ = ["BOT_NAMES", "Bot", "make_bot", "play", "play_decision"]
+__all__ = ["BOT_NAMES", "Bot", "Situation", "make_bot", "play", "play_decision"]
 
 BOT_NAMES = ("random", "greedy", "mcts")
 MOST_BUDGET = 1_000_000
