@@ -151,7 +151,10 @@ class _Audit:
                 self._make("receipt", None, self._receipts[-1].check_terms, header, line)
 
     def _after_rules(self) -> None:
-        verdict, header, line = self.verdict, self.verdict.header, self._header_line
+        verdict, header = self.verdict, self.verdict.header
+        # Where the header and the rules disagree, a break in the chain tells which of them was changed.
+        broken = verdict.problems.get("chain_intact")
+        line = self._header_line if broken is None else broken.line
         self._past_rules = True
         if rules_hash(self._sources) != header["rules_hash"]:
             verdict.fail("well_formed", LogError("`rules_hash` is not the hash of the rules that follow", line))

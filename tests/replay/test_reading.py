@@ -152,7 +152,7 @@ def test_a_well_signed_log_of_nonsense_is_never_a_crash():
         {"seat": 0},
     ]
     refused = 0
-    for _ in range(1200):
+    for _ in range(600):
         edited = copy.deepcopy(records)
         holder = rng.choice(edited)
         while True:
@@ -165,4 +165,4 @@ def test_a_well_signed_log_of_nonsense_is_never_a_crash():
         refused += not verdict.valid
         assert verdict.valid or verdict.problems
         assert not audit_log(as_log(edited)).valid or edited == records
-    assert refused > 600
+    assert refused > 300

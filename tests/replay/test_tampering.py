@@ -89,7 +89,7 @@ def test_any_edit_breaks_the_chain_at_its_own_line(records):
     for line, edited in edits_of(records):
         verdict = audit_log(as_log(edited))
         assert not verdict.valid
-        assert verdict.problems["chain_intact"].line == line
+        assert verdict.problems["chain_intact"].line == verdict.first_problem[1].line == line
 
 
 def test_any_edit_with_a_new_chain_breaks_the_signature(records):

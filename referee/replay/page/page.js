@@ -30,19 +30,23 @@ function coloured(element, seat) {
   return element;
 }
 
-// The golden angle keeps the hues of any number of kinds apart.
-const kinds = [...new Set(parts.map((part) => part.kind).filter(Boolean))].sort();
+const isNumber = (text) => /^-?\d+$/.test(text);
+const distinct = (values) => [...new Set(values.filter(Boolean))].sort();
+
+// Cards are coloured by kind or, where all are of one kind, by the first word printed on them, such as a suit.
+// The golden angle keeps any number of hues apart.
+const manyKinds = distinct(parts.map((part) => part.kind)).length > 1;
+const familyOf = (card) => (manyKinds ? card.kind : card.printed?.find(([, value]) => !isNumber(value))?.[1]);
+const families = distinct(parts.map(familyOf));
 
 function dressed(element, card) {
-  element.style.setProperty("--hue", (12 + Math.max(0, kinds.indexOf(card.kind)) * 137.5) % 360);
+  element.style.setProperty("--hue", (12 + Math.max(0, families.indexOf(familyOf(card))) * 137.5) % 360);
   element.classList.toggle("back", !card.title);
   element.classList.toggle("down", Boolean(card.face_down));
   const facts = [...(card.printed ?? []), ...(card.values ?? [])].map((pair) => pair.join(" ")).join(", ");
   element.title = [card.title ?? "An unseen card", card.face_down && "Face down", facts, card.text].filter(Boolean).join("\n");
   return element;
 }
-
-const isNumber = (text) => /^-?\d+$/.test(text);
 
 // A value in play takes the place of the printed one of the same name, and stands out if it differs.
 function drawFacts(card) {
@@ -74,7 +78,7 @@ function drawTabs(card) {
 
 function drawCard(card, classes, count) {
   const face = make("div", "card", count && make("span", "count", count));
-  if (card.title) face.append(make("div", "title", card.title), make("div", "kind", card.kind));
+  if (card.title) face.append(make("div", "title", card.title), make("div", "kind", manyKinds && card.kind));
   face.append(...drawFacts(card));
   return make("div", `slot ${classes}`, dressed(face, card), drawTabs(card));
 }
@@ -138,7 +142,7 @@ function drawArea(index, frame) {
 
 function outcome() {
   const { winners, reason } = match.result;
-  return `${winners.length ? `Won by ${winners.map(nameOf).join(" and ")}` : "No winner"}: ${reason}`;
+  return `${winners.length ? `Won by ${winners.map(fullName).join(" and ")}` : "No winner"}: ${reason}`;
 }
 
 function drawTable() {
