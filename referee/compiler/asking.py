@@ -48,8 +48,9 @@ def ask(node: Node, scope: Scope, otherwise: Op | None) -> Op:
     run = ir.do(ir.call(decision.dispatcher, ir.use(seat), ir.use(move)), place)
     stuck = ir.negated(ir.use(moves))
     if not until:
-        arms = (stuck, ir.block(otherwise or _no_move(word.text, place)), ir.block(pause, run))
-        return ir.block(asked, *listing, ir.make("if", UNKNOWN, *arms))
+        if otherwise is None:
+            return ir.block(asked, *listing, ir.when(stuck, _no_move(word.text, place)), pause, run)
+        return ir.block(asked, *listing, ir.make("if", UNKNOWN, stuck, ir.block(otherwise), ir.block(pause, run)))
     ends = []
     for name in until.kids:
         found = [one.number for one in decision.info.moves if one.name == name.text]
@@ -131,9 +132,8 @@ def dispatch(dispatcher: Function, moves: list[guards.Guard]) -> None:
         arms += [ir.make("==", BOOL, ir.use(number), ir.const(guard.info.number))]
         arms += [ir.block(ir.do(ir.call(guard.body, ir.use(seat), *args), guard.place))]
     if arms:
-        dispatcher.body = ir.block(
-            _hold(seat, move), ir.let(number, part(move, 0)), ir.make("if", UNKNOWN, *arms[:-2], arms[-1])
-        )
+        chosen = ir.make("if", UNKNOWN, *arms[:-2], arms[-1]) if len(moves) > 1 else arms[-1]
+        dispatcher.body = ir.block(_hold(seat, move), ir.let(number, part(move, 0)), chosen)
 
 
 def _hold(seat: Local, move: Local) -> Op:

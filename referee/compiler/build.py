@@ -46,7 +46,9 @@ def build(
         extras = instrument(checked) if instrument else {}
         writer, zone_wakes, needs_knowledge = _write(checked, _lower(checked, optimise))
         program = load_program(checked, writer, zone_wakes, needs_knowledge, extras)
-    except (RecursionError, SyntaxError, MemoryError):
+    except (RecursionError, SyntaxError, MemoryError) as error:
+        if isinstance(error, SyntaxError) and "too many" not in str(error):
+            raise
         # The limits on nesting each stop short of this. Several of them, all near their limit together, may not.
         top = min(files, key=lambda file: file.source.name).source
         message = "The rules nest too deeply to compile. Split the deepest expression into definitions."
@@ -151,7 +153,7 @@ def _write(checked: Checked, functions: list[Function]) -> tuple[PieceWriter, di
     )
     for function in functions:
         writer.function(function)
-    return writer, zone_wakes, bool(graph.reaching(lambda op: op.code == "offer"))
+    return writer, zone_wakes, bool(graph.reaching(lambda op: op.code in ("offer", "sees")))
 
 
 def _wakes(checked: Checked) -> tuple[dict[Variable, int], dict[str, int]]:

@@ -154,9 +154,12 @@ def _call(node: Node, scope: Scope) -> Op:
         if len(given.kids) != 1 or given.kids[0].kind != "name":
             raise Mistake(node.place, "arguments", f"`{word.text}` takes a kind, as in `{word.text}(Card)`.")
         return names.of_kinds(symbols, symbols.kinds_of(given.kids[0]), word.text[:-1])
-    built_in = FUNCTIONS | SCENARIO_FUNCTIONS if scope.in_scenario else FUNCTIONS
+    testing = scope.in_scenario or word.place.source.name.endswith(".test")
+    built_in = FUNCTIONS | SCENARIO_FUNCTIONS if testing else FUNCTIONS
     if word.text in built_in:
         return built_in[word.text](Arguments(symbols, word.text, node, several(given.kids, scope), given.kids))
+    if word.text in SCENARIO_FUNCTIONS:
+        raise Mistake(word.place, "misplaced", f"`{word.text}` belongs in a `scenario`, or in a `.test.rules` file.")
     if action := symbols.entry("action", word.text, word):
         raise Mistake(word.place, "type", f"`{word.text}` is a {action.word}, so it has no value. Only a `def` has.")
     raise symbols.report.unknown(word, "definition", [*symbols.names("def"), *built_in, "cards", "names"])

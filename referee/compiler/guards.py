@@ -28,7 +28,11 @@ class Offer:
     place: Place
 
     def candidates(self, source: Op) -> Op:
-        loop = ir.each(self.item, source, ir.when(ir.every(*self.tests), ir.give(ir.use(self.item))))
+        """All that could be picked. The loop has a local of its own, so it leaves the parameter alone."""
+        one = Local(self.item.name, self.item.type)
+        loop = ir.each(
+            one, source, ir.when(ir.substituted(ir.every(*self.tests), self.item, ir.use(one)), ir.give(ir.use(one)))
+        )
         listed = ir.fold("list", list_of(self.item.type), loop)
         return ir.make("choice", UNKNOWN, listed, *self.pick, place=self.place) if self.pick else listed
 

@@ -153,6 +153,10 @@ def pack(*values: Op, of: Type = UNKNOWN) -> Op:
     return Op("tuple", of, values)
 
 
+def substituted(op: Op, local: Local, value: Op) -> Op:
+    return op.rewritten(lambda one: value if one.code == "local" and one.data is local else one)
+
+
 def free_locals(*ops: Op) -> list[Local]:
     """The locals that are read or set here, and declared elsewhere."""
     own = {one.data for op in ops for one in op.walk() if one.code in ("for", "let", "bind")}

@@ -1,6 +1,7 @@
 """From each move's one guard, builds both the code that lists legal moves and the code that explains a refusal."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from referee import limits
 from referee.compiler import ir
@@ -153,7 +154,7 @@ def _families(op: Op) -> set[int] | None:
         if len(steps) < 2 or steps[-1].code != "yield" or steps[-1].args[0].data is not steps[-2].data:
             return None
         loops = steps[:-1]
-        for outer, inner in zip(loops, loops[1:], strict=False):
+        for outer, inner in pairwise(loops):
             zone = inner.args[0].args[0] if inner.code == "for" and inner.args[0].code == "cards" else None
             if outer.code != "for" or zone is None or zone.code != "zone" or zone.args[0].data is not outer.data:
                 return None

@@ -111,9 +111,14 @@ def member(symbols: Symbols, owner: Op, word: Node) -> Op:
             if entry.word == "var":
                 return ir.read(meaning, owner)
             return ir.make("zone", symbols.card_type(meaning.holds.kinds, "zone"), owner, data=meaning.base)
-    if (entry := symbols.entry("value", text, word)) and (param := _sole_parameter(symbols, entry)):
-        if fits(of, param) or (of.form == param.form == "card" and _applies(symbols, of, param.kinds, word)):
-            return ir.call(symbols.meaning(entry), owner, place=word.place)
+    entry = symbols.entry("value", text, word)
+    param = entry and _sole_parameter(symbols, entry)
+    if (
+        entry
+        and param
+        and (fits(of, param) or (of.form == param.form == "card" and _applies(symbols, of, param.kinds, word)))
+    ):
+        return ir.call(symbols.meaning(entry), owner, place=word.place)
     if of.form in ("card", "name") and (having := _having(symbols, text)) and _applies(symbols, of, having, word):
         attribute = symbols.kinds[min(having)].attributes[text]
         return ir.lookup(symbols.attribute_table(text, attribute), owner, attribute)

@@ -1,12 +1,11 @@
 """The simple operations of the intermediate form, each as one Python expression.
 
-`{0}`, `{1}`… are the operands, `{t}` is a free variable, `{data}` is the operation's data, `S` is the table and `Z` its zones.
-Constant folding evaluates these same expressions, so it cannot disagree with generated code.
+`{0}`, `{1}`… are the operands, `{t}` is a free variable, `{data}` is the operation's data, `S` is the table
+and `Z` its zones. Constant folding evaluates these same expressions, so it cannot disagree with generated code.
 """
 
 from typing import NamedTuple
 
-from referee import limits
 from referee.runtime.slots import KNOWN, WATCH, WHERE
 
 
@@ -33,7 +32,8 @@ OPERATORS = {
     "max": Operator("({t} if ({t} := {0}) > ({t}_ := {1}) else {t}_)"),
     "min": Operator("({t} if ({t} := {0}) < ({t}_ := {1}) else {t}_)"),
     "same": Operator("{0}"),
-    "fits": Operator(f"({{t}} if -{limits.NUMBER} <= ({{t}} := {{0}}) <= {limits.NUMBER} else too_big())", total=False),
+    # Python compares numbers of one machine word quickest.
+    "fits": Operator("({t} if -999999999 <= ({t} := {0}) <= 999999999 else large({t}))", total=False),
     "is_none": Operator("({0} is None)"),
     "need": Operator("({t} if ({t} := {0}) is not None else missing({data}))", total=False),
     "get": Operator("{0}.get({1})"),
@@ -47,7 +47,7 @@ OPERATORS = {
     "without": Operator("without({0}, {1})", scans=True),
     "span": Operator("span({0}, {1})", total=False, scans=True),
     "times": Operator("range({0})"),
-    "item": Operator("item({0}, {1})", total=False),
+    "item": Operator("({t}[{t}_] if len({t} := {0}) > ({t}_ := {1}) >= 0 else no_item({t}, {t}_))", total=False),
     "part": Operator("{0}[{1}]"),
     "first": Operator("({t}[0] if ({t} := {0}) else None)"),
     "last": Operator("({t}[-1] if ({t} := {0}) else None)"),

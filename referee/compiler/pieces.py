@@ -71,7 +71,7 @@ class PieceWriter(Writer):
             if op.code == "do":
                 self._pauses[op] = op.args[0].code == "call" and op.args[0].data in self._pausing
             else:
-                inner = op.code in ("block", "if", "for", "loop") and any([self._can_pause(arg) for arg in op.args])
+                inner = op.code in ("block", "if", "for", "loop") and any(map(self._can_pause, op.args))
                 self._pauses[op] = inner or op.code == "pause"
         return self._pauses[op]
 
@@ -91,11 +91,15 @@ class PieceWriter(Writer):
             self._copying, self._exit = self._copying - 1, exit
             return
         frame = self._frame(piece)
-        if piece and next((op.code for op in piece.run[piece.start :] if self._can_pause(op)), "") == "pause":
+        if piece and self._leads_to_pause(piece):
             # It cannot come round again without pausing or leaving, so calling it will not pile up Python's stack.
             self.line(f"return p{piece.number}(S, {frame})")
         else:
             self.line(f"return {frame}")
+
+    def _leads_to_pause(self, piece: Piece) -> bool:
+        ahead = (piece.run[index] for index in range(piece.start, min(piece.start + 50, len(piece.run))))
+        return next((op.code for op in ahead if self._can_pause(op)), "") == "pause"
 
     def _is_short(self, piece: Piece) -> bool:
         """Whether to write a piece again in place of going to it. Copies are small, and nest only twice."""
@@ -103,7 +107,7 @@ class PieceWriter(Writer):
             return False
         rest = piece.run[piece.start :]
         pausing = next((op for op in rest if self._can_pause(op)), None)
-        return (pausing is None or pausing.code == "pause") and sum(1 for op in rest for _ in op.walk()) < 80
+        return (pausing is None or pausing.code in ("pause", "loop")) and sum(1 for op in rest for _ in op.walk()) < 80
 
     def _piece(
         self, run: Sequence[Op], start: int, scope: list[Local], after: Piece | None, exit: Piece | None
@@ -153,9 +157,10 @@ class PieceWriter(Writer):
         elif op.code == "for":
             self._flow(_counting(op), 0, scope, after, exit)
         else:
-            again = self._piece(op.args[0].args, 0, scope, None, after)
-            again.after = again
-            self._go(again)
+            if (op, after) not in self._pieces:
+                self._pieces[op, after] = again = self._piece(op.args[0].args, 0, scope, None, after)
+                again.after = again
+            self._go(self._pieces[op, after])
 
 
 def _counting(loop: Op) -> tuple[Op, ...]:

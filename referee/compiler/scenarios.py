@@ -120,7 +120,7 @@ def _fix(node: Node, scope: Scope) -> tuple[str, list[Op]]:
         return word.text, [expressions.typed(one, scope, INT) for one in nodes]
     values = expressions.several(nodes, scope)
     for value, at in zip(values, nodes, strict=True):
-        if word.text == "draws" and value.type.plain.form not in ("card", "name"):
+        if word.text == "draws" and (value.type.item or value.type).form not in ("card", "name"):
             raise Mistake(at.place, "type", "A draw is fixed by a card or a card's name.")
     return word.text, values
 

@@ -63,8 +63,7 @@ class Simplifier:
         if function.result and len(lines) == 1 and lines[0].code == "return" and size <= _INLINED_NODES:
             self._small[function] = Op("same", function.result, lines[0].args, None, lines[0].place)
         elif not function.result and size <= _INLINED_RULE_NODES and function not in self.kept:
-            if not any(op.code == "return" for op in body.walk()):
-                self._small[function] = body
+            self._small.update({} if any(op.code == "return" for op in body.walk()) else {function: body})
 
     def run_of(self, ops: list[Op]) -> list[Op]:
         """Simplify expressions that are worked out one after the other."""
@@ -113,7 +112,7 @@ class Simplifier:
             # One pass, as over the other seats in a game for two.
             only = ir.lookup(tuple(row[0] for row in items.data), items.args[0], local.type)
             return (
-                self._visit(_substituted(body, local, only))
+                self._visit(ir.substituted(body, local, only))
                 if items.args[0].code == "local"
                 else ir.block(ir.let(local, only), body)
             )
@@ -234,7 +233,7 @@ class Simplifier:
 
     def _simple_fits(self, op: Op) -> Op:
         inner = op.args[0]
-        return inner if inner.code in ("read", "lookup", "count", "roll", "fits") else self._operator(op)
+        return inner if _surely_fits(inner) else self._operator(op)
 
     def _operator(self, op: Op) -> Op:
         operator = OPERATORS.get(op.code)
@@ -275,8 +274,16 @@ class Simplifier:
         return ir.const(table[0], of) if table and table.count(table[0]) == size else ir.lookup(table, index, of)
 
 
-def _substituted(op: Op, local: Local, value: Op) -> Op:
-    return op.rewritten(lambda one: value if one.code == "local" and one.data is local else one)
+def _surely_fits(number: Op) -> bool:
+    """Variables and attributes were within the limit when they were set."""
+    if number.code in ("min", "max", "choose"):
+        return all(map(_surely_fits, number.args[-2:]))
+    if number.code in ("quotient", "negate", "abs"):
+        return _surely_fits(number.args[0])
+    values = (number.data,) if number.code == "const" else number.data if number.code == "lookup" else ()
+    if values and len(values) <= _LARGEST_TABLE:
+        return all(abs(value or 0) <= limits.NUMBER for value in values)
+    return number.code in ("read", "count", "roll", "fits")
 
 
 def _without_unused(body: Op, total: Callable[[Op], bool]) -> Op:

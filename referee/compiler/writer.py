@@ -115,7 +115,7 @@ class Writer:
             return False
         if op not in self._bulky:
             own = op.code in _STATEMENTS or self._is_chancy(op) or (op.code == "same" and op.place is not None)
-            self._bulky[op] = own or any([self.bulky(arg) for arg in op.args])
+            self._bulky[op] = own or any(map(self.bulky, op.args))
         return self._bulky[op]
 
     def _is_chancy(self, op: Op) -> bool:

@@ -29,7 +29,7 @@ def history(position: Position, viewer: int | None) -> list[Told]:
         if viewer == origin.seat and origin.source is not None:
             told = history(origin.source, viewer)
         again = origin.start.clone()
-        again._table[WATCH] = Recorder(again._engine.layout)
+        again._table[WATCH] = Recorder(again._engine.program.zones.knowledge)
     else:
         again = Position.begin(position.game, origin, seam, watch=True)
     values = _values(again, viewer) if told else {}

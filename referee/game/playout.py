@@ -30,7 +30,7 @@ def playout(state: "State", rng: Random, most: int | None, counts: Counter[str] 
 
 
 def _simple_decisions(state: "State", rng: Random, end: int, tally: list[int]) -> None:
-    """Play for as long as one seat at a time picks from a plain list. The state is brought up to date only at the end."""
+    """Play for as long as one seat at a time picks from a plain list. The state catches up only at the end."""
     table, pause, trail, decisions = state._table, state._pause, state._trail, state.decisions
     pieces, has_choice, random = state._engine.pieces, state._engine.has_choice, rng.random
     try:

@@ -76,7 +76,7 @@ class Position:
         self = cls(game, key, game.engine.program.initial)
         self._table[SEAM] = chance
         if watch:
-            self._table[WATCH] = Recorder(game.engine.layout)
+            self._table[WATCH] = Recorder(game.engine.program.zones.knowledge)
         return self
 
     @classmethod
@@ -102,10 +102,11 @@ class Position:
         if self._know() and decisions == self.decisions:
             return self._know()[seat].copy()
         if self._past is None or decisions >= len(self._past):
-            self._past = past = []
+            past: list[list[list[int]]] = []
             for again in self._replayed():
                 known = again._table[KNOWN]
                 past.append(past[-1] if past and past[-1] == known else [*map(list.copy, known)])
+            self._past = past
         return self._past[decisions][seat]
 
     def _replayed(self) -> Iterator["Position"]:

@@ -123,7 +123,8 @@ def _spots(state: "State", seat: int) -> list[Spot]:
     pending = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
     for zone in pending:
         family, cards = layout.zones[zone], table[ZONES][zone]
-        for card in cards if family.visibility == "public" else sorted(cards, key=lambda card: abs(column[card])):
+        in_order = family.visibility in ("public", "hidden")
+        for card in cards if in_order else sorted(cards, key=lambda card: abs(column[card])):
             below = [other for other in hosted if table[ZONES][other.base + card]]
             pending += [other.base + card for other in below]
             if column[card] <= 0:
@@ -192,21 +193,16 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
             for card in dealt:
                 column[card] = initial[card]
     order = {card: index for index, card in enumerate(dealt)}
-    placed = {}
     lying: list[int] = []
     for zone, cards in enumerate(table[ZONES]):
         if not cards:
             continue
         visibility = layout.zones[zone].visibility
         if visibility == "shuffled":
-            # Only the places that the seat knows of stay fixed, with those that lie nearer to the end.
             top, bottom = table[PLACED].get(zone, (0, 0))
-            top = max((at + 1 for at in range(top) if own[cards[at]]), default=0)
-            bottom = max((at for at in range(1, bottom + 1) if own[cards[-at]]), default=0)
             end = len(cards) - bottom
             table[ZONES][zone] = (*cards[:top], *sorted(cards[top:end]), *cards[end:])
-            placed.update({zone: (top, bottom)} if top or bottom else {})
-        elif visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
+        elif visibility == "private" and not knowledge.audience(table, zone)[0] >> seat & 1:
             table[ZONES][zone] = tuple(sorted(cards, key=lambda card: (order.get(card, -1), own[card])))
         if visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
             table[slots.PEEKED] |= any(own[card] for card in cards)
@@ -214,7 +210,6 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
             table[slots.PEEKED] |= any(table[KNOWN][-1][card] for card in cards)
         if visibility in ("public", "private"):
             lying += table[ZONES][zone]
-    table[PLACED] = placed
     # The others know what they can see, and no more.
     spectator = table[KNOWN][-1]
     for other in range(layout.seats):

@@ -16,11 +16,11 @@ _PLAIN = (
         primitives.by_zero,
         primitives.outcome,
         primitives.in_order,
-        primitives.item,
+        primitives.no_item,
         primitives.missing,
         primitives.span,
     ),
-    *(primitives.too_big, primitives.too_long, primitives.too_many_moves, primitives.without),
+    *(primitives.large, primitives.too_long, primitives.too_many_moves, primitives.without),
     *(chance.roll, choices.choice, choices.possible),
 )
 

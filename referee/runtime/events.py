@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing, capitalised
+from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import Layout, MoveInfo, Sentence
-from referee.runtime.slots import KNOWN, Table
+from referee.runtime.slots import KNOWN, WHERE, Table
 from referee.runtime.types import SEAT, Type, leaves, list_of
-from referee.runtime.zones import AT_BOTTOM, ON_TOP
+from referee.runtime.zones import AT_BOTTOM, FROM_TOP, ON_TOP
 
 Told = dict[str, Any]
 _CARD = Type("card")
@@ -45,14 +46,47 @@ class Event:
         return told
 
 
+class _Named:
+    """The cards that the latest move named. Whoever sees one put or shown sees it in the move too.
+
+    That is not so for a card out of an unseen zone if chance, or another card out of that zone, is involved: seeing it
+    would not tell that it was the one named. Events are read only at the next pause, so this can be taken back.
+    """
+
+    def __init__(self, move: Event, chance: int) -> None:
+        self.move = move
+        self.chance = chance
+        self.unseen: dict[int, int] = {}
+        self._before: dict[int, tuple[Sequence[int], Event]] = {}
+        self._mixed: set[int] = set()
+
+    def appears(self, event: Event, card: int, source: int, *, by_chance: bool) -> bool:
+        """Returns whether the move now tells of this card."""
+        handles = self.move.handles
+        if card in self._before:
+            return False
+        if card in handles and (card not in self.unseen or not (by_chance or source in self._mixed)):
+            self._before[card] = handles[card], event
+            handles[card] = [
+                old if old > 0 else new or old for old, new in zip(handles[card], event.handles[card], strict=True)
+            ]
+            return True
+        self._mixed.add(source)
+        for other, (old, told) in self._before.items():
+            if self.unseen.get(other) == source:
+                handles[other], told.detail = old, False
+        return False
+
+
 class Recorder:
     """Collects the events and the chance outcomes of a watched state."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.layout = knowledge.layout
+        self._knowledge = knowledge
         self.events: list[Event] = []
         self.chance: list[Told] = []
-        self._fresh_move: Event | None = None
+        self._named: _Named | None = None
         self._rolls: list[Event] = []
 
     def take_events(self) -> list[Event]:
@@ -78,29 +112,33 @@ class Recorder:
         event = self._add(_move, seat, info, move[1:], sealed, told)
         for (_, of), value in zip(info.params, move[1:], strict=True):
             self._note(table, event, value, of)
-        self._fresh_move, self._rolls = None if sealed else event, []
-
-    def _reveal_in_move(self, cards: Sequence[int], handles: dict[int, Sequence[int]]) -> bool:
-        """If the first card that a move puts or shows is one that it named, whoever sees it now sees it in the move."""
-        move, self._fresh_move = self._fresh_move, None
-        if move is None or not cards or not all(card in move.handles for card in cards):
-            return False
-        for card in cards:
-            move.handles[card] = handles[card]
-        return True
+        self._rolls = []
+        self._named = _Named(event, len(self.chance)) if event.handles and not sealed else None
+        for card, handles in event.handles.items():
+            # Others cannot tell which card of a hand or a pile was named, even if they know what lies there.
+            zone = table[WHERE][card]
+            watchers = self._knowledge.audience(table, zone)[0] | 1 << seat
+            if watchers != self._knowledge.everyone:
+                event.handles[card] = [handle if watchers >> viewer & 1 else 0 for viewer, handle in enumerate(handles)]
+                if self._named:
+                    self._named.unseen[card] = zone
 
     def moved(self, table: Table, card: int, source: int, zone: int, before: Sequence[int], how: int) -> None:
         event = self._add(_put, card, source, zone, how & (ON_TOP | AT_BOTTOM))
         self._note(table, event, source, _ZONE)
         self._note(table, event, zone, _ZONE)
         event.handles[card] = [column[card] or old for column, old in zip(table[KNOWN], before, strict=True)]
-        event.detail = self._reveal_in_move((card,), event.handles)
+        if self._named:
+            by_chance = bool(how & FROM_TOP) or len(self.chance) != self._named.chance
+            event.detail = self._named.appears(event, card, source, by_chance=by_chance)
 
     def showed(self, table: Table, cards: Sequence[int], seats: Sequence[int] | None) -> None:
         event = self._add(_show, tuple(cards), seats)
         event.audience = seats
         self._note(table, event, cards, list_of(_CARD))
-        self._reveal_in_move(cards, event.handles)
+        if self._named and seats is None:
+            for card in cards:
+                self._named.appears(event, card, table[WHERE][card], by_chance=len(self.chance) != self._named.chance)
 
     def shuffled(self, table: Table, zone: int) -> None:
         self._note(table, self._add(_shuffle, zone), zone, _ZONE)

@@ -85,11 +85,11 @@ class Knowledge:
         for viewer, column in enumerate(table[KNOWN]):
             if insiders >> viewer & 1:
                 continue
-            shuffled = self._families[source].visibility == "shuffled"
-            if not seers >> viewer & 1 or (shuffled and not column[card]):
+            pile = self._families[source].visibility != "private"
+            if not seers >> viewer & 1 or (pile and not column[card]):
                 for other in were_there:
                     column[other] = 0
-            elif not shuffled:
+            elif not pile:
                 # Copies look alike, so the one that appears counts as the one that was known first.
                 alike = [other for other in were_there if designs[other] is designs[card]]
                 handles = sorted((column[other] for other in alike), key=lambda handle: (not handle, handle))
@@ -126,11 +126,14 @@ class Knowledge:
         return zone, 1, self.layout.cards[card].first
 
     def position(self, table: Table, card: int) -> int | None:
-        """How far from the top of a shuffled zone the card lies, if its place is fixed."""
+        """How far from the top the card lies: in a hidden zone, or in a shuffled one if its place is fixed."""
         zone = table[WHERE][card]
-        if zone not in table[PLACED]:
+        if self._families[zone].visibility == "hidden":
+            top, bottom = len(table[ZONES][zone]), 0
+        elif zone in table[PLACED]:
+            top, bottom = table[PLACED][zone]
+        else:
             return None
-        top, bottom = table[PLACED][zone]
         index: int = table[ZONES][zone].index(card)
         return index if index < top or index >= len(table[ZONES][zone]) - bottom else None
 

@@ -14,8 +14,10 @@ def missing(what: str) -> NoReturn:
     fault(f"`{what}` is none here, but a value is needed.")
 
 
-def too_big() -> NoReturn:
-    fault(f"A number has passed the limit of {limits.NUMBER:,}.")
+def large(number: int) -> int:
+    if abs(number) > limits.NUMBER:
+        fault(f"A number has passed the limit of {limits.NUMBER:,}.")
+    return number
 
 
 def too_long(most: int) -> NoReturn:
@@ -36,10 +38,8 @@ def span(low: int, high: int) -> Items:
     return tuple(range(low, high + 1))
 
 
-def item(items: Items, index: int) -> Any:
-    if not 0 <= index < len(items):
-        fault(f"There is no item {index} in a list of {len(items)}. Items count from 0.")
-    return items[index]
+def no_item(items: Items, index: int) -> NoReturn:
+    fault(f"There is no item {index} in a list of {len(items)}. Items count from 0.")
 
 
 def without(items: Items, unwanted: Items) -> Items:
@@ -59,9 +59,7 @@ def outcome(seats: int, reason: str, winners: Items | None, payoffs: Items | Non
         payoffs = tuple((1 if seat in winners else -1) if winners else 0 for seat in range(seats))
     elif len(payoffs) != seats:
         fault(f"There are {len(payoffs)} payoffs for {seats} seats.")
-    best, worst = max(payoffs), min(payoffs)
-    if best > limits.NUMBER or worst < -limits.NUMBER:
-        too_big()
+    best, worst = large(max(payoffs)), large(min(payoffs))
     if winners is None:
         winners = tuple(seat for seat in range(seats) if payoffs[seat] == best > worst)
     return Result(tuple(sorted(set(winners))), reason, payoffs)

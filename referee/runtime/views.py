@@ -89,7 +89,7 @@ class Viewer:
         if family.visibility == "public":
             if table[KNOWN][-1][card] < 0:
                 data["face_down"] = True
-        elif family.visibility == "shuffled" and (position := self._knowledge.position(table, card)) is not None:
+        elif (position := self._knowledge.position(table, card)) is not None:
             data["position"] = position
         plan = self._card_plans.get((design.kind, family))
         if plan is None:

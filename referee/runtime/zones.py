@@ -104,7 +104,7 @@ class Zones:
             self._place(table, zone, 0, 0)
         else:
             index = bisect(cards, card)
-            table[ZONES][zone] = cards[:index] + (card,) + cards[index:]
+            table[ZONES][zone] = (*cards[:index], card, *cards[index:])
 
     def _place(self, table: Table, zone: int, top: int, bottom: int) -> None:
         placed = {other: counts for other, counts in table[PLACED].items() if other != zone}
