@@ -5,6 +5,7 @@ from random import Random
 
 from referee.bots.situation import Option
 from referee.game import Move, State
+from referee.game.moves import Moves
 from referee.runtime.slots import ACTIVE, KEY, USED
 
 # With no estimate, a rollout goes on to the end of the game, but no further than this.
@@ -26,7 +27,7 @@ def active(state: State) -> int:
 
 def keys(moves: Sequence[Move]) -> Sequence[Hashable]:
     """What tells moves apart, at a fraction of the cost of hashing them. They match across one seat's samples."""
-    return moves.raw  # type: ignore[attr-defined, no-any-return]
+    return moves.raw if isinstance(moves, Moves) else [move._raw for move in moves]
 
 
 def has_estimate(state: State) -> bool:

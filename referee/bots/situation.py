@@ -68,7 +68,7 @@ class Situation:
             raise UsageError(f"Seat {seat} has begun a choice, and a bot makes only whole ones.")
         if len(self._choices) > 1:
             copy.apply(seat, copy.legal_moves(seat)[move])
-        places = {_as_argument(one): place for place, one in enumerate(choice["candidates"])}
+        places = {as_argument(one): place for place, one in enumerate(choice["candidates"])}
         picks = []
         while copy.decisions == self.__state.decisions:
             step = rng.choice(copy.legal_moves(seat))
@@ -95,7 +95,7 @@ def _has_choices(state: State) -> bool:
     return any(move.choice is not None for move in state.game.engine.decision(state._pause).moves)
 
 
-def _as_argument(value: Any) -> Any:
+def as_argument(value: Any) -> Any:
     """A value of a decision, in the form that `Move.args` gives it."""
     if not isinstance(value, dict):
         return value
