@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Any
 
 from referee.bots import make_bot, play_decision
-from referee.errors import UsageError
 from referee.game import Game, compile_sources, complete_upload
 from referee.game.snapshot import restore
 from referee.v1.referee_pb2 import DescribeGameRequest
@@ -16,15 +15,13 @@ _BLIND_TRIES = 1000
 
 
 def play_built_in(seat: Seat, spec: str, seed: int, game: Game | None = None, after: Collection[int] = ()) -> Result:
-    """Play to the end.
+    """Play to the end. Only `random` can do without a match that allows search.
 
     In a simultaneous decision it lets the seats in `after` go first, so that a seeded match does not turn on which
     thread is quicker. The seat must then have an `on_events`, or it would not hear that they have decided.
     """
     bot, dice = make_bot(spec, seed), random.Random(seed)
-    if spec != "random" and not seat.match.search:
-        raise UsageError(f"{spec} needs to look ahead, and this match does not allow it (see `referee serve --search`)")
-    rules = game or (game_of(seat) if seat.match.search else None)
+    rules = (game or game_of(seat)) if seat.match.search else None
 
     def decide(turn: Turn) -> Move:
         while after and seat.result is None and (view := seat.view) and any(other in view.to_act for other in after):

@@ -63,7 +63,7 @@ def parse_player(text: str) -> Player:
 
 def parse_seats(text: str, seats: int) -> list[Player]:
     """Read a list with a player for each seat, or one player for them all."""
-    entries, position = [], 0
+    entries, position = list[str](), 0
     while position < len(text) or not entries:
         found = _ONE_SEAT.match(text, position)
         assert found is not None

@@ -7,6 +7,8 @@ from typing import TextIO
 from referee.text import printable
 from referee_client import Event, Result
 
+_GOES = " goes from "
+
 
 class Narrator:
     """Numbers the moves, and sets what follows from each beneath it."""
@@ -23,13 +25,20 @@ class Narrator:
 
 
 def sentences(events: Iterable[Event]) -> Iterator[tuple[Event, str]]:
-    """What a story tells of the events. A run of the same sentence, as in a deal, is told once."""
-    for _, run in groupby((event for event in events if not event.detail), key=lambda event: event.text):
-        first, *again = run
-        if first.type == "move":
-            yield from ((event, printable(event.text)) for event in (first, *again))
-        else:
-            yield first, printable(first.text) + (f" ({len(again) + 1} times)" if again else "")
+    """What a story tells of the events. Cards that go the same way in a row, as in a deal, share a sentence."""
+    for way, run in groupby((event for event in events if not event.detail), key=_way):
+        told = list(run)
+        if way is None or len(told) == 1:
+            yield from ((event, printable(event.text)) for event in told)
+            continue
+        named = [event.text.rpartition(_GOES)[0] for event in told if event.fields["card"].name]
+        unseen = len(told) - len(named)
+        *most, last = [*named, *([f"{unseen} {'unseen ' * bool(named)}card{'s' * (unseen > 1)}"] if unseen else [])]
+        yield told[0], printable(f"{', '.join(most)}{' and ' * bool(most)}{last} go from {way}")
+
+
+def _way(event: Event) -> str | None:
+    return event.text.rpartition(_GOES)[2] if event.type == "put" and _GOES in event.text else None
 
 
 def seat_name(seat: int, names: Sequence[str]) -> str:

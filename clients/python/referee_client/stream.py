@@ -9,7 +9,7 @@ import grpc
 
 from referee.v1.referee_pb2_grpc import RefereeServiceStub
 from referee_client.connection import Connection, Retries, failure
-from referee_client.errors import ServerError
+from referee_client.errors import ClientError, ServerError
 
 Response = TypeVar("Response")
 
@@ -23,6 +23,7 @@ class Stream(Generic[Response]):
         self._retries = Retries(connection)
         self._call: Any = None
         self._heard = 0
+        self._closed = False
         self._inbox: queue.SimpleQueue[Response | ServerError] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
@@ -36,6 +37,8 @@ class Stream(Generic[Response]):
 
     def receive(self) -> Response:
         while True:
+            if self._closed:
+                raise ClientError("the stream has been closed")
             if self._call is None:
                 self._open()
             try:
@@ -48,10 +51,16 @@ class Stream(Generic[Response]):
                 if self._heard == 2:
                     self._retries = Retries(self._connection)
                 return item
-            self.close()
-            self._retries.pause(self._channel, item)
+            self._hang_up()
+            if not self._closed:
+                self._retries.pause(self._channel, item)
 
     def close(self) -> None:
+        """Any thread may call this."""
+        self._closed = True
+        self._hang_up()
+
+    def _hang_up(self) -> None:
         call, self._call = self._call, None
         self._outbox.put(None)
         if call is not None:

@@ -1,0 +1,216 @@
+"""`referee join`: take a seat in a match on a running server, watch one, or make a new one there."""
+
+import argparse
+import hashlib
+import hmac
+import os
+import secrets
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from referee.cli.arguments import add_json, add_overlays, load_game
+from referee.cli.output import complain, print_json, say
+from referee.cli.seating import add_clocks, add_seed, check_writable, clocks_of
+from referee.client.built_in import play_built_in
+from referee.client.commands import BotProcess, exit_in_words
+from referee.client.hosting import Clocks, client_errors, upload
+from referee.client.players import Player, derived_seed, parse_player
+from referee.errors import RefereeError, UsageError
+from referee.terminal.person import Person, open_console, play_people
+from referee.terminal.story import Narrator, outcome, seat_name
+from referee.v1.referee_pb2 import GetReceiptRequest, GetServerRequest, GetUpdateRequest
+from referee_client import Connection, Result, Seat, ServerError, create_match, fetch_log, watch
+
+_FIRST_PATIENCE, _PATIENCE = 3, 600
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "token", metavar="TOKEN", nargs="?", help="a seat's token, or a spectator's to watch (or set REFEREE_TOKEN)"
+    )
+    parser.add_argument(
+        "--server",
+        default=os.environ.get("REFEREE_ADDRESS") or "127.0.0.1:50051",
+        metavar="HOST:PORT",
+        help="one address, or several with commas (default REFEREE_ADDRESS, or 127.0.0.1:50051)",
+    )
+    parser.add_argument(
+        "--tls-roots",
+        default=os.environ.get("REFEREE_TLS_ROOTS"),
+        metavar="FILE",
+        help="use TLS, and trust these PEM certificates, or with `system`, the usual ones (or set REFEREE_TLS_ROOTS)",
+    )
+    parser.add_argument(
+        "--as",
+        dest="player",
+        default="human",
+        metavar="PLAYER",
+        help="human (the default), a built-in bot or a command",
+    )
+    parser.add_argument("--log", type=Path, metavar="FILE", help="where to write the log (default match-ID.jsonl)")
+    parser.add_argument("--receipt", type=Path, metavar="FILE", help="where to write the receipt (default: by the log)")
+    add_json(parser)
+    new = parser.add_argument_group("a new match")
+    new.add_argument("--new", dest="rules", metavar="RULES", help="create a match, print its tokens and take seat 0")
+    new.add_argument("--no-seat", action="store_true", help="only print the tokens")
+    add_overlays(new)  # type: ignore[arg-type]
+    new.add_argument("--players", metavar="NAME,...", help="a name for each seat")
+    add_seed(new, "fix the dice and the draws")
+    new.add_argument(
+        "--organiser-key-file", type=Path, metavar="FILE", help="if the server has a key (or set REFEREE_ORGANISER_KEY)"
+    )
+    add_clocks(parser, Clocks(), "clocks of a new match")
+
+
+def run(args: argparse.Namespace) -> int:
+    token = _check(args)
+    player = parse_player(args.player)
+    out = sys.stderr if args.json else sys.stdout
+    key = _organiser_key(args.organiser_key_file) if args.rules else None
+    with (
+        client_errors(),
+        Connection(args.server, tls_roots=args.tls_roots, organiser_key=key, patience=_FIRST_PATIENCE) as connection,
+    ):
+        # A wrong address should be told at once, but in a match it is worth waiting for a server to come back.
+        connection.call(lambda stub: stub.GetServer, GetServerRequest())
+        if args.rules:
+            token = _create(args, connection, out)
+            if args.no_seat:
+                return 0
+        connection.patience = _PATIENCE
+        update = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update
+        match, seat = update.match, update.seat if update.HasField("seat") else None
+        if seat is None and not player.is_human:
+            raise UsageError("this token has no seat, so it can only watch")
+        role = "watching" if seat is None else seat_name(seat, match.players)
+        say(f"Match {match.id} of {match.game}: you are {role}.", out)
+        try:
+            result = _watch(args, token, connection) if seat is None else _play(args, player, token, connection, out)
+        except (KeyboardInterrupt, EOFError):
+            if seat is not None:
+                say(f"\nYour seat is kept, and its clock runs. To come back:\n  {_command(args, token)}", out)
+            return 130
+        log = args.log or Path(f"match-{match.id[:8]}.jsonl")
+        log.write_bytes(fetch_log(connection, token))
+        receipt = None if seat is None else args.receipt or log.with_name(f"{log.stem}.seat{seat}.receipt.json")
+        if receipt is not None:
+            signed = connection.call(lambda stub: stub.GetReceipt, GetReceiptRequest(token=token)).receipt
+            receipt.write_bytes(signed.json.encode())
+    if args.json:
+        papers = {"log": str(log), "receipt": receipt and str(receipt)}
+        print_json(vars(result) | {"match": match.id, "seat": seat} | papers)
+    else:
+        audit = shlex.join(["referee", "audit", str(log), *(["--receipt", str(receipt)] if receipt else [])])
+        say(f"\n{outcome(result, match.players)}\nWrote {log}. To check it: {audit}")
+    if result.fault:
+        complain(result.fault)
+    return 1 if result.fault else 0
+
+
+def _check(args: argparse.Namespace) -> str:
+    """Give the token, if one is needed."""
+    if args.rules and args.token:
+        raise UsageError("give a TOKEN to join a match, or --new to create one, but not both")
+    for_new = args.no_seat or args.house_rules or args.settings or args.players or args.seed is not None
+    if not args.rules and (for_new or clocks_of(args) != Clocks()):
+        raise UsageError("the rules, players, seed and clocks of a match are set when it is created, with --new RULES")
+    token: str = (args.token or os.environ.get("REFEREE_TOKEN", "")).strip()
+    if not args.rules and not token:
+        raise UsageError("give a TOKEN to join a match, or --new RULES to create one")
+    if not args.rules and not token.isascii():
+        raise UsageError("this is not a token: a token is plain ASCII")
+    if not args.no_seat:
+        check_writable("--log", args.log)
+        if args.receipt:
+            check_writable("--receipt", args.receipt)
+    return token
+
+
+def _create(args: argparse.Namespace, connection: Connection, out: TextIO) -> str:
+    game = load_game(args)
+    names = [name.strip() for name in args.players.replace("，", ",").split(",")] if args.players else []
+    if len(names) not in (0, game.seats):
+        raise UsageError(f"--players has {len(names)} names, and the game has {game.seats} seats")
+    clocks = clocks_of(args)
+    try:
+        new = create_match(
+            connection,
+            rules_hash=upload(connection, game),
+            options=game.options,
+            seed=args.seed,
+            players=names,
+            time_control=clocks.control,
+            max_illegal_moves=clocks.illegal_moves,
+        )
+    except ServerError as error:
+        if error.status != "UNAUTHENTICATED":
+            raise
+        raise RefereeError(f"{error} Give it with --organiser-key-file.") from None
+    if args.json and args.no_seat:
+        tokens = {name: getattr(new, name) for name in ("seat_tokens", "spectator_token", "organiser_token")}
+        print_json({"match": new.id, "rules_hash": game.rules_hash} | tokens)
+    else:
+        say(f"Created a match of {game.title}. Give each player only their own line.", out)
+        for seat, token in enumerate(new.seat_tokens):
+            if seat or args.no_seat:
+                say(f"  {seat_name(seat, names)}: {_command(args, token)}", out)
+        say(f"  to watch: {_command(args, new.spectator_token)}", out)
+        out.flush()
+    return new.seat_tokens[0]
+
+
+def _watch(args: argparse.Namespace, token: str, connection: Connection) -> Result:
+    return watch(token, connection, None if args.json else Narrator(sys.stdout))
+
+
+def _play(args: argparse.Namespace, player: Player, token: str, connection: Connection, out: TextIO) -> Result:
+    if player.command:
+        return _run_command(args, player.command, token, connection)
+    if player.is_human:
+        console = open_console(out)
+        person = Person(token, connection, console, False, _entropy(token))
+        with person.seat:
+            return play_people([person], console)
+    match = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
+    if player.spec != "random" and not match.search:
+        raise UsageError(f"{player.spec} looks ahead, which this match does not allow. See `referee serve --search`.")
+    with Seat(token, connection, on_events=None if args.json else Narrator(out), entropy=_entropy(token)) as seat:
+        return play_built_in(seat, player.spec, derived_seed(None, "seat"))
+
+
+def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, connection: Connection) -> Result:
+    settings = {"REFEREE_ADDRESS": args.server, "REFEREE_TOKEN": token, "REFEREE_TLS_ROOTS": args.tls_roots or ""}
+    with BotProcess(command, settings) as bot:
+        status = bot.wait()
+    if not connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.HasField("result"):
+        raise RefereeError(f"the bot {exit_in_words(status)}. Its seat is kept.")
+    return _watch(args, token, connection)
+
+
+def _command(args: argparse.Namespace, token: str) -> str:
+    tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
+    return shlex.join(["referee", "join", token, "--server", args.server, *tls])
+
+
+def _entropy(token: str) -> bytes | None:
+    """The same for a token each time on this machine. Whoever leaves before the deal must still have it to reveal."""
+    with suppress(OSError, RuntimeError):
+        file = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "referee", "entropy")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as new:
+            new.write(secrets.token_bytes(32))
+        if len(secret := file.read_bytes()) == 32:
+            return hmac.digest(secret, token.encode(), hashlib.sha256)
+    return None
+
+
+def _organiser_key(file: Path | None) -> str | None:
+    if file is None:
+        return os.environ.get("REFEREE_ORGANISER_KEY", "").strip() or None
+    with file.open("rb") as stream:
+        data = stream.read(4096)
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").strip()

@@ -1,0 +1,138 @@
+"""`referee tournament`: a round robin between bots, with ratings."""
+
+import argparse
+import json
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from referee.cli.arguments import add_json, add_rules, load_game, whole_number
+from referee.cli.output import complain, print_json, say
+from referee.cli.progress import add_workers, executor_of, progress
+from referee.cli.seating import add_clocks, add_seed, clocks_of
+from referee.client.hosting import Clocks
+from referee.client.players import parse_player
+from referee.errors import UsageError
+from referee.replay import Signer
+from referee.text import printable
+from referee.tournament.folder import Folder, Score, default_folder, log_file, output_file
+from referee.tournament.matches import check_executor, play_matches
+from referee.tournament.schedule import MOST_MATCHES, Schedule, named_apart
+from referee.tournament.standings import Standings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_rules(parser)
+    parser.add_argument(
+        "bots",
+        metavar="BOT",
+        nargs="+",
+        help="random, greedy, mcts, mcts:N, a Python file, or a command line in quotes; NAME=BOT names it",
+    )
+    parser.add_argument(
+        "--rounds",
+        type=whole_number(1, MOST_MATCHES),
+        default=10,
+        metavar="N",
+        help="in a round, each pair of bots plays once from each seat (default 10)",
+    )
+    add_seed(parser, "fix the deals and the built-in bots; a bot that guesses the seed knows the cards")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="for logs and results (default: tournament, or tournament-2 and so on)",
+    )
+    add_workers(parser)
+    add_json(parser)
+    parser.add_argument("--csv", action="store_true", help="print the standings as CSV and nothing else")
+    add_clocks(parser, Clocks(move=10, start=30, illegal_moves=20), "clocks, for matches with a bot command")
+    parser.epilog = "To resume a tournament that was interrupted, give the same command again."
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.json and args.csv:
+        raise UsageError("give --json or --csv, but not both. The folder gets both in any case")
+    bots = named_apart(list(map(parse_player, args.bots)))
+    schedule, executor = Schedule(load_game(args), bots, args.rounds, args.seed, clocks_of(args)), executor_of(args)
+    check_executor(schedule, executor)
+    standings = Standings([bot.name for bot in bots])
+    with Folder(args.out or default_folder(schedule), schedule) as folder:
+        for score in folder.resume():
+            standings.add(score)
+        if standings.matches:
+            complain(f"{folder.path} has {standings.matches:,} of the {schedule.matches:,} matches already")
+        folder.clear_standings()
+        with (
+            _until_stopped(),
+            progress("Playing", schedule.matches - standings.matches) as advance,
+            closing(play_matches(schedule, folder, executor, standings.matches)) as scores,
+        ):
+            for score in scores:
+                standings.add(score)
+                _report_trouble(score, folder.path)
+                advance(1)
+        complete = standings.matches == schedule.matches
+        document = {
+            "game": schedule.game.name,
+            "rules_hash": schedule.game.rules_hash,
+            "folder": str(folder.path),
+            "key": Signer.from_file(folder.key_file).public_key,
+            "complete": complete,
+            "scheduled": schedule.matches,
+            **standings.to_json(),
+        }
+        if complete:
+            folder.set_standings(json.dumps(document, indent=2) + "\n", standings.to_csv())
+    if args.json:
+        print_json(document)
+    elif args.csv:
+        print(standings.to_csv(), end="")
+    else:
+        _print(schedule, standings, folder.path)
+    if not complete:
+        sys.stdout.flush()
+        complain(f"stopped after {standings.matches:,} of {schedule.matches:,} matches. The same command resumes.")
+    return 130 if not complete else 1 if standings.aborted else 0
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Ctrl-C or SIGTERM ends the block in good order, so that what was done can be reported."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        pass
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _report_trouble(score: Score, folder: Path) -> None:
+    for forfeit in score.forfeits:
+        output = folder / output_file(score.match, forfeit["seat"])
+        kept = f" See {output}" if output.exists() else ""
+        complain(f"match {score.match}: {score.seats[forfeit['seat']]} {forfeit['why']}, and forfeits.{kept}")
+    if score.reason == "aborted":
+        complain(
+            f"match {score.match} was aborted, and is not rated. See referee replay {folder / log_file(score.match)}"
+        )
+
+
+def _print(schedule: Schedule, standings: Standings, folder: Path) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("#", "Bot", "Rating", "±", "Score", "Played", "Won", "Drawn", "Lost", "Forfeits"):
+        table.add_column(heading, justify="left" if heading == "Bot" else "right", overflow="fold")
+    for row in standings.rows():
+        counts = (f"{count:,}" for count in (row.played, row.wins, row.draws, row.losses, row.forfeits))
+        name = Text(printable(row.name))
+        table.add_row(str(row.rank), name, str(row.rating), str(row.uncertainty), f"{row.score:.1%}", *counts)
+    say(f"{schedule.game.title}: {standings.matches:,} matches.\n")
+    Console(highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+    say(f"\nRatings are on the scale of Elo, with a 95% margin. To check the logs: referee audit {folder / 'logs'}")

@@ -1,0 +1,216 @@
+"""Draws a seat's view of any game. Users' text goes into Rich only as `Text`, so none of it is read as markup."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from referee.terminal.story import seat_name
+from referee.text import printable
+from referee_client import Card, CardName, Game, Move, Printed, SeatNumber, View, Zone, ZoneName
+
+# A zone with more cards than this is listed on one line.
+_MOST_ROWS = 30
+_MOST_IN_A_PILE = 8
+
+
+def words(name: str) -> str:
+    return printable(name.replace("_", " "))
+
+
+class Flow:
+    """Short items on as few lines as they fit, none of them broken."""
+
+    def __init__(self, items: Sequence[str]) -> None:
+        self._items = items
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[Text]:
+        line = ""
+        for item in self._items:
+            if line and cell_len(f"{line} · {item}") > options.max_width:
+                yield Text(line)
+                line = ""
+            line += f" · {item}" if line else item
+        yield Text(line)
+
+
+class Drawing:
+    def __init__(self, game: Game, view: View, names: Sequence[str], moves: Sequence[Move] = ()) -> None:
+        self.game, self.view, self._names = game, view, names
+        # Unseen cards get their handles only when a move may name them.
+        named = (
+            item for move in moves for item in (*move.args.values(), *((move.choice and move.choice.candidates) or ()))
+        )
+        self._offered = {item for item in named if isinstance(item, Card) and not item.name}
+        # In a game of plain playing cards, a card's title says it all.
+        self._wordy = any(card.text for card in game.cards.values()) or any(card.values for card in view.cards())
+        self._private = {zone.name for zone in game.description.zones if zone.visibility == "private"}
+        self._order = {name: place for place, name in enumerate(game.cards)}
+        # By handle, where each card lies: the zone's name, its seat, and its host's handle or 0.
+        self.places: dict[int, tuple[str, int | None, int]] = {}
+        self._ambiguous = self._survey()
+
+    def table(self) -> RenderableType:
+        """The other seats, what they share, and nearest the prompt, the viewer's own side."""
+        view = self.view
+        owners = [*view.others, None, *([] if view.seat is None else [view.seat])]
+        return Group(*(part for owner in owners for part in self._area(owner)))
+
+    def card(self, card: Card) -> str:
+        title = card.printed.title if card.printed else "face-down card" if card.face_down else "unseen card"
+        tagged = card.name in self._ambiguous and self.places.get(card.handle, ("",))[0] not in self._private
+        return printable(title) + (f" #{card.handle}" if card.handle and (tagged or card in self._offered) else "")
+
+    def value(self, value: Any) -> str:
+        match value:
+            case Card():
+                return self.card(value)
+            case CardName():
+                return printable(self.game.cards[value].title)
+            case SeatNumber():
+                return f"seat {value}"
+            case ZoneName():
+                return words(value.name) + ("" if value.seat is None else f" of seat {value.seat}")
+            case tuple():
+                return (" " if all(type(item) in (int, str) for item in value) else ", ").join(map(self.value, value))
+            case bool():
+                return "yes" if value else "no"
+        return "none" if value is None else printable(str(value))
+
+    def place_in_hand(self, value: Any) -> int:
+        """A hand is sorted as the rules list their cards. All else has the same place, and so keeps its order."""
+        held = isinstance(value, Card) and self.places.get(value.handle, ("",))[0] in self._private
+        return self._order.get(value.name, -1) if held else len(self._order)
+
+    def printed(self, card: Printed) -> RenderableType:
+        facts = ", ".join([words(card.kind), *self._pairs(card.attributes, keep_zero=True)])
+        text = Text.assemble((printable(card.title), "bold"), f": {facts}. ", (f"{card.copies} in the game.", "dim"))
+        return Group(text, *(Padding(Text(printable(line)), (0, 0, 0, 2)) for line in card.text.splitlines()))
+
+    def _area(self, owner: int | None) -> Iterator[RenderableType]:
+        view = self.view
+        zones = [zone for zone in view.zones if zone.seat == owner]
+        values = self._pairs(view.values if owner is None else view.seats[owner])
+        listed = [zone for zone in zones if zone.cards]
+        # A count says all there is to say of a zone that shows no card, and an empty one is worth a word only if its
+        # like is in use elsewhere.
+        in_use = {zone.name for zone in view.zones if zone.count}
+        counts = [f"{words(zone.name)} {zone.count}" for zone in zones if not zone.cards and zone.name in in_use]
+        if owner is None and not (values or listed or counts):
+            return
+        title = "Table" if owner is None else printable(seat_name(owner, self._names)).replace("seat", "Seat", 1)
+        colour = "yellow" if owner is None else "green" if owner == view.seat else "red"
+        title += ", you" if owner is not None and owner == view.seat else ""
+        yield Rule(Text(title, f"bold {colour}"), align="left", style=colour)
+        if counts or values:
+            yield Padding(Flow([*counts, *values]), (0, 0, 0, 2), expand=False)
+        grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+        widest = max((cell_len(zone.name) for zone in view.zones), default=0)
+        grid.add_column(style="cyan", no_wrap=True, width=min(24, widest + 5))
+        grid.add_column()
+        for zone in listed:
+            grid.add_row(Text(f"{words(zone.name)} {zone.count}"), self._zone(zone))
+        if listed:
+            yield grid
+
+    def _zone(self, zone: Zone) -> RenderableType:
+        unseen = zone.count - len(zone.cards)
+        if not self._has_rows(zone):
+            return Text(self._in_a_line(zone))
+        grid = Table.grid(padding=(0, 2, 0, 0))
+        grid.add_column(style="bold", min_width=min(self._name_width(), 24), max_width=28)
+        grid.add_column()
+        alike: dict[tuple[str, str], list[Text]] = defaultdict(list)
+        for card in self._in_order(zone):
+            facts = self._facts(card)
+            alike[self.card(card), facts.plain].append(facts)
+        for (name, _), copies in alike.items():
+            grid.add_row(Text(name + (f" ×{len(copies)}" if len(copies) > 1 else "")), copies[0])
+        if unseen:
+            grid.add_row(Text(f"{unseen} unseen", "dim"))
+        return grid
+
+    def _name_width(self) -> int:
+        return max(cell_len(self.card(card)) for zone in self.view.zones for card in zone)
+
+    def _has_rows(self, zone: Zone) -> bool:
+        """Cards that can still act get a row each. The rest are only named."""
+        if not self._wordy or len(zone.cards) > _MOST_ROWS:
+            return False
+        if any(card.values or card.zones for card in zone):
+            return True
+        telling = any(card.face_down or (card.printed and card.printed.text) for card in zone)
+        return zone.seat is not None and (zone.name in self._private or telling)
+
+    def _in_order(self, zone: Zone) -> Sequence[Card]:
+        return sorted(zone, key=self.place_in_hand)
+
+    def _in_a_line(self, zone: Zone) -> str:
+        cards = self._in_order(zone)
+        pile = self._wordy and zone.seat is None and len(cards) > _MOST_IN_A_PILE
+        names = Counter(
+            (printable(card.printed.title) if card.printed and self._wordy and zone.seat is None else self.card(card))
+            + (" (face down)" if card.face_down and card.name else "")
+            for card in (cards[-_MOST_IN_A_PILE:] if pile else cards)
+        )
+        listed = [name if count == 1 else f"{name} ×{count}" for name, count in names.items()]
+        unseen = zone.count - len(cards)
+        return ", ".join([*(["…"] if pile else []), *listed, *([f"{unseen} unseen"] if unseen else [])])
+
+    def _facts(self, card: Card) -> Text:
+        printed = card.printed.attributes if card.printed else {}
+        # A value that only repeats a printed one, as `base_speed` may repeat `speed`, is left out.
+        values = {
+            name: value
+            for name, value in card.values.items()
+            if name in printed or not any(name.endswith(f"_{own}") and value == printed[own] for own in printed)
+        }
+        facts = Text()
+        if card.printed and card.printed.text and not card.values:
+            facts.append(f"{words(card.printed.kind)}. ")
+        else:
+            now = {name: values.get(name, value) for name, value in printed.items()}
+            # Words before numbers: what the card is, then how strong.
+            now = dict(sorted(now.items(), key=lambda pair: isinstance(pair[1], int)))
+            facts.append(
+                ", ".join(self._pairs(now, keep_zero=True)) or (card.printed and words(card.printed.kind)) or ""
+            )
+            for pair in self._pairs({name: value for name, value in values.items() if name not in printed}):
+                facts.append(", " if facts else "").append(pair, "magenta")
+            facts.append(". " if facts and card.printed and card.printed.text else "")
+        if card.face_down and card.name:
+            facts = Text.assemble(("(face down) ", "magenta"), facts)
+        if card.printed:
+            facts.append(" ".join(map(printable, card.printed.text.splitlines())), "dim")
+        for zone in card.zones.values():
+            if zone.count:
+                facts.append("\n" if facts else "").append(f"{words(zone.name)}: ", "cyan").append(
+                    self._in_a_line(zone)
+                )
+        return facts
+
+    def _pairs(self, values: Mapping[str, Any], keep_zero: bool = False) -> list[str]:
+        return [
+            words(name) if value is True else f"{words(name)} {self.value(value)}"
+            for name, value in values.items()
+            if value or isinstance(value, SeatNumber) or (keep_zero and type(value) is int)
+        ]
+
+    def _survey(self) -> set[str]:
+        """Note each card's place, and give the names that fit several cards which a player must tell apart."""
+        alike: dict[str, set[object]] = defaultdict(set)
+        zones = [(zone, 0, self._has_rows(zone)) for zone in self.view.zones]
+        for zone, host, in_play in zones:
+            for card in zone:
+                zones += [(inner, card.handle, in_play) for inner in card.zones.values()]
+                place = self.places[card.handle] = zone.name, zone.seat, host
+                # A card in the hand is not mistaken for its copy on the table.
+                if in_play and zone.name not in self._private:
+                    alike[card.name].add(card.handle if card.values or card.zones else place)
+        return {name for name, found in alike.items() if name and len(found) > 1}

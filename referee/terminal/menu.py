@@ -1,0 +1,221 @@
+"""A decision as a numbered menu, and what a person types as a move."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby, pairwise
+from typing import Any
+
+from rich.columns import Columns
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from referee.terminal.drawing import Drawing, words
+from referee.text import printable, suggestion
+from referee_client import Card, CardName, Choice, Decision, Move, SeatNumber
+
+_MOST_OF_ONE_MOVE = 120
+_MOST_WORDS = 12
+_PICK = re.compile(r"(\d{1,6})(?:-(\d{1,6})|[x×*](\d{1,4}))?", re.ASCII)
+
+
+class NotUnderstood(Exception):
+    """What was typed is no move. The message says what would be."""
+
+
+def folded(text: str) -> str:
+    """Text as it is compared: full-width letters as plain ones, in lower case, with spaces for underscores."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("\ufeff", "").split())
+
+
+class Menu:
+    def __init__(self, decision: Decision, drawing: Drawing) -> None:
+        self._drawing = drawing
+        self._params = {move.name: move.params for move in drawing.game.description.moves}
+        # Copies of a card that nothing tells apart make one entry.
+        entries: dict[tuple[str, ...], Move] = {}
+        for move in decision.moves:
+            entries.setdefault((move.name, *self._shown(move), *map(str, self._places(move))), move)
+        self.moves = [
+            move
+            for _, group in groupby(entries.values(), key=lambda move: move.name)
+            for move in sorted(group, key=lambda move: [drawing.place_in_hand(item) for item in self._values(move)])
+        ]
+
+    def draw(self) -> RenderableType:
+        grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+        grid.add_column(no_wrap=True)
+        grid.add_column()
+        for name, group in groupby(enumerate(self.moves, 1), key=lambda entry: entry[1].name):
+            entries = list(group)
+            number, first = entries[0]
+            params = [param.name for param in self._params[name] if param.name in first.args]
+            if not params:
+                grid.add_row(_numbered(number, words(name), "bold"), Text("choose next" if first.choice else "", "dim"))
+            else:
+                form = f" {' → '.join(map(words, params))}" if len(params) > 1 else ""
+                label = Text.assemble((f"    {words(name)}", "bold"), (form, "dim"))
+                grid.add_row(label, self._group(name, params, entries))
+        return grid
+
+    def read(self, typed: str) -> Move:
+        """A number from the menu, or a move in words. That need not be legal: the referee then says why not."""
+        text = folded(typed)
+        if not text and len(self.moves) == 1:
+            return self.moves[0]
+        if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(self.moves):
+            return self.moves[int(text) - 1]
+        if not text or text.isdecimal():
+            raise NotUnderstood(f"Type a number from 1 to {len(self.moves)}, a move in words, or `help`.")
+        name, rest = self._name(text)
+        legal = [move for move in self.moves if move.name == name]
+        fitting = [move for move in legal if not rest or self._fits(rest, self._values(move))]
+        exact = [move for move in fitting if folded(" ".join(self._shown(move))) == " ".join(_words(rest))]
+        if len(exact or fitting) == 1:
+            return (exact or fitting)[0]
+        if fitting:
+            numbers = ", ".join(str(self.moves.index(move) + 1) for move in fitting[:12])
+            raise NotUnderstood(f"That could be {numbers}{', …' * (len(fitting) > 12)}. Type the number.")
+        return self._spelled(name, rest)
+
+    def _group(self, name: str, params: list[str], entries: list[tuple[int, Move]]) -> RenderableType:
+        values = [move[params[0]] for _, move in entries]
+        if len(params) == 1 and all(type(n) is int for n in values) and len(values) > 5 and _is_a_run(values):
+            return Text(f"{words(params[0])} from {values[0]} to {values[-1]}: type `{words(name)} {values[0]}`")
+        grid = Table.grid(padding=(0, 1, 0, 0))
+        shown = [(number, self._shown(move)) for number, move in entries[:_MOST_OF_ONE_MOVE]]
+        rows: dict[str, list[Text]] = {}
+        for number, texts in shown:
+            rows.setdefault(texts[0], []).append(_numbered(number, ", ".join(texts[1:])))
+        if len(params) == 1 or len(rows) == len(shown):
+            grid.add_row(Columns([_numbered(number, " → ".join(texts)) for number, texts in shown], padding=(0, 1)))
+        else:
+            grid.add_column(no_wrap=True)
+            grid.add_column(no_wrap=True)
+            for first, cells in rows.items():
+                grid.add_row(Text(f"    {first}"), "→", Columns(cells, padding=(0, 1)))
+        if len(entries) > len(shown):
+            grid.add_row(Text(f"and {len(entries) - len(shown):,} more: type them in words", "dim"))
+        return grid
+
+    def _values(self, move: Move) -> list[Any]:
+        return [move[param.name] for param in self._params[move.name] if param.name in move.args]
+
+    def _shown(self, move: Move) -> list[str]:
+        return list(map(self._drawing.value, self._values(move)))
+
+    def _places(self, move: Move) -> list[object]:
+        return [self._drawing.places.get(item.handle) for item in self._values(move) if isinstance(item, Card)]
+
+    def _name(self, text: str) -> tuple[str, str]:
+        """The move that the text starts with, and the rest. A name may be short, or left out if it is the only one."""
+        for name in sorted(self._params, key=len, reverse=True):
+            if f"{text} ".startswith(f"{folded(name)} "):
+                return name, text[len(folded(name)) :].strip()
+        offered = list(dict.fromkeys(move.name for move in self.moves))
+        first, _, rest = text.partition(" ")
+        for names in (offered, self._params):
+            for start, after in ((text, ""), (first, rest)):
+                found = [name for name in names if folded(name).startswith(start)]
+                if len(found) == 1:
+                    return found[0], after
+                if found:
+                    either = " or ".join(map(words, found))
+                    raise NotUnderstood(f"That could be {either}." if names is offered else f"You cannot {either} now.")
+            if len(offered) == 1 and any(self._fits(text, self._values(move)) for move in self.moves):
+                return offered[0], text
+        raise NotUnderstood(f"There is no move `{printable(first[:40])}`.{suggestion(first, self._params)} Try `help`.")
+
+    def _fits(self, text: str, values: Sequence[Any]) -> bool:
+        return any(all(map(self._names, parts, values)) for parts in _splits(text, len(values)))
+
+    def _names(self, text: str, value: Any) -> bool:
+        if isinstance(value, Card) and (tagged := re.fullmatch(r".*#(\d{1,9})", text)):
+            return value.handle == int(tagged[1])
+        shown = folded(self._drawing.value(value))
+        if isinstance(value, Card | CardName):
+            name = folded(value.name if isinstance(value, Card) else value)
+            return any(f" {text}" in f" {known}" for known in (shown, name)) or (not text.isascii() and text in shown)
+        return text == shown or (isinstance(value, SeatNumber) and text == str(int(value)))
+
+    def _spelled(self, name: str, text: str) -> Move:
+        params = self._params[name]
+        for parts in _splits(text, len(params)):
+            found = [self._guess(part, param.type) for part, param in zip(parts, params, strict=True)]
+            if all(found):
+                # The first card of a move is most often one that the seat holds, and a later one is on the table.
+                args = [options[0] if place == 0 else options[-1] for place, options in enumerate(found)]
+                return Move(name, {param.name: arg for param, arg in zip(params, args, strict=True)})
+        form = " ".join([words(name), ", ".join(words(param.name).upper() for param in params)]).strip()
+        if not text:
+            raise NotUnderstood(f"You cannot {words(name)} now. To be told why, type it in full: `{form}`.")
+        raise NotUnderstood(f"I cannot find what you name. The form is `{form}`.")
+
+    def _guess(self, text: str, type_name: str) -> list[Any]:
+        game, view, type_name = self._drawing.game, self._drawing.view, type_name.rstrip("?")
+        if type_name == "Int":
+            return [int(text)] if re.fullmatch(r"-?\d{1,15}", text) else []
+        known: dict[str, Sequence[Any]] = {enum.name: enum.members for enum in game.description.enums}
+        known |= {"Bool": (True, False), "Seat": list(map(SeatNumber, range(game.seats)))}
+        known |= {"Name": list(map(CardName, game.cards))}
+        if type_name in known:
+            return [value for value in known[type_name] if self._names(text, value)]
+        places = self._drawing.places
+        cards = [card for card in view.cards() if self._names(text, card)]
+        # Cards in the shared zones, such as a discard pile, are meant only if there is no other.
+        owned = [card for card in cards if places[card.handle][1] is not None or places[card.handle][2]] or cards
+        return sorted(owned, key=lambda card: bool(card.values))
+
+
+def draw_choice(choice: Choice, drawing: Drawing) -> Iterator[RenderableType]:
+    yield Columns([_numbered(n, drawing.value(item)) for n, item in enumerate(choice.candidates, 1)], padding=(0, 1))
+    count = str(choice.min) if choice.min == choice.max else f"{choice.min} to {choice.max}"
+    repeats = f", each up to {choice.repeats} times (`3x2` is number 3 twice)" if choice.repeats > 1 else ""
+    order = ", in order" * choice.ordered
+    yield Text(f"Pick {count}{order}{repeats}. Type numbers such as `2 1 4-6`, or `all`, `random` or `back`.", "bold")
+
+
+def read_picks(typed: str, move: Move) -> Move:
+    choice, text, picks = move.choice, folded(typed), list[int]()
+    assert choice is not None
+    if text == "random":
+        return move.at_random()
+    for word in _words(f"1-{len(choice.candidates)}" if text == "all" else "" if text == "none" else text):
+        found = _PICK.fullmatch(word)
+        if found is None or not all(1 <= int(n) <= len(choice.candidates) for n in found.group(1, 2) if n):
+            raise NotUnderstood(f"`{printable(word[:40])}` is not a number from 1 to {len(choice.candidates)}.")
+        first, last = int(found[1]) - 1, int(found[2] or found[1]) - 1
+        step = 1 if first <= last else -1
+        picks += [*range(first, last + step, step)] * int(found[3] or 1)
+    if not choice.min <= len(picks) <= choice.max:
+        wanted = f"at least {choice.min}" if len(picks) < choice.min else f"at most {choice.max}"
+        raise NotUnderstood(f"That is {len(picks)}, and you must pick {wanted}.")
+    if too_often := [pick for pick in picks if picks.count(pick) > choice.repeats]:
+        raise NotUnderstood(f"Number {too_often[0] + 1} is there too often.")
+    return move.pick(picks)
+
+
+def _numbered(number: int, text: str, style: str = "") -> Text:
+    return Text.assemble((f"{number:>3}", "bold cyan"), " ", (text, style))
+
+
+def _is_a_run(numbers: list[int]) -> bool:
+    return all(after == before + 1 for before, after in pairwise(numbers))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s,、]+", text)
+
+
+def _splits(text: str, count: int) -> Iterator[list[str]]:
+    """Each way to read the text as that many arguments, since a card's title may be several words."""
+    parts = _words(text)
+    if count == 0 or len(parts) > _MOST_WORDS:
+        yield from [] if parts else [[]]
+        return
+    if len(by_commas := [part.strip() for part in re.split("[,、]", text)]) == count > 1 and all(by_commas):
+        yield by_commas
+        return
+    for cuts in combinations(range(1, len(parts)), count - 1) if parts else ():
+        yield [" ".join(parts[start:end]) for start, end in pairwise([0, *cuts, len(parts)])]
