@@ -1,0 +1,195 @@
+// The conformance suite covers whole matches and faults. These tests cover what a bot command does not show.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { type TestContext, test } from "node:test";
+import { equals } from "@bufbuild/protobuf";
+import { Code, createClient } from "@connectrpc/connect";
+import { createGrpcTransport } from "@connectrpc/connect-node";
+import { ConfigError, configFromEnv, ProofError, play, RefusalError, Seat, type Turn } from "referee-client";
+import { RefereeService, ViewSchema } from "referee-client/v1";
+
+const program = process.env.REFEREE;
+const atRandom = (turn: Turn) => turn.randomMove();
+
+async function serve(t: TestContext): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), "referee-"));
+  const files = ["--db", join(folder, "db"), "--key-file", join(folder, "key")];
+  const flags = ["serve", "--listen", "127.0.0.1:0", "--stop-with-stdin", "--search", ...files];
+  const server = spawn(program ?? "", flags, { stdio: ["pipe", "pipe", "ignore"] });
+  const closed = once(server, "close");
+  t.after(async () => {
+    server.stdin.end();
+    await closed;
+    await rm(folder, { recursive: true });
+  });
+  for await (const line of createInterface(server.stdout)) return line.replace("listening on ", "");
+  throw new Error("the server did not start");
+}
+
+async function listen(t: TestContext, greet: (socket: Socket) => void): Promise<string> {
+  const listener = createServer((socket) => greet(socket.on("error", () => {}).unref())).listen(0, "127.0.0.1");
+  t.after(() => listener.close());
+  await once(listener, "listening");
+  return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+}
+
+async function nextTurn(seat: Seat): Promise<Turn> {
+  return (await seat.next()) ?? assert.fail("the match is over");
+}
+
+test("on a real server", {
+  skip: !program && "set REFEREE to the referee program, as clients/check.sh does",
+}, async (t) => {
+  const address = await serve(t);
+  const server = createClient(RefereeService, createGrpcTransport({ baseUrl: `http://${address}` }));
+
+  /** Makes a match of KN in which seat 1 is played at random, and gives the settings for seat 0. */
+  async function match(t: TestContext, opposed = true) {
+    const rules = { bundled: ["kn_beta46"], options: { turn_limit: "12", win_sss: "false" } };
+    const [token = "", other = ""] = (await server.createMatch({ rules })).seatTokens;
+    const stop = new AbortController();
+    t.after(() => stop.abort());
+    if (opposed) play({ addresses: [address], token: other, signal: stop.signal }, atRandom).catch(() => {});
+    return { addresses: [address], token };
+  }
+
+  async function sit(t: TestContext): Promise<Seat> {
+    const seat = await Seat.join(await match(t));
+    t.after(() => seat.close());
+    return seat;
+  }
+
+  await t.test("the view that differences build is the server's whole view", async (t) => {
+    const config = await match(t);
+    let turns = 0;
+    const outcome = await play(config, async (turn) => {
+      turns++;
+      const whole = (await server.getUpdate({ token: config.token })).update?.view;
+      assert.ok(whole && equals(ViewSchema, whole, turn.view));
+      return turn.randomMove();
+    });
+    assert.ok(turns >= 5 && outcome.sharedSeed);
+  });
+
+  await t.test("a refusal is typed and leaves the decision open", async (t) => {
+    const seat = await sit(t);
+    const turn = await nextTurn(seat);
+    await assert.rejects(seat.submit(turn, { name: "end_turn" }), {
+      name: "RefusalError",
+      code: "not_now",
+      tooLate: false,
+    });
+    assert.equal((await nextTurn(seat)).decision.id, turn.decision.id);
+    const { name, args } = turn.decision.moves[1] ?? assert.fail();
+    await seat.submit(turn, { name, args });
+    await assert.rejects(seat.submit(turn, { index: 0 }), { code: "stale", tooLate: true });
+  });
+
+  await t.test("play throws the refusal of an illegal move", async (t) => {
+    await assert.rejects(
+      play(await match(t), () => ({ index: 999 })),
+      RefusalError,
+    );
+  });
+
+  await t.test("a move that cannot be sent fails at once", async (t) => {
+    const seat = await sit(t);
+    const turn = await nextTurn(seat);
+    await assert.rejects(seat.submit(turn, { index: -1 }), /uint32/);
+    await assert.rejects(seat.submit(turn, undefined as never), TypeError);
+    await seat.submit(turn, { index: 0 });
+  });
+
+  await t.test("a receipt can be had after every move", async (t) => {
+    const seat = await sit(t);
+    for (let i = 0; i < 8; i++) {
+      const turn = await nextTurn(seat);
+      await seat.submit(turn, { index: turn.decision.moves.length - 1 });
+      assert.equal(JSON.parse(await seat.receipt()).receipt.final, false);
+    }
+  });
+
+  await t.test("rollouts give one outcome for each move", async (t) => {
+    const outcomes = await (await nextTurn(await sit(t))).rollout([{ index: 0 }, { index: 1 }], 3);
+    assert.deepEqual(
+      outcomes.map(({ games }) => games),
+      [3, 3],
+    );
+  });
+
+  await t.test("a seat that resigns loses", async (t) => {
+    const seat = await sit(t);
+    const turn = await nextTurn(seat);
+    const { won, result } = await seat.resign();
+    assert.deepEqual([won, result.reason], [false, "resignation"]);
+    await assert.rejects(seat.submit(turn, { index: 0 }), { code: "game_over" });
+  });
+
+  await t.test("a new process can finish what another began", async (t) => {
+    const config = await match(t);
+    const first = await Seat.join(config);
+    await first.submit(await nextTurn(first), { index: 0 });
+    first.close();
+    assert.equal((await play(config, atRandom)).sharedSeed, false);
+  });
+
+  await t.test("a server with another key than the expected one is refused", async (t) => {
+    await assert.rejects(Seat.join({ ...(await match(t, false)), serverKey: "ab".repeat(32) }), ProofError);
+  });
+
+  await t.test("an address that says nothing is passed over", async (t) => {
+    const addresses = [await listen(t, () => {}), address];
+    const outcome = await play({ ...(await match(t)), addresses, silenceMs: 1000 }, atRandom);
+    assert.ok(outcome.sharedSeed);
+  });
+
+  await t.test("a stream that says nothing is replaced", async (t) => {
+    const seat = await Seat.join({ ...(await match(t, false)), silenceMs: 500, signal: AbortSignal.timeout(60_000) });
+    t.after(() => seat.close());
+    const first = seat.transport;
+    const waiting = seat.next().catch((error) => error);
+    while (seat.transport === first) await new Promise((resolve) => setTimeout(resolve, 50));
+    seat.close();
+    assert.match((await waiting).message, /closed/);
+  });
+
+  await t.test("waiting ends with its signal", async (t) => {
+    const stop = new AbortController();
+    const seat = await Seat.join({ ...(await match(t, false)), signal: stop.signal });
+    t.after(() => seat.close());
+    const waiting = seat.next();
+    stop.abort(new Error("enough"));
+    await assert.rejects(waiting, /enough/);
+  });
+});
+
+test("patience runs out with an error that names the address", async (t) => {
+  const address = await listen(t, (socket) => socket.destroy());
+  await assert.rejects(Seat.join({ addresses: [address], token: "t", patienceMs: 200 }), {
+    code: Code.Unavailable,
+    message: new RegExp(`gave up on ${address}`),
+  });
+});
+
+test("wrong settings are named", async () => {
+  for (const [wrong, message] of [
+    [{ REFEREE_ADDRESS: " , " }, "set REFEREE_ADDRESS"],
+    [{ REFEREE_ADDRESS: "http://localhost:1" }, "is not HOST:PORT"],
+    [{ REFEREE_ADDRESS: "localhost" }, "is not HOST:PORT"],
+    [{ REFEREE_TOKEN: "" }, "set REFEREE_TOKEN"],
+    [{ REFEREE_BOT_SEED: "x" }, "whole number"],
+    [{ REFEREE_TLS_ROOTS: "package.json" }, "holds no PEM certificate"],
+    [{ REFEREE_TLS_ROOTS: "missing.pem" }, "missing.pem"],
+  ] as const) {
+    await assert.rejects(
+      async () => Seat.join(configFromEnv({ REFEREE_ADDRESS: "localhost:1", REFEREE_TOKEN: "t", ...wrong })),
+      (error) => error instanceof ConfigError && error.message.includes(message),
+    );
+  }
+});
