@@ -72,11 +72,3 @@ class Oracle(plain_kn.Match):
 
     def logged(self, move):
         return tuple(self.ids.get(part, part) for part in move)
-
-
-def cards_in(zones):
-    """Every card of a view's zones, with those that lie under others."""
-    for zone in zones:
-        for card in zone["cards"]:
-            yield card
-            yield from cards_in(card.get("zones", ()))

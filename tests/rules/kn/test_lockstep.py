@@ -9,7 +9,8 @@ import pytest
 import referee
 from benchmarks.baseline import plain_kn
 from referee.game import ALL_SEEING, Card
-from tests.rules.kn.oracle import Oracle, Script, cards_in, kn
+from tests.game.plays import cards_in
+from tests.rules.kn.oracle import Oracle, Script, kn
 
 
 class Lockstep(Oracle):
