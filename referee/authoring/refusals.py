@@ -16,7 +16,7 @@ from referee.runtime.slots import KNOWN
 from referee.runtime.types import Type
 from referee.syntax.source import Place
 
-_MOST_TRIED = 200
+_MOST_TRIED = 100
 _PICKINGS = 3
 
 
@@ -37,10 +37,11 @@ def difference(state: State, twin: Twin, seat: int, rng: Random) -> Difference |
     tried = (islice(_attempts(state, seat, info, rng), _MOST_TRIED) for info in engine.decision(state._pause).moves)
     for moves in (odd[:_MOST_TRIED], *tried):
         for move in (whole for one in moves for whole in _wholes(state, one, rng)):
-            found = [_verdict(state, seat, move), _verdict(twin.state, seat, twin.move(move))]
-            if found == [None, None]:
+            alike = twin.move(move)
+            found = [_verdict(state, seat, move), _verdict(twin.state, seat, alike)]
+            if found[0] == found[1]:
                 continue
-            answers = [_answer(state, seat, move, found[0]), _answer(twin.state, seat, twin.move(move), found[1])]
+            answers = [_answer(state, seat, move, found[0]), _answer(twin.state, seat, alike, found[1])]
             if answers[0] != answers[1]:
                 guard = guards[engine.layout.moves[move[0]]]
                 # Offers are judged before requirements, and the first to fail is the one that told them apart.
@@ -90,7 +91,11 @@ def _attempts(state: State, seat: int, info: MoveInfo, rng: Random) -> Iterator[
         found = _verdict(state, seat, move)
         if found and found[0] == verdicts.BAD_PICKS and len(chosen) > found[1]:
             yield with_picks(move, found[1] + 1, found[2])
-        elif len(chosen) == len(domains) or (found and found[0] != verdicts.REQUIREMENT and found[1] < len(chosen)):
+        elif found and found[0] != verdicts.REQUIREMENT and found[1] < len(chosen):
+            # Most attempts end here, so a sample of them leaves room for the others.
+            if found[0] == verdicts.UNSUITED or not rng.randrange(4):
+                yield move
+        elif len(chosen) == len(domains):
             yield move
         else:
             pending += ((*chosen, value) for value in domains[len(chosen)])

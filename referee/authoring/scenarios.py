@@ -26,6 +26,7 @@ Compile = Callable[[list[File], Mapping[str, object]], Game]
 _DONE: Frame = (0,)
 _FIXED_BY = {"dice": "roll", "draws": "draw", "random": "random"}
 _STORY_LINES = 8
+_ENDED_EARLY = "the game ended while the table was being set. To test an ending, start a rule with `begin`"
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,7 @@ class _Run:
             return self._failure(place.source.label, place.line, unmet.expected, unmet.actual)
         except (Over, *FAULTS) as error:
             fault = self.engine.program.fault(error)
-            ended = "the game ended here. To test an ending, start a rule with `begin`"
-            actual = ended if isinstance(error, Over) else fault.message
+            actual = _ENDED_EARLY if isinstance(error, Over) else fault.message
             return self._failure(fault.file, fault.line, "this line to run", actual)
         return None
 
@@ -135,6 +135,8 @@ class _Run:
         for _ in range(limits.DECISIONS):
             if frame is _DONE:
                 break
+            if frame[1] is None:
+                raise _Unmet("the scenario to go on", _ENDED_EARLY)
             if not isinstance(frame[2], Signal):
                 asked = self.engine.decision(frame).name
                 advice = "Start such a rule with `begin`, as in `begin RULE(…)`"

@@ -25,8 +25,8 @@ from referee.syntax.tokens import words
 Told = dict[str, Any]
 
 # Each line is tried this often when it first runs, and after that one step in so many is.
-_EAGER = 30
-_ONE_IN = 40
+_EAGER = 25
+_ONE_IN = 60
 _ON_PURPOSE = re.compile(r"\s*reveals\b", re.IGNORECASE)
 _SUBJECTS = {
     "requirement": "Whether a move is legal",
@@ -86,8 +86,10 @@ class Step:
 def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Step:
     """Make one move on a copy of the state."""
     after = before.clone()
-    after._table[WATCH] = Recorder(after._engine.layout)
-    tracer.flow, tracer.refusals = flow, refused = [], set()
+    after._table[WATCH] = Recorder(after._engine.program.zones.knowledge)
+    flow: Flow = []
+    refused: set[Point] = set()
+    tracer.flow, tracer.refusals = flow, refused
     try:
         act(after)
     finally:
@@ -170,7 +172,8 @@ class Secrecy:
         changes = list(_changes(step.after, other.after, viewer))
         unlike = next((pair for pair in zip(*told, strict=False) if pair[0][0] != pair[1][0]), None)
         # Saying it, or setting a variable to it, is the only way to reveal a secret.
-        if hidden != "cards" and (unlike or len(told[0]) != len(told[1]) or changes):
+        written = {a.writes for (a, _), (b, _) in zip(step.flow, other.flow, strict=False) if a is b}
+        if hidden != "cards" and (unlike or asked[0] == asked[1] or any(name in written for name, *_ in changes)):
             return
         if asked[0] != asked[1]:
             asks = [run.flow[-1][0] if run.flow else None for run in runs]
@@ -201,7 +204,7 @@ class Secrecy:
         luck = iter(step.chance)
 
         def chance(_: str, outcomes: Sequence[Any]) -> int:
-            past = next(luck, {"outcome": None, "value": 0})
+            past: Told = next(luck, {"outcome": None, "value": 0})
             wanted = twin.outcome(past["outcome"])
             if past["value"] < len(outcomes) and outcomes[past["value"]] == wanted:
                 return int(past["value"])

@@ -85,7 +85,7 @@ def _play(
             aborted.setdefault((script.fault.file, script.fault.line), []).append((seed, script))
             if findings.reasons["aborted"] >= _MOST_ABORTS or script.fault.guard or state.decisions > crashes.LONGEST:
                 break
-    findings.crashes = [_crash(game, aborted[line]) for line in sorted(aborted)]
+    findings.crashes = [crash for line in sorted(aborted) if (crash := _crash(game, aborted[line]))]
     findings.pairs, findings.leaks = secrecy.pairs, [secrecy.leaks[line] for line in sorted(secrecy.leaks)]
 
 
@@ -116,12 +116,15 @@ def _random_game(game: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> tup
     return state, script
 
 
-def _crash(game: Game, alike: list[tuple[int, Script]]) -> Crash:
+def _crash(game: Game, alike: list[tuple[int, Script]]) -> Crash | None:
     seed, script = min(alike, key=lambda one: len(one[1].moves))
     assert script.fault is not None
     if len(script.moves) > crashes.LONGEST:
         return Crash(script.fault, len(alike), seed, crashes.last_moves(game, script))
     short = crashes.shortened(game, script)
+    if script.fault.guard and not short.fault:
+        # Only the slower, traced code ran out of time.
+        return None
     return Crash(
         short.fault or script.fault, len(alike), seed, crashes.as_scenario(game, short if short.fault else script)
     )

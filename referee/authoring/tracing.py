@@ -30,7 +30,7 @@ class Point:
 
     @property
     def depth(self) -> int:
-        return 0 if self.parent in (None, self) else 1 + self.parent.depth  # type: ignore[union-attr]
+        return 0 if self.parent is None or self.parent is self else 1 + self.parent.depth
 
 
 # Each statement of a rule that ran, with the number of events that came before it.

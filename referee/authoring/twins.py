@@ -6,6 +6,7 @@ the question that the secrecy test asks.
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -26,14 +27,18 @@ class Twin:
 
     def move(self, move: RawMove) -> RawMove:
         """The move that names the cards in the same places."""
-        swapped: RawMove = _Swap(self.state._engine.layout, self.new).value(move, MOVE)
+        swapped: RawMove = self._swap.value(move, MOVE)
         return swapped
+
+    @cached_property
+    def _swap(self) -> _Swap:
+        return _Swap(self.state._engine.layout, self.new)
 
     def outcome(self, outcome: Any) -> Any:
         layout = self.state._engine.layout
         return layout.card_ids[self.new[layout.card_numbers[outcome]]] if outcome in layout.card_numbers else outcome
 
-    @property
+    @cached_property
     def changed(self) -> list[int]:
         designs = self.state._engine.layout.cards
         return [card for old, card in self.new.items() if designs[old] is not designs[card]]
@@ -41,7 +46,9 @@ class Twin:
 
 def with_other_cards(state: State, viewer: int, rng: Random, kept: Collection[int] = ()) -> Twin | None:
     """The cards that the viewer cannot name change places, except those that are `kept`."""
-    spots = [spot for spot in resample._spots(state, viewer) if spot.card not in kept]
+    # A seat knows which cards its own `known` piles hold.
+    own = {family.base + viewer for family in state._engine.layout.families if family.known}
+    spots = [spot for spot in resample._spots(state, viewer) if spot.card not in kept and spot.zone not in own]
     pool = sorted(spot.card for spot in spots)
     dealt = resample._deal(resample._allowed(state, spots, pool), pool, rng) if len(pool) > 1 else None
     if dealt is None:
