@@ -2,7 +2,7 @@
 
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, make, outcome, settle
+from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, outcome, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
@@ -25,23 +25,23 @@ class GreedyBot:
         options = situation.options(rng)
         # Ties go to the first.
         rng.shuffle(options)
-        if len(options) == 1:
+        if len(options) == 1 or (sample := situation.sample(rng)) is None:
             return options[0]
         outcomes, estimates = [0.0] * len(options), [0] * len(options)
         for trial in range(self._trials):
-            if trial % _TRIALS_A_SAMPLE == 0 and not (samples := situation.samples(1, rng)):
-                break
+            if trial and trial % _TRIALS_A_SAMPLE == 0:
+                sample = situation.sample(rng) or sample
             # Every move meets the same luck, so that they differ by merit.
             luck = rng.randbytes(32)
             for index, option in enumerate(options):
-                after = self._after(fork(samples[0], luck), seat, option)
+                after = self._after(fork(sample, luck), seat, option)
                 outcomes[index] += outcome(after, seat)
                 estimates[index] += after.estimate(seat) or 0
         return options[max(range(len(options)), key=lambda index: (outcomes[index], estimates[index]))]
 
     def _after(self, state: State, seat: int, option: Option) -> State:
         turn = active(state)
-        make(state, seat, option)
+        state.submit_index(seat, *option)
         if has_estimate(state):
             settle(state, seat, turn, self._rng)
         else:

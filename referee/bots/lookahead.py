@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Sequence
 from random import Random
 
-from referee.bots.situation import Option
 from referee.game import Move, State
 from referee.game.moves import Moves
 from referee.runtime.slots import ACTIVE, KEY, USED
@@ -32,10 +31,6 @@ def keys(moves: Sequence[Move]) -> Sequence[Hashable]:
 
 def has_estimate(state: State) -> bool:
     return state.game.engine.estimate is not None
-
-
-def make(state: State, seat: int, option: Option) -> None:
-    state.submit_index(seat, *option)
 
 
 def settle(state: State, seat: int, turn: int, rng: Random) -> None:

@@ -1,104 +1,145 @@
-"""Information-set Monte Carlo tree search: one tree, walked through many samples of the table."""
+"""Information-set Monte Carlo tree search: one tree of moves, walked through many samples of the table.
+
+Each walk adds one move to the tree. Where the rules have an `estimate`, it scores the table there, and otherwise a
+random rollout does. Every seat in the tree plays for its own score.
+"""
 
 from collections.abc import Hashable, Sequence
 from math import log, sqrt
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, keys, make, outcome, settle
+from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, keys, outcome, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
-ITERATIONS = 100
-PER = 33
-EXPLORE = 0.7
-WIN = 4.0
-ROLL = 0
+WALKS = 100
+# A sample costs as much as many walks. With an estimate, a walk ends before most hidden cards can matter.
+_WALKS_A_SAMPLE = 8
+_GUIDED_WALKS_A_SAMPLE = 50
+# An estimate has no known scale, so these two are in units of the typical score that the search has seen.
+_EXPLORATION = 0.7
+_WORTH_OF_A_PAYOFF = 4.0
+# How much a move is judged by the best that follows it, beside the mean of all that was tried after it.
+_TRUST_IN_BEST = 0.6
 
 
 class _Edge:
-    __slots__ = ("below", "estimates", "offers", "outcomes", "visits")
+    """A move of one seat. `offers` counts the walks in which it was legal, which differs from sample to sample."""
 
-    def __init__(self) -> None:
-        self.visits = self.offers = 0
-        self.estimates = self.outcomes = 0.0
+    __slots__ = ("below", "best", "offers", "seat", "total", "visits")
+
+    def __init__(self, seat: int, offers: int) -> None:
+        self.seat = seat
+        self.offers = offers
+        self.visits = 0
+        self.total = self.best = 0.0
         self.below: dict[Hashable, _Edge] = {}
+
+    @property
+    def worth(self) -> float:
+        return _TRUST_IN_BEST * self.best + (1 - _TRUST_IN_BEST) * self.total / self.visits
 
 
 class SearchBot:
-    def __init__(self, rng: Random, iterations: int = ITERATIONS) -> None:
+    def __init__(self, rng: Random, walks: int = WALKS) -> None:
         self._rng = rng
-        self._iterations = iterations
+        self._walks = walks
 
     def decide(self, situation: Situation) -> Option:
-        rng = self._rng
-        options = situation.options(rng)
-        rng.shuffle(options)
-        if len(options) == 1 or not (samples := situation.samples(1 + self._iterations // PER, rng)):
+        options = situation.options(self._rng)
+        # Ties go to the first.
+        self._rng.shuffle(options)
+        if len(options) == 1 or (sample := situation.sample(self._rng)) is None:
             return options[0]
-        search = _Search(situation.seat, options, rng)
-        for iteration in range(self._iterations):
-            search.walk(fork(samples[iteration % len(samples)], rng.randbytes(32)))
+        search = _Search(situation, sample, options, self._rng)
+        for _ in range(self._walks):
+            search.walk()
         return search.best()
 
 
 class _Search:
-    def __init__(self, seat: int, options: list[Option], rng: Random) -> None:
-        self.seat, self.options, self.rng = seat, options, rng
-        self.root: dict[Hashable, _Edge] = {}
-        self.n = 0
-        self.squares = 0.0
-        self.spread = 1.0
-        self.weight = 1.0
+    def __init__(self, situation: Situation, sample: State, options: list[Option], rng: Random) -> None:
+        self._situation, self._options, self._rng = situation, options, rng
+        self._seat, self._turn, self._guided = situation.seat, active(sample), has_estimate(sample)
+        self._root: dict[Hashable, _Edge] = {}
+        self._walks = 0
+        # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
+        self._deals: list[tuple[State, list[int], bytes]] = [self._deal_of(sample)]
+        self._samples = 1
+        self._squares = 0.0
+        self._scale = 1.0
+        self._turn_goes_on = False
 
     def best(self) -> Option:
-        tried = [option for option in self.options if option in self.root]
-        return max(tried, key=lambda option: (self.root[option].visits, self.mean(self.root[option])))
+        tried = [option for option in self._options if option in self._root]
+        return max(tried, key=lambda option: (self._root[option].visits, self._root[option].worth))
 
-    def mean(self, edge: _Edge) -> float:
-        return (edge.estimates + self.weight * edge.outcomes) / edge.visits
-
-    def walk(self, state: State) -> None:
-        guided = has_estimate(state)
-        before = [state.estimate(seat) or 0 for seat in range(state.game.seats)]
-        seat, turn = self.seat, active(state)
-        index, edge = self.select(self.root, self.options)
-        make(state, seat, self.options[index])
-        path = [(seat, edge)]
-        while edge.visits and state.result is None and (not guided or active(state) == turn):
+    def walk(self) -> None:
+        seat = self._seat
+        index, edge = self._select(self._root, self._options, seat)
+        sample, before, luck = self._deal(edge.visits)
+        state, path = fork(sample, luck), [edge]
+        state.submit_index(seat, *self._options[index])
+        while edge.visits and state.result is None and not self._at_horizon(state):
             seat = state.to_act[0]
             moves = state.legal_moves(seat)
-            if len(moves) == 1:
-                state.apply(seat, moves[0])
-                continue
-            index, edge = self.select(edge.below, keys(moves))
+            index = 0
+            if len(moves) > 1:
+                index, edge = self._select(edge.below, keys(moves), seat)
+                path.append(edge)
             state.apply(seat, moves[index])
-            path.append((seat, edge))
-        if guided:
-            settle(state, self.seat, turn, self.rng)
+        if self._guided:
+            settle(state, self._seat, self._turn, self._rng)
+            self._turn_goes_on |= len(path) == 1 and state.result is None and active(state) == self._turn
         else:
-            state.playout(self.rng, LONGEST_ROLLOUT)
-        gains = {seat: (state.estimate(seat) or 0) - before[seat] for seat in {seat for seat, _ in path}}
-        for seat, edge in path:
-            edge.visits += 1
-            edge.estimates += gains[seat]
-            edge.outcomes += outcome(state, seat)
-        self.n += 1
-        self.squares += (gains[self.seat] if guided else outcome(state, self.seat)) ** 2
-        self.spread = sqrt(self.squares / self.n) or 1.0
-        self.weight = WIN * self.spread if guided else 1.0
+            state.playout(self._rng, LONGEST_ROLLOUT)
+        self._learn(path, state, before)
 
-    def select(self, edges: dict[Hashable, _Edge], offered: Sequence[Hashable]) -> tuple[int, _Edge]:
-        untried = [index for index, key in enumerate(offered) if key not in edges]
+    def _at_horizon(self, state: State) -> bool:
+        """In a turn of several moves, the others' next turn is not searched.
+
+        Only the lines that end the turn early would reach it, and it would be held against them alone.
+        """
+        return self._turn_goes_on and active(state) != self._turn
+
+    def _learn(self, path: list[_Edge], state: State, before: list[int]) -> None:
+        gains = {seat: (state.estimate(seat) or 0) - before[seat] for seat in {edge.seat for edge in path}}
+        self._walks += 1
+        self._squares += (gains[self._seat] if self._guided else outcome(state, self._seat)) ** 2
+        self._scale = sqrt(self._squares / self._walks) or 1.0
+        payoff = _WORTH_OF_A_PAYOFF * self._scale if self._guided else 1.0
+        for edge in reversed(path):
+            edge.visits += 1
+            edge.total += gains[edge.seat] + payoff * outcome(state, edge.seat)
+            edge.best = edge.total / edge.visits
+            if self._guided:
+                edge.best = max([edge.best, *(below.best for below in edge.below.values() if below.seat == edge.seat)])
+
+    def _select(self, edges: dict[Hashable, _Edge], legal: Sequence[Hashable], seat: int) -> tuple[int, _Edge]:
+        """A move that is not in the tree yet, or else the one with the highest upper confidence bound."""
+        untried = [index for index, key in enumerate(legal) if key not in edges]
         if untried:
-            index = self.rng.choice(untried)
-            edges[offered[index]] = edge = _Edge()
-            edge.offers = len(edges)
-            return index, edge
-        best, found = float("-inf"), 0
-        for index, key in enumerate(offered):
-            edge = edges[key]
-            edge.offers += 1
-            score = self.mean(edge) + EXPLORE * self.spread * sqrt(log(edge.offers) / edge.visits)
-            if score > best:
-                best, found = score, index
-        return found, edges[offered[found]]
+            found = self._rng.choice(untried)
+            edges[legal[found]] = _Edge(seat, len(legal))
+        else:
+            found, highest, exploration = 0, float("-inf"), _EXPLORATION * self._scale
+            for index, key in enumerate(legal):
+                edge = edges[key]
+                edge.offers += 1
+                bound = edge.worth + exploration * sqrt(log(edge.offers) / edge.visits)
+                if bound > highest:
+                    found, highest = index, bound
+        return found, edges[legal[found]]
+
+    def _deal(self, number: int) -> tuple[State, list[int], bytes]:
+        if number == len(self._deals):
+            due = 1 + self._walks // (_GUIDED_WALKS_A_SAMPLE if self._guided else _WALKS_A_SAMPLE)
+            if self._samples < due and (sample := self._situation.sample(self._rng)):
+                self._samples += 1
+                self._deals.append(self._deal_of(sample))
+            else:
+                self._deals.append((*self._rng.choice(self._deals)[:2], self._rng.randbytes(32)))
+        return self._deals[number]
+
+    def _deal_of(self, sample: State) -> tuple[State, list[int], bytes]:
+        return sample, [sample.estimate(seat) or 0 for seat in range(sample.game.seats)], self._rng.randbytes(32)

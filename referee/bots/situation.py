@@ -1,4 +1,4 @@
-"""All that a built-in bot is given. It never holds the true state, so it cannot use what its seat does not know."""
+"""All that a built-in bot is given. It is never handed the true state, so it cannot use what its seat does not know."""
 
 from functools import cached_property
 from random import Random
@@ -76,15 +76,12 @@ class Situation:
             copy.apply(seat, step)
         return Option(move, tuple(picks if choice["ordered"] else sorted(picks)))
 
-    def samples(self, count: int, rng: Random) -> list[State]:
-        """Whole states that fit what the seat knows. There are fewer, or none, if the engine finds no such deal."""
-        found = []
+    def sample(self, rng: Random) -> State | None:
+        """A whole state that fits what the seat knows, or None if the engine finds none."""
         try:
-            for _ in range(count):
-                found.append(self.__state.resample(self.seat, rng.getrandbits(52)))
+            return self.__state.resample(self.seat, rng.getrandbits(52))
         except ResampleError:
-            pass
-        return found
+            return None
 
 
 class Bot(Protocol):
