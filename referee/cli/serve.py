@@ -14,9 +14,9 @@ from typing import Any
 from referee.cli.arguments import whole_number
 from referee.errors import UsageError
 from referee.service import logs
-from referee.service.database import is_postgres
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
+from referee.service.worker import calm_the_collector
 
 _LEVELS = ("debug", "info", "warning", "error")
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
@@ -67,7 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    beside = Path("referee.key") if is_postgres(args.db) else Path(f"{args.db.removesuffix('.db')}.key")
+    beside = Path("referee.key") if "://" in args.db else Path(f"{args.db.removesuffix('.db')}.key")
     settings = Settings(
         db=args.db,
         key_file=args.key_file or beside,
@@ -82,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
     )
     logs.configure(args.log_level)
     _allow_many_connections()
+    calm_the_collector()
     asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
     return 0
 

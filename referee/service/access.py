@@ -18,6 +18,7 @@ MATCH_ID = re.compile("[0-9a-f]{24}")
 
 _TOKEN = re.compile(rf"({MATCH_ID.pattern})\.(seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})\.[A-Za-z0-9_-]{{32}}")
 _BURST_SECONDS = 5
+_BYTES_PER_REQUEST = 1_024
 
 
 class Holder(NamedTuple):
@@ -73,12 +74,13 @@ class Rate:
         # When each caller's bucket will be full again. A full one needs no entry.
         self._full_at: dict[Hashable, float] = {}
 
-    def charge(self, caller: Hashable) -> None:
+    def charge(self, caller: Hashable, size: int = 0) -> None:
+        """A request of `size` bytes counts as several if it is large."""
         now = time.monotonic()
         full_at = max(self._full_at.get(caller, now), now) + self._interval
         if full_at > now + _BURST_SECONDS:
             raise OverLimit(self._message)
-        self._full_at[caller] = full_at
+        self._full_at[caller] = full_at + size // _BYTES_PER_REQUEST * self._interval
 
     def refund(self, caller: Hashable, requests: int) -> None:
         if caller in self._full_at:

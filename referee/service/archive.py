@@ -24,7 +24,7 @@ def export_logs(
         matches = [_finished(store, match_id) for match_id in match_ids] or _all_finished(store, filters)
         folder.mkdir(parents=True, exist_ok=True)
         for match in matches:
-            data = store.log(match).encode()
+            data = _log(store, match).encode()
             file = folder / f"{match.terms.id}.jsonl{'.gz' if compress else ''}"
             # Under another name until it is whole, so that an interrupted export leaves no truncated log.
             draft = file.with_name(f".{file.name}.part")
@@ -58,6 +58,13 @@ def _opened(db: str) -> Iterator[Store]:
             yield store
         except DatabaseError as error:
             raise UsageError(f"cannot read {database.name}: {error.cause}") from None
+
+
+def _log(store: Store, match: Stored) -> str:
+    pages: list[str] = []
+    while (text := store.log_page(match, len(pages))) is not None:
+        pages.append(text)
+    return "".join(pages)
 
 
 def _finished(store: Store, match_id: str) -> Stored:

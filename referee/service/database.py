@@ -215,12 +215,8 @@ class Postgres(Database):
             raise DatabaseError(error.diag.message_primary or str(error)) from None
 
 
-def is_postgres(where: str) -> bool:
-    return where.startswith(("postgresql://", "postgres://"))
-
-
 def connect(where: str, *, create: bool = False) -> Database:
-    if is_postgres(where):
+    if where.startswith(("postgresql://", "postgres://")):
         return Postgres(where)
     if re.match("[a-zA-Z][a-zA-Z0-9+]+://", where) or where in ("", ":memory:"):
         raise UsageError("--db takes the path of a SQLite file, or a URL that starts with postgresql://")

@@ -5,6 +5,7 @@ The server has one dealer for bundled rules, and each worker process has its own
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Game, Source, compile_sources, complete_upload
@@ -38,6 +39,7 @@ class Variant(NamedTuple):
 class Dealer:
     def __init__(self) -> None:
         self._games: dict[tuple[Any, ...], Game] = {}
+        self._descriptions: WeakKeyDictionary[Game, bytes] = WeakKeyDictionary()
         self._tables: dict[str, Table] = {}
         self._worlds: dict[str, dict[int, Worlds]] = {}
 
@@ -59,7 +61,10 @@ class Dealer:
         return game.name, game.seats, dict(game.options)
 
     def describe(self, variant: Variant) -> bytes:
-        return wire.encoded(wire.game(self._game(variant).describe(), variant.rules.hash))
+        game = self._game(variant)
+        if game not in self._descriptions:
+            self._descriptions[game] = wire.encoded(wire.game(game.describe(), variant.rules.hash))
+        return self._descriptions[game]
 
     def header(self, variant: Variant, commitment: Commitment, time: str, settings: Mapping[str, Any]) -> str:
         """The first line of a new match. It shows only the commitment, so the secret is not needed."""

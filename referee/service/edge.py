@@ -1,5 +1,6 @@
 """The calls of `RefereeService`. Each checks who is asking, and hands over to the lobby or a room."""
 
+import itertools
 import re
 from contextlib import suppress
 from dataclasses import asdict
@@ -62,7 +63,7 @@ class Edge:
         return game + wire.encoded(pb.DescribeGameResponse(sources=files))
 
     async def upload_rules(self, request: pb.UploadRulesRequest, context: Context) -> pb.UploadRulesResponse:
-        self._gate.organiser(context)
+        """The gate has checked the organiser key already."""
         files = [(file.name, file.content) for file in request.files]
         digest, found = await self._venue.to_the_end(self._venue.shelf.upload(files, list(request.bundled)))
         return pb.UploadRulesResponse(rules_hash=digest, diagnostics=map(wire.diagnostic, found))
@@ -133,10 +134,11 @@ class Edge:
         return wire.field(UPDATE, await self._venue.to_the_end(room.snapshot(holder.viewer, request.cursor)))
 
     async def submit_move(self, request: pb.SubmitMoveRequest, context: Context) -> pb.SubmitMoveResponse:
-        holder = self._gate.holder(request.token, context)
+        holder = self._gate.holder(request.token, context, size=request.ByteSize())
         room = await self._lobby.room(holder.match)
+        is_new = request.decision_id > room.standing.moves_made[holder.seat]
         verdict = await self._venue.to_the_end(room.submit(holder.seat, request.decision_id, request.move, None, True))
-        if verdict.accepted and request.decision_id == room.standing.moves_made[holder.seat]:
+        if verdict.accepted and is_new:
             self._gate.requests.refund(holder, MOVE_REFUND)
         return pb.SubmitMoveResponse(verdict=verdict)
 
@@ -164,7 +166,10 @@ class Edge:
         match = await self._lobby.find(match_id)
         if match.phase != PHASE_FINISHED:
             raise WrongPhase("The log shows hidden cards, so it is given out only when the match is over.")
-        text = await self._venue.journal.read(Store.log, match)
         with suppress(grpc.aio.BaseError):  # The client has gone.
-            for start in range(0, len(text), _LOG_PIECE):
-                await context.write(wire.encoded(pb.GetLogResponse(text=text[start : start + _LOG_PIECE])))
+            for page in itertools.count():
+                text = await self._venue.journal.read(Store.log_page, match, page)
+                if text is None:
+                    return
+                for start in range(0, len(text), _LOG_PIECE):
+                    await context.write(wire.encoded(pb.GetLogResponse(text=text[start : start + _LOG_PIECE])))

@@ -14,7 +14,7 @@ from google.protobuf.message_factory import GetMessageClass
 from referee.service import wire
 from referee.service.access import Holder, Rate, Slots, Tokens
 from referee.service.logs import reported
-from referee.service.statuses import Invalid, Unauthenticated
+from referee.service.statuses import Invalid, OverLimit, Unauthenticated
 from referee.service.venue import Venue
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
@@ -22,6 +22,8 @@ M = TypeVar("M", bound=Message)
 
 # A status travels in a header, where each byte of Chinese takes three, and peers refuse headers past 8 KiB.
 _STATUS_BYTES = 1_500
+# Twice what the longest possible choice takes when it is spelled out.
+_REQUEST_BYTES = 256 * 1_024
 
 
 class Gate:
@@ -36,13 +38,13 @@ class Gate:
         self._nameless = Slots(limits.streams)
         self._venue = venue
 
-    def holder(self, token: str, context: Context, rate: Rate | None = None) -> Holder:
+    def holder(self, token: str, context: Context, rate: Rate | None = None, size: int = 0) -> Holder:
         try:
             holder = self.tokens.holder(token)
         except Unauthenticated:
             self.stranger(context)
             raise
-        (rate or self.requests).charge(holder)
+        (rate or self.requests).charge(holder, size)
         return holder
 
     def organiser(self, context: Context) -> None:
@@ -99,7 +101,12 @@ class Gate:
         async def guarded(data: Any, context: Context) -> bytes | None:
             request = None
             try:
-                request = None if reads_itself else parsed(kind, data)
+                if name == "UploadRules":
+                    # The one request that may be large is not even parsed for a stranger.
+                    self.organiser(context)
+                    request = parsed(kind, data, len(data))
+                elif not reads_itself:
+                    request = parsed(kind, data)
                 response = await (call(context) if reads_itself else call(request, context))
             except asyncio.CancelledError:
                 ended.labels(name, "CANCELLED").inc()
@@ -122,7 +129,9 @@ class Gate:
             return None
 
 
-def parsed(kind: type[M], data: bytes) -> M:
+def parsed(kind: type[M], data: bytes, most: int = _REQUEST_BYTES) -> M:
+    if len(data) > most:
+        raise OverLimit(f"A request other than an upload has at most {most} bytes.")
     try:
         return kind.FromString(data)
     except DecodeError:

@@ -54,7 +54,7 @@ class Lobby:
 
     def tick(self) -> None:
         """Called every second: heartbeats go out, and idle and finished matches leave memory."""
-        idle_since = time.monotonic() - self._venue.limits.idle_seconds
+        now, idle_seconds = time.monotonic(), self._venue.limits.idle_seconds
         for room in list(self._in_use.values()):
             room.audience.tick()
             if room.lock.locked():
@@ -63,7 +63,10 @@ class Lobby:
                 if room.replica.seam is None:
                     # A write failed, which may have been stored all the same.
                     self._venue.unattended(room.refresh(), match=room.terms.id)
-            elif room.used_at < idle_since or room.standing.phase == PHASE_FINISHED or room.replica.seam is None:
+                continue
+            # A finished match stays just long enough for its seats to fetch their receipts.
+            stay = 1 if room.standing.phase == PHASE_FINISHED else idle_seconds
+            if now - room.used_at > stay or room.replica.seam is None:
                 room.close()
                 del self._in_use[room.key]
         self._venue.metrics.loaded.set(len(self._in_use))

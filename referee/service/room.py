@@ -169,8 +169,8 @@ class Room:
                     self.replica.drop()
                 except WorkerLost as lost:
                     self.replica.drop()
-                    # A worker may die by accident during a call, but hardly twice during the same one.
-                    strikes += 2 if lost.overran else lost.during_this_call
+                    # A worker may be killed, or be full of other matches, but hardly twice during the same call.
+                    strikes += 2 if lost.overran == "worker_seconds" else lost.during_this_call
                     self._overran = self._overran or strikes >= 2
                     if strikes >= 4:
                         raise

@@ -20,12 +20,16 @@ from referee.service.worker import LENGTH, OUT_OF_MEMORY, framed
 
 # On a busy machine a job takes longer than its processor time. One that takes this many times as long has hung.
 _SLOWNESS = 10
+# A move takes least time in this process. With more matches than this, it pays to use the other cores.
+_TABLES_HERE = 16
+# So that ordinary matches stay well within a worker's memory.
+_TABLES_IN_A_WORKER = 1_250
 
 
 class WorkerLost(Unavailable):
-    """The worker is gone, with all its tables."""
+    """The worker is gone, with all its tables. `overran` is the limit that this call took it past, if any."""
 
-    def __init__(self, *, during_this_call: bool = False, overran: bool = False) -> None:
+    def __init__(self, *, during_this_call: bool = False, overran: str | None = None) -> None:
         super().__init__("A worker process was lost. Try again.")
         self.during_this_call = during_this_call
         self.overran = overran
@@ -49,7 +53,7 @@ class Seam(ABC):
             return await self.call(method, *arguments)
         except WorkerLost as lost:
             if lost.overran:
-                raise OverLimit("The rules went over the limit `worker_seconds` or `worker_megabytes`.") from None
+                raise OverLimit(f"The rules went over the limit `{lost.overran}`.") from None
             raise
 
 
@@ -139,14 +143,16 @@ class Worker(Seam, asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         status = None if self._process is None else self._process.get_returncode()
-        overran = self._hung or status in (OUT_OF_MEMORY, -getattr(signal, "SIGXCPU", OUT_OF_MEMORY))
+        overran = "worker_megabytes" if status == OUT_OF_MEMORY else None
+        if self._hung or (hasattr(signal, "SIGXCPU") and status == -signal.SIGXCPU):
+            overran = "worker_seconds"
         if self.alive:
             self._metrics.workers_lost.inc()
             log.warning("worker_lost", status=status, overran=overran, matches=sorted(self.tables))
         self.alive = False
         for place, answer in enumerate(self._open):
             if not answer.cancelled():
-                answer.set_exception(WorkerLost(during_this_call=place == 0, overran=place == 0 and overran))
+                answer.set_exception(WorkerLost() if place else WorkerLost(during_this_call=True, overran=overran))
         self._open.clear()
         if self._process is not None:
             self._process.close()
@@ -210,14 +216,17 @@ class Dealers:
     def for_play(self, rules: RuleSet) -> Seam:
         """Each uploaded rule set has a worker to itself while there are enough, so it can hold up only its own."""
         if rules.bundled:
-            return self._here
+            return self._for_bundled()
         playing = {name: worker for name, worker in self._workers.items() if name[0] == "play" and worker.alive}
-        if ("play", rules.hash) not in playing and len(playing) >= self._limits.workers:
+        share = 0
+        while (own := playing.get(("play", (rules.hash, share)))) and len(own.tables) >= _TABLES_IN_A_WORKER:
+            share += 1
+        if own is None and len(playing) >= self._limits.workers:
             name, idlest = min(playing.items(), key=lambda item: item[1].load())
             if idlest.load():
                 return idlest
-            self._workers["play", rules.hash] = self._workers.pop(name)
-        return self._worker("play", rules.hash)
+            self._workers["play", (rules.hash, share)] = self._workers.pop(name)
+        return self._worker("play", (rules.hash, share))
 
     def sweep(self) -> None:
         self._workers = {name: worker for name, worker in self._workers.items() if worker.alive}
@@ -227,6 +236,13 @@ class Dealers:
 
     async def stop(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
+
+    def _for_bundled(self) -> Seam:
+        spare = min(self._limits.spare_workers, (os.cpu_count() or 1) - 1)
+        if len(self._here.tables) < _TABLES_HERE or not spare:
+            return self._here
+        idlest = min((self._worker("spare", number) for number in range(spare)), key=Worker.load)
+        return idlest if len(idlest.tables) < _TABLES_IN_A_WORKER else self._here
 
     def _worker(self, job: str, which: Any) -> Worker:
         worker = self._workers.get((job, which))

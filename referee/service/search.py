@@ -37,21 +37,21 @@ class Search:
         self._studies: dict[str, _Study] = {}
 
     async def resample(self, request: pb.ResampleRequest, context: Context) -> bytes:
-        holder = self._holder(request.token, context)
+        holder = self._holder(request, context)
         wanted = request.with_view, request.with_state
         return await self._ask(holder, True, "resample", _new_id(), request.seed, *wanted)
 
     async def fork(self, request: pb.ForkRequest, context: Context) -> bytes:
-        return await self._ask(self._holder(request.token, context), False, "fork", request.world_id, _new_id())
+        return await self._ask(self._holder(request, context), False, "fork", request.world_id, _new_id())
 
     async def step(self, request: pb.StepRequest, context: Context) -> bytes:
-        holder = self._holder(request.token, context)
+        holder = self._holder(request, context)
         new_id = _new_id() if request.fork else request.world_id
         move = wire.plain_move(request.move)
         return await self._ask(holder, False, "step", request.world_id, new_id, move, request.with_view)
 
     async def rollout(self, request: pb.RolloutRequest, context: Context) -> bytes:
-        holder = self._holder(request.token, context)
+        holder = self._holder(request, context)
         if not request.count:
             raise Invalid("`count` must be at least 1.")
         if len(request.first_moves) > _FIRST_MOVES:
@@ -61,7 +61,7 @@ class Search:
         return await self._ask(holder, not request.world_id, "rollout", request.world_id, moves, *size)
 
     async def release(self, request: pb.ReleaseRequest, context: Context) -> bytes:
-        return await self._ask(self._holder(request.token, context), False, "release", list(request.world_ids))
+        return await self._ask(self._holder(request, context), False, "release", list(request.world_ids))
 
     def tick(self) -> None:
         idle_since = time.monotonic() - self._venue.limits.idle_seconds
@@ -70,8 +70,8 @@ class Search:
                 study.replica.drop()
                 del self._studies[match_id]
 
-    def _holder(self, token: str, context: Context) -> Holder:
-        holder = self._gate.holder(token, context, self._gate.searches)
+    def _holder(self, request: Any, context: Context) -> Holder:
+        holder = self._gate.holder(request.token, context, self._gate.searches, request.ByteSize())
         if not self._venue.settings.search:
             raise Forbidden("Search is switched off on this server.")
         return holder
@@ -102,7 +102,7 @@ class Search:
                 except WorkerLost as lost:
                     replica.drop()
                     if lost.overran:
-                        raise OverLimit("The search went over `worker_seconds` or `worker_megabytes`.") from None
+                        raise OverLimit(f"The search went over the limit `{lost.overran}`.") from None
                     raise
                 finally:
                     study.used_at = time.monotonic()

@@ -23,6 +23,7 @@ class Limits:
     upload_megabytes: int = _limit(1_024, "all uploaded rule files in the database")
     upload_queue: int = _limit(16, "uploads that are being compiled or wait for it")
     workers: int = _limit(8, "processes that play uploaded rules")
+    spare_workers: int = _limit(3, "processes that share the bundled rules' matches of a busy server")
     worker_megabytes: int = _limit(1_024, "the memory of one worker process")
     worker_seconds: int = _limit(30, "processor time for one job in a worker, such as a compile")
     idle_seconds: int = _limit(60, "how long an unused match, world or worker stays in memory")

@@ -15,6 +15,7 @@ from referee.v1.match_pb2 import PHASE_SEATING
 
 # SQLite before 3.32 allowed a statement 999 values.
 BATCH = 128
+_LOG_PAGE = 256
 
 _MATCHES = "SELECT key, phase, result, terms FROM matches"
 
@@ -132,10 +133,13 @@ class Store:
         sql = "SELECT note, lines FROM entries WHERE key = ? AND number >= ? ORDER BY number LIMIT ?"
         return self._run(sql, [key, start, most])
 
-    def log(self, match: Stored) -> str:
-        rows = self._run("SELECT lines FROM entries WHERE key = ? ORDER BY number", [match.key])
-        lines = [line for (text,) in rows if text for line in text.split("\n")]
-        return log_text(lines, self.rules(match.terms.rules_hash) or ())
+    def log_page(self, match: Stored, page: int) -> str | None:
+        """A part of the match's log file, or None past its end."""
+        rows = self.entries(match.key, page * _LOG_PAGE, _LOG_PAGE)
+        lines = [text for _, text in rows if text]
+        if page == 0:
+            return log_text(lines, self.rules(match.terms.rules_hash) or ())
+        return "".join(f"{text}\n" for text in lines) if rows else None
 
     def match(self, match_id: str) -> Stored | None:
         rows = self._run(f"{_MATCHES} WHERE id = ?", [match_id])

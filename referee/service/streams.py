@@ -95,12 +95,13 @@ class _Reader:
         seat, first = holder.seat, True
         try:
             while not feed.ended and (request := await _read(context)) is not None:
-                rate.charge(holder)
+                rate.charge(holder, request.ByteSize())
                 self._busy = True
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
                     submit = request.submit
-                    if (await room.submit(seat, submit.decision_id, submit.move, feed, first)).accepted:
+                    is_new = submit.decision_id > room.standing.moves_made[seat]
+                    if (await room.submit(seat, submit.decision_id, submit.move, feed, first)).accepted and is_new:
                         rate.refund(holder, MOVE_REFUND)
                     first = False
                 elif kind == "reveal":

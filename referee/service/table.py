@@ -52,6 +52,15 @@ class Outcome(NamedTuple):
     news: list[News]
     refusal: IllegalMove | None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # One comes from a worker for every move, and plain tuples pickle ten times as fast as named ones.
+        news = [(tuple(one.place), one.updates, one.receipt) for one in self.news]
+        return _unpickled, (self.lines, tuple(self.standing), news, self.refusal)
+
+
+def _unpickled(lines: list[str], standing: Any, news: Any, refusal: IllegalMove | None) -> Outcome:
+    return Outcome(lines, Standing(*standing), [News(Place(*place), *rest) for place, *rest in news], refusal)
+
 
 class Table:
     def __init__(self, match: Match) -> None:
@@ -113,9 +122,7 @@ class Table:
 
     def _take(self, step: Step) -> list[str]:
         for viewer, facts in step.told.items():
-            self._told[viewer] += [
-                wire.field(Update.EVENTS_FIELD_NUMBER, wire.encoded(wire.event(fact))) for fact in facts
-            ]
+            self._told[viewer] += map(wire.event, facts)
         return step.lines
 
     def _outcome(self, lines: list[str], places: Sequence[Place]) -> Outcome:
@@ -137,14 +144,16 @@ class Table:
         cursor = len(self._told[viewer])
         fields: wire.Data = {"cursor": cursor, "phase": standing.phase, "seat": viewer}
         asked = _open_decision(viewer, standing)
+        updates = self._events(place, standing)
         if state is not None:
             if viewer not in views:
                 views[viewer] = state.view(viewer).data
-            fields["view"] = wire.view(views[viewer], self._sent.get(place.stream))
+            updates[-1] += wire.field(Update.VIEW_FIELD_NUMBER, wire.view(views[viewer], self._sent.get(place.stream)))
             if place.differences:
                 self._sent[place.stream] = views[viewer]
             if viewer is not None and asked > place.decision:
-                fields["decision"] = wire.decision(state.decision(viewer) or {}, asked)
+                decision = wire.decision(state.decision(viewer) or {}, asked)
+                updates[-1] += wire.field(Update.DECISION_FIELD_NUMBER, decision)
         if standing.phase not in (place.phase, PHASE_SEATING):
             fields["entropy_hashes"] = [bytes.fromhex(digest or "") for digest in self.match.entropy_hashes]
             fields["reveal_due"] = standing.phase == PHASE_REVEALING and viewer in standing.waiting
@@ -152,8 +161,7 @@ class Table:
         if standing.result is not None:
             fields["result"] = wire.result(standing.result)
             receipt = None if viewer is None else self.match.receipt(viewer)
-        updates = self._events(place, standing)
-        updates[-1] += wire.encoded(Update(**fields))
+        updates[-1] += Update(**fields).SerializeToString()
         moved = Place(*place[:4], cursor, max(asked, place.decision), standing.phase)
         return News(moved, updates, receipt)
 

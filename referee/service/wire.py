@@ -4,19 +4,23 @@ Serialised messages that are joined parse as one merged message. An update is pu
 are made at different times and in different processes.
 """
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import orjson
 from google.protobuf.message import Message
 
 from referee.errors import Diagnostic, IllegalMove
-from referee.v1 import game_pb2, table_pb2
+from referee.v1 import game_pb2, match_pb2, table_pb2
 
 Data = dict[str, Any]
 
-_EVENT_FRAME = ("type", "text", "detail", "args")
 _MOVE_NESTING = 8
+# Together these bound each cache to a few megabytes.
+_REMEMBERED = 8_192
+_LONGEST_REMEMBERED = 500
 
 
 def encoded(message: Message) -> bytes:
@@ -26,13 +30,14 @@ def encoded(message: Message) -> bytes:
 
 def field(number: int, payload: bytes) -> bytes:
     """A serialised message as the field `number`, below 16, of another."""
-    head = bytearray([number << 3 | 2])
     size = len(payload)
+    if size < 128:
+        return b"%c%c%b" % (number << 3 | 2, size, payload)
+    head = bytearray([number << 3 | 2])
     while size > 127:
         head.append(size & 127 | 128)
         size >>= 7
-    head.append(size)
-    return bytes(head) + payload
+    return b"%b%c%b" % (bytes(head), size, payload)
 
 
 def value(item: Any) -> Data:
@@ -57,17 +62,14 @@ def values(items: Mapping[str, Any]) -> Data:
     return {name: value(item) for name, item in items.items()}
 
 
-def event(fact: Data) -> table_pb2.Event:
-    return table_pb2.Event(
-        type=fact["type"],
-        text=fact["text"],
-        detail=fact.get("detail", False),
-        fields=values({name: item for name, item in fact.items() if name not in _EVENT_FRAME}),
-        args=values(fact["args"]) if "args" in fact else None,
-    )
+def event(fact: Data) -> bytes:
+    """As a field of an `Update`."""
+    parts = [_event_part(part) for part in fact.items() if part[0] != "text"]
+    parts.append(field(table_pb2.Event.TEXT_FIELD_NUMBER, fact["text"].encode()))
+    return field(match_pb2.Update.EVENTS_FIELD_NUMBER, b"".join(parts))
 
 
-def view(now: Data, before: Data | None = None) -> table_pb2.View:
+def view(now: Data, before: Data | None = None) -> bytes:
     """The whole view, or what has changed since `before` where a difference can say it."""
     table, seats, zones = now["values"], [seat["values"] for seat in now["seats"]], now["zones"]
     partial = before is not None and _same_shape(now, before)
@@ -75,21 +77,13 @@ def view(now: Data, before: Data | None = None) -> table_pb2.View:
         table = _changed(table, before["values"])
         seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
         zones = [new for new, old in zip(zones, before["zones"], strict=True) if new != old]
-    return table_pb2.View(
-        seat=now["seat"],
-        active=now["active"],
-        to_act=now["to_act"],
-        decision=now["decision"],
-        values=values(table),
-        seats=[table_pb2.SeatView(values=values(seat)) for seat in seats],
-        zones=[_zone(zone) for zone in zones],
-        partial=partial,
-    )
+    head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], partial])
+    return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones)])
 
 
-def decision(asked: Data, number: int) -> table_pb2.Decision:
-    moves = [_legal_move(move) for move in asked["moves"]]
-    return table_pb2.Decision(id=number, name=asked["name"], prompt=asked["prompt"], moves=moves)
+def decision(asked: Data, number: int) -> bytes:
+    head = table_pb2.Decision(id=number, name=asked["name"], prompt=asked["prompt"])
+    return b"".join([head.SerializeToString(), *map(_legal_move, asked["moves"])])
 
 
 def result(ended: Data) -> table_pb2.Result:
@@ -184,21 +178,74 @@ def _changed(new: Data, old: Data) -> Data:
     return {} if new == old else {name: item for name, item in new.items() if old[name] != item}
 
 
-def _zone(zone: Data) -> Any:
-    cards = [_card(card) for card in zone["cards"]]
-    return {"name": zone["zone"], "seat": zone.get("seat"), "count": zone["count"], "cards": cards}
+def _remembered(encode: Callable[[Any], bytes]) -> Callable[[Any], bytes]:
+    """The same cards, moves and events come again and again, and their JSON is far quicker to make than protobuf."""
+
+    @functools.lru_cache(_REMEMBERED)
+    def from_json(text: bytes) -> bytes:
+        return encode(orjson.loads(text))
+
+    def recall(data: Any) -> bytes:
+        text = orjson.dumps(data)
+        # orjson's result lies in a buffer that may be many times its size, so a copy is what is kept.
+        return from_json(text + b" ") if len(text) <= _LONGEST_REMEMBERED else encode(data)
+
+    return recall
 
 
-def _card(card: Data) -> Data:
-    if "values" in card:
-        card = card | {"values": values(card["values"])}
-    if "zones" in card:
-        card = card | {"zones": [_zone(zone) for zone in card["zones"]]}
-    return card
+@_remembered
+def _event_part(part: list[Any]) -> bytes:
+    name, item = part
+    if name == "args":
+        return encoded(table_pb2.Event(args=values(item)))
+    fields: Data = {name: item} if name in ("type", "detail") else {"fields": {name: value(item)}}
+    return encoded(table_pb2.Event(**fields))
 
 
-def _legal_move(move: Data) -> Any:
-    fields = {"name": move["name"], "label": move["label"], "args": values(move["args"])}
+@_remembered
+def _view_head(head: list[Any]) -> bytes:
+    seat, active, to_act, asked, partial = head
+    return encoded(table_pb2.View(seat=seat, active=active, to_act=to_act, decision=asked, partial=partial))
+
+
+@_remembered
+def _table_values(items: Data) -> bytes:
+    return encoded(table_pb2.View(values=values(items)))
+
+
+@_remembered
+def _seat_values(items: Data) -> bytes:
+    return field(table_pb2.View.SEATS_FIELD_NUMBER, encoded(table_pb2.SeatView(values=values(items))))
+
+
+def _zone(zone: Data, number: int = table_pb2.View.ZONES_FIELD_NUMBER) -> bytes:
+    cards = [
+        _bare_card(card["handle"], card["name"]) if len(card) == 2 and "name" in card else _card(card)
+        for card in zone["cards"]
+    ]
+    return field(number, _zone_head(zone["zone"], zone.get("seat"), zone["count"]) + b"".join(cards))
+
+
+@functools.lru_cache(_REMEMBERED)
+def _zone_head(name: str, seat: int | None, count: int) -> bytes:
+    return encoded(table_pb2.Zone(name=name, seat=seat, count=count))
+
+
+@functools.lru_cache(_REMEMBERED)
+def _bare_card(handle: int, name: str) -> bytes:
+    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, encoded(table_pb2.Card(handle=handle, name=name)))
+
+
+@_remembered
+def _card(card: Data) -> bytes:
+    fields: Data = card | {"values": values(card.get("values", {})), "zones": None}
+    zones = [_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in card.get("zones", ())]
+    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, encoded(table_pb2.Card(**fields)) + b"".join(zones))
+
+
+@_remembered
+def _legal_move(move: Data) -> bytes:
+    fields: Data = {"name": move["name"], "label": move["label"], "args": values(move["args"])}
     if choice := move.get("choice"):
         fields["choice"] = choice | {"candidates": [value(candidate) for candidate in choice["candidates"]]}
-    return fields
+    return field(table_pb2.Decision.MOVES_FIELD_NUMBER, encoded(table_pb2.LegalMove(**fields)))

@@ -3,6 +3,7 @@
 It holds no key and opens no database. It ends when its stdin does, so it never outlives the server for long.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -33,6 +34,12 @@ def _limit(name: str, most: int) -> None:
         resource.setrlimit(which, (most, resource.getrlimit(which)[1]))
 
 
+def calm_the_collector() -> None:
+    """A move makes thousands of short-lived containers and no cycles, so looking for cycles often is wasted work."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 def main(megabytes: int, seconds: int) -> None:
     # Ctrl-C and a service manager signal the whole group. The server decides when its workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -41,6 +48,7 @@ def main(megabytes: int, seconds: int) -> None:
     _limit("RLIMIT_CORE", 0)
     if hasattr(os, "nice"):
         os.nice(5)
+    calm_the_collector()
     dealer = Dealer()
     calls, answers = sys.stdin.buffer, sys.stdout.buffer
     allowed = 0

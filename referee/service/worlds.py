@@ -126,10 +126,12 @@ class Worlds:
 
     def _world(self, world_id: int, state: State, with_view: bool) -> search_pb2.World:
         seat, ended = self._mover(state), state.result
-        world = search_pb2.World(id=world_id, view=wire.view(state.view(seat).data) if with_view else None)
+        world = search_pb2.World(id=world_id)
+        if with_view:
+            world.view.MergeFromString(wire.view(state.view(seat).data))
         if ended is None:
             world.seat = seat
-            world.decision.CopyFrom(wire.decision(state.decision(seat) or {}, 0))
+            world.decision.MergeFromString(wire.decision(state.decision(seat) or {}, 0))
         else:
             world.result.CopyFrom(
                 wire.result({"winners": ended.winners, "reason": ended.reason, "payoffs": ended.payoffs})

@@ -1,3 +1,5 @@
+import os
+import random
 import signal
 from contextlib import ExitStack
 
@@ -39,6 +41,9 @@ def test_a_flood_is_cut_off_while_fast_play_and_other_tokens_go_on(start):
     for number in range(100):
         token = played.seat_tokens[number % 2]
         assert guest.submit(token, guest.update(token).decision.id, ADD).accepted
+    with fails("RESOURCE_EXHAUSTED", "requests_per_second"):
+        for _ in range(500):
+            assert guest.submit(played.seat_tokens[1], 50, ADD).accepted
     statuses = set()
     for _ in range(100):
         with pytest.raises(grpc.RpcError) as caught:
@@ -58,6 +63,8 @@ def test_each_stated_limit_refuses_with_its_name(start):
         guest.counter()
     with fails("RESOURCE_EXHAUSTED", "larger than max"):
         guest.upload("#" * 2_000_001)
+    with fails("RESOURCE_EXHAUSTED", "other than an upload"):
+        guest.submit(match.seat_tokens[0], 1, {"index": 0, "picks": [1] * 300_000})
     with fails("RESOURCE_EXHAUSTED", "`upload_megabytes`"):
         guest.upload(COUNTER + f"# {'x' * 1_000}\n" * 1_100)
     with ExitStack() as stack:
@@ -115,6 +122,14 @@ def test_bundled_rules_need_no_worker_and_idle_matches_and_workers_leave_memory(
     assert not logged(server, "worker_lost")
 
 
+def test_a_busy_server_plays_bundled_rules_on_its_other_cores_too(start):
+    server, guest = start("--spare-workers=1")
+    matches = [guest.seated(guest.create("kuhn_poker")) for _ in range(20)]
+    assert len(workers_of(server)) == min(1, os.cpu_count() - 1)
+    assert guest.play_on(matches[-1], random.Random(0)).result.winners
+    assert guest.records(matches[-1])
+
+
 def test_a_killed_workers_matches_are_rebuilt_and_their_streams_go_on(start):
     server, guest = start("--workers=1")
     matches = [guest.seated(guest.counter(2, text)) for text in (COUNTER, COUNTER + "# Other rules.\n")]
@@ -155,6 +170,6 @@ def test_a_worker_that_hangs_holds_up_no_other_rules_and_costs_only_the_match_it
 def test_an_upload_that_costs_more_than_a_worker_may_use_is_refused(start, flag):
     _, guest = start(flag)
     costly = COUNTER + "".join(f"move m{n} in turn:\n    total += total * {n} + goal\n" for n in range(20_000))
-    with fails("RESOURCE_EXHAUSTED", "worker_"):
+    with fails("RESOURCE_EXHAUSTED", flag[2:].partition("=")[0].replace("-", "_")):
         guest.upload(costly)
     assert guest.upload(COUNTER)

@@ -17,6 +17,13 @@ def play_out(guest, match, **join):
     return [bot.result() for bot in bots]
 
 
+def add_until_the_end(guest, token):
+    with guest.play(token, only_when_asked=True) as stream:
+        for response in stream.responses:
+            if response.update.HasField("decision"):
+                stream.submit(response.update.decision.id, ADD)
+
+
 def short_kn(guest, **settings):
     return guest.call("CreateMatch", rules={"bundled": ["kn_beta46"], "options": {"turn_limit": "12"}}, **settings)
 
@@ -187,6 +194,14 @@ def test_a_seat_that_keeps_making_illegal_moves_forfeits_but_a_retry_counts_once
         result = stream.until("result").result
     assert (result.reason, result.winners) == ("forfeit", [1])
     assert len(of_type(guest.records(match), "refusal")) == 3
+
+
+def test_a_long_match_is_rebuilt_and_its_log_fetched_page_by_page(guest):
+    match = guest.counter(600)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda token: add_until_the_end(guest, token), match.seat_tokens))
+    assert guest.update(match.spectator_token).cursor == 601
+    assert len(of_type(guest.records(match), "move")) == 600
 
 
 def test_a_move_before_the_start_is_refused(guest):

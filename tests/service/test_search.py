@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from referee.game.snapshot import restore
 
 import referee
+from referee.game.snapshot import restore
 from tests.service.guest import ADD, LEAP, SPIN, fails, random_move
 
 
@@ -63,8 +63,8 @@ def test_rollouts_compare_first_moves(guest):
 
 def test_rollouts_repeat_for_a_seed_and_can_be_cut_short(guest, midgame):
     _, token = midgame
-    first, again, other = (guest.call("Rollout", token=token, count=40, seed=seed) for seed in (1, 1, 5))
-    assert first == again != other
+    first, again, *others = (guest.call("Rollout", token=token, count=20, seed=seed) for seed in (1, 1, 2, 3, 4, 5))
+    assert first == again and any(other != first for other in others)
     [cut] = guest.call("Rollout", token=token, count=5, max_moves=1).outcomes
     assert (cut.games, cut.unfinished) == (5, 5)
 

@@ -54,10 +54,10 @@ class Tap:
     async def call(self, method, *, keep=True, **fields):
         path, module, streams = METHODS[method]
         request = getattr(module, f"{method}Request")(**fields).SerializeToString()
+        call = (self.channel.unary_stream if streams else self.channel.unary_unary)(path)(request)
         try:
-            data = await (
-                self.channel.unary_stream(path)(request).read() if streams else self.channel.unary_unary(path)(request)
-            )
+            data = await (call.read() if streams else call)
+            call.cancel()
             response = getattr(module, f"{method}Response").FromString(data)
         except grpc.aio.AioRpcError as error:
             data, response = (error.code().name, error.details()), None
@@ -91,7 +91,7 @@ class Tap:
 async def listen_in(rules, their_moves, rounds):
     with tempfile.TemporaryDirectory() as folder:
         write_key(Path(folder, "key"))
-        limits = Limits(heartbeat_seconds=10**6)
+        limits = Limits(heartbeat_seconds=10**6, streams_per_seat=100)
         settings = Settings(f"{folder}/db", Path(folder, "key"), "127.0.0.1:0", search=True, limits=limits)
         async with serving(settings) as address, grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
             tap, rng = Tap(channel), random.Random(0)
