@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from referee import limits
-from referee.compiler import calls, listing
+from referee.compiler import calls, invariants, listing
 from referee.compiler.check import Checked, check
 from referee.compiler.definitions import cells
 from referee.compiler.ir import Function
@@ -15,8 +15,8 @@ from referee.compiler.pieces import PieceWriter
 from referee.compiler.report import Report
 from referee.compiler.simplify import Simplifier, loop_depth
 from referee.compiler.sizes import Sizes
+from referee.compiler.wakes import wakes_of
 from referee.errors import Diagnostic, RulesError
-from referee.runtime.layout import Variable
 from referee.runtime.program import Program
 from referee.syntax.tree import File
 
@@ -44,8 +44,8 @@ def build(
         report.stop_on_errors()
         _warn_of_unused(checked)
         extras = instrument(checked) if instrument else {}
-        writer, zone_wakes, needs_knowledge = _write(checked, _lower(checked, optimise))
-        program = load_program(checked, writer, zone_wakes, needs_knowledge, extras)
+        writer, needs_knowledge = _write(checked, _lower(checked, optimise), optimise)
+        program = load_program(checked, writer, needs_knowledge, extras)
     except (RecursionError, SyntaxError, MemoryError) as error:
         if isinstance(error, SyntaxError) and "too many" not in str(error):
             raise
@@ -127,6 +127,7 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
     listers = {decision.lister: decision.info for decision in symbols.decisions.values()}
     simplifier.unsafe.update(listers)
     simplifier.kept.add(symbols.wins)
+    simplifier.hot.update(checked.wins)
     for group in calls.CallGraph(symbols.functions).components():
         simplifier.unsafe.update(group if len(group) > 1 else ())
         simplifier.kept.update(group if len(group) > 1 else ())
@@ -143,34 +144,17 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
     return needed
 
 
-def _write(checked: Checked, functions: list[Function]) -> tuple[PieceWriter, dict[str, int], bool]:
+def _write(checked: Checked, functions: list[Function], optimise: bool) -> tuple[PieceWriter, bool]:
+    """Also says whether play depends on who knows what."""
     symbols, graph = checked.symbols, calls.CallGraph(functions)
-    wakes, zone_wakes = _wakes(checked)
     pausing = graph.reaching(lambda op: op.code == "pause") | {function for function in functions if function.starts}
+    chancy = graph.reaching(calls.uses_chance)
     lists = sum(cells(symbols, one.owner) for one in symbols.layout.variables if one.type.plain.form == "list")
     writer = PieceWriter(
-        symbols.top, wakes, graph.reaching(calls.uses_chance), limits.LIVE_ITEMS // max(lists, 1), pausing
+        symbols.top, wakes_of(symbols.layout, checked.wins), chancy, limits.LIVE_ITEMS // max(lists, 1), pausing
     )
     for function in functions:
+        if optimise:
+            invariants.hoist(function, chancy)
         writer.function(function)
-    return writer, zone_wakes, bool(graph.reaching(lambda op: op.code in ("offer", "sees")))
-
-
-def _wakes(checked: Checked) -> tuple[dict[Variable, int], dict[str, int]]:
-    """For each variable, and for each family of zones by name, the bits of the win conditions that read it."""
-    layout = checked.symbols.layout
-    variables: dict[Variable, int] = {}
-    zones = dict.fromkeys((family.name for family in layout.families), 0)
-    for number, win in enumerate(checked.wins):
-        names: set[str] = set()
-        for op in (op for function in calls.reachable([win]) for op in function.body.walk()):
-            if op.code == "read":
-                variables[op.data] = variables.get(op.data, 0) | 1 << number
-                names.update([op.data.zone.name] if op.data.zone else [])
-            elif op.code == "cards" and op.args[0].code in ("const", "zone") and op.args[0].data < len(layout.zones):
-                names.add(layout.zones[op.args[0].data].name)
-            elif op.code in ("cards", "where", "seat_of", "bearers"):
-                names.update(zones)
-        for name in names:
-            zones[name] |= 1 << number
-    return variables, zones
+    return writer, bool(graph.reaching(lambda op: op.code in ("offer", "sees")))

@@ -10,7 +10,7 @@ from referee.compiler.link import Entry, Linked
 from referee.compiler.report import Report, Reported
 from referee.compiler.scenarios import Scenario
 from referee.compiler.statements import statements
-from referee.compiler.symbols import ACTIVE, DIRTY, Scope, Symbols
+from referee.compiler.symbols import ACTIVE, ARMED, DIRTY, Scope, Symbols
 from referee.runtime.layout import Design, Display, MoveInfo, Sentence, Variable
 from referee.runtime.types import BOOL, INT, SEAT, UNKNOWN, list_of
 from referee.syntax.source import Mistake
@@ -134,23 +134,33 @@ def _join(symbols: Symbols, joins: list[tuple[Node, Node]]) -> None:
 
 def _check_wins(checked: Checked) -> None:
     """The seat whose turn it is comes first. A condition is looked at only if something that it reads has changed."""
-    symbols, dirty, tests = checked.symbols, Local("dirty", INT), []
+    symbols, dirty, tests, glances = checked.symbols, Local("dirty", INT), [], []
     for entry in symbols.linked.each("win"):
         with symbols.report:
             node, me = entry.node.kids[1], ir.use(symbols.me)
             win = symbols.function(entry.name, entry.node.place, [symbols.me], BOOL)
             holds = symbols.pure(expressions.condition(node, scope_of(symbols, win.params)), node, "A win condition")
             win.body = ir.block(ir.returning(holds, place=node.place))
-            changed = ir.make("&", INT, ir.use(dirty), ir.const(1 << len(checked.wins)))
+            changed = ir.make("&", BOOL, ir.use(dirty), ir.const(1 << len(checked.wins)))
             won = scenarios.finish(symbols, entry.name, ir.pack(me), None, entry.node.place)
             tests.append(ir.when(ir.every(changed, ir.call(win, me, place=entry.node.place)), won))
+            anybody = (ir.call(win, ir.const(seat, SEAT)) for seat in range(symbols.layout.seats))
+            glances.append(ir.every(changed, ir.make("or", BOOL, *anybody)))
             checked.wins.append(win)
     seats = symbols.layout.seats
     order = ir.lookup(
         tuple(tuple((a + n) % seats for n in range(seats)) for a in range(seats)), ir.read(ACTIVE), list_of(SEAT)
     )
     clear = ir.write(DIRTY, ir.const(0))
-    symbols.wins.body = ir.block(ir.let(dirty, ir.read(DIRTY)), clear, ir.each(symbols.me, order, *tests))
+    # Almost always nobody has won, which is quicker to find out than who has. A fault is met again in its proper turn.
+    glance = ir.make("attempt", UNKNOWN, ir.make("or", BOOL, ir.FALSE, *glances))
+    nobody = ir.when(ir.make("==", BOOL, glance, ir.const(0)), ir.returning())
+    symbols.wins.body = ir.block(
+        ir.let(dirty, ir.make("&", INT, ir.read(DIRTY), ir.read(ARMED))),
+        clear,
+        nobody,
+        ir.each(symbols.me, order, *tests),
+    )
 
 
 def _check_entry_points(checked: Checked) -> None:

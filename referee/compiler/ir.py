@@ -16,7 +16,7 @@ Statements:
     pause: values [Local for the answer]: see runtime/program.py               expire [Variable]
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -151,6 +151,12 @@ def give(*value_and_key: Op) -> Op:
 
 def pack(*values: Op, of: Type = UNKNOWN) -> Op:
     return Op("tuple", of, values)
+
+
+def shape(op: Op) -> Hashable:
+    """Equal for expressions that are written alike."""
+    data = op.data if op.data is None or isinstance(op.data, int | str) else id(op.data)
+    return op.code, data, tuple(map(shape, op.args))
 
 
 def substituted(op: Op, local: Local, value: Op) -> Op:

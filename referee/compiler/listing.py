@@ -4,13 +4,16 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from referee import limits
-from referee.compiler import ir
+from referee.compiler import fusion, ir
 from referee.compiler.guards import Guard, Offer, Step
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.sizes import Sizes
 from referee.compiler.symbols import Symbols
 from referee.runtime import verdicts
+from referee.runtime.layout import Family, Layout
 from referee.runtime.types import BOOL, INT, NONE, TEXT, UNKNOWN
+
+_SEARCHING = ("fold", "lies_in", "lies_among")
 
 
 def build_judge(symbols: Symbols, guard: Guard) -> Function:
@@ -51,7 +54,9 @@ class Lister:
         self.symbols, self.sizes, self.simplify, self.total = symbols, sizes, simplify, total
 
     def fill(self, lister: Function, moves: list[tuple[Guard, Function]]) -> None:
-        loops = ir.block(*(self._loops(guard, judge) for guard, judge in moves))
+        each = ir.block(*(self.simplify([self._loops(guard, judge)])[0] for guard, judge in moves)).args
+        together = fusion.fused(list(each))
+        loops = ir.block(*(together or each))
         found = Local("moves", UNKNOWN)
         too_many = ir.make(">", BOOL, ir.make("count", INT, ir.use(found)), ir.const(limits.LEGAL_MOVES))
         if self.sizes.yields(loops) <= limits.LEGAL_MOVES:
@@ -59,6 +64,7 @@ class Lister:
         lister.body = ir.block(
             ir.let(found, ir.fold("moves", UNKNOWN, loops)),
             ir.when(too_many, ir.do(ir.make("too_many_moves", UNKNOWN))),
+            *([ir.do(ir.make("by_move", UNKNOWN, ir.use(found)))] if together else []),
             ir.returning(ir.use(found)),
         )
 
@@ -93,7 +99,12 @@ class Lister:
                 picked.update([test.data] if test.code == "bind" else [])
                 continue
             level = max((level_of.get(local, 0) for local in needs), default=0) if self.total(test) else len(levels) - 1
-            if not level and guard.offers and guard.offers[0].tests and any(op.code == "fold" for op in test.walk()):
+            if (
+                not level
+                and guard.offers
+                and guard.offers[0].tests
+                and any(op.code in _SEARCHING for op in test.walk())
+            ):
                 # A search is dear, and often no card passes the first filter.
                 level = 1
             if test.code == "bind":
@@ -112,9 +123,8 @@ class Lister:
         match op.code:
             case "cards":
                 zone = op.args[0]
-                if zone.code not in ("const", "zone") or zone.data >= len(self.symbols.layout.zones):
-                    return False
-                visibility = self.symbols.layout.zones[zone.data].visibility
+                family = family_of(self.symbols.layout, zone)
+                visibility = family and family.visibility
                 own = zone.code == "zone" and zone.args[0].data is seat
                 return visibility == "public" or (visibility == "private" and own)
             case "join" | "short":
@@ -126,6 +136,18 @@ class Lister:
                     one.code == "local" and one.data in loops and self._in_sight(loops[one.data], seat) for one in given
                 )
         return False
+
+
+def family_of(layout: Layout, zone: Op) -> Family | None:
+    """The family of a zone, or of a fixed list of zones, if that is known before play."""
+    if zone.code not in ("const", "zone"):
+        return None
+    families = {
+        layout.zones[one]
+        for one in (zone.data if zone.type.form == "list" else (zone.data,))
+        if one < len(layout.zones)
+    }
+    return families.pop() if len(families) == 1 else None
 
 
 def _own(loops: Op) -> list[Op]:

@@ -1,11 +1,13 @@
 """Turns written Python into a Program, and lays out the table on which every game starts."""
 
+import operator
 from typing import Any
 
 from referee.compiler.check import Checked
 from referee.compiler.definitions import cells
 from referee.compiler.pieces import PieceWriter
 from referee.compiler.symbols import filler
+from referee.compiler.wakes import Wakes
 from referee.errors import Diagnostic, RulesError
 from referee.runtime import slots
 from referee.runtime.environment import environment
@@ -13,13 +15,13 @@ from referee.runtime.program import CODE_NAME, FAULTS, Program
 from referee.runtime.slots import Table
 from referee.runtime.zones import Zones
 
+_COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
-def load_program(
-    checked: Checked, writer: PieceWriter, zone_wakes: dict[str, int], needs_knowledge: bool, extras: dict[str, Any]
-) -> Program:
+
+def load_program(checked: Checked, writer: PieceWriter, needs_knowledge: bool, extras: dict[str, Any]) -> Program:
     layout = checked.symbols.layout
     table = _bare_table(checked)
-    zones = Zones(layout, zone_wakes, table)
+    zones = Zones(layout, writer.wakes.zones, table)
     code = environment(zones, table) | writer.constants | extras
     exec(compile("\n".join(writer.lines), CODE_NAME, "exec"), code)
     pieces: list[Any] = [code.get(f"p{number}") for number in range(len(writer.frames))]
@@ -41,7 +43,18 @@ def load_program(
     except FAULTS as error:
         fault = program.fault(error)
         raise RulesError([Diagnostic(fault.file, fault.line, 1, "first_value", fault.message)]) from None
+    table[slots.ARMED] = _armed(table, writer.wakes)
     return program
+
+
+def _armed(table: Table, wakes: Wakes) -> int:
+    armed: int = table[slots.DIRTY]
+    for variable, marks in wakes.marks.items():
+        values = [table[variable.slot]] if variable.owner == "table" else table[variable.slot]
+        for sign, mark, bit in marks:
+            if not any(_COMPARISONS[sign](value, mark) for value in values):
+                armed &= ~bit
+    return armed
 
 
 def _bare_table(checked: Checked) -> Table:

@@ -167,9 +167,8 @@ def _applies(symbols: Symbols, of: Type, having: frozenset[str], word: Node) -> 
 
 def membership(symbols: Symbols, card: Op, place: Op) -> Op | None:
     """`card in zone` looks at where the card is, rather than through the zone."""
-    where = ir.make("where", place.type, card)
     if place.type.form == "zone":
-        return ir.make("==", BOOL, where, place)
+        return ir.make("lies_in", BOOL, card, place)
     if place.code == "same" and isinstance(place.data, Family):
-        return ir.lookup(symbols.zone_table([place.data]), where)
+        return ir.lookup(symbols.zone_table([place.data]), ir.make("where", place.type, card))
     return None

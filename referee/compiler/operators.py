@@ -6,7 +6,7 @@ and `Z` its zones. Constant folding evaluates these same expressions, so it cann
 
 from typing import NamedTuple
 
-from referee.runtime.slots import KNOWN, WATCH, WHERE
+from referee.runtime.slots import KNOWN, SEAM, WATCH, WHERE
 
 
 class Operator(NamedTuple):
@@ -61,7 +61,9 @@ OPERATORS = {
     "zone": Operator("({data} + {0})"),
     "cards": Operator("Z[{0}]", uses="table"),
     "where": Operator(f"S[{WHERE}][{{0}}]", uses="table"),
-    "seat_of": Operator("seat_of(S, {0})", uses="table"),
+    "lies_in": Operator(f"(S[{WHERE}][{{0}}] == {{1}})", uses="table"),
+    "lies_among": Operator(f"(S[{WHERE}][{{0}}] in {{1}})", uses="table"),
+    "seat_of": Operator("({t} if ({t} := zone_seats[({t}_ := {0})]) is not None else seat_of(S, {t}_))", uses="table"),
     "bearers": Operator("bearers(S, {0}, {1}, {2})", uses="table", scans=True),
     "offer": Operator("offer(S, {0}, {1})", total=False, uses="table", scans=True),
     "sees": Operator(f"(S[{KNOWN}][{{0}}][{{1}}] > 0)", uses="table"),
@@ -69,6 +71,8 @@ OPERATORS = {
     "watched": Operator(f"(S[{WATCH}] is not None)", uses="table"),
     # Chance
     "roll": Operator("roll(S, {0})", total=False, uses="chance"),
+    # A die whose sides are fixed and within the limit. The two slots are the same only if both are None.
+    "sure_roll": Operator(f"(below(S, {{0}}) + 1 if S[{WATCH}] is S[{SEAM}] else roll(S, {{0}}))", uses="chance"),
     "random": Operator("random(S, {0}, {data})", total=False, uses="chance"),
     "top": Operator("top(S, {0}, {1})", uses="chance", scans=True),
     # Effects
@@ -79,6 +83,7 @@ OPERATORS = {
     "show": Operator("show(S, {0}, {1})", False, "effect", scans=True),
     "say": Operator(f"S[{WATCH}].said(S, {{data}}, {{0}}, {{1}})", False, "effect"),
     "announce": Operator(f"S[{WATCH}].played(S, {{0}}, {{1}}, told=True)", False, "effect"),
+    "by_move": Operator("{0}.sort(key=move_number)", False, "effect"),
     "hold": Operator("hold(S, {0}, {1})", False, "effect"),
     "remember": Operator("remember(S, {data}, {0}, {1})", False, "effect"),
     "descend": Operator("descend(S)", False, "effect"),

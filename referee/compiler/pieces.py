@@ -1,12 +1,12 @@
 """Writes whole functions, cutting those that can pause into pieces. runtime/program.py says how the pieces are run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from referee.compiler import ir
 from referee.compiler.ir import Function, Local, Op
+from referee.compiler.wakes import Wakes
 from referee.compiler.writer import Writer
-from referee.runtime.layout import Variable
 from referee.runtime.types import BOOL, INT, UNKNOWN, Type
 from referee.syntax.source import Place
 
@@ -27,7 +27,7 @@ class Piece:
 
 class PieceWriter(Writer):
     def __init__(
-        self, place: Place, wakes: Mapping[Variable, int], chancy: set[Function], list_room: int, pausing: set[Function]
+        self, place: Place, wakes: Wakes, chancy: set[Function], list_room: int, pausing: set[Function]
     ) -> None:
         super().__init__(place, wakes, chancy, list_room)
         # The types of each piece's saved locals. Number 0 is no piece: it marks a pause.

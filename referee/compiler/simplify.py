@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from referee import limits
-from referee.compiler import ir
+from referee.compiler import folds, ir
 from referee.compiler.calls import may_fail, uses_chance
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.operators import OPERATORS
@@ -19,6 +19,7 @@ from referee.runtime.budget import RuleFault
 from referee.runtime.types import BOOL, Type
 
 _INLINED_NODES = 70
+_INLINED_HOT_NODES = 300
 _INLINED_RULE_NODES = 120
 _LARGEST_TABLE = 2000
 _LONGEST_CONSTANT = 1000
@@ -44,9 +45,12 @@ class Simplifier:
         self.unsafe: set[Function] = set()
         # Rules that must stay functions of their own.
         self.kept: set[Function] = set()
+        # Definitions that run so often that they are worth inlining even if they are not small.
+        self.hot: set[Function] = set()
         self._small: dict[Function, Op] = {}
         self._known: dict[Local, Op] = {}
-        self._pure = 0
+        # How each fold that is being visited combines its items.
+        self._folds: list[str] = []
         self._inlined = 0
 
     def function(self, function: Function) -> None:
@@ -60,7 +64,8 @@ class Simplifier:
             self.unsafe.add(function)
         self.sizes.note_result(function)
         lines, size = body.args, _nodes(body)
-        if function.result and len(lines) == 1 and lines[0].code == "return" and size <= _INLINED_NODES:
+        small = size <= (_INLINED_HOT_NODES if function in self.hot else _INLINED_NODES)
+        if function.result and len(lines) == 1 and lines[0].code == "return" and small:
             self._small[function] = Op("same", function.result, lines[0].args, None, lines[0].place)
         elif not function.result and size <= _INLINED_RULE_NODES and function not in self.kept:
             self._small.update({} if any(op.code == "return" for op in body.walk()) else {function: body})
@@ -86,9 +91,10 @@ class Simplifier:
                 return self._binding(op)
             case "for":
                 return self._loop(op)
-        self._pure += op.code == "fold"
+        self._folds += [op.data] if op.code == "fold" else []
         op = op.with_args(tuple([self._visit(arg) for arg in op.args]))
-        self._pure -= op.code == "fold"
+        if op.code == "fold":
+            self._folds.pop()
         special = getattr(self, f"_simple_{op.code}", None)
         return special(op) if special else self._operator(op)
 
@@ -104,7 +110,7 @@ class Simplifier:
         items, local = self._visit(op.args[0]), op.data
         self._known.pop(local, None)
         body = ir.block(self._visit(op.args[1]))
-        if not self._pure:
+        if not self._folds:
             return op.with_args((items, body))
         if not body.args and self.total(items):
             return body
@@ -124,7 +130,12 @@ class Simplifier:
                         lambda one: ir.block(ir.let(local, one.args[0]), body) if one.code == "yield" else one
                     )
                 )
-        return op.with_args((items, body))
+        loop = op.with_args((items, body))
+        # Written out, a search would no longer stop early.
+        cheaper = folds.unrolled(loop) if self._folds[-1] not in folds.SEARCHES or self.total(body) else None
+        if cheaper is None and self._folds[-1] in folds.UNORDERED and self.total(body):
+            cheaper = folds.by_card(loop, self._folds[-1])
+        return self._visit(cheaper) if cheaper else loop
 
     def _simple_block(self, op: Op) -> Op:
         return ir.block(*op.args)
@@ -200,7 +211,10 @@ class Simplifier:
             items, body = loops[0].args
             if len(body.args) == 1 and body.args[0].code == "yield" and body.args[0].args[0].data is loops[0].data:
                 return items if op.data == "list" else ir.make("count", op.type, items)
-        return op
+        if op.data == "sum" and len(loops) == 1 and loops[0].code == "yield":
+            return loops[0].args[0]
+        test = folds.as_test(op)
+        return self._visit(test) if test else op
 
     def _simple_call(self, op: Op) -> Op:
         inlined = self._copy_of(op) if op.data.result else None
@@ -230,6 +244,10 @@ class Simplifier:
 
         pairs = zip(call.data.params, call.args, strict=True)
         return [(fresh[param], arg) for param, arg in pairs], body.rewritten(renamed)
+
+    def _simple_roll(self, op: Op) -> Op:
+        sure = op.args[0].code == "const" and 1 <= op.args[0].data <= limits.DIE_SIDES
+        return Op("sure_roll", op.type, op.args, None, op.place) if sure else op
 
     def _simple_fits(self, op: Op) -> Op:
         inner = op.args[0]
@@ -283,7 +301,7 @@ def _surely_fits(number: Op) -> bool:
     values = (number.data,) if number.code == "const" else number.data if number.code == "lookup" else ()
     if values and len(values) <= _LARGEST_TABLE:
         return all(abs(value or 0) <= limits.NUMBER for value in values)
-    return number.code in ("read", "count", "roll", "fits")
+    return number.code in ("read", "count", "roll", "sure_roll", "fits")
 
 
 def _without_unused(body: Op, total: Callable[[Op], bool]) -> Op:

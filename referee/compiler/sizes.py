@@ -13,6 +13,7 @@ _ALLOWANCES = (4_000_000, 2_000)
 # Going over a list inside one Python operation is this much cheaper than a loop.
 _SCAN = 20
 _MOVES_IN_MEMORY = 4_000_000
+_SMALLEST_SHARE = 8
 _HUGE = 10**18
 
 
@@ -21,6 +22,7 @@ class Sizes:
         self.cards = cards
         self._results: dict[Function, int] = {}
         self._costs: dict[Function, int] = {}
+        self._parts: dict[Op, int] = {}
         self._allowance = _ALLOWANCES[0]
 
     def length(self, op: Op) -> int:
@@ -87,7 +89,8 @@ class Sizes:
 
     def _guarded(self, op: Op) -> tuple[Op, int]:
         if not op.args:
-            return op, 1 + (self._costs.get(op.data, 1) if op.code == "call" else 0)
+            self._parts[op] = 1 + (self._costs.get(op.data, 1) if op.code == "call" else 0)
+            return op, self._parts[op]
         args, costs = zip(*map(self._guarded, op.args), strict=True)
         op, cost = op.with_args(args), 1 + sum(costs)
         if op.code == "call":
@@ -104,13 +107,19 @@ class Sizes:
             passes = self.length(args[0])
             cost = costs[0] + passes * costs[1]
             if cost > self._allowance:
-                op, cost = op.with_args((args[0], _ticking(args[1]))), sum(costs) + passes
+                body = self._ticking(args[1], self._allowance // passes) if passes else args[1]
+                op, cost = op.with_args((args[0], body)), sum(costs) + self._allowance // 4
+        self._parts[op] = cost
         return op, cost
 
-
-def _ticking(body: Op) -> Op:
-    """Tick only for the items that pass a cheap filter."""
-    match body.args:
-        case [Op("if", _, [Op("lookup", _, [Op("local")]) as test, passed, Op("block", _, [])])]:
-            return ir.block(ir.when(test, _ticking(passed)))
-    return ir.block(Op("tick"), body)
+    def _ticking(self, op: Op, allowance: int) -> Op:
+        """Tick just before the parts that cost more than this, so that the passes which skip them pay nothing."""
+        if self._parts.get(op, 0) <= allowance:
+            return op
+        share = allowance // (self.length(op.args[0]) + 1 if op.code == "for" else len(op.args) or 1)
+        tests = sum(self._parts.get(arg, 0) for arg in op.args if arg.code != "block" and op.code != "block")
+        if op.code == "block":
+            return ir.block(*(self._ticking(arg, share) for arg in op.args))
+        if op.code in ("if", "for") and tests <= allowance // 2 and share >= _SMALLEST_SHARE:
+            return op.with_args(tuple(self._ticking(arg, share) if arg.code == "block" else arg for arg in op.args))
+        return ir.block(Op("tick"), op)

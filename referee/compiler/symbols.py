@@ -17,6 +17,7 @@ from referee.syntax.tree import Node
 
 ACTIVE = Variable("active", "table", slots.ACTIVE, SEAT)
 DIRTY = Variable("dirty", "table", slots.DIRTY, INT)
+ARMED = Variable("armed", "table", slots.ARMED, INT)
 PEEKED = Variable("peeked", "table", slots.PEEKED, BOOL)
 DEPTH = Variable("depth", "table", slots.DEPTH, INT)
 _SIMPLE_TYPES = {"Int": INT, "Bool": BOOL, "Text": TEXT, "Seat": SEAT}

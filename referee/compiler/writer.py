@@ -4,13 +4,15 @@ No text of a user's is ever written. Names are numbered, and every constant but 
 by reference.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 
 from referee import limits
 from referee.compiler.calls import uses_chance
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.operators import OPERATORS
+from referee.compiler.wakes import Wakes
 from referee.runtime import budget, slots
 from referee.runtime.layout import Variable
 from referee.syntax.source import Place
@@ -34,18 +36,20 @@ _SEARCHES = {
 }
 _STATEMENTS = ("fold", "bind", "then", "attempt")
 _LONGEST_NEST = 5
+# Python allows 100 levels of indentation. Nesting for speed stops well short of that.
+_SHALLOW = 20
 
 
 class Writer:
-    """`wakes` gives the win conditions that read each variable. `chancy` is the functions that use chance."""
+    """`chancy` is the functions that use chance."""
 
-    def __init__(self, place: Place, wakes: Mapping[Variable, int], chancy: set[Function], list_room: int) -> None:
+    def __init__(self, place: Place, wakes: Wakes, chancy: set[Function], list_room: int) -> None:
         self.lines: list[str] = []
         self.places: list[Place] = []
         self.constants: dict[str, object] = {}
         self.place = place
         self.depth = 0
-        self._wakes, self._chancy, self._list_room = wakes, chancy, list_room
+        self.wakes, self._chancy, self._list_room = wakes, chancy, list_room
         self._constant_names: dict[int, str] = {}
         self._local_names: dict[Local, str] = {}
         self._temporaries = 0
@@ -175,10 +179,15 @@ class Writer:
     def _logic(self, op: Op) -> str:
         if not any(map(self.bulky, op.args[1:])):
             return f"({f' {op.code} '.join([self.value(arg) for arg in op.args])})"
-        result = self.temporary(self.value(op.args[0]))
-        for arg in op.args[1:]:
+        # Each run of operands starts with one that needs statements. The first few runs nest, so as to leave quickly.
+        starts = [index for index, arg in enumerate(op.args) if not index or self.bulky(arg)]
+        runs = [op.with_args(op.args[start:end]) for start, end in pairwise([*starts, len(op.args)])]
+        result, depth = self.temporary(self.value(runs[0])), self.depth
+        for run in runs[1:]:
             with self.under(f"if {result}:" if op.code == "and" else f"if not {result}:"):
-                self.line(f"{result} = {self.value(arg)}")
+                self.line(f"{result} = {self.value(run)}")
+            self.depth += self.depth < min(depth + _LONGEST_NEST, _SHALLOW)
+        self.depth = depth
         return result
 
     def _choose(self, op: Op) -> str:
@@ -208,7 +217,9 @@ class Writer:
                     self.line("too_many_moves()" if fold.data == "moves" else f"too_long({limits.LIST_LENGTH})")
             return
         _, test, found, _ = _SEARCHES[fold.data]
-        with self.under(f"if {test.format(v=value) or True}:"):
+        # Outside a loop nothing breaks off, so only the first value may count.
+        undecided = "" if result in self._open_loops or fold.data != "first" else f"{result} is None"
+        with self.under(f"if {test.format(v=value) or undecided or True}:"):
             self.line(f"{result} = {found.format(v=value)}")
             if result in self._open_loops:
                 self.line("break")
@@ -223,7 +234,9 @@ class Writer:
                         self.statement(one)
                 case "let" | "assign":
                     self.line(f"{self.name(op.data)} = {self.value(op.args[0])}")
-                case "write" | "expire":
+                case "expire":
+                    self._expire(op.data)
+                case "write":
                     self._write(op)
                 case "do":
                     self.line(self.value(op.args[0]))
@@ -248,20 +261,34 @@ class Writer:
         else:
             self.line(f"return {self.value(op.args[0])}" if op.args else op.code)
 
+    def _expire(self, variable: Variable) -> None:
+        slot = variable.slot
+        if variable.secret:
+            self.line(f"remember(S, {slot}, None, False)")
+        # Comparing a column is much quicker than copying it.
+        with self.under(f"if S[{slot}] != initial[{slot}]:"):
+            self.line(f"S[{slot}] = initial[{slot}]{'' if variable.owner == 'table' else '.copy()'}")
+            self._wake(variable)
+
+    def _wake(self, variable: Variable, value: str = "") -> None:
+        bits = self.wakes.variables.get(variable, 0)
+        for sign, mark, bit in self.wakes.marks.get(variable, ()) if value else ():
+            self.line(f"if {value} {sign} {mark}: S[{slots.ARMED}] |= {bit:#x}")
+        if bits and self.wakes.marks.get(variable):
+            self.line(f"S[{slots.DIRTY}] |= {bits:#x} & S[{slots.ARMED}]")
+        elif bits:
+            self.line(f"S[{slots.DIRTY}] |= {bits:#x}")
+
     def _write(self, op: Op) -> None:
         variable: Variable = op.data
-        if op.code == "expire":
-            self.line(f"S[{variable.slot}] = initial[{variable.slot}]{'' if variable.owner == 'table' else '.copy()'}")
-            if variable.secret:
-                self.line(f"remember(S, {variable.slot}, None, False)")
-        else:
-            *owner, value = [self.value(arg) for arg in op.args]
-            if variable.type.plain.form == "list" and self._list_room < limits.LIST_LENGTH:
-                value = self.temporary(value)
-                self.line(f"if {value} and len({value}) > {self._list_room}: too_long({self._list_room})")
-            self.line(f"{self._cell(variable, owner)} = {value}")
-        if self._wakes.get(variable):
-            self.line(f"S[{slots.DIRTY}] |= {self._wakes[variable]:#x}")
+        *owner, value = [self.value(arg) for arg in op.args]
+        if variable.type.plain.form == "list" and self._list_room < limits.LIST_LENGTH:
+            value = self.temporary(value)
+            self.line(f"if {value} and len({value}) > {self._list_room}: too_long({self._list_room})")
+        if variable in self.wakes.marks:
+            value = self.temporary(value)
+        self.line(f"{self._cell(variable, owner)} = {value}")
+        self._wake(variable, value)
 
     def _loop(self, op: Op) -> None:
         header = "while True:" if op.code == "loop" else f"for {self.name(op.data)} in {self.value(op.args[0])}:"
@@ -277,7 +304,7 @@ class Writer:
         *arms, otherwise = op.args
         tests, bodies = arms[::2], arms[1::2]
         if len(tests) == 1 and not otherwise.args and tests[0].code == "and" and self.bulky(tests[0]):
-            self._nested_tests(list(tests[0].args), bodies[0], write, _LONGEST_NEST if self.depth < 30 else 0)
+            self._nested_tests(list(tests[0].args), bodies[0], write, _LONGEST_NEST if self.depth < _SHALLOW else 0)
         elif len(tests) < 20 and not any(map(self.bulky, tests[1:])):
             for index, (test, body) in enumerate(zip(tests, bodies, strict=True)):
                 with self.under(f"{'elif' if index else 'if'} {self.value(test)}:"):

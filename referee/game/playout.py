@@ -1,6 +1,7 @@
 """Random play, as fast as the engine goes."""
 
 from collections import Counter
+from math import floor
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -34,16 +35,17 @@ def _simple_decisions(state: "State", rng: Random, end: int, tally: list[int]) -
     table, pause, trail, decisions = state._table, state._pause, state._trail, state.decisions
     pieces, has_choice, random = state._engine.pieces, state._engine.has_choice, rng.random
     try:
-        while decisions < end and type(pause[2]) is int and not has_choice[pause[4]]:
+        for decisions in range(state.decisions + 1, end + 1):  # noqa: B007
             _, frame, seat, moves, _, _ = pause
-            move = moves[int(random() * len(moves))]
+            move = moves[floor(random() * len(moves))]
             tally[move[0]] += 1
             trail = (trail, seat, move)
-            decisions += 1
             table[STEPS] = table[TICKS] = 0
             pause = pieces[frame[0]](table, frame, move)
             while pause[0]:
                 pause = pieces[pause[0]](table, pause)
+            if type(pause[2]) is not int or has_choice[pause[4]]:
+                break
     except STOPS as stop:
         state._trail, state.decisions = trail, decisions
         state._stopped(stop)

@@ -186,11 +186,12 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
     table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.GUESSED] = True
     table[slots.PEEKED] = False
-    table[slots.DIRTY] = program.initial[slots.DIRTY]
+    table[slots.DIRTY] = table[slots.ARMED] = program.initial[slots.DIRTY]
+    unknown = [card for card, handle in enumerate(own[:-1]) if handle <= 0]
     for variable in layout.variables:
         if variable.owner == "card":
             column, initial = table[variable.slot], program.initial[variable.slot]
-            for card in dealt:
+            for card in unknown:
                 column[card] = initial[card]
     order = {card: index for index, card in enumerate(dealt)}
     lying: list[int] = []

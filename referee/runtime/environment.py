@@ -1,6 +1,7 @@
 """All that generated code can reach. It has none of Python's built-ins but those listed here."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from referee.runtime import budget, chance, choices, primitives
@@ -21,7 +22,7 @@ _PLAIN = (
         primitives.span,
     ),
     *(primitives.large, primitives.too_long, primitives.too_many_moves, primitives.without),
-    *(chance.roll, choices.choice, choices.possible),
+    *(chance.below, chance.roll, choices.choice, choices.possible),
 )
 
 
@@ -42,7 +43,13 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
         random,
         remember,
     )
-    return {function.__name__: function for function in functions} | {"__builtins__": {}, "initial": initial}
+    values = {
+        "initial": initial,
+        "zone_seats": zones.layout.zone_seats,
+        "move_number": itemgetter(0),
+        "__builtins__": {},
+    }
+    return {function.__name__: function for function in functions} | values
 
 
 def remember(table: Table, slot: int, owner: int | None, origin: Any) -> None:

@@ -39,4 +39,6 @@ ACTIVE: Final = 17
 HELD: Final = 18
 # Whether this table was resampled, so that what the other seats had been shown is lost.
 GUESSED: Final = 19
-FIRST_VARIABLE: Final = 20
+# One bit for each win condition that can hold at all by now: see compiler/wakes.py.
+ARMED: Final = 20
+FIRST_VARIABLE: Final = 21

@@ -1,6 +1,7 @@
 """The table as one viewer knows it, as plain data."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing
@@ -27,6 +28,15 @@ class Viewer:
         self._seat_values = self._shown("seat", "", None)
         self._card_plans: dict[tuple[str, Family], tuple[list[_Shown], list[Family]]] = {}
         self._top_zones = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
+        self._hosted = [family for family in layout.families if family.owner == "card"]
+        self._names = [design.name for design in layout.cards]
+        # Where no card has a value to show, most cards are a handle and a name, and `_zone` takes a short cut.
+        self._bare = {
+            family
+            for family in layout.families
+            if family.visibility != "shuffled"
+            and not any(one.owner == "card" and one.zone in (None, family) for one in self._sources)
+        }
 
     def _shown(self, owner: str, kind: str, family: Family | None) -> list[_Shown]:
         return [
@@ -40,14 +50,15 @@ class Viewer:
     def view(self, table: Table, viewer: int | None) -> Data:
         """The `values`, `seats` and `zones` of a view."""
         table[TICKS] = 0
-        eyes = self.eyes(table, viewer)
+        eyes, zones, cards = self.eyes(table, viewer), table[ZONES], range(len(self._names))
+        hosts = {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
         return {
             "values": self._values(table, eyes, self._table_values, None, viewer == ALL_SEEING),
             "seats": [
                 {"values": self._values(table, eyes, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
                 for seat in range(self._layout.seats)
             ],
-            "zones": [self._zone(table, eyes, viewer, zone) for zone in self._top_zones],
+            "zones": [self._zone(table, eyes, viewer, zone, hosts) for zone in self._top_zones],
         }
 
     def eyes(self, table: Table, viewer: int | None) -> Eyes:
@@ -68,20 +79,35 @@ class Viewer:
             values[name] = value if of.form in _AS_THEY_ARE else eyes.data(value, of)
         return values
 
-    def _zone(self, table: Table, eyes: Eyes, viewer: int | None, zone: int) -> Data:
+    def _zone(self, table: Table, eyes: Eyes, viewer: int | None, zone: int, hosts: set[int]) -> Data:
+        """`hosts` are the cards that have anything in a zone of their own."""
         family, cards = self._layout.zones[zone], table[ZONES][zone]
         data: Data = {"zone": family.name}
         if family.owner == "seat":
             data["seat"] = zone - family.base
         data["count"] = len(cards)
-        if cards and family.visibility != "public" and viewer != ALL_SEEING:
+        if not cards:
+            data["cards"] = []
+            return data
+        public = family.visibility == "public"
+        if not public and viewer != ALL_SEEING:
             column = self._layout.seats if viewer is None else viewer
             if not self._knowledge.audience(table, zone)[0] >> column & 1:
                 cards = sorted(filter(eyes.handle, cards), key=eyes.handle)
-        data["cards"] = [self._card(table, eyes, viewer, card, family) for card in cards]
+        if family not in self._bare or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
+            data["cards"] = [self._card(table, eyes, viewer, card, family, hosts) for card in cards]
+            return data
+        names, known = self._names, table[KNOWN][-1 if viewer is None else viewer]
+        face_up = table[KNOWN][-1] if public else known
+        data["cards"] = [
+            {"handle": known[card], "name": names[card]}
+            if known[card] > 0 and face_up[card] > 0
+            else self._card(table, eyes, viewer, card, family, hosts)
+            for card in cards
+        ]
         return data
 
-    def _card(self, table: Table, eyes: Eyes, viewer: int | None, card: int, family: Family) -> Data:
+    def _card(self, table: Table, eyes: Eyes, viewer: int | None, card: int, family: Family, hosts: set[int]) -> Data:
         handle, design = eyes.handle(card), self._layout.cards[card]
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
@@ -89,7 +115,7 @@ class Viewer:
         if family.visibility == "public":
             if table[KNOWN][-1][card] < 0:
                 data["face_down"] = True
-        elif (position := self._knowledge.position(table, card)) is not None:
+        elif family.visibility == "shuffled" and (position := self._knowledge.position(table, card)) is not None:
             data["position"] = position
         plan = self._card_plans.get((design.kind, family))
         if plan is None:
@@ -101,6 +127,6 @@ class Viewer:
             if values := self._values(table, eyes, shown, card, insider):
                 data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
-        if hosted and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
-            data["zones"] = [self._zone(table, eyes, viewer, zone) for zone in filled]
+        if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
+            data["zones"] = [self._zone(table, eyes, viewer, zone, hosts) for zone in filled]
         return data

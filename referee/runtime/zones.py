@@ -4,7 +4,7 @@ A shuffled zone has no order until somebody looks. Its tuple holds the cards pla
 sorted by number, then those placed at the bottom. Each draw is one chance event over the unplaced cards.
 """
 
-from bisect import bisect
+from bisect import bisect, insort
 from collections.abc import Sequence
 from typing import Any, Final
 
@@ -58,15 +58,18 @@ class Zones:
         wakes, _, shuffled, holds, face_down, family = self._facts[zone]
         if holds is not None and not holds[card]:
             fault(f"`{family.name}` holds only {family.holds.label}, and {self.layout.cards[card].title} is not that.")
-        if self._hosts[zone] is not None:
+        if (host := self._hosts[zone]) is not None and (host == card or self._hosts[where[host]] is not None):
             self._refuse_cycle(table, card, zone)
 
         cards = zones[source]
-        index = bisect(cards, card) - 1 if was_shuffled and not table[PLACED] else cards.index(card)
-        zones[source] = cards[:index] + cards[index + 1 :]
-        if was_shuffled and source in table[PLACED]:
-            top, bottom = table[PLACED][source]
-            self._place(table, source, top - (index < top), bottom - (index >= len(cards) - bottom))
+        if cards[-1] == card and not was_shuffled:
+            zones[source] = cards[:-1]
+        else:
+            index = bisect(cards, card) - 1 if was_shuffled and not table[PLACED] else cards.index(card)
+            zones[source] = cards[:index] + cards[index + 1 :]
+            if was_shuffled and source in table[PLACED]:
+                top, bottom = table[PLACED][source]
+                self._place(table, source, top - (index < top), bottom - (index >= len(cards) - bottom))
         if forgets and left is not family:
             for slot in forgets:
                 table[slot][card] = self._initial[slot][card]
@@ -103,8 +106,9 @@ class Zones:
             table[ZONES][zone] = tuple(sorted((*cards, card)))
             self._place(table, zone, 0, 0)
         else:
-            index = bisect(cards, card)
-            table[ZONES][zone] = (*cards[:index], card, *cards[index:])
+            pile = list(cards)
+            insort(pile, card)
+            table[ZONES][zone] = tuple(pile)
 
     def _place(self, table: Table, zone: int, top: int, bottom: int) -> None:
         placed = {other: counts for other, counts in table[PLACED].items() if other != zone}
