@@ -34,7 +34,7 @@ Command = Sequence[str]
 _MOST_ILLEGAL_MOVES = 200
 _CALL_SECONDS = 120
 _ENDINGS_FROM_OUTSIDE = {
-    "timeout": "the bot did not take its seat, reveal or move in time",
+    "timeout": "the bot did not take its seat, reveal or make a legal move in time",
     "forfeit": f"the bot sent {_MOST_ILLEGAL_MOVES} illegal moves",
     "resignation": "the bot resigned",
     "aborted": "the match was aborted",

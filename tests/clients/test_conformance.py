@@ -1,0 +1,143 @@
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from clients.conformance.checks import CHECKS, SHORT_KN
+from clients.conformance.stage import Failure, Stage
+from referee.v1.game_pb2 import Rules
+from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
+
+DOORS = """\
+game "Doors"
+seats 2
+var lost = false
+decision door "Pick a door."
+move open(number in [1, 2, 3, 4, 5, 6, 7, 8]) in door:
+    if number != 6:
+        lost = true
+rule main:
+    ask seats[0]: door
+    ask seats[0]: door
+    finish opened won by seats[if lost then 1 else 0]
+"""
+
+
+@pytest.fixture(scope="module")
+def shared_stage(tmp_path_factory):
+    with Stage(tmp_path_factory.mktemp("stage")) as stage:
+        yield stage
+
+
+@pytest.fixture
+def stage(shared_stage):
+    shared_stage.patience, shared_stage.proofs = 60, True
+    return shared_stage
+
+
+def bad_bot(flaw):
+    return [sys.executable, str(Path(__file__).with_name("bad_bot.py")), flaw]
+
+
+@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_client_conforms(stage, language, check):
+    CHECKS[check](stage, bot(language, "random"))
+
+
+def test_a_go_bot_plays_a_typescript_bot_and_both_receipts_pass_the_audit(stage):
+    match = stage.match(Rules(bundled=["kn_beta46"]), seed=1)
+    result = match.play({0: bot("go", "kn"), 1: bot("typescript", "kn")})
+    assert len(result.winners) == 1
+
+
+def against_random(stage, language, seed):
+    """With a fixed seed, all of such a match is fixed. Gives whether the bot won, and the story."""
+    match = stage.match(Rules(bundled=["kn_beta46"]), seed=seed)
+    won = seed % 2 in match.play({seed % 2: bot(language, "kn")}).winners
+    return won, [event.text for event in match.watch().events]
+
+
+def test_the_go_kn_bot_beats_a_random_opponent(stage):
+    assert sum(against_random(stage, "go", seed)[0] for seed in range(16)) >= 12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_typescript_kn_bot_plays_exactly_as_the_go_one_does(stage, seed):
+    assert against_random(stage, "typescript", seed) == against_random(stage, "go", seed)
+
+
+@pytest.mark.parametrize("language", ["go", "typescript"])
+def test_the_kn_bots_can_play_another_game(stage, language):
+    CHECKS["choices"](stage, bot(language, "kn"))
+
+
+def test_the_go_search_bot_finds_the_one_winning_line_of_a_game_that_it_has_never_seen(stage, tmp_path):
+    (tmp_path / "doors.rules").write_text(DOORS)
+    match = stage.match(stage.server.upload(tmp_path / "doors.rules"))
+    assert match.play({0: [*bot("go", "search"), "-games=1000"]}).winners == [0]
+
+
+def test_a_bot_with_no_library_and_no_stream_passes_without_proofs(stage):
+    stage.proofs = False
+    for check in ("choices", "dropped_stream", "wrong_token"):
+        CHECKS[check](stage, bad_bot("none"))
+
+
+@pytest.mark.parametrize(
+    ("flaw", "check", "complaint"),
+    [
+        ("crashes", "kn", "exited with status 1 before the match was over\n  . I give up"),
+        ("illegal_moves", "kn", "200 illegal moves"),
+        ("bad_picks", "choices", "200 illegal moves"),
+        ("wrong_status", "choices", "status 3 after the result"),
+        ("never_retries", "restart", "before the match was over"),
+        ("never_retries", "dropped_stream", "before the match was over"),
+        ("panics_when_refused", "late_move", "before the match was over"),
+        ("never_retries", "second_address", "before the match was over"),
+        ("never_retries", "tls", "before the match was over"),
+        ("hides_errors", "wrong_token", "status 0"),
+        ("hides_errors", "untrusted_certificate", "status 0"),
+        ("none", "choices", "left no receipt"),
+        ("none", "forged_receipt", "did not notice"),
+        ("none", "altered_event", "did not notice"),
+        ("none", "swapped_move", "did not notice"),
+        ("crashes", "forged_receipt", "did not get as far"),
+    ],
+)
+def test_the_suite_fails_a_bad_bot(stage, flaw, check, complaint):
+    with pytest.raises(Failure, match=complaint):
+        CHECKS[check](stage, bad_bot(flaw))
+
+
+def test_the_suite_fails_a_bot_that_trusts_a_stranger(stage):
+    gullible = ["env", f"REFEREE_TLS_ROOTS={stage.tls_server.roots}", *bot("python", "random")]
+    with pytest.raises(Failure, match="no reason to trust"):
+        CHECKS["untrusted_certificate"](stage, gullible)
+
+
+def test_the_suite_fails_a_bot_that_hangs(stage):
+    stage.patience = 2
+    with pytest.raises(Failure, match="in time"):
+        stage.match(SHORT_KN).play({0: bad_bot("never_moves")})
+
+
+def conformance(*arguments):
+    command = [sys.executable, "-m", "clients.conformance", *arguments]
+    return subprocess.run(command, cwd=CLIENTS.parent, capture_output=True, text=True, timeout=300)
+
+
+def test_the_command_goes_on_after_a_failure_and_shows_the_bots_output_as_text(tmp_path):
+    done = conformance(shlex.join(bad_bot("crashes")), "--only=kn", "--only=wrong_token", f"--keep={tmp_path}")
+    assert done.returncode == 1
+    assert "FAILED kn" in done.stdout and "passed wrong_token" in done.stdout and "1 of 2 passed" in done.stdout
+    assert "I give up." in done.stdout and "\x1b" not in done.stdout
+    assert len(list(tmp_path.glob("*/bot-*/output.txt"))) == 2
+
+
+@pytest.mark.parametrize(("command", "complaint"), [("./no-such-bot", "cannot start"), ("'", "cannot read")])
+def test_a_command_that_cannot_run_is_wrong_usage(command, complaint):
+    done = conformance(command)
+    assert done.returncode == 2 and complaint in done.stderr and "Traceback" not in done.stderr
