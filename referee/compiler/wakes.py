@@ -14,8 +14,8 @@ _MOST_MARKS = 4
 class Wakes:
     """Sets of win conditions are bit masks.
 
-    Some conditions need a variable to pass a fixed mark, as in `c.hp > 40`. Such a condition is not *armed*, and is never
-    looked at, until somebody's value of that variable has.
+    Some conditions need a variable to pass a fixed mark, as in `c.hp > 40`. Such a condition is not *armed*, and is
+    never looked at, until somebody's value of that variable has.
     """
 
     variables: dict[Variable, int] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from typing import Any
 
 from referee.runtime import budget, chance, choices, primitives
 from referee.runtime.eyes import logged
-from referee.runtime.slots import ORIGINS, Table
+from referee.runtime.slots import HELD, ORIGINS, Table
 from referee.runtime.types import Type
 from referee.runtime.zones import Zones
 
@@ -30,6 +30,8 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
     def random(table: Table, items: Sequence[Any], of: Type) -> Any:
         if not items:
             return None
+        # Having named a card does not tell a seat whether chance now picks it.
+        table[HELD] = None
         return items[chance.pick(table, "random", items, lambda value: logged(zones.layout, value, of))]
 
     knowledge = zones.knowledge

@@ -14,7 +14,7 @@ from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import Layout
 from referee.runtime.slots import ACTIVE, DIRTY, KNOWN, PEEKED, PLACED, SEAM, WATCH, WHERE, ZONES, Table
 
-# How a card is put down. FROM_TOP says that everybody saw where it came from.
+# How a card is put down. FROM_TOP says that everybody saw where in a pile it came from.
 FACE_DOWN: Final = 1
 ON_TOP: Final = 2
 AT_BOTTOM: Final = 4
@@ -76,7 +76,7 @@ class Zones:
 
         if table[KNOWN] is not None:
             down = bool(how & FACE_DOWN) or (face_down is not None and face_down[card])
-            if table[PEEKED] and not how & FROM_TOP:
+            if table[PEEKED] and (not how & FROM_TOP or left.visibility == "private"):
                 self.knowledge.blur(table, card, source, zone, down)
             where[card] = zone
             before = None if table[WATCH] is None else [column[card] for column in table[KNOWN]]
