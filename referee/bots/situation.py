@@ -26,6 +26,8 @@ class Situation:
     def __init__(self, state: State, seat: int) -> None:
         if seat not in state.to_act:
             raise UsageError(f"Seat {seat} has no decision to make.")
+        if seat in (state._runs or ()):
+            raise UsageError(f"Seat {seat} has begun a choice, and a bot makes only whole ones.")
         self.seat = seat
         self.__state = state
 
@@ -64,8 +66,6 @@ class Situation:
             return Option(move)
         # The copy is asked only for this seat's legal picks.
         seat, copy = self.seat, self.__state.clone()
-        if "picked" in copy.view(seat).data:
-            raise UsageError(f"Seat {seat} has begun a choice, and a bot makes only whole ones.")
         if len(self._choices) > 1:
             copy.apply(seat, copy.legal_moves(seat)[move])
         places = {as_argument(one): place for place, one in enumerate(choice["candidates"])}
@@ -89,7 +89,7 @@ class Bot(Protocol):
 
 
 def _has_choices(state: State) -> bool:
-    return any(move.choice is not None for move in state.game.engine.decision(state._pause).moves)
+    return state.game.engine.has_choice[state.game.engine.decision(state._pause).number]
 
 
 def as_argument(value: Any) -> Any:

@@ -34,7 +34,7 @@ class _Field(NamedTuple):
 
 
 class Encoder:
-    """`features` names each entry of the vector. The last are those of the cards: as many for each of `Places.cards`."""
+    """`features` names each entry of the vector. From `cards_at` on, there is one row for each of `Places.cards`."""
 
     def __init__(self, places: Places, words: Sequence[str], list_items: int) -> None:
         self._places, self._list_items = places, list_items
