@@ -101,6 +101,8 @@ def declare_cards(symbols: Symbols) -> dict[Design, Node]:
         with report:
             _, title, kind, *_ = entry.node.kids
             symbols.kinds_of(kind)
+            body = entry.node.kids[-1]
+            _check_names(symbols, [*entry.node.kids[4:-1], *(body.kids if body else ())], kind.text)
             traits = defaults[kind.text] | _own_traits(entry) | changes["attribute", entry.name]
             for above in reversed(symbols.kinds[kind.text].lineage):
                 traits |= changes["every", above]
@@ -157,22 +159,28 @@ def _own_traits(entry: Entry) -> Traits:
     return traits
 
 
-def _defaults(symbols: Symbols, kind: Kind) -> Traits:
-    for trait in kind.traits:
-        if trait.kind == "attribute" and trait.kids[0].text not in (*kind.attributes, *_SPECIAL):
+def _check_names(symbols: Symbols, traits: list[Node], kind: str) -> None:
+    known = [*symbols.kinds[kind].attributes, *_SPECIAL]
+    for trait in traits:
+        if trait.kind == "attribute" and trait.kids[0].text not in known:
             with symbols.report:
-                raise symbols.report.unknown(trait.kids[0], f"attribute of {kind.name} called", kind.attributes)
+                raise symbols.report.unknown(trait.kids[0], f"attribute of {kind} called", known)
+
+
+def _defaults(symbols: Symbols, kind: Kind) -> Traits:
+    _check_names(symbols, kind.traits, kind.name)
     return {name: value for above in reversed(kind.lineage) for name, value in _traits(symbols.kinds[above].traits)}
 
 
 def _changes(symbols: Symbols) -> dict[tuple[str, str], Traits]:
-    for word, name, _ in (node.kids for node in symbols.linked.others["change"]):
+    for word, name, traits in (node.kids for node in symbols.linked.others["change"]):
         with symbols.report:
             entry = symbols.linked.entries.get(("value", name.text))
-            if word.text == "every":
-                symbols.kinds_of(name)
-            elif entry is None or entry.word != "card":
+            if word.text == "card" and (entry is None or entry.word != "card"):
                 raise symbols.report.unknown(name, "card", symbols.names("card"))
+            kind = entry.node.kids[2] if entry and word.text == "card" else name
+            symbols.kinds_of(kind)
+            _check_names(symbols, traits.kids, kind.text)
     changes: dict[tuple[str, str], Traits] = defaultdict(dict)
     for (space, name), claim in symbols.linked.claims.items():
         if space in ("attribute", "every"):
@@ -182,11 +190,7 @@ def _changes(symbols: Symbols) -> dict[tuple[str, str], Traits]:
 
 def _fill(symbols: Symbols, entry: Entry, design: Design, traits: Traits) -> None:
     declared = symbols.kinds[design.kind].attributes
-    unknown = [name for name in traits if name not in declared and name not in _SPECIAL]
-    for name in unknown:
-        with symbols.report:
-            word = Node("word", traits[name].place, traits[name].end, [], name)
-            raise symbols.report.unknown(word, f"attribute of {design.kind} called", [*declared, *_SPECIAL])
+    unknown = traits.keys() - declared.keys() - set(_SPECIAL)
     for name, of in declared.items():
         with symbols.report:
             if name in traits:

@@ -144,7 +144,7 @@ def _card_member(symbols: Symbols, card: Op, text: str) -> Op:
 
 
 def _sole_parameter(symbols: Symbols, entry: Entry) -> Type | None:
-    params = entry.node.kids[1] if entry.word == "def" else None
+    params = entry.original.kids[1] if entry.word == "def" else None
     if params is None or len(params.kids) != 1 or params.kids[0].kids[1] is None:
         return None
     return symbols.type(params.kids[0].kids[1])
