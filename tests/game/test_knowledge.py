@@ -113,6 +113,27 @@ def test_a_known_card_cannot_be_told_from_a_copy_that_was_drawn_later():
     assert_alike(melded("pearl#1", "pearl#3", "jade#1"), melded("pearl#1", "pearl#3", "jade#2"), 0)
 
 
+def curios_with(text):
+    return compile_sources([*game_named(CURIOS).sources, Source("more", f"extends curios\n{text}\n")])
+
+
+def test_a_seat_that_has_seen_a_hand_does_not_know_which_card_is_dealt_from_it():
+    game = curios_with("move skim in turn: deal 1 from next(me).hand to stack")
+    deals = HANDS, HANDS.replace("jade#1 jade#2 pearl#1", "pearl#1 jade#1 jade#2")
+    assert_alike(*(dealt(game, deal, (0, "pry", 1), (0, "skim")) for deal in deals), 0)
+
+
+def test_naming_a_card_does_not_tell_whether_chance_then_picked_it():
+    game = curios_with(
+        "move jinx in turn:\n"
+        "    show next(me).hand to me\n"
+        "    choose me: point(card in next(me).hand)\n"
+        "    put random(next(me).hand) in deck"
+    )
+    moves = (0, "jinx"), (0, "point", "pearl#1")
+    assert_alike(*(dealt(game, f"{HANDS} {card}", *moves) for card in ("pearl#1", "jade#1")), 0)
+
+
 def test_a_card_cannot_be_followed_through_a_shuffle():
     def drawn(card):
         return dealt(CURIOS, f"{HANDS} {card}", (0, "mix", ["opal#1"]), (0, "rest"))
@@ -191,9 +212,8 @@ def test_a_samples_history_is_the_true_one_for_its_seat_and_has_no_past_for_anyb
 
 def test_resample_raises_when_nothing_fits_and_never_falls_back_on_the_truth():
     for assumption in ("assume never(card, zone): zone != deck", "assume never(): count(deck) == 0"):
-        sources = [*game_named(CURIOS).sources, Source("never", f"extends curios\n{assumption}\n")]
         with pytest.raises(ResampleError, match="seat 0"):
-            compile_sources(sources).start(1).resample(0, 1)
+            curios_with(assumption).start(1).resample(0, 1)
 
 
 def kn_after_opening(house_rule, first_hand, then, *moves):
