@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from referee.authoring.wording import quoted
@@ -18,6 +19,7 @@ Played = tuple[int, Data]
 LONGEST = 5_000
 _MOST_REPLAYS = 300
 _MOST_MOVES = 50_000
+_MOST_FIXED = 200
 _FIXED_AS = {"draw": "draws", "roll": "dice", "random": "random"}
 
 
@@ -56,9 +58,7 @@ class _Replay:
 
     def __init__(self, game: Game, wanted: list[Played], luck: Script, *, eager: bool) -> None:
         self.wanted, self.eager = deque(wanted), eager
-        self.luck = {
-            kind: [one["outcome"] for run in luck.chance for one in run if one["kind"] == kind] for kind in _FIXED_AS
-        }
+        self.luck = {kind: [one for run in luck.chance for one in _outcomes(run, kind)] for kind in _FIXED_AS}
         self.state = State.laid_out(game, seed_key(0), self._chance, watch=True)
 
     def run(self, most: int) -> Script:
@@ -123,10 +123,14 @@ def _play(game: Game, seat: int, record: Data) -> str:
     return f"play {seat}: {record['move']}" + (args and f"({args})")
 
 
+def _outcomes(chance: list[Data], kind: str) -> list[Any]:
+    """An endless loop may roll without end, so only the first are kept."""
+    return list(islice((one["outcome"] for one in chance if one["kind"] == kind), _MOST_FIXED))
+
+
 def _fixes(game: Game, chance: list[Data]) -> Iterator[str]:
-    """An endless loop may roll without end. What is not fixed comes from the scenario's own generator."""
     for kind, word in _FIXED_AS.items():
-        values = [_spelled(game, one["outcome"]) for one in chance if one["kind"] == kind][:200]
+        values = [_spelled(game, one) for one in _outcomes(chance, kind)]
         size = 5 if kind == "draw" else 20
         yield from (f"fix {word} {', '.join(values[at : at + size])}" for at in range(0, len(values), size))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from referee import limits
+from referee.authoring.card_list import shown
 from referee.authoring.spreadsheet import Row, key, read_rows
 from referee.authoring.wording import quoted
 from referee.compiler.files import SUFFIX, bundled_names, parents, path_text, stem
@@ -114,6 +115,8 @@ class _Importer:
         self.attributes = {key(name): name for kind in symbols.kinds.values() for name in kind.attributes}
         self.columns = {key(one): name for name, headers in _COLUMNS.items() for one in headers} | self.attributes
         self.titles = {design.title.casefold(): design.name for design in symbols.layout.designs}
+        self.present = {card["name"]: card for card in game.describe()["cards"]}
+        self.given: set[str] = set()
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
 
@@ -127,6 +130,7 @@ class _Importer:
     def cards(self, rows: list[Row]) -> list[_Card]:
         header, *body = rows
         columns = list(self._header(header))
+        self.given = set(columns)
         cards: dict[str, _Card] = {}
         for row in body:
             remark = row.cells[0].startswith("#") and not any(row.cells[1:])
@@ -153,10 +157,6 @@ class _Importer:
                 self.warnings.append(Diagnostic(self.label, header.line, index + 1, "unused", message, "warning"))
             used.add(name)
             yield name
-        if "kind" not in used and len(self.kinds) > 1:
-            self.error(
-                header.line, 0, "missing", f"Add a column `kind`, with one of: {', '.join(self.kinds.values())}."
-            )
         if self.errors:
             raise RulesError(self.errors)
 
@@ -189,13 +189,21 @@ class _Importer:
         return f"{name}_card" if taken else name
 
     def declaration(self, card: _Card) -> list[str]:
-        at, typed = card.cells.pop("kind", (0, next(iter(self.kinds.values())) if len(self.kinds) == 1 else ""))
+        present = self.present.get(card.name)
+        usual = present["kind"] if present else next(iter(self.kinds.values())) if len(self.kinds) == 1 else ""
+        at, typed = card.cells.pop("kind", (0, usual))
         kind = self.kinds.get(key(typed))
         if kind is None:
             hint = suggestion(typed, self.kinds.values()) or f" The kinds are: {', '.join(self.kinds.values())}."
             problem = f"There is no kind `{typed[:60]}`." if typed else f"`{card.title[:60]}` has no kind."
             self.error(card.line, at, "unknown_name", problem + hint)
             return []
+        if present and present["kind"] == kind:
+            # What the table has no column for stays as it is.
+            kept = {name: value for name, value in present["attributes"].items() if name not in self.given}
+            card.cells = {
+                name: (0, shown(value)) for name, value in (kept | {"copies": present["copies"]}).items()
+            } | card.cells
         values = dict(self._values(card, kind))
         copies, text = values.pop("copies", "1"), values.pop("text", None)
         listed = "".join(f", {name} {value}" for name, value in values.items())
@@ -220,7 +228,7 @@ class _Importer:
             blank = (
                 cell.casefold() in _NOTHING and not (of and of.plain.form == "text") and _find(cell, members) is None
             )
-            if blank or not cell:
+            if not cell or (blank and name != "copies"):
                 continue
             try:
                 if of is None:

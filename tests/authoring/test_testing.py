@@ -1,0 +1,96 @@
+"""Random games: what they report, and that all that is bundled passes."""
+
+import pytest
+
+from referee.authoring.scenarios import scenarios_of
+from referee.authoring.subject import Subject
+from referee.authoring.testing import examine
+from referee.game import bundled_names
+
+COUNTER = """
+seats 2
+var total = 0
+decision turn
+move add(n in 1 to 3) in turn:
+    total += n
+rule main:
+    while total < 40:
+        ask active: turn
+        active = next(active)
+    finish done
+"""
+
+
+def findings_of(path, games=10):
+    return examine(Subject(path, {}, ()), games)
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_bundled_file_neither_aborts_nor_leaks(name, monkeypatch):
+    # Its scenarios are run by tests/rules.
+    monkeypatch.setattr(Subject, "suites", lambda _: [])
+    monkeypatch.setattr("referee.authoring.secrecy._EAGER", 4)
+    findings = findings_of(name, games=2)
+    assert (findings.crashes, findings.leaks) == ([], [])
+    assert findings.pairs > 0
+
+
+@pytest.mark.parametrize(
+    ("base", "fault", "message", "most_moves"),
+    [
+        ("counter", "after add(n) when n == 3 and total > 20: total = 1 / (n - 3)", "divides by zero", 9),
+        ("counter", "after add(n) when n == 2:\n    while total > 0: total = roll(6)", "Does this loop ever end?", 1),
+        ("counter", "extend move add:\n    require small: total < 5", "no legal move", 3),
+        ("kn_beta46", "after promote(card): card.hp = attacker.hp", "`attacker` is none", 10),
+        ("kn_beta46", "after defeat(c): defeat(c, c)", "", 20),
+    ],
+)
+def test_a_crash_comes_with_a_short_scenario_that_does_it_again(write, monkeypatch, base, fault, message, most_moves):
+    monkeypatch.setattr("referee.limits.STEPS", 2000)
+    write(COUNTER, "counter")
+    path = write(f"extends {base}\n{fault}\n")
+    findings = findings_of(path, games=3)
+    (crash,) = findings.crashes
+    assert not findings.passed
+    assert message in crash.fault.message
+    assert 1 <= crash.replay.count("\n    play ") <= most_moves
+    write(f"extends mine\n{crash.replay}\n", "mine.test")
+    (trial,) = scenarios_of(path)
+    assert str(crash.fault) in trial.run().actual
+
+
+def test_a_game_that_never_ends_is_reported_once_with_its_last_moves(write, monkeypatch):
+    monkeypatch.setattr("referee.limits.DECISIONS", 300)
+    monkeypatch.setattr("referee.authoring.crashes.LONGEST", 100)
+    findings = findings_of(write(COUNTER.replace("total += n", "total = n")))
+    (crash,) = findings.crashes
+    assert "has not ended after 300 decisions" in crash.fault.message
+    assert crash.games == 1
+    assert crash.replay.startswith("# The last of 300 moves:\nplay ")
+
+
+def test_the_lines_that_never_ran_are_the_authors_own_that_no_game_or_scenario_reached(write):
+    write(COUNTER + "rule unasked:\n    total = 0\n", "counter")
+    path = write(
+        """
+        extends counter
+        option bonus = false
+        after add(n):
+            if bonus:
+                total += 1
+            elif n > 3:
+                total += 2
+            else:
+                say "Plain."
+        after add(n) when n > 5: total = 0
+        extend move add:
+            require positive: n > 0
+            require not_two: n != 2
+        win never when total < 0
+        """
+    )
+    assert [(one.place.source.name, one.place.line) for one in findings_of(path).missed] == [
+        ("mine", line) for line in (5, 7, 10, 12, 14)
+    ]
+    write('extends mine\nscenario "it":\n    with bonus = true\n    begin\n    play 0: add(1)\n', "mine.test")
+    assert [one.place.line for one in findings_of(path).missed] == [7, 10, 12, 14]

@@ -1,0 +1,192 @@
+import contextlib
+import csv
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from referee import load
+from tests.authoring.commands import referee  # noqa: F401
+
+# ruff: noqa: F811
+
+KN_TABLE = Path(__file__).parents[2] / "benchmarks/baseline/cards.csv"
+TABLE = "name,kind,copies,rank,series,power,hp,value\n竹中,Character,2,E,knight,3,5,\nLong Bow,Equipment,1,,,,,2\n"
+POOL = [
+    ("竹中", "Character", 2, {"rank": "E", "series": "knight", "power": 3, "hp": 5}),
+    ("Long Bow", "Equipment", 1, {"value": 2}),
+]
+NASTY = '=1+1 "x" {roll(6)} \\ ｛y｝ #z </h2><script>alert(1)</script>'
+
+
+def cards(referee, *words):
+    return {card["name"]: card for card in referee("cards", *words, "--json").json["cards"]}
+
+
+def imported(referee, data, *flags, game="kn_beta46"):
+    Path("table.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return referee("cards", game, "--import", "table.csv", *flags)
+
+
+def pool(ran):
+    return [(card["title"], card["kind"], card["copies"], card["attributes"]) for card in ran.json["cards"]]
+
+
+def test_a_text_follows_the_numbers_and_options_in_force(referee):
+    Path("mine.rules").write_text("extends kn_beta46\nchange card mortar: value 9\n")
+    text = cards(referee, "mine.rules", "--set", "bombard_hits_own=false")["mortar"]["text"]
+    assert text == "When you are attacked: discard each enemy character with power 9."
+    assert f"value 9\n    {text}" in referee("cards", "mine.rules", "--set", "bombard_hits_own=false").out
+
+
+def test_what_a_house_rule_does_to_a_card_is_told_even_with_no_text(referee):
+    Path("mine.rules").write_text(
+        "extends kn_beta46\n"
+        "extend kind Moon:\n"
+        "    instead of damage(c) when c == this.host as shield:  # why\n"
+        "        c.hp += 1\n"
+        "        c.hp += 2\n"
+        "    before defeat(c): nothing\n"
+        "adjust power(c) by 2 when floor has Hammer\n"
+        "after defeat(c) when c is squire: nothing\n"
+        "after summon(card: Character): nothing\n"
+        "remove trigger lock_effect\n"
+    )
+    told = {name: [one["text"] for one in card["rules"]] for name, card in cards(referee, "mine.rules").items()}
+    assert told.pop("new_moon") == [
+        "instead of damage(c) when c == this.host: c.hp += 1; c.hp += 2",
+        "before defeat(c): nothing",
+    ]
+    assert told.pop("hammer_of_strength") == ["adjust power(c) by 2 when floor has Hammer"]
+    assert told.pop("squire") == ["after defeat(c) when c is squire: nothing"]
+    assert told["detention"][0].startswith("no longer: after take_effect(this): for c in")
+    assert {name for name in told if told[name]} == {"shoelace_knot", "detention", "sealing_charm"}
+
+
+def test_kns_table_imports_to_kns_pool(referee):
+    ran = referee("cards", "kn_beta46", "--import", KN_TABLE, "--whole-pool", "-o", "real.rules")
+    assert (ran.status, "`source`" in ran.err) == (0, True)
+    assert load("real.rules").describe()["cards"] == load("kn_beta46").describe()["cards"]
+    assert referee("fmt", "--check", "real.rules").status == 0
+
+
+@pytest.mark.parametrize("game", ["kn_beta46", "hearts", "house/last_words"])
+def test_an_exported_table_imports_to_the_same_cards(referee, game):
+    referee("cards", game, "--csv", "out.csv")
+    referee("cards", game, "--import", "out.csv", "--whole-pool", "-o", "again.rules")
+    assert cards(referee, "again.rules") == cards(referee, game)
+
+
+def test_rows_add_replace_or_ban_cards_unless_they_are_the_whole_pool(referee):
+    table = "name,kind,copies,value\nLongbow,equipment,4,9\nPitfall,trap,0,\nKnight,hanged man,,\n3 Moons,Moon,x2,\n"
+    found = {card["name"]: card for card in imported(referee, table, "--json").json["cards"]}
+    assert (found["longbow"]["copies"], found["longbow"]["text"]) == (4, "Its host has +9 power.")
+    assert set(found) ^ set(cards(referee, "kn_beta46")) == {"pitfall", "knight_card", "card_3_moons"}
+    assert len(imported(referee, table, "--json", "--whole-pool").json["cards"]) == 3
+
+
+def test_what_a_table_has_no_column_for_stays_as_it_is(referee):
+    assert pool(imported(referee, "name,power\nSquire,9\n", "--json", "--whole-pool")) == [
+        ("Squire", "Character", 3, {"rank": "E", "series": "knight", "power": 9, "hp": 5})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "flags"),
+    [
+        (TABLE.replace(",", ";"), ()),
+        ("sep=;\n" + TABLE.replace(",", ";").replace("3;", "3,0;"), ()),
+        (TABLE.replace(",", "\t").encode("utf-16"), ()),
+        (TABLE.replace("\n", "\r\n").encode("utf-8-sig"), ()),
+        ("My cards, 2024,,\n\n" + TABLE.replace("\n", "\n,,,\n\n"), ()),
+        (TABLE.replace("name,kind,copies,rank", " Title ,TYPE,Qty,Rank").replace("knight", "Knight"), ()),
+        (TABLE.replace("3,5,", "３, 5.0 ,-").strip(), ()),
+        (TABLE.encode("big5"), ("--encoding", "big5")),
+        (TABLE.encode("gbk"), ("--encoding", "GBK")),
+    ],
+)
+def test_a_table_means_the_same_however_it_was_saved(referee, data, flags):
+    assert pool(imported(referee, data, "--json", "--whole-pool", *flags)) == POOL
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (TABLE.encode("big5"), r"table.csv:2:1: .*Big5.*--encoding"),
+        (TABLE.replace("power", "powr"), r"table.csv:1:6: .*Did you mean `power`"),
+        (TABLE.replace("Equipment", "Equipmnt"), r"table.csv:3:2: .*Did you mean `Equipment`"),
+        (TABLE.replace("3,5", "3.5,1.000"), r"(?s)2:6: .*whole number, not `3.5`.*2:7: .*not `1.000`"),
+        (TABLE.replace(",E,", ",E+,"), r"2:4: .*one of E, D"),
+        (TABLE.replace(",2,E", ",n/a,E"), r"2:3: .*whole number, not `n/a`"),
+        (TABLE.replace(",E,", ",,"), r"table.csv:2:1: .*needs a `rank`"),
+        (TABLE.replace("1,,", "1,A,"), r"3:4: .*has no `rank`"),
+        (TABLE.replace(",2,E", ",2000,E"), r"table.csv:2:1: .*1,000 copies"),
+        (TABLE + "long bow,Equipment,1,,,,,3\n", r"4:1: .*also on line 3"),
+        (TABLE + "Bow, long,Equipment,1,,,,,3\n", r"4:9: .*more cells"),
+        (TABLE.replace("Long", '"Long'), r"3:1: .*quote"),
+        (TABLE.partition("\n")[2], "No row is a header"),
+        (b"PK\x03\x04", "is a workbook"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_place_and_cause(referee, data, message):
+    ran = imported(referee, data, "-o", "out.rules")
+    assert re.search(message, ran.err)
+    assert (bool(ran.status), Path("out.rules").exists()) == (True, False)
+
+
+def test_a_cells_text_stays_text_in_the_rules_and_in_an_exported_table(referee):
+    with open("table.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [["name", "kind", "text", "note"], [NASTY, "Moon", f"{NASTY}\nseats 9", "a\nseats 9"]]
+        )
+    referee("cards", "kn_beta46", "--import", "table.csv", "--whole-pool", "-o", "out.rules", "--csv", "out.csv")
+    (card,) = cards(referee, "out.rules").values()
+    assert (card["title"], card["text"]) == (NASTY, f"{NASTY} seats 9")
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        assert next(csv.DictReader(file))["name"] == f"'{NASTY}"
+
+
+def test_any_game_can_be_imported_into_from_another_folder(referee):
+    Path("my game.rules").write_text(
+        "seats 1\nenum Mark: red, deep_blue\nzone deck: shuffled\nstart in deck\nrule main: nothing\n"
+        "kind Card:\n    has marks: [Mark], rare: Bool, beats: Name?, type: Text\n"
+    )
+    os.mkdir("sets")
+    table = 'Name,Marks,Rare,Beats,Type\nRock,"Red, deep blue",yes,Sharp Scissors,-\nSharp Scissors,red,0,,Tool\n'
+    assert imported(referee, table, "-o", "sets/one.rules", game="my game.rules").status == 0
+    rock = {"marks": ["red", "deep_blue"], "rare": True, "beats": {"name": "sharp_scissors"}, "type": "-"}
+    assert cards(referee, "sets/one.rules")["rock"]["attributes"] == rock
+
+
+def test_nothing_typed_by_hand_is_overwritten_unasked(referee):
+    Path("old.rules").write_text("# mine\n")
+    assert imported(referee, TABLE, "-o", "old.rules").status == 2
+    assert imported(referee, TABLE, "-o", "table.csv", "--force").status == 2
+    assert (Path("old.rules").read_text(), Path("table.csv").read_bytes()) == ("# mine\n", TABLE.encode())
+    assert imported(referee, TABLE, "-o", "old.rules", "--force").status == 0
+
+
+def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("Chromium is not installed (or set CHROMIUM to its path)")
+    rows = "".join(f'Long {size},Moon,"{"many words " * size}"\n' for size in (20, 38, 75, 145, 180))
+    nasty = NASTY.replace('"', "")
+    imported(referee, f"name,kind,text\n{nasty},Moon,\n{rows}", "--html", "sheet.html", game="house/wheel_spins")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with (
+        playwright.sync_playwright() as driver,
+        contextlib.closing(driver.chromium.launch(executable_path=program, args=quiet)) as browser,
+    ):
+        page = browser.new_page()
+        page.goto(Path("sheet.html").resolve().as_uri(), timeout=120_000)
+        titles = page.locator("h2").all_text_contents()
+        assert (len(titles), titles.count("Squire"), nasty in titles) == (124, 3, True)
+        assert (
+            page.evaluate("[...document.querySelectorAll('.card')].filter(c => c.scrollHeight > c.clientHeight)") == []
+        )
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 14
