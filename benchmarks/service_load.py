@@ -93,14 +93,15 @@ class Load:
             await asyncio.wait(tasks)
 
     async def moves_per_second(self, lanes: int, match: Callable[[], Awaitable[None]], seconds: float) -> float:
-        """After a warm-up of ten moves a lane. The tally then covers just the measured time."""
+        """After a warm-up, in which the server starts its workers. The tally then covers just the measured time."""
         began = ended = 0.0
+        warm_at = time.perf_counter() + seconds / 2
         measured = self.tally = Tally()
 
         def enough() -> bool:
             nonlocal began, ended, measured
             ended = time.perf_counter()
-            if not began and self.tally.moves >= 10 * lanes:
+            if not began and self.tally.moves >= 10 * lanes and ended >= warm_at:
                 began, measured = ended, Tally()
                 self.tally = measured
             if began and ended - began >= seconds:
