@@ -6,6 +6,7 @@ import secrets
 from contextlib import suppress
 from typing import Any
 
+import grpc
 import structlog
 
 from referee.service.database import DatabaseError
@@ -28,6 +29,8 @@ class _Relay(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
+        if isinstance(error, grpc.aio.InternalError):
+            return  # The client left, or its deadline passed, just as its answer was being sent.
         summary = str(record.msg).partition("\n")[0]
         log.warning("library_warning", logger=record.name, text=summary, trace=error and trace_of(error))
 
