@@ -59,7 +59,8 @@ class Drawing:
     def table(self) -> RenderableType:
         """The other seats, what they share, and nearest the prompt, the viewer's own side."""
         view = self.view
-        owners = [*view.others, None, *([] if view.seat is None else [view.seat])]
+        in_turn = sorted(view.others, key=lambda seat: (seat - (view.seat or 0)) % len(view.seats))
+        owners = [*in_turn, None, *([] if view.seat is None else [view.seat])]
         return Group(*(part for owner in owners for part in self._area(owner)))
 
     def card(self, card: Card) -> str:

@@ -43,6 +43,11 @@ class Menu:
             for move in sorted(group, key=lambda move: [drawing.place_in_hand(item) for item in self._values(move)])
         ]
 
+    @property
+    def only_choice(self) -> bool:
+        """Whether there is nothing to ask but one move's picks."""
+        return len(self.moves) == 1 and self.moves[0].choice is not None
+
     def draw(self) -> RenderableType:
         grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
         grid.add_column(no_wrap=True)
@@ -123,9 +128,12 @@ class Menu:
                 if found:
                     either = " or ".join(map(words, found))
                     raise NotUnderstood(f"That could be {either}." if names is offered else f"You cannot {either} now.")
-            if len(offered) == 1 and any(self._fits(text, self._values(move)) for move in self.moves):
+            if len(offered) == 1 and self._could_be_arguments(offered[0], text):
                 return offered[0], text
         raise NotUnderstood(f"There is no move `{printable(first[:40])}`.{suggestion(first, self._params)} Try `help`.")
+
+    def _could_be_arguments(self, name: str, text: str) -> bool:
+        return bool(self._arguments(name, text)) or any(self._fits(text, self._values(move)) for move in self.moves)
 
     def _fits(self, text: str, values: Sequence[Any]) -> bool:
         return any(all(map(self._names, parts, values)) for parts in _splits(text, len(values)))
@@ -139,15 +147,20 @@ class Menu:
             return any(f" {text}" in f" {known}" for known in (shown, name)) or (not text.isascii() and text in shown)
         return text == shown or (isinstance(value, SeatNumber) and text == str(int(value)))
 
-    def _spelled(self, name: str, text: str) -> Move:
+    def _arguments(self, name: str, text: str) -> dict[str, Any] | None:
         params = self._params[name]
         for parts in _splits(text, len(params)):
             found = [self._guess(part, param.type) for part, param in zip(parts, params, strict=True)]
             if all(found):
                 # The first card of a move is most often one that the seat holds, and a later one is on the table.
                 args = [options[0] if place == 0 else options[-1] for place, options in enumerate(found)]
-                return Move(name, {param.name: arg for param, arg in zip(params, args, strict=True)})
-        form = " ".join([words(name), ", ".join(words(param.name).upper() for param in params)]).strip()
+                return {param.name: arg for param, arg in zip(params, args, strict=True)}
+        return None
+
+    def _spelled(self, name: str, text: str) -> Move:
+        if (args := self._arguments(name, text)) is not None:
+            return Move(name, args)
+        form = " ".join([words(name), ", ".join(words(param.name).upper() for param in self._params[name])]).strip()
         if not text:
             raise NotUnderstood(f"You cannot {words(name)} now. To be told why, type it in full: `{form}`.")
         raise NotUnderstood(f"I cannot find what you name. The form is `{form}`.")

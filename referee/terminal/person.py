@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import TextIO
 
 from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
@@ -72,7 +73,9 @@ class Person:
         self._tell(self._told)
         left = "" if turn.seconds_left is None else f" ({turn.seconds_left:.0f} s left)"
         prompt = printable(turn.decision.prompt) or words(turn.decision.name)
-        self._console.print(Rule(style="cyan"), Text(prompt + left, "bold"), menu.draw())
+        self._console.print(Rule(style="cyan"), Text(prompt + left, "bold"))
+        if not menu.only_choice:
+            self._console.print(menu.draw())
 
     def _tell(self, start: int) -> None:
         events = self._story[start:]
@@ -80,15 +83,16 @@ class Person:
         if told := list(sentences(events)):
             self._console.print(Rule(Text("What happened", "bold"), align="left", style="dim"))
         for event, sentence in told:
-            self._say(f"  {sentence}" if event.type in ("move", "end") else f"    {sentence}")
+            indent = 2 if event.type in ("move", "end") else 4
+            self._console.print(Padding(Text(sentence), (0, 0, 0, indent), expand=False))
 
     def _ask(self, turn: Turn, drawing: Drawing, menu: Menu) -> Move | None:
         """None is a resignation."""
         moves = {folded(move.name) for move in turn.game.description.moves}
-        # With one move there is nothing to ask but its picks.
-        only = menu.moves[0] if len(menu.moves) == 1 else None
-        if only and only.choice and (picked := self._pick(only, drawing)):
-            return picked
+        if menu.only_choice:
+            if picked := self._pick(menu.moves[0], drawing):
+                return picked
+            self._console.print(menu.draw())
         while True:
             typed = read_line(self._console, "> ")
             # The game's own words come first. With a slash, a word is always one of ours.

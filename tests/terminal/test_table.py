@@ -1,0 +1,166 @@
+"""The table as it is drawn, and moves as they are typed."""
+
+import io
+import random
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+import referee
+from referee.game import Source, compile_sources
+from referee.service import wire as server_wire
+from referee.terminal.drawing import Drawing
+from referee.terminal.menu import Menu, NotUnderstood, draw_choice, read_picks
+from referee.terminal.story import sentences
+from referee.v1.table_pb2 import Decision, View
+from referee_client import Card, Choice, Event, Move, wire
+
+RULES = """game "Yard"
+seats 2
+kind Beast:
+    has size: Int
+    text "Costs [bold]{this.size}[/bold]."
+card ox "Old Ox": Beast x3, size 5
+card cat "竹林貓": Beast x1, size 1
+card owl "[red]Owl:smile:": Beast x1, size 2
+zone deck: shuffled
+zone Seat.hand: private
+zone Seat.yard of Beast: public, in play
+var Beast.fed in yard = 1
+start in deck
+decision turn "Go."
+move feed(card: Beast in me.hand, eater: Beast in me.yard) in turn:
+    require smaller: card.size < eater.size else "{card} is too big."
+move free(card: Beast in me.hand) in turn
+move 下注(amount in [1, 2, 3, 4, 5, 6, 7]) in turn
+move rest in turn
+rule main:
+    deal 5 from deck to active.hand
+    repeat 2:
+        put first(card for card in active.hand if card is ox) in active.yard
+    ask active: turn
+    finish done
+"""
+
+
+def seen(state, seat):
+    """The drawing and the menu, from what the server would send."""
+    game = wire.game(server_wire.game(state.game.describe(), ""))
+    reader = wire.Reader(game.cards)
+    view = reader.view(View.FromString(server_wire.view(state.view(seat).data)))
+    decision = reader.decision(Decision.FromString(server_wire.decision(state.decision(seat), 1)))
+    drawing = Drawing(game, view, ["Ann", "[b]Bo\x1b[2J"], decision.moves)
+    return drawing, Menu(decision, drawing)
+
+
+def drawn(*parts, width=80):
+    console = Console(file=io.StringIO(), width=width)
+    console.print(*parts)
+    return console.file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def yard():
+    return seen(compile_sources([Source("yard", RULES)]).start(1), 0)
+
+
+def test_chinese_text_lines_up(yard):
+    rows = [line for line in drawn(yard[0].table()).splitlines() if "Beast. " in line]
+    assert any("竹林貓" in row for row in rows) and len(rows) == 3
+    assert len({cell_len(row.partition("Beast. ")[0]) for row in rows}) == 1
+
+
+def test_markup_and_escapes_in_names_and_cards_stay_text(yard):
+    screen = drawn(yard[0].table(), yard[1].draw())
+    assert screen.count("[red]Owl:smile:") > 1 and "[bold]5[/bold]" in screen and "[b]Bo\\x1b[2J" in screen
+    assert "\x1b" not in screen
+
+
+def test_cards_that_look_alike_on_the_table_have_tags_to_name_them_by(yard):
+    drawing, menu = yard
+    for ox in drawing.view.zone("yard"):
+        assert f"Old Ox #{ox.handle}" in drawn(drawing.table())
+        move = menu.read(f"feed 貓 #{ox.handle}")
+        assert (move["card"].name, move["eater"], move.index is None) == ("cat", ox, False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("rest", ["rest"]),
+        ("  R ", ["rest"]),
+        ("free old ox", ["free", "ox"]),
+        ("ｆｒｅｅ　竹", ["free", "cat"]),
+        ("fr owl", ["free", "owl"]),
+        ("下注 ３", ["下注", 3]),
+        ("\ufeff５\r\n", ["free", "ox"]),
+    ],
+)
+def test_a_move_is_read_as_people_type_it(yard, typed, meant):
+    move = yard[1].read(typed)
+    assert [move.name, *(getattr(arg, "name", arg) for arg in move.args.values())] == meant and move.index is not None
+
+
+def test_a_move_that_is_not_listed_is_spelled_out_for_the_referee_to_refuse(yard):
+    drawing, menu = yard
+    move = menu.read("feed old ox old ox")
+    assert move.index is None
+    assert move["card"] in drawing.view.zone("hand") and move["eater"] in drawing.view.zone("yard")
+    assert menu.read("下注 99") == Move("下注", {"amount": 99})
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        ("", "Type a number from 1 to 15"),
+        ("16", "Type a number from 1 to 15"),
+        ("9" * 5000, "Type a number"),
+        ("f", "feed or free"),
+        ("feed cat ox", "Type the number"),
+        ("feed dog, ox", "The form is `feed CARD, EATER`"),
+        ("rset", "Did you mean `rest`?"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_what_is_no_move_gets_an_answer_that_helps(yard, typed, answer):
+    with pytest.raises(NotUnderstood) as caught:
+        yard[1].read(typed)
+    assert answer in str(caught.value)
+
+
+def test_picks_take_ranges_and_repeats_within_the_choices_bounds():
+    move = Move("list", index=0, choice=Choice("cards", 2, 5, True, 2, tuple("abcd"), tuple("abcd")))
+    assert read_picks("４，3-2 1x2", move).picks == (3, 2, 1, 0, 0)
+    assert read_picks("all", move).picks == (0, 1, 2, 3)
+    for typed, answer in [("1", "at least 2"), ("1-4 1-2", "at most 5"), ("2x3", "too often"), ("0 1", "from 1 to 4")]:
+        with pytest.raises(NotUnderstood, match=answer):
+            read_picks(typed, move)
+
+
+def test_a_deal_is_told_in_one_sentence():
+    def put(title):
+        return Event("put", f"{title or 'A card'} goes from here to there.", False, {"card": Card(1, title)}, {})
+
+    assert [text for _, text in sentences(map(put, ["Ox", "", "Cat", ""]))] == [
+        "Ox, Cat and 2 unseen cards go from here to there."
+    ]
+    assert [text for _, text in sentences([put("")])] == ["A card goes from here to there."]
+
+
+@pytest.mark.parametrize(
+    "rules", [["kn_beta46", "house/most_wanted", "house/spy"], ["hearts"], ["goofspiel"], ["leduc_poker"]], ids=str
+)
+def test_throughout_a_game_the_screen_fits_and_each_entry_can_be_typed_as_it_reads(rules):
+    state, rng = referee.load(rules[0], house_rules=rules[1:]).start(2), random.Random(2)
+    while state.result is None:
+        drawing, menu = seen(state, state.to_act[0])
+        choices = [part for move in menu.moves if move.choice for part in draw_choice(move.choice, drawing)]
+        screen = drawn(drawing.table(), menu.draw(), *choices)
+        assert max(map(cell_len, screen.splitlines())) <= 80
+        for number, move in enumerate(menu.moves, 1):
+            assert menu.read(str(number)) is move and f" {number} " in screen
+        move = rng.choice(menu.moves)
+        shown = [drawing.value(value) for value in menu._values(move)]
+        assert menu.read(f"{move.name} {', '.join(shown)}") is move
+        state.playout(rng, 5)

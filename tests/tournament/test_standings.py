@@ -1,0 +1,83 @@
+"""The schedule is fair, and the ratings mean what the page says."""
+
+import csv
+import io
+import random
+from collections import Counter
+from itertools import permutations
+
+import pytest
+
+import referee
+from referee.client.hosting import Clocks
+from referee.client.players import Player
+from referee.tournament.folder import Score
+from referee.tournament.schedule import Schedule, named_apart
+from referee.tournament.standings import Standings
+
+
+def score(seats, winners, reason="points", payoffs=None, forfeits=()):
+    payoffs = payoffs or [(1 if seat in winners else -1) * bool(winners) for seat in range(len(seats))]
+    return Score(1, list(seats), winners, reason, payoffs, 1, [{"seat": seat, "why": "left"} for seat in forfeits])
+
+
+def rows(names, scores):
+    standings = Standings(names)
+    for one in scores:
+        standings.add(one)
+    return {row.name: row for row in standings.rows()}
+
+
+@pytest.mark.parametrize("rules", ["kuhn_poker", "hearts"])
+@pytest.mark.parametrize("bots", [2, 3, 6])
+def test_every_bot_has_every_seat_equally_often(rules, bots):
+    game = referee.load(rules)
+    schedule = Schedule(game, named_apart([Player("random", "random")] * bots), 2, None, Clocks())
+    seatings = Counter(pair for fixture in schedule for pair in enumerate(fixture.lineup))
+    assert len(seatings) == bots * game.seats and len(set(seatings.values())) == 1
+    assert [fixture.number for fixture in schedule] == list(range(1, schedule.matches + 1))
+    assert len({bot.name for bot in schedule.bots}) == bots
+
+
+def test_ten_wins_to_one_is_400_points_in_any_order():
+    scores = [score("ab", [0])] * 1000 + [score("ba", [0])] * 100
+    found = rows("ab", scores)
+    assert found["a"].rating - found["b"].rating == pytest.approx(400, abs=2)
+    assert found == rows("ab", reversed(scores))
+
+
+def test_the_margin_holds_the_true_rating_about_19_times_in_20():
+    true, rng, held = {"a": 1250, "b": 1500, "c": 1550, "d": 1700}, random.Random(1), []
+    for _ in range(100):
+        pairs = [*permutations(true, 2)] * 15
+        scores = [
+            score(pair, [rng.random() > 1 / (1 + 10 ** ((true[pair[1]] - true[pair[0]]) / 400))]) for pair in pairs
+        ]
+        held += [abs(row.rating - true[name]) <= row.uncertainty for name, row in rows(true, scores).items()]
+    assert 0.91 < sum(held) / len(held) < 0.99
+
+
+def test_draws_forfeits_and_aborts_are_counted_as_such():
+    found = rows(
+        "ab",
+        [
+            score("ab", []),
+            score("abab", [0, 1]),
+            score("ab", [], "aborted"),
+            # A bot with two seats loses when either of them forfeits.
+            score("abab", [0, 1, 2], "forfeit", forfeits=[3]),
+            score("ab", [], "timeout", forfeits=[0, 1]),
+        ],
+    )
+    tallies = {name: (row.wins, row.draws, row.losses, row.forfeits) for name, row in found.items()}
+    assert tallies == {"a": (1, 2, 1, 1), "b": (0, 2, 2, 2)}
+    assert found["a"].rating > found["b"].rating
+
+
+def test_at_a_larger_table_second_place_is_worth_more_than_last():
+    assert list(rows("dcba", [score("abcd", [0], payoffs=[26, 20, 10, 0])] * 5)) == list("abcd")
+
+
+def test_a_name_is_no_formula_in_a_spreadsheet():
+    table = list(csv.DictReader(io.StringIO(Standings(["=1+1", 'a,"b"']).to_csv())))
+    assert [row["name"] for row in table] == ["'=1+1", 'a,"b"']

@@ -1,0 +1,188 @@
+"""`referee tournament`, with real workers, servers and bots."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from referee.cli.main import main
+from referee.replay import Expected, audit_log
+from tests.cli.manual import blocks, run_shell
+from tests.test_executor import dask_cluster
+
+ROOT = Path(__file__).parents[2]
+BUILT_IN = "leduc_poker", "random", "greedy:2", "mcts:5", "--seed=1"
+BOTS = {
+    "crash.py": "play(lambda turn: 1 / 0)",
+    "hang.py": "play(lambda turn: time.sleep(3600))",
+    "cheat.py": "play(lambda turn: Move('peek'), retries=10**6)",
+}
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def tournament(capfd, *words):
+    status = main(["tournament", *words])
+    return status, *capfd.readouterr()
+
+
+def results(folder):
+    return [json.loads(line) for line in Path(folder, "results.jsonl").read_text("utf-8").splitlines()]
+
+
+def verdicts(folder):
+    key = json.loads(Path(folder, "standings.json").read_text())["key"]
+    return [audit_log(log.read_bytes(), Expected(keys=(key,))) for log in sorted(Path(folder, "logs").iterdir())]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@contextmanager
+def running(*words):
+    command = [sys.executable, "-m", "referee", "tournament", *words]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_a_seed_gives_the_same_results_on_any_workers_and_every_log_passes_audit(capfd, tmp_path):
+    status, out, _ = tournament(capfd, *BUILT_IN, "--rounds=3", "--workers=1", "--json")
+    assert status == 0 and json.loads(out) == json.loads(Path("tournament/standings.json").read_text())
+    assert [row["played"] for row in json.loads(out)["standings"]] == [12, 12, 12]
+    _, out, _ = tournament(capfd, *BUILT_IN, "--rounds=3", "--workers=2", "--csv")
+    assert out == Path("tournament/standings.csv").read_text() and results("tournament-2") == results("tournament")
+    for verdict, result in zip(verdicts("tournament-2"), results("tournament"), strict=True):
+        assert verdict.valid and verdict.checks["expected_key"] == "passed"
+        assert (verdict.result["payoffs"], list(verdict.names.values())) == (result["payoffs"], result["seats"])
+    seeds = {json.loads(log.read_text().splitlines()[-2])["seed"] for log in Path("tournament/logs").iterdir()}
+    assert len(seeds) == 18, "no two matches may share a deal"
+
+
+def test_a_dask_cluster_gives_those_results_too(capfd, tmp_path):
+    tournament(capfd, *BUILT_IN, "--rounds=2", "--workers=1", "--out=local")
+    with dask_cluster(tmp_path) as (address, _):
+        assert tournament(capfd, *BUILT_IN, "--rounds=2", "--scheduler", address, "--out=cluster")[0] == 0
+    assert results("cluster") == results("local") and all(verdict.valid for verdict in verdicts("cluster"))
+
+
+@pytest.mark.parametrize(
+    ("bad", "flags", "why"),
+    [
+        ("crash.py", ["--move-seconds=0"], "exited with status 1"),
+        ("cheat.py", ["--move-seconds=0", "--illegal-moves=3"], "sent 3 illegal moves"),
+        ("hang.py", ["--move-seconds=2"], "ran out of time"),
+    ],
+)
+def test_a_bad_bot_forfeits_and_the_tournament_goes_on(bad, flags, why, capfd, tmp_path):
+    (tmp_path / bad).write_text(f"import time\nfrom referee_client import *\nprint('hello')\n{BOTS[bad]}\n")
+    words = "kuhn_poker", bad, "random", "--rounds=1", "--workers=1", "--start-seconds=0", "--json", *flags
+    status, out, err = tournament(capfd, *words)
+    assert status == 0 and f"{why}, and forfeits. See tournament/stderr/000002-seat1.txt" in err
+    assert [(row["wins"], row["forfeits"]) for row in json.loads(out)["standings"]] == [(2, 0), (0, 2)]
+    kept = Path("tournament/stderr/000001-seat0.txt").read_text()
+    assert kept.startswith("hello") and ("ZeroDivisionError" in kept) == (bad == "crash.py")
+    assert [verdict.valid and not verdict.header["fixed_seed"] for verdict in verdicts("tournament")] == [True, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find a process that has left its group")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_is_left_however_the_tournament_ends(how, tmp_path):
+    # The bot never takes its seat, ignores SIGTERM, and has a child in a session of its own.
+    Path("stubborn.sh").write_text("trap '' TERM\nsetsid sleep 3600 &\ntouch started-$$\nsleep 3600\n")
+    with running("kuhn_poker", "sh stubborn.sh", "random", "--workers=2", "--start-seconds=0") as process:
+        wait_until(lambda: len(list(tmp_path.glob("started-*"))) == 2)
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert len(family) >= 9
+        process.send_signal(how)
+        assert process.wait(60) == (130 if how == signal.SIGINT else -how)
+    wait_until(lambda: not any(map(is_alive, family)))
+
+
+def test_an_interrupted_tournament_resumes_to_the_same_results(capfd):
+    words = *BUILT_IN, "--workers=1", "--json"
+    with running(*words, "--rounds=100000") as process:
+        wait_until(Path("tournament/logs/000005.jsonl").exists)
+        assert "still running" in tournament(capfd, *words)[2]
+        process.terminate()
+        out, err = process.communicate(timeout=60)
+    assert process.returncode == 130 and json.loads(out)["complete"] is False and "resumes" in err
+    first = Path("tournament/logs/000001.jsonl").read_bytes()
+    rounds = f"--rounds={len(results('tournament')) // 6 + 2}"
+    # As after a power cut: one log is cut short, and so is the last result.
+    Path("tournament/logs/000003.jsonl").write_bytes(first[:-300])
+    with open("tournament/results.jsonl", "a") as file:
+        file.write('{"match": ')
+    status, _, err = tournament(capfd, *words, rounds)
+    assert status == 0 and "has 2 of the" in err and Path("tournament/logs/000001.jsonl").read_bytes() == first
+    tournament(capfd, *words, rounds, "--out=unbroken")
+    assert results("tournament") == results("unbroken") and all(verdict.valid for verdict in verdicts("tournament"))
+
+
+def test_a_folder_of_the_first_format_resumes(capfd):
+    shutil.copytree(ROOT / "tests/samples/tournament", "cup")
+    status, out, err = tournament(
+        capfd, "cup/coin.rules", "random", "greedy", "--seed=1", "--rounds=2", "--out=cup", "--json"
+    )
+    assert (status, json.loads(out)["matches"]) == (0, 4) and "has 2 of the 4 matches" in err
+
+
+def test_nothing_of_anothers_is_written_over(capfd, tmp_path):
+    words = "kuhn_poker", "random", "greedy", "--workers=1", "--out=cup"
+    tournament(capfd, *words, "--rounds=2")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    for more, cause in [
+        (["--set=ante=2", "--seed=1"], "differs in its options, seed"),
+        (["--rounds=1"], "raise --rounds"),
+        (["--out=."], "has other files in it"),
+        (["--out=cup/results.jsonl"], "is a file"),
+    ]:
+        status, _, err = tournament(capfd, *words, *more)
+        assert status == 2 and cause in err
+    assert before == {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    Path("cup/results.jsonl").write_text(
+        Path("cup/results.jsonl").read_text().replace('"payoffs": [', '"payoffs": [0, ')
+    )
+    assert "results.jsonl:1: this is not the result of match 1" in tournament(capfd, *words)[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["random"], "from 2 to"),
+        (["random", "human"], "is for bots"),
+        (["random", "true", "--scheduler=tcp://127.0.0.1:0"], "built-in bots only"),
+        (["random", "random", "--rounds=9999999"], "at most 10,000,000"),
+        (["random", "random", "--json", "--csv"], "not both"),
+    ],
+)
+def test_wrong_usage_makes_no_folder(words, cause, capfd, tmp_path):
+    status, _, err = tournament(capfd, "kuhn_poker", *words)
+    assert status == 2 and cause in err and not any(tmp_path.iterdir())
+
+
+def test_the_tournaments_page_runs_as_written(tmp_path):
+    told = run_shell(blocks(ROOT / "docs/tournaments.md", "sh"), tmp_path)
+    assert "cup has 30 of the 36 matches" in told and "rank,name,rating,uncertainty" in told
