@@ -1,0 +1,52 @@
+"""Each file in mistakes/ says beside a line what is wrong with it: `#! column code part of the message`."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import referee
+from tests.compiler.writing import mistakes, on_kn
+
+FILES = sorted((Path(__file__).parent / "mistakes").glob("*.rules"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_one_run_finds_every_mistake_and_no_other(path):
+    marks = {
+        number: found.groups()
+        for number, line in enumerate(path.read_text("utf-8").split("\n"), 1)
+        if (found := re.search(r"#! (\d+) (\w+) (.*)", line))
+    }
+    found = mistakes(referee.load, path)
+    told = [
+        (
+            one.line,
+            str(one.column),
+            one.code,
+            part if (part := marks.get(one.line, "???")[2]) in one.message else one.message,
+        )
+        for one in found
+    ]
+    assert told == [(number, *mark) for number, mark in marks.items()]
+
+
+def test_what_nothing_can_reach_gets_a_warning():
+    game = on_kn("""
+        extends kn_beta46
+        def spare = 1
+        rule idle: nothing
+        move lost
+        decision never "?"
+        after take_turn:
+            stop
+            turn += 1
+    """)
+    assert [(one.line, one.code, one.severity) for one in game.warnings] == [
+        (line, "unreachable", "warning") for line in (3, 4, 5, 6, 9)
+    ]
+
+
+@pytest.mark.parametrize("name", referee.game.bundled_names())
+def test_bundled_rules_compile_without_a_warning(name):
+    assert referee.load(name).warnings == ()
