@@ -132,13 +132,15 @@ class Drawing:
             facts = self._facts(card)
             alike[self.card(card), facts.plain].append(facts)
         for (name, _), copies in alike.items():
-            grid.add_row(Text(name + (f" ×{len(copies)}" if len(copies) > 1 else "")), copies[0])
+            grid.add_row(Text(_counted(name, len(copies))), copies[0])
         if unseen:
             grid.add_row(Text(f"{unseen} unseen", "dim"))
         return grid
 
     def _name_width(self) -> int:
-        return max(cell_len(self.card(card)) for zone in self.view.zones for card in zone)
+        """One width for all zones, so that their columns line up."""
+        named = (Counter(map(self.card, zone)) for zone in self.view.zones if self._has_rows(zone))
+        return max(cell_len(_counted(name, count)) for names in named for name, count in names.items())
 
     def _has_rows(self, zone: Zone) -> bool:
         """Cards that can still act get a row each. The rest are only named."""
@@ -160,7 +162,7 @@ class Drawing:
             + (" (face down)" if card.face_down and card.name else "")
             for card in (cards[-_MOST_IN_A_PILE:] if pile else cards)
         )
-        listed = [name if count == 1 else f"{name} ×{count}" for name, count in names.items()]
+        listed = [_counted(name, count) for name, count in names.items()]
         unseen = zone.count - len(cards)
         return ", ".join([*(["…"] if pile else []), *listed, *([f"{unseen} unseen"] if unseen else [])])
 
@@ -215,3 +217,7 @@ class Drawing:
                 if in_play and zone.name not in self._private:
                     alike[card.name].add(card.handle if card.values or card.zones else place)
         return {name for name, found in alike.items() if name and len(found) > 1}
+
+
+def _counted(name: str, count: int) -> str:
+    return name if count == 1 else f"{name} ×{count}"

@@ -76,6 +76,8 @@ class Menu:
         name, rest = self._name(text)
         legal = [move for move in self.moves if move.name == name]
         fitting = [move for move in legal if not rest or self._fits(rest, self._values(move))]
+        # The first argument alone may be enough.
+        fitting = fitting or [move for move in legal if self._fits(rest, self._values(move)[:1])]
         exact = [move for move in fitting if folded(" ".join(self._shown(move))) == " ".join(_words(rest))]
         if len(exact or fitting) == 1:
             return (exact or fitting)[0]
@@ -161,9 +163,8 @@ class Menu:
         if (args := self._arguments(name, text)) is not None:
             return Move(name, args)
         form = " ".join([words(name), ", ".join(words(param.name).upper() for param in self._params[name])]).strip()
-        if not text:
-            raise NotUnderstood(f"You cannot {words(name)} now. To be told why, type it in full: `{form}`.")
-        raise NotUnderstood(f"I cannot find what you name. The form is `{form}`.")
+        problem = "That fits no legal move" if text else f"You cannot {words(name)} now"
+        raise NotUnderstood(f"{problem}. To be told why, type it in full: `{form}`.")
 
     def _guess(self, text: str, type_name: str) -> list[Any]:
         game, view, type_name = self._drawing.game, self._drawing.view, type_name.rstrip("?")
