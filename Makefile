@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: play test lint
+.PHONY: play test lint bench tables
 
 play: .venv/.run  ## Install, then referee one match of KN over gRPC and replay its log.
 	$(BIN)/referee play kn_beta46 --log match.jsonl
@@ -9,11 +9,17 @@ play: .venv/.run  ## Install, then referee one match of KN over gRPC and replay 
 test: .venv/.test  ## Install, then run the tests.
 	$(BIN)/pytest -n auto
 
-lint: .venv/.dev
+lint: .venv/.dev  ## Style, types and the import contract.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.bench  ## Print every figure in docs/performance.md. TOPICS picks some.
+	$(BIN)/python -m benchmarks $(TOPICS)
+
+tables: .venv/.dev  ## Generate the parser's tables from the grammar.
+	$(BIN)/python -c "from referee.syntax import tables; tables.write()"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

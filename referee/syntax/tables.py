@@ -50,7 +50,3 @@ def _numbered(items: dict[str, Any]) -> dict[int, Any]:
 def write() -> None:
     data, memo = build(strict=True).memo_serialize([TerminalDef, Rule])
     TABLES.write_text(json.dumps({"stamp": stamp(), "data": data, "memo": memo}, separators=(",", ":")) + "\n")
-
-
-if __name__ == "__main__":
-    write()

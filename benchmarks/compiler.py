@@ -1,0 +1,81 @@
+"""What compiling costs, as whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Figure, ratio
+from referee import limits
+
+_CARD = """card c{n} "Card {n}": Character x2, rank E, series knight, power {power}, hp 5
+"""
+_ABILITY = """    after enter(me, this): draw(me, 1)
+"""
+
+
+def _process(*args: str, status: int = 0) -> tuple[float, float]:
+    """Seconds, and peak memory in MB."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *args], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, code, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(code)
+    if process.returncode != status:
+        raise RuntimeError(f"{args} exited with {process.returncode}")
+    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _check(rules: object, status: int = 0) -> tuple[float, float]:
+    return _process("-m", "referee", "check", str(rules), status=status)
+
+
+def _with_cards(folder: Path, cards: int) -> Path:
+    """One card in ten has an ability."""
+    path = folder / f"cards{cards}.rules"
+    lines = (_CARD.format(n=n, power=n % 9) + _ABILITY * (n % 10 == 0) for n in range(cards))
+    path.write_text("extends kn_beta46\n" + "".join(lines))
+    return path
+
+
+def run(quick: bool) -> Iterator[Figure]:
+    repeats, cards = (1, 100) if quick else (5, 1000)
+    yield ratio(
+        "`referee check kn_beta46`, beside `import grpc`",
+        lambda: _check("kn_beta46")[0],
+        lambda: _process("-c", "import grpc")[0],
+        repeats=2 * repeats + 1,
+        unit="seconds",
+        at_most=8,
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        few, many = _with_cards(folder, cards), _with_cards(folder, 10 * cards)
+        yield ratio(
+            f"Compile time per card at {10 * cards:,} cards, beside {cards:,}, less KN's own",
+            lambda: (_check(many)[0] - _check("kn_beta46")[0]) * 100 / cards,
+            lambda: max(_check(few)[0] - _check("kn_beta46")[0], 0.001) * 1000 / cards,
+            repeats=repeats,
+            unit="ms a card",
+            at_most=1.5,
+        )
+        if quick:
+            return
+        largest, peak = _check(_with_cards(folder, 17_000))
+        yield Figure("Peak MB for a file near the size limit", (peak,), at_most=500, note=f"{largest:.1f} seconds")
+        refused = {
+            "bytes": "#" * 100 * limits.FILE_BYTES,
+            "words": "def a = [" + "1," * 900_000 + "1]",
+            "brackets": "def a = " + "(" * 300_000,
+            "operators": "def a = " + "1+" * 190_000 + "1",
+            "cards": "".join(f"card c{n}: Moon x1000\n" for n in range(40_000)),
+        }
+        runs = []
+        for text in refused.values():
+            (folder / "refused.rules").write_text("extends kn_beta46\n" + text)
+            runs.append(_check(folder / "refused.rules", status=1))
+        slowest = max(seconds for seconds, _ in runs)
+        yield Figure("The slowest refusal of a file past a limit, beside that file", (slowest / largest,), at_most=1)
+        yield Figure("Peak MB of those refusals", (max(peak for _, peak in runs),), at_most=500)
