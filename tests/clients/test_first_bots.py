@@ -38,7 +38,8 @@ def test_the_tutorial_leads_from_nothing_to_a_rated_bot(language, tmp_path):
     text = "".join(script(CLIENTS.parent / f"docs/first-bot-{language}.md"))
     output = run(["bash", "-euo", "pipefail", "-c", text], tmp_path, env=environment)
     assert "2 of 2 passed" in output
-    logs = sorted(map(str, (tmp_path / "mybot/tournament").rglob("*.jsonl")))
-    audited = json.loads(run([sys.executable, "-m", "referee", "audit", "--json", *logs], tmp_path))["logs"]
+    audited = json.loads(run([sys.executable, "-m", "referee", "audit", "--json", "mybot/tournament/logs"], tmp_path))[
+        "logs"
+    ]
     assert len(audited) == 4
     assert not {log["reason"] for log in audited} & {"forfeit", "timeout", "aborted"}
