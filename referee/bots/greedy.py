@@ -2,12 +2,13 @@
 
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, outcome, settle
+from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, make, outcome, sample_cost, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
 TRIALS = 4
-_TRIALS_A_SAMPLE = 4
+# A trial tries every move, and is taken to cost as much as this many tries.
+_TRIAL_COST = 16
 
 
 class GreedyBot:
@@ -28,8 +29,9 @@ class GreedyBot:
         if len(options) == 1 or (sample := situation.sample(rng)) is None:
             return options[0]
         outcomes, estimates = [0.0] * len(options), [0] * len(options)
+        trials_a_sample = 1 + sample_cost(sample) // _TRIAL_COST
         for trial in range(self._trials):
-            if trial and trial % _TRIALS_A_SAMPLE == 0:
+            if trial and trial % trials_a_sample == 0:
                 sample = situation.sample(rng) or sample
             # Every move meets the same luck, so that they differ by merit.
             luck = rng.randbytes(32)
@@ -41,7 +43,7 @@ class GreedyBot:
 
     def _after(self, state: State, seat: int, option: Option) -> State:
         turn = active(state)
-        state.submit_index(seat, *option)
+        make(state, seat, option, self._rng)
         if has_estimate(state):
             settle(state, seat, turn, self._rng)
         else:

@@ -1,8 +1,10 @@
-"""Playing on in a sample. The few reaches below the public `State` that search needs for speed are all here."""
+"""Playing on in a sample. For speed, some of this reaches below the public `State`."""
 
 from collections.abc import Hashable, Sequence
 from random import Random
 
+from referee.bots.situation import Option
+from referee.errors import IllegalMove
 from referee.game import Move, State
 from referee.game.moves import Moves
 from referee.runtime.slots import ACTIVE, KEY, USED
@@ -31,6 +33,19 @@ def keys(moves: Sequence[Move]) -> Sequence[Hashable]:
 
 def has_estimate(state: State) -> bool:
     return state.game.engine.estimate is not None
+
+
+def sample_cost(state: State) -> int:
+    """About how many tries of a move take as long as one new sample, which has to deal every card."""
+    return 3 + 2 * len(state.game.engine.layout.cards) // 5
+
+
+def make(state: State, seat: int, option: Option, rng: Random) -> None:
+    try:
+        state.submit_index(seat, *option)
+    except IllegalMove:
+        # A requirement on the picks reads something hidden, and in this sample they do not pass it.
+        state.playout(rng, 1)
 
 
 def settle(state: State, seat: int, turn: int, rng: Random) -> None:

@@ -8,14 +8,13 @@ from collections.abc import Hashable, Sequence
 from math import log, sqrt
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, keys, outcome, settle
+from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, keys, make, outcome, sample_cost, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
 WALKS = 64
-# A sample costs as much as many walks. With an estimate, a walk ends before most hidden cards can matter.
-_WALKS_A_SAMPLE = 8
-_GUIDED_WALKS_A_SAMPLE = 50
+# A walk with a rollout is taken to cost as much as this many tries of a move.
+_ROLLOUT_COST = 6
 # An estimate has no known scale, so these two are in units of the typical score that the search has seen.
 _EXPLORATION = 0.7
 _WORTH_OF_A_PAYOFF = 4.0
@@ -72,6 +71,7 @@ class _Search:
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
         self._deals: list[tuple[State, list[int], bytes]] = [self._deal_of(sample)]
         self._samples = 1
+        self._walks_a_sample = sample_cost(sample) if self._guided else 1 + sample_cost(sample) // _ROLLOUT_COST
         self._squares = 0.0
         self._scale = 1.0
         self._turn_goes_on = False
@@ -80,7 +80,7 @@ class _Search:
         edge = self.root[option]
         sample, before, luck = self._deal(edge.visits)
         state, path = fork(sample, luck), [edge]
-        state.submit_index(self._seat, *option)
+        make(state, self._seat, option, self._rng)
         while edge.visits and state.result is None and not self._at_horizon(state):
             seat = state.to_act[0]
             moves = state.legal_moves(seat)
@@ -134,7 +134,7 @@ class _Search:
 
     def _deal(self, number: int) -> tuple[State, list[int], bytes]:
         if number == len(self._deals):
-            due = 1 + self.walks // (_GUIDED_WALKS_A_SAMPLE if self._guided else _WALKS_A_SAMPLE)
+            due = 1 + self.walks // self._walks_a_sample
             if self._samples < due and (sample := self._situation.sample(self._rng)):
                 self._samples += 1
                 self._deals.append(self._deal_of(sample))

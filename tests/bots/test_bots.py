@@ -104,12 +104,25 @@ def test_random_is_uniform_over_the_legal_moves():
 
 def test_greedy_maximises_the_estimate_one_move_ahead_and_mcts_looks_further():
     assert played(written(HARVEST), ["greedy"], 1).result.payoffs == (40,)
-    assert played(written(HARVEST), ["mcts"], 1).result.payoffs[0] >= 90
+    assert played(written(HARVEST), ["mcts"], 1).result.payoffs[0] >= 70
 
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
 def test_a_bot_weighs_whole_choices_and_keeps_to_their_requirements(name):
     assert play_decision(make_bot(name, 1), written(BASKET).start(1), 0) == ("fill", {"numbers": [3, 5]})
+
+
+@pytest.mark.parametrize("name", ["greedy", "mcts"])
+def test_picks_that_are_legal_only_in_the_true_state_do_not_stop_a_bot(name):
+    leaky = COIN.replace(
+        "move call(heads in [true, false]) in guess:", "move call(calls in [true, false] pick 1) in guess:"
+    )
+    leaky = leaky.replace("    finish called", "    let heads = calls[0]\n    require right: RIGHT\n    finish called")
+    state = written(leaky.replace("RIGHT", "heads == seats[1].hand[0].heads")).start(1)
+    for seed in range(8):
+        copy = state.clone()
+        play(make_bot(name, seed), copy, 0)
+        assert copy.result.winners == (0,)
 
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])

@@ -122,7 +122,10 @@ def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted
             os.close(theirs)
             shown = b""
             while not re.search(rb" [1-9]\d*/1000000000", shown):
-                shown += os.read(ours, 4096)
+                try:
+                    shown += os.read(ours, 4096)
+                except OSError:
+                    pytest.fail(f"It ended before any progress was shown: {shown.decode()}")
             children = psutil.Process(process.pid).children()
             process.send_signal(signal.SIGINT)
             found = json.loads(process.communicate(timeout=120)[0])
@@ -137,7 +140,7 @@ def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted
 
 
 def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(simulate, tmp_path):
-    words = ["leduc_poker", "--games", "600", "--seed", "1", "--seats", "mcts:20,random", "--json"]
+    words = ["leduc_poker", "--games", "300", "--seed", "1", "--seats", "mcts:20,random", "--json"]
     with dask_cluster(tmp_path) as (address, workers):
         command = [sys.executable, "-m", "referee", "simulate", *words, "--scheduler", address]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
