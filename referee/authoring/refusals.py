@@ -12,7 +12,7 @@ from referee.runtime import verdicts
 from referee.runtime.choices import Choice
 from referee.runtime.layout import MoveInfo
 from referee.runtime.program import RawMove
-from referee.runtime.slots import KNOWN
+from referee.runtime.slots import KNOWN, TICKS
 from referee.runtime.types import Type
 from referee.syntax.source import Place
 
@@ -35,7 +35,10 @@ def difference(state: State, twin: Twin, seat: int, rng: Random) -> Difference |
     listed = [list(state._legal(seat)), [back.move(move) for move in twin.state._legal(seat)]]
     odd = [move for moves, others in (listed, listed[::-1]) for move in moves if move not in others]
     tried = (islice(_attempts(state, seat, info, rng), _MOST_TRIED) for info in engine.decision(state._pause).moves)
-    for moves in (odd[:_MOST_TRIED], *tried):
+    # A choice that only one of them can complete is told apart by that completion, which chance picks might miss.
+    ours = [_completed(state, seat, move) for move in odd[:_MOST_TRIED]]
+    theirs = [back.move(_completed(twin.state, seat, twin.move(move))) for move in odd[:_MOST_TRIED]]
+    for moves in (ours, theirs, *tried):
         for move in (whole for one in moves for whole in _wholes(state, one, rng)):
             alike = twin.move(move)
             found = [_verdict(state, seat, move), _verdict(twin.state, seat, alike)]
@@ -56,6 +59,15 @@ def difference(state: State, twin: Twin, seat: int, rng: Random) -> Difference |
         one, other = (f"{_offer(each, seat, info.name)}" for each in (state, twin.state))
         return Difference("requirement", guards[info].place, one, other)
     return None
+
+
+def _completed(state: State, seat: int, move: RawMove) -> RawMove:
+    choice = state._engine.layout.moves[move[0]].choice
+    if choice is None or move not in state._legal(seat):
+        return move
+    state._table[TICKS] = 0
+    picks = state._engine.completed(state._table, state._pause, seat, move, ())
+    return move if picks is None else with_picks(move, choice + 1, move[choice + 1].settled(picks))
 
 
 def _verdict(state: State, seat: int, move: RawMove) -> Any:

@@ -55,11 +55,14 @@ class Leak:
 
 @dataclass
 class Step:
-    """One whole move, and all that came of it. `refused` is the requirements that failed in listing the next moves."""
+    """One whole move, and all that came of it. The start of the game is a step with no move.
+
+    `refused` is the requirements that failed in listing the next moves.
+    """
 
     before: State
     seat: int
-    move: RawMove
+    move: RawMove | None
     after: State
     events: list[Event]
     chance: list[Told]
@@ -94,9 +97,13 @@ def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Step:
         act(after)
     finally:
         tracer.flow, tracer.refusals = None, set()
-    assert after._trail is not None
-    _, seat, move = after._trail
+    _, seat, move = after._trail or (None, 0, None)
     return Step(before, seat or 0, move, after, after.take_events(), after.take_chance(), flow, refused)
+
+
+def opening(tracer: Tracer, table: State) -> Step:
+    """Run the rules from the table before play to the first decision."""
+    return traced(tracer, table, lambda after: after._run(after._engine.main, None))
 
 
 class Secrecy:
@@ -116,9 +123,9 @@ class Secrecy:
                     self._compare_steps(step, twin, viewer, hidden)
         state = step.after
         if state.result is None and self._due([*step.refused, *{m[0] for s in state.to_act for m in state._legal(s)}]):
-            self.examine_table(state)
+            self._examine_table(state)
 
-    def examine_table(self, state: State) -> None:
+    def _examine_table(self, state: State) -> None:
         for viewer in range(state.game.seats):
             for twin, hidden in self._twins(state, viewer, set()):
                 self._compare_displays(state, twin.state, viewer, hidden)
@@ -178,7 +185,10 @@ class Secrecy:
         if asked[0] != asked[1]:
             asks = [run.flow[-1][0] if run.flow else None for run in runs]
             if blamed := parting or asks[0]:
-                where = (f"{one} (line {ask.place.line})" if ask else one for one, ask in zip(asked, asks, strict=True))
+                where = (
+                    f"{one} ({ask.place.source.name}.rules:{ask.place.line})" if ask else one
+                    for one, ask in zip(asked, asks, strict=True)
+                )
                 self._note(Leak("question", blamed.place, viewer, hidden, *where), *asks)
         elif unlike or len(told[0]) != len(told[1]):
             shared = min(map(len, told))
@@ -197,8 +207,8 @@ class Secrecy:
 
     def _repeated(self, step: Step, twin: Twin) -> Step | None:
         """The same move with the same luck in the twin. None if a seat's move shows that the twin cannot be."""
-        state, move = twin.state, twin.move(step.move)
-        made = [(step.seat, move), *(state._sealed or {}).items()]
+        state, move = twin.state, step.move and twin.move(step.move)
+        made = [(step.seat, move), *(state._sealed or {}).items()] if move else []
         if not all(_allowed(state, seat, one) for seat, one in made):
             return None
         luck = iter(step.chance)
@@ -213,6 +223,8 @@ class Secrecy:
             )
 
         state._table[SEAM] = chance
+        if move is None:
+            return opening(self._tracer, state)
         return traced(self._tracer, state, lambda after: after._commit(step.seat, move))
 
 

@@ -14,7 +14,7 @@ from referee.text import printable, spreadsheet_cell
 
 _PER_PAGE = 9
 # The type size in points for a card with up to so many columns of text.
-_SIZES = ((260, 10), (480, 8), (900, 6), (1700, 4.5))
+_SIZES = ((340, 10), (560, 8), (900, 6), (1700, 4.5))
 _SMALLEST = 3
 
 

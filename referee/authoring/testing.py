@@ -8,12 +8,13 @@ from random import Random
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
 from referee.authoring.scenarios import Failure, Trial, trials
-from referee.authoring.secrecy import Leak, Secrecy, Step, traced
+from referee.authoring.secrecy import Leak, Secrecy, opening, traced
 from referee.authoring.subject import Subject, is_test
 from referee.authoring.tracing import Point, Tracer
 from referee.compiler.build import build
 from referee.errors import Diagnostic, UsageError
 from referee.game import Fault, Game, State
+from referee.runtime.chance import seed_key
 from referee.runtime.program import FAULTS
 
 # Random games stop once this many have been aborted, since each may have used a whole budget.
@@ -90,11 +91,8 @@ def _play(
 
 
 def _random_game(game: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> tuple[State, Script]:
-    rng, state = Random(seed), game.start(seed, watch=True)
-    script = Script(chance=[state.take_chance()])
-    previous: Step | None = None
-    if state.result is None:
-        secrecy.examine_table(state)
+    rng, previous = Random(seed), opening(tracer, State.laid_out(game, seed_key(seed), None, watch=False))
+    state, script = previous.after, Script(chance=[previous.chance])
     while state.result is None:
         try:
             step = traced(tracer, state, lambda after: after.playout(rng, 1))
@@ -104,9 +102,9 @@ def _random_game(game: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> tup
                 raise
             script.fault = game.engine.program.fault(cause)
             return state, script
-        script.moves.append((step.seat, game.engine.record(step.move)))
+        script.moves.append((step.seat, game.engine.record(step.move or ())))
         script.chance.append(step.chance)
-        if previous and state.decisions <= crashes.LONGEST:
+        if state.decisions <= crashes.LONGEST:
             secrecy.examine(previous, step)
         if state.decisions == 1:
             # The bots' own lines run in no game.

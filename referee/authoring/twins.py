@@ -98,7 +98,7 @@ def _settled(state: State) -> bool:
     engine, table = state._engine, state._table
     table[TICKS] = 0
     try:
-        state._pause = engine.relisted(table, state._pause)
+        state._pause = state._pause and engine.relisted(table, state._pause)
     except FAULTS:
         return False
     return all(assume(table) != (False,) for assume, per_card in engine.assumptions if not per_card)

@@ -83,6 +83,10 @@ LEAKS = {
             total += 1
             say "That was {card.name}."  # leaks message
         """,
+    "a message before the first decision": """
+        before take_turn(me) when count(deck) == 11:
+            say "{me} starts with {first(me.hand).name}."  # leaks message
+        """,
     "whether something is said": """
         after take_turn(me):
             if me.hand has Guard:  # leaks message

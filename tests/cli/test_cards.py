@@ -173,7 +173,7 @@ def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if program is None:
         pytest.skip("Chromium is not installed (or set CHROMIUM to its path)")
-    rows = "".join(f'Long {size},Moon,"{"many words " * size}"\n' for size in (20, 38, 75, 145, 180))
+    rows = "".join(f'Long {size},Moon,"{"many words " * size}"\n' for size in (24, 44, 75, 145, 180))
     nasty = NASTY.replace('"', "")
     imported(referee, f"name,kind,text\n{nasty},Moon,\n{rows}", "--html", "sheet.html", game="house/wheel_spins")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
