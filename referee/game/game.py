@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from referee.compiler.build import Compiled, build
@@ -63,7 +63,7 @@ class Game:
         return state
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return compile_sources, (self.sources, self.options)
+        return _unpickled, (self.sources, tuple(self.options.items()))
 
     def __deepcopy__(self, _: object) -> "Game":
         return self
@@ -81,3 +81,9 @@ def load(rules: Rules, options: Mapping[str, object] | None = None, *, house_rul
 def compile_sources(sources: Iterable[Source], options: Mapping[str, object] | None = None) -> Game:
     """Compile a complete set of files that are already in memory. It reads no other."""
     return Game(build(closed_set(sources), options or {}))
+
+
+@lru_cache(maxsize=4)
+def _unpickled(sources: tuple[Source, ...], options: tuple[tuple[str, object], ...]) -> Game:
+    """Each pickled state brings its game along, and compiling is far dearer than unpickling."""
+    return compile_sources(sources, dict(options))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from referee.game.position import Position, steps
+from referee.game.position import Position, unchained
 from referee.runtime.events import Recorder
 from referee.runtime.slots import ANSWERS, SEAM, WATCH
 
@@ -22,8 +22,8 @@ class Resampled:
 
 def history(position: Position, viewer: int | None) -> list[Told]:
     origin, table = position._origin, position._table
-    answers = iter(_answers(table[ANSWERS]))
-    seam = None if table[SEAM] is None else lambda *_: next(answers)
+    answers = iter(unchained(table[ANSWERS]))
+    seam = None if table[SEAM] is None else lambda *_: next(answers)[0]
     told: list[Told] = []
     if isinstance(origin, Resampled):
         if viewer == origin.seat and origin.source is not None:
@@ -34,7 +34,7 @@ def history(position: Position, viewer: int | None) -> list[Told]:
         again = Position.begin(position.game, origin, seam, watch=True)
     values = _values(again, viewer) if told else {}
     move: Any
-    for seat, move in [(-1, None), *steps(position._trail)]:
+    for seat, move in [(-1, None), *unchained(position._trail)]:
         if seat is None:
             again._finish(move)
         elif move is not None and again.result is None:
@@ -62,11 +62,3 @@ def _cards(zones: list[Told]) -> Iterator[Told]:
         for card in zone["cards"]:
             yield card
             yield from _cards(card.get("zones", []))
-
-
-def _answers(linked: Any) -> list[int]:
-    answers = []
-    while linked is not None:
-        linked, answer = linked
-        answers.append(answer)
-    return answers[::-1]

@@ -12,7 +12,7 @@ from referee.runtime.events import Recorder
 from referee.runtime.primitives import outcome
 from referee.runtime.program import FAULTS, Pause, RawMove
 from referee.runtime.result import Fault, Result
-from referee.runtime.slots import KEY, KNOWN, SEAM, STEPS, TICKS, WATCH, Table
+from referee.runtime.slots import ANSWERS, KEY, KNOWN, SEAM, STEPS, TICKS, WATCH, Table
 
 if TYPE_CHECKING:
     from referee.game.game import Game
@@ -113,7 +113,7 @@ class Position:
         """One position that plays the trail with eyes open, given at the start and after each move."""
         again = Position.begin(self.game, self._origin, None, False)
         yield again
-        for seat, move in steps(self._trail):
+        for seat, move in unchained(self._trail):
             if seat is not None and again.result is None:
                 again._commit(seat, move)
             yield again
@@ -143,6 +143,20 @@ class Position:
 
     def __deepcopy__(self, _: object) -> Self:
         return self.clone()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For `pickle`, which cannot follow the long chains that the trail and the seam's answers are."""
+        self._know()
+        fields = {name: getattr(self, name) for name in Position.__slots__ if name not in ("_engine", "_past")}
+        fields["_table"] = table = self._table.copy()
+        table[WATCH], table[ANSWERS] = None, unchained(table[ANSWERS])
+        return fields | {"_trail": unchained(self._trail)}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            setattr(self, name, value)
+        self._engine, self._past = self.game.engine, None
+        self._trail, self._table[ANSWERS] = _chained(fields["_trail"]), _chained(self._table[ANSWERS])
 
     def _commit(self, seat: int, move: RawMove) -> None:
         """Make a whole move that is known to be legal."""
@@ -226,9 +240,17 @@ class Position:
         return legal(self._pause, seat)
 
 
-def steps(trail: Trail) -> list[tuple[int | None, Any]]:
+def unchained(chain: Any) -> list[Any]:
+    """Nested tuples, each starting with the one before it, as a list of their other parts, oldest first."""
     found = []
-    while trail is not None:
-        trail, seat, move = trail
-        found.append((seat, move))
+    while chain is not None:
+        found.append(chain[1:])
+        chain = chain[0]
     return found[::-1]
+
+
+def _chained(parts: list[Any]) -> Any:
+    chain = None
+    for part in parts:
+        chain = (chain, *part)
+    return chain

@@ -132,14 +132,15 @@ class Zones:
     def deal(self, table: Table, count: int, source: int, zone: int, how: int = 0) -> None:
         """Move cards one by one from the top of `source`, as long as it has any."""
         zones, wakes = table[ZONES], self._piles[source]
-        unseen = table[KNOWN] is None and table[SEAM] is None and not table[PLACED]
-        if unseen and wakes is not None and (woken := self._plain[zone]) is not None:
-            # The most common case by far, and all that `put` would do in it.
+        woken = self._plain[zone]
+        if table[KNOWN] is None and wakes is not None and woken is not None and not table[PLACED]:
+            # The most common case by far, and all that `put` would do in it. A blind table has no chance seam.
             while count > 0 and (cards := zones[source]):
                 index = below(table, len(cards))
+                card = cards[index]
                 zones[source] = cards[:index] + cards[index + 1 :]
-                zones[zone] += (cards[index],)
-                table[WHERE][cards[index]] = zone
+                zones[zone] += (card,)
+                table[WHERE][card] = zone
                 table[DIRTY] |= wakes | woken
                 count -= 1
             return
