@@ -10,5 +10,5 @@ class GeneratedCode(BuildHookInterface):
         root = Path(self.root)
         # An sdist carries its own copy.
         package = root / "referee" if (root / "referee").is_dir() else root.parents[1] / "referee"
-        for file in [*package.glob("v1/*.py*"), *package.glob("py.typed")]:
+        for file in [*package.glob("v1/*.py*"), *package.rglob("py.typed")]:
             build_data["force_include"][str(file)] = f"referee/v1/{file.name}"

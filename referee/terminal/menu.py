@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby, pairwise
 from typing import Any
 
+from rich.cells import cell_len
 from rich.columns import Columns
-from rich.console import RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -16,6 +18,7 @@ from referee.text import printable, suggestion
 from referee_client import Card, CardName, Choice, Decision, Move, SeatNumber
 
 _MOST_OF_ONE_MOVE = 120
+_MOST_COLUMNS = 10
 _MOST_WORDS = 12
 _PICK = re.compile(r"(\d{1,6})(?:-(\d{1,6})|[x×*](\d{1,4}))?", re.ASCII)
 
@@ -49,20 +52,9 @@ class Menu:
         return len(self.moves) == 1 and self.moves[0].choice is not None
 
     def draw(self) -> RenderableType:
-        grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-        grid.add_column(no_wrap=True)
-        grid.add_column()
-        for name, group in groupby(enumerate(self.moves, 1), key=lambda entry: entry[1].name):
-            entries = list(group)
-            number, first = entries[0]
-            params = [param.name for param in self._params[name] if param.name in first.args]
-            if not params:
-                grid.add_row(_numbered(number, words(name), "bold"), Text("choose next" if first.choice else "", "dim"))
-            else:
-                form = f" {' → '.join(map(words, params))}" if len(params) > 1 else ""
-                label = Text.assemble((f"    {words(name)}", "bold"), (form, "dim"))
-                grid.add_row(label, self._group(name, params, entries))
-        return grid
+        groups = [list(group) for _, group in groupby(enumerate(self.moves, 1), key=lambda entry: entry[1].name)]
+        width = max((cell_len(words(move.name)) for move in self.moves if move.args), default=0)
+        return Padding(Group(*(part for group in groups for part in self._group(group, width))), (0, 0, 0, 2))
 
     def read(self, typed: str) -> Move:
         """A number from the menu, or a move in words. That need not be legal: the referee then says why not."""
@@ -86,25 +78,28 @@ class Menu:
             raise NotUnderstood(f"That could be {numbers}{', …' * (len(fitting) > 12)}. Type the number.")
         return self._spelled(name, rest)
 
-    def _group(self, name: str, params: list[str], entries: list[tuple[int, Move]]) -> RenderableType:
-        values = [move[params[0]] for _, move in entries]
-        if len(params) == 1 and all(type(n) is int for n in values) and len(values) > 5 and _is_a_run(values):
-            return Text(f"{words(params[0])} from {values[0]} to {values[-1]}: type `{words(name)} {values[0]}`")
-        grid = Table.grid(padding=(0, 1, 0, 0))
+    def _group(self, entries: list[tuple[int, Move]], width: int) -> Iterator[RenderableType]:
+        """The entries of one move. `width` is that of the longest name."""
+        number, first = entries[0]
+        name, params = words(first.name), [words(p.name) for p in self._params[first.name] if p.name in first.args]
+        label = Text(f"    {name}", "bold")
         shown = [(number, self._shown(move)) for number, move in entries[:_MOST_OF_ONE_MOVE]]
-        rows: dict[str, list[Text]] = {}
-        for number, texts in shown:
-            rows.setdefault(texts[0], []).append(_numbered(number, ", ".join(texts[1:])))
-        if len(params) == 1 or len(rows) == len(shown):
-            grid.add_row(Columns([_numbered(number, " → ".join(texts)) for number, texts in shown], padding=(0, 1)))
+        values = [self._values(move)[0] for _, move in entries] if len(params) == 1 else []
+        if not params:
+            yield _numbered(number, name, "bold") + Text("  choose next" if first.choice else "", "dim")
+        elif len(values) > 5 and all(type(value) is int for value in values) and _is_a_run(values):
+            yield label + Text(f"  {params[0]} from {values[0]} to {values[-1]}: type `{name} {values[0]}`", "not bold")
+            return
+        elif (matrix := _Matrix(shown)).helps:
+            yield label + Text(f"  {' → '.join(params)}", "dim not bold")
+            yield Padding(matrix, (0, 0, 0, 4))
         else:
-            grid.add_column(no_wrap=True)
-            grid.add_column(no_wrap=True)
-            for first, cells in rows.items():
-                grid.add_row(Text(f"    {first}"), "→", Columns(cells, padding=(0, 1)))
+            grid = Table.grid(padding=(0, 1, 0, 0))
+            grid.add_column(width=width + 4)
+            grid.add_row(label, Columns([_numbered(n, " → ".join(texts)) for n, texts in shown], padding=(0, 1)))
+            yield grid
         if len(entries) > len(shown):
-            grid.add_row(Text(f"and {len(entries) - len(shown):,} more: type them in words", "dim"))
-        return grid
+            yield Text(f"      and {len(entries) - len(shown):,} more: type them in words", "dim")
 
     def _values(self, move: Move) -> list[Any]:
         return [move[param.name] for param in self._params[move.name] if param.name in move.args]
@@ -180,6 +175,31 @@ class Menu:
         # Cards in the shared zones, such as a discard pile, are meant only if there is no other.
         owned = [card for card in cards if places[card.handle][1] is not None or places[card.handle][2]] or cards
         return sorted(owned, key=lambda card: bool(card.values))
+
+
+class _Matrix:
+    """Many moves of several arguments, as a row for each first argument and a column for the rest."""
+
+    def __init__(self, shown: list[tuple[int, list[str]]]) -> None:
+        self._numbers = {(texts[0], ", ".join(texts[1:])): number for number, texts in shown}
+        self._rows, self._columns = (list(dict.fromkeys(key[side] for key in self._numbers)) for side in (0, 1))
+        self.helps = len(self._numbers) == len(shown) > max(len(self._rows), 4) and len(self._columns) <= _MOST_COLUMNS
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[Table]:
+        # Headings go on one line if they can, then a word to a line, and only then are words broken.
+        room = options.max_width - max(map(cell_len, self._rows)) - len(self._columns)
+        widths = [max(3, cell_len(column)) for column in self._columns]
+        if sum(widths) > room:
+            widths = [max([3, *map(cell_len, column.split())]) for column in self._columns]
+        while sum(widths) > room and max(widths) > 3:
+            widths[widths.index(max(widths))] -= 1
+        table = Table(box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style="none")
+        table.add_column(overflow="fold")
+        for column, width in zip(self._columns, widths, strict=True):
+            table.add_column(Text(column), width=width, justify="center", style="bold cyan", overflow="fold")
+        for row in self._rows:
+            table.add_row(Text(row), *(str(self._numbers.get((row, column), "")) for column in self._columns))
+        yield table
 
 
 def draw_choice(choice: Choice, drawing: Drawing) -> Iterator[RenderableType]:

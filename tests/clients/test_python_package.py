@@ -20,11 +20,13 @@ CLIENT = ROOT / "clients/python"
 def build(project, target, folder):
     pytest.importorskip("hatchling")
     command = [sys.executable, "-m", "hatchling", "build", "--target", target, "--directory", folder]
-    return Path(subprocess.run(command, cwd=project, check=True, capture_output=True, text=True).stdout.strip())
+    subprocess.run(command, cwd=project, check=True, capture_output=True)
+    [built] = folder.iterdir()
+    return built
 
 
 def test_by_itself_the_client_installs_with_the_generated_code_and_without_the_engine(tmp_path):
-    sdist = build(CLIENT, "sdist", tmp_path)
+    sdist = build(CLIENT, "sdist", tmp_path / "sdist")
     with tarfile.open(sdist) as archive:
         archive.extractall(tmp_path, filter="data")
     wheels = [

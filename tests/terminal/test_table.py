@@ -160,7 +160,7 @@ def test_throughout_a_game_the_screen_fits_and_each_entry_can_be_typed_as_it_rea
         screen = drawn(drawing.table(), menu.draw(), *choices)
         assert max(map(cell_len, screen.splitlines())) <= 80
         for number, move in enumerate(menu.moves, 1):
-            assert menu.read(str(number)) is move and f" {number} " in screen
+            assert menu.read(str(number)) is move and str(number) in screen.split()
         move = rng.choice(menu.moves)
         shown = [drawing.value(value) for value in menu._values(move)]
         assert menu.read(f"{move.name} {', '.join(shown)}") is move
