@@ -21,9 +21,18 @@ def spreadsheet_cell(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """` Did you mean …?` for the nearest known name, or nothing."""
-    near = (name for name in known if abs(len(name) - len(word)) <= 6 and name != word)
+def article(word: str) -> str:
+    return "an" if word[:1].lower() in "aeiou" else "a"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    near = (name for name in known if abs(len(name) - len(word)) <= 6)
     folded = {name.casefold(): name for name in islice(near, _MOST_CANDIDATES)}
     best = difflib.get_close_matches(word[:100].casefold(), folded, n=1, cutoff=0.65)
-    return f" Did you mean `{folded[best[0]]}`?" if best else ""
+    return folded[best[0]] if best else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """` Did you mean …?` for the nearest known name, or nothing."""
+    best = nearest(word, (name for name in known if name != word))
+    return f" Did you mean `{best}`?" if best else ""
