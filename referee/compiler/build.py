@@ -8,16 +8,18 @@ from referee import limits
 from referee.compiler import calls, invariants, listing
 from referee.compiler.check import Checked, check
 from referee.compiler.definitions import cells
-from referee.compiler.ir import Function
+from referee.compiler.ir import Function, Op
 from referee.compiler.link import link
 from referee.compiler.loading import load_program
 from referee.compiler.pieces import PieceWriter
 from referee.compiler.report import Report
 from referee.compiler.simplify import Simplifier, loop_depth
 from referee.compiler.sizes import Sizes
+from referee.compiler.symbols import Symbols
 from referee.compiler.wakes import wakes_of
 from referee.errors import Diagnostic, RulesError
 from referee.runtime.program import Program
+from referee.syntax.source import Place
 from referee.syntax.tree import File
 
 
@@ -61,15 +63,27 @@ def _check_calls(checked: Checked) -> None:
     graph = calls.CallGraph(symbols.functions)
     chancy = graph.reaching(calls.uses_chance)
     for op, place, what in symbols.must_be_pure:
-        if any(calls.uses_chance(one) or (one.code == "call" and one.data in chancy) for one in op.walk()):
-            message = f"{what} cannot use chance (`roll`, `random` or `top`). Keep the result in a variable first."
-            symbols.report.error(place, "impure", message)
+        if any(calls.is_chancy(one, chancy) for one in op.walk()):
+            _blame_chance(symbols, op, place, what, chancy)
         if loop_depth(op) > limits.LOOP_DEPTH // 2:
             symbols.report.error(place, "too_deep", f"Loops may nest at most {limits.LOOP_DEPTH // 2} deep here.")
     for function in symbols.functions:
         if loop_depth(function.body) > limits.LOOP_DEPTH:
             symbols.report.error(function.place, "too_deep", f"Loops may nest at most {limits.LOOP_DEPTH} deep.")
     graph.bound_recursion(symbols.report)
+
+
+def _blame_chance(symbols: Symbols, op: Op, place: Place, what: str, chancy: set[Function]) -> None:
+    """If a later file brought the chance in, the mistake is that file's."""
+    order = [file.source for file in symbols.linked.files]
+    bodies = (op, *(function.body for function in calls.reachable(calls.callees(op))))
+    places = [one.place for body in bodies for one in body.walk() if one.place and calls.is_chancy(one, chancy)]
+    latest = max([place, *places], key=lambda one: order.index(one.source))
+    if latest == place:
+        message = f"{what} cannot use chance (`roll`, `random` or `top`)."
+    else:
+        message = "This uses chance, but requirements, win conditions or texts depend on it, and those cannot."
+    symbols.report.error(latest, "impure", f"{message} Keep the result in a variable first.")
 
 
 def _roots(checked: Checked) -> list[Function]:

@@ -104,5 +104,10 @@ def uses_chance(op: Op) -> bool:
     return op.code in OPERATORS and OPERATORS[op.code].uses == "chance"
 
 
+def is_chancy(op: Op, chancy: set[Function]) -> bool:
+    """Whether this operation uses chance, itself or by calling one of these functions."""
+    return uses_chance(op) or (op.code in ("call", "nested") and op.data in chancy)
+
+
 def may_fail(op: Op) -> bool:
     return op.code == "nested" or (op.code in OPERATORS and not OPERATORS[op.code].total)

@@ -225,7 +225,7 @@ def _declare_zones(symbols: Symbols) -> None:
     for entry in sorted(symbols.linked.each("zone"), key=lambda entry: entry.name.startswith("Card.")):
         symbols.checked[entry] = None
         with symbols.report:
-            owned, holds, visibility, *traits = entry.node.kids
+            owned, title, holds, visibility, *traits = entry.node.kids
             owner, name, hosts = owner_of(symbols, owned)
             if visibility.text not in _VISIBILITIES:
                 raise symbols.report.unknown(visibility, "visibility", _VISIBILITIES)
@@ -245,6 +245,7 @@ def _declare_zones(symbols: Symbols) -> None:
             family = Family(
                 name, owner, visibility.text, in_play, base, sizes[owner], held, hosts, down, known, entry.doc
             )
+            family.title = title.text if title else name.replace("_", " ")
             base += family.size
             if base > limits.CELLS:
                 symbols.report.error(owned.place, "too_large", f"A game may have {limits.CELLS:,} zones in all.")

@@ -61,8 +61,11 @@ def check(linked: Linked, given: Mapping[str, object], report: Report) -> Checke
     _check_texts(checked, texts)
     for node in linked.others["scenario"]:
         checked.scenarios.append(_scenario(symbols, node))
-    weave()
-    _expire(symbols)
+    resets = _resets(symbols)
+    weave(resets)
+    _expire(symbols, resets)
+    if report.errors:
+        definitions.blame_replacements()
     return checked
 
 
@@ -247,7 +250,7 @@ def _scenario(symbols: Symbols, node: Node) -> Scenario:
     return scenario
 
 
-def _expire(symbols: Symbols) -> None:
+def _resets(symbols: Symbols) -> dict[Function, ir.Op]:
     """A variable with `until` goes back to its first value when that rule, and all that it set off, has run."""
     expiring: dict[Function, list[Variable]] = {}
     for entry in symbols.linked.each("var"):
@@ -258,8 +261,11 @@ def _expire(symbols: Symbols) -> None:
                     raise symbols.report.unknown(word, "rule or move", symbols.names("rule", "move"))
                 if not action.removed:
                     expiring.setdefault(symbols.meaning(action), []).append(symbols.meaning(entry))
-    for rule, variables in expiring.items():
+    return {rule: ir.block(*(ir.make("expire", UNKNOWN, data=one) for one in ones)) for rule, ones in expiring.items()}
+
+
+def _expire(symbols: Symbols, resets: dict[Function, ir.Op]) -> None:
+    for rule, reset in resets.items():
         core = symbols.function(rule.name, rule.place, rule.params)
         core.body = rule.body
-        resets = (ir.make("expire", UNKNOWN, data=variable) for variable in variables)
-        rule.body = ir.block(ir.do(ir.call(core, *map(ir.use, rule.params))), *resets)
+        rule.body = ir.block(ir.do(ir.call(core, *map(ir.use, rule.params))), reset)

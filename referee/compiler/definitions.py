@@ -6,6 +6,7 @@ from referee.compiler.cards import family_named, owner_of
 from referee.compiler.conversions import bounded
 from referee.compiler.ir import Function, Local
 from referee.compiler.link import Entry
+from referee.compiler.report import Report
 from referee.compiler.symbols import Scope, Symbols, filler
 from referee.runtime import slots
 from referee.runtime.layout import Variable
@@ -63,6 +64,22 @@ class Definitions:
                 with self.symbols.report:
                     self._demand(entry)
         self.symbols.layout.variables.sort(key=lambda variable: variable.slot)
+
+    def blame_replacements(self) -> None:
+        """A replacement of another type breaks the lines that use it, which are not its author's. This names its own."""
+        symbols = self.symbols
+        for entry in symbols.linked.each("def"):
+            if entry.node is not entry.original and (function := symbols.checked.get(entry)):
+                report, symbols.report, wanted = symbols.report, Report(), None
+                with symbols.report:
+                    names = (param.kids[0].text for param in entry.original.kids[1].kids) if function.params else ()
+                    scope = Scope(symbols, dict(zip(names, map(ir.use, function.params), strict=True)))
+                    wanted = expressions.expression(entry.original.kids[3], scope).type
+                symbols.report = report
+                forms = {wanted.plain.form, function.result.plain.form} - {"none"} if wanted else set()
+                if len(forms) > 1 and forms != {"list", "zone"}:
+                    message = f"`{entry.name}` is used as {wanted}, but this makes it {function.result}."
+                    report.error(entry.node.place, "type", message)
 
     def _demand(self, entry: Entry) -> None:
         if entry in self._open or len(self._open) > _DEEPEST_DEMAND:

@@ -14,7 +14,7 @@ from referee.resources import data_folder
 from referee.syntax.parser import parse
 from referee.syntax.source import Source, decode
 from referee.syntax.tree import File, Node
-from referee.text import suggestion
+from referee.text import nearest, suggestion
 
 SUFFIX = ".rules"
 Rules = str | os.PathLike[str]
@@ -129,7 +129,10 @@ def _read_bundled(path: Path) -> Source:
 
 
 def _bundled_hint(name: str) -> str:
-    return suggestion(name, bundled_names()) or suggestion(f"house/{name}", bundled_names())
+    stems = {stem(one): one for one in bundled_names()}
+    begun = [one for one in stems if name and one.startswith(stem(name).casefold())]
+    best = begun[0] if len(begun) == 1 else nearest(stem(name), stems)
+    return f" Did you mean `{stems[best]}`?" if best else ""
 
 
 def _close(roots: Sequence[Source], locate: Callable[[File, str, Source | None], Source | None]) -> list[File]:

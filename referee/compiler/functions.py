@@ -129,7 +129,9 @@ def _top(args: Arguments) -> Op:
     args.count(1, 2)
     zone = args.typed(0, args.symbols.card_type(args.symbols.card.kinds, "zone"))
     card = args.symbols.card_type(zone.type.kinds)
-    cards = ir.make("top", list_of(card), zone, args.typed(1, INT) if args.ops[1:] else ir.const(1))
+    cards = ir.make(
+        "top", list_of(card), zone, args.typed(1, INT) if args.ops[1:] else ir.const(1), place=args.call.place
+    )
     return cards if args.ops[1:] else ir.make("first", optional(card), cards)
 
 

@@ -21,6 +21,7 @@ from referee.runtime.layout import Family
 from referee.runtime.types import BOOL, INT, UNKNOWN, list_of
 from referee.syntax.source import Mistake
 from referee.syntax.tree import Node
+from referee.text import article
 
 
 @dataclass(eq=False)
@@ -77,6 +78,12 @@ class Weaving:
                 scope.narrow(tests[-1], True)
         timing = node.kids[0].words() if node.kind == "trigger" else "adjust"
         action = self._adjustment(node, scope) if timing == "adjust" else self._reaction(entry, timing, scope, tests)
+        for op in (op for part in (*tests, action) for op in part.walk()) if timing == "adjust" else ():
+            if op.code == "call" and op.data is self.target and [arg.data for arg in op.args] == self.target.params:
+                message = (
+                    f"A modifier of `{self.target.name}` cannot ask for that same value. `value` is what it is so far."
+                )
+                raise Mistake(op.place or node.place, "cycle", message)
         self.hooks.append(Hook(entry, timing, tests, action, bearers, bound, families))
 
     def _bearers(self, name: str) -> range | list[int]:
@@ -130,7 +137,8 @@ class Weaving:
         body.body = statements(entry.node.kids[-1].kids, scope)
         return ir.block(ir.do(ir.call(body, *args), entry.node.place), *[ir.returning()] * (timing == "instead of"))
 
-    def weave(self, tiers: dict[str, int]) -> None:
+    def weave(self, tiers: dict[str, int], reset: Op) -> None:
+        """`reset` puts back the variables that last `until` this rule, which each `proceed` must do."""
         symbols, target = self.symbols, self.target
         hooks = sorted(
             self.hooks, key=lambda hook: (tiers.get(hook.entry.name, 0), bool(hook.entry.bearer), hook.entry.name)
@@ -152,7 +160,7 @@ class Weaving:
         target.body = ir.block(run("before"), ir.do(original), run("after"))
         if any(hook.timing == "instead of" for hook in hooks):
             self.chain.params = [*target.params, self.used]
-            self.chain.body = ir.block(run("instead of"), target.body)
+            self.chain.body = ir.block(run("instead of"), target.body, reset)
             target.body = ir.block(ir.do(ir.call(self.chain, *map(ir.use, target.params), ir.pack())))
 
     def _group(self, hooks: list[Hook]) -> Op:
@@ -171,7 +179,7 @@ class Weaving:
         return ir.each(self.this, ir.make("bearers", cards.type, cards, zones, ir.pack(*map(ir.use, bound))), *body)
 
 
-def check_hooks(symbols: Symbols) -> Callable[[], None]:
+def check_hooks(symbols: Symbols) -> Callable[[dict[Function, Op]], None]:
     """Check every hook. The function returned weaves them in, once all the bodies that they wrap are checked."""
     weavings: dict[Function, Weaving] = {}
     for entry in symbols.linked.each("trigger", "modifier"):
@@ -182,9 +190,9 @@ def check_hooks(symbols: Symbols) -> Callable[[], None]:
                 weavings[target].add(entry)
     tiers = _tiers(symbols)
 
-    def weave() -> None:
-        for weaving in weavings.values():
-            weaving.weave(tiers)
+    def weave(resets: dict[Function, Op]) -> None:
+        for target, weaving in weavings.items():
+            weaving.weave(tiers, resets.get(target, ir.block()))
 
     return weave
 
@@ -208,7 +216,9 @@ def _target(symbols: Symbols, entry: Entry) -> Function | None:
         uses = {"def": "`adjust`", "check": "`extend check`", "option": "`set`", "card": "`change card`"}
         use = uses.get(other.word, "`before`, `after` or `instead of`" if action else "")
         raise Mistake(
-            word.place, "wrong_kind", f"`{word.text}` is a `{other.word}`." + (use and f" Change it with {use}.")
+            word.place,
+            "wrong_kind",
+            f"`{word.text}` is {article(other.word)} `{other.word}`." + (use and f" Change it with {use}."),
         )
     elif word.text not in symbols.report.removed:
         known = symbols.names("def") if modifier else [*symbols.names("rule", "move"), "put"]

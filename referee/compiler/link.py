@@ -13,6 +13,7 @@ from referee.compiler.files import parents, path_text, stem
 from referee.compiler.report import Report
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tree import Declaration, File, Node
+from referee.text import article
 
 LANGUAGE_VERSION = 1
 
@@ -242,7 +243,11 @@ class _Linker:
         if entry is None or entry.word != claim.word:
             known = (one.name for one in self.linked.entries.values() if one.word == claim.word)
             if entry:
-                raise Mistake(claim.at.place, "wrong_kind", f"`{name}` is a `{entry.word}`, not a `{claim.word}`.")
+                raise Mistake(
+                    claim.at.place,
+                    "wrong_kind",
+                    f"`{name}` is {article(entry.word)} `{entry.word}`, not {article(claim.word)} `{claim.word}`.",
+                )
             at = next((kid for kid in claim.at.walk() if kid.text == name.rsplit(".", 1)[-1]), claim.at)
             raise self.report.unknown(at, claim.word, known, name)
         if "private" in entry.marks and entry.file != claim.file:

@@ -12,7 +12,7 @@ from referee.errors import UsageError
 from referee.runtime.types import BOOL, INT, Type
 from referee.syntax.source import Mistake
 from referee.syntax.tree import Node
-from referee.text import suggestion
+from referee.text import article, suggestion
 
 _TRUTHS = {"true": True, "false": False}
 
@@ -74,9 +74,7 @@ def literal(symbols: Symbols, node: Node, of: Type) -> Any:
 
 def wanted(of: Type) -> str:
     plain = {"int": "a whole number", "bool": "true or false", "text": "a text in quotes", "seat": "a seat"}
-    return (
-        plain.get(of.form) or f"a list, {of}" * (of.form == "list") or f"{'an' if str(of)[0] in 'AEIOU' else 'a'} {of}"
-    )
+    return f"a list, {of}" if of.form == "list" else plain.get(of.form, f"{article(str(of))} {of}")
 
 
 def declare_options(symbols: Symbols, given: Mapping[str, object]) -> None:

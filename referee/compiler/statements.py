@@ -10,6 +10,7 @@ from referee.compiler.symbols import Scope
 from referee.runtime.types import BOOL, INT, NONE, UNKNOWN, list_of
 from referee.syntax.source import Mistake
 from referee.syntax.tree import Node
+from referee.text import suggestion
 
 _ENDS = ("return", "break", "finish")
 
@@ -146,7 +147,9 @@ def _call(node: Node, scope: Scope) -> Op:
     entry = symbols.linked.entries.get(("action", word.text)) if word.kind in ("name", "word") else None
     if entry is None:
         if word.kind not in ("name", "word") or symbols.entry("value", word.text, word) or word.text in scope.names:
-            raise Mistake(node.place, "no_effect", "This works out a value, and then does nothing with it.")
+            rules = [name for name in symbols.names("rule") if name.startswith(f"{word.text}_")]
+            hint = f" Did you mean `{rules[0]}`?" if rules else suggestion(word.text, symbols.names("rule"))
+            raise Mistake(node.place, "no_effect", f"This works out a value, and then does nothing with it.{hint}")
         raise symbols.report.unknown(word, "rule", [*symbols.names("rule"), "stop", "nothing", "break"])
     if entry.word != "rule":
         use = (

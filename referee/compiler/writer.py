@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from referee import limits
-from referee.compiler.calls import uses_chance
+from referee.compiler.calls import is_chancy
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.operators import OPERATORS
 from referee.compiler.wakes import Wakes
@@ -123,7 +123,7 @@ class Writer:
         return self._bulky[op]
 
     def _is_chancy(self, op: Op) -> bool:
-        return uses_chance(op) or (op.code in ("call", "nested") and op.data in self._chancy and bool(op.data.result))
+        return is_chancy(op, self._chancy) and (op.code != "call" or bool(op.data.result))
 
     def value(self, op: Op) -> str:
         """A Python expression. Any statements that must run first are written now."""

@@ -81,10 +81,10 @@ class Eyes:
     def _zone_words(self, zone: int) -> str:
         family = self.layout.zones[zone]
         if family.owner == "table":
-            return f"the {family.name}"
+            return f"the {family.title}"
         if family.owner == "seat":
-            return f"seat {zone - family.base}'s {family.name}"
-        return f"{self.words(zone - family.base, Type('card'))}'s {family.name}"
+            return f"seat {zone - family.base}'s {family.title}"
+        return f"{self.words(zone - family.base, Type('card'))}'s {family.title}"
 
     def sentence(self, sentence: Sentence, values: Sequence[Any] | None) -> str:
         """`values` is None if working them out failed. Words never stop a game, so the gaps then show `?`."""

@@ -37,6 +37,8 @@ class Family:
     # Whether its owner knows which cards it holds, though not their order.
     known: bool
     doc: str = ""
+    # What sentences call it.
+    title: str = ""
 
 
 @dataclass(eq=False)

@@ -113,11 +113,21 @@ def _unexpected(source: Source, line: Sequence[Word], index: int, start: str) ->
     expected = _expected(line, index, start)
     keywords = [text for text in expected if text.isalpha() and text.islower()]
     if index == 0 and start == "declaration":
-        hint = suggestion(word.text, keywords) or " A line that belongs to a rule must be indented under it."
+        hint = f" To change an option, write `set {word.text} = …`." if line[1].text == "=" else ""
+        hint = hint or suggestion(word.text, keywords) or " A line that belongs to a rule must be indented under it."
         return Mistake(place, "syntax", f"No declaration starts with {_found(word)}.{hint}")
     hint = suggestion(word.text, keywords) if word.kind == "NAME" else ""
     if word.text == "=" and "==" in expected:
         hint = " To compare, write `==`."
+    elif word.text == "if" and line[index - 1].text == "else":
+        hint = " Write `elif`."
+    elif (
+        word.text in (":", "=")
+        and {"INT", "STRING"} <= set(expected)
+        and "not" not in expected
+        and line[index - 1].kind == "NAME"
+    ):
+        hint = f" An attribute is its name and then its value, with no `{word.text}` between them."
     elif not hint and index and line[index - 1].kind == "NAME":
         hint = suggestion(line[index - 1].text, (t for t in _expected(line, index - 1, start) if t.islower()))
     return Mistake(place, "syntax", f"Expected {_listed(expected)}, but found {_found(word)}.{hint}")
