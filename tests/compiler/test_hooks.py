@@ -133,3 +133,16 @@ rule main:
     say "heat {gem.heat}"
 """
     assert story(HIT + text) == ["hit 0", "marks 1", "marks 0", "heat 6", "heat 5"]
+
+
+def test_each_proceed_is_a_whole_run_for_variables_that_last_until_it():
+    text = """
+var marks = 0 until hit
+before hit: marks += 1
+after hit: say "marks {marks}"
+instead of hit:
+    proceed
+    proceed
+rule main: hit(0)
+"""
+    assert story(HIT + text) == ["hit 0", "marks 1", "hit 0", "marks 1"]

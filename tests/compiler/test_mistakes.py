@@ -50,3 +50,20 @@ def test_what_nothing_can_reach_gets_a_warning():
 @pytest.mark.parametrize("name", referee.game.bundled_names())
 def test_bundled_rules_compile_without_a_warning(name):
     assert referee.load(name).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("adjust power(c) by +1 + roll(6)", "impure"),
+        ("adjust power(c) by die()", "impure"),
+        ('replace def die = "6"', "type"),
+    ],
+)
+def test_a_house_rule_that_breaks_the_base_game_is_named(line, code):
+    found = mistakes(on_kn, f"extends kn_beta46\n{line}")
+    assert {(one.line, one.code) for one in found if one.file == "mine.rules"} == {(2, code)}
+
+
+def test_a_short_name_for_a_bundled_game_is_understood_as_a_hint():
+    assert "Did you mean `kn_beta46`?" in mistakes(on_kn, "extends KN")[0].message
