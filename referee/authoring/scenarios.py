@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from referee import limits
-from referee.authoring.subject import Subject
+from referee.authoring.subject import Subject, Suite
 from referee.compiler.build import build
 from referee.compiler.files import Rules
 from referee.compiler.scenarios import Scenario, Signal
@@ -66,23 +67,17 @@ def scenarios_of(
 
 
 def trials(subject: Subject, compile_game: Compile) -> Iterator[Trial]:
+    def prepare(suite: Suite, game: Game, index: int) -> tuple[Game, Scenario]:
+        if changed := game.compiled.checked.scenarios[index].options:
+            game = compile_game(suite.files, suite.options | changed)
+        return game, game.compiled.checked.scenarios[index]
+
     for suite in subject.suites():
-        own = [file for file in suite.files if file.source.name in suite.names]
-        declared = (one.node.kind == "scenario" for file in own for one in file.declarations)
-        if suite.files is subject.files and not any(declared) and not any(file.diagnostics for file in own):
-            continue
-        game = compile_game(suite.files, subject.options)
+        game = compile_game(suite.files, suite.options)
         for index, scenario in enumerate(game.compiled.checked.scenarios):
-
-            def prepare(
-                game: Game = game, files: list[File] = suite.files, index: int = index
-            ) -> tuple[Game, Scenario]:
-                if changed := game.compiled.checked.scenarios[index].options:
-                    game = compile_game(files, subject.options | changed)
-                return game, game.compiled.checked.scenarios[index]
-
-            if scenario.place.source.name in suite.names:
-                yield Trial(scenario.name, scenario.place.source.label, scenario.place.line, prepare)
+            source, line, _ = scenario.place
+            if source.name == suite.name:
+                yield Trial(scenario.name, source.label, line, partial(prepare, suite, game, index))
 
 
 class _Unmet(Exception):

@@ -1,10 +1,10 @@
 """The rules under test: their files, and which of those are the author's own."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from referee.compiler.files import SUFFIX, Rules, find, gather, parents, path_text, stem
+from referee.compiler.files import SUFFIX, Rules, gather, parents, path_text, stem
 from referee.syntax.tree import File
 
 TEST_MARK = ".test"
@@ -12,10 +12,11 @@ TEST_MARK = ".test"
 
 @dataclass(frozen=True)
 class Suite:
-    """`files` make a game, and the scenarios of those called `names` are run on it."""
+    """`files` make a game, and the scenarios of the one called `name` are run on it."""
 
+    name: str
     files: list[File]
-    names: frozenset[str]
+    options: dict[str, object]
 
 
 class Subject:
@@ -23,24 +24,44 @@ class Subject:
 
     def __init__(self, rules: Rules, options: Mapping[str, object] | None, house_rules: Sequence[Rules]) -> None:
         self.options = dict(options or {})
-        self._roots = [find(root) for root in (rules, *house_rules)]
-        self.files = gather(self._roots)
-        proper = [file for file in self.files if not is_test(file.source.name)]
-        extended = {stem(path_text(path)) for file in proper for path in parents(file)}
-        self.own = [file for file in self.files if file.source.name not in extended]
+        self.files = gather([rules, *house_rules])
+        extended = {name for file in self.files if not is_test(file) for name in _parents(file)}
+        self.own = sorted((file for file in self.files if file.source.name not in extended), key=_name)
 
-    def suites(self) -> list[Suite]:
-        """Each test file is compiled apart, so the cards and rules that it adds change no other test."""
-        names = frozenset(file.source.name for file in self.own)
-        suites = [Suite(self.files, names)]
-        if any(map(is_test, names)):
-            return suites
-        for source in sorted((file.source for file in self.own), key=lambda source: source.name):
-            path = os.path.join(os.path.dirname(source.path), source.name + TEST_MARK + SUFFIX)
-            if os.path.isfile(path):
-                suites.append(Suite(gather([*self._roots, path]), frozenset({source.name + TEST_MARK})))
-        return suites
+    def suites(self) -> Iterator[Suite]:
+        """Scenarios run on the game that they were written for, but a test file that is named runs on all the rules."""
+        named = [file for file in self.own if is_test(file)]
+        for file in named or self.own:
+            files = self.files if named else self._with_bases(file)
+            if file.diagnostics or any(one.node.kind == "scenario" for one in file.declarations):
+                yield self._suite(_name(file), files)
+            beside = os.path.join(os.path.dirname(file.source.path), _name(file) + TEST_MARK + SUFFIX)
+            if not named and os.path.isfile(beside):
+                yield self._suite(_name(file) + TEST_MARK, gather([*(one.source.path for one in files), beside]))
+
+    def _with_bases(self, file: File) -> list[File]:
+        found = [file]
+        for one in found:
+            found += [base for base in self.files if _name(base) in _parents(one) and base not in found]
+        return found
+
+    def _suite(self, name: str, files: list[File]) -> Suite:
+        elsewhere = _options(self.files) - _options(files)
+        return Suite(name, files, {key: value for key, value in self.options.items() if key not in elsewhere})
 
 
-def is_test(name: str) -> bool:
-    return name.endswith(TEST_MARK)
+def is_test(file: File) -> bool:
+    kinds = {one.node.kind for one in file.declarations}
+    return _name(file).endswith(TEST_MARK) or kinds == {"extends", "scenario"}
+
+
+def _name(file: File) -> str:
+    return file.source.name
+
+
+def _parents(file: File) -> set[str]:
+    return {stem(path_text(path)) for path in parents(file)}
+
+
+def _options(files: list[File]) -> set[str]:
+    return {one.node.kids[0].text for file in files for one in file.declarations if one.node.kind == "option"}

@@ -67,7 +67,7 @@ def examine(
     marked = tracer.compile(subject.files, subject.options)
     marked.describe()
     _play(game, marked, tracer, range(seed, seed + games), findings, advance)
-    own = {file.source.name for file in subject.own if not is_test(file.source.name)}
+    own = {file.source.name for file in subject.own if not is_test(file)}
     findings.lines, findings.missed = tracer.lines(own), tracer.missed(own)
     return findings
 

@@ -119,6 +119,16 @@ def test_a_base_games_scenarios_are_not_run_against_a_house_rule(write):
         assert [(one.name, one.run()) for one in trials] == [("own", None), ("beside", None)]
 
 
+def test_stacked_house_rules_are_each_tested_alone_unless_the_test_file_is_named(write):
+    base = write(RACE, "race")
+    short = write("extends race\nset goal = 5\n", "short")
+    tests = write('extends short\nscenario "it":\n    expect count(deck) == 3\n', "short.test")
+    jokers = write("extends race\noption jokers = 1\ncard joker: Card\n", "jokers")
+    (alone,) = scenarios_of(base, {"jokers": 2}, house_rules=[short, jokers])
+    (stacked,) = scenarios_of(tests, house_rules=[jokers])
+    assert (alone.run(), stacked.run().actual) == (None, "4")
+
+
 def test_a_mistake_in_a_test_file_is_reported_there(write):
     write('extends race\nscenario "it":\n    play 0: thorw\n', "race.test")
     with pytest.raises(RulesError, match=r"race.test.rules:3:13: .* Did you mean `throw`"):
