@@ -66,7 +66,7 @@ class Definitions:
         self.symbols.layout.variables.sort(key=lambda variable: variable.slot)
 
     def blame_replacements(self) -> None:
-        """A replacement of another type breaks the lines that use it, which are not its author's. This names its own."""
+        """A replacement of another type breaks the lines that use it, which are another file's. This names its own."""
         symbols = self.symbols
         for entry in symbols.linked.each("def"):
             if entry.node is not entry.original and (function := symbols.checked.get(entry)):

@@ -94,7 +94,7 @@ def test_a_file_just_within_the_limits_runs(text, told):
         ("decision d\nrule main:\n ask active: d", "ask", "no legal move"),
         ("decision d\nmove m(a in 1 to 9999, b in 1 to 9999) in d\nrule main: ask active: d", "move m", "20,000 legal"),
         (
-            "decision d\nmove m(c in seats[1].hand) in d\nrule main:\n deal 1 from bag to seats[1].hand\n shuffle_up()\n ask active: d\nzone pile: shuffled\nrule shuffle_up:\n put bag in pile\n deal 1 from pile to seats[1].hand",
+            "zone pile: shuffled\ndecision d\nmove m(c in pile) in d\nrule main:\n put bag in pile\n ask active: d",
             "move m",
             "cannot see",
         ),
