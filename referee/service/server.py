@@ -118,7 +118,9 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.keepalive_timeout_ms", 20_000),
         ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
-        # After a restart every client comes back at once, and by default gRPC drops those past the first thousand.
+        # After a restart every client comes back at once, and by default gRPC cancels those past the first thousand,
+        # and those that have waited 30 seconds.
+        ("grpc.server_max_unrequested_time_in_server", 600),
         ("grpc.server.max_pending_requests", settings.limits.streams),
         ("grpc.server.max_pending_requests_hard_limit", settings.limits.streams),
     ]

@@ -1,6 +1,7 @@
 """The calls that stay open: `Play`, `Watch`, and a `GetUpdate` that waits."""
 
 import asyncio
+from collections import deque
 from contextlib import suppress
 
 import grpc
@@ -18,8 +19,39 @@ from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
 
 _JOIN_SECONDS = 30
 _LONGEST_WAIT_MS = 60_000
+_MESSAGES_PER_TURN = 8
 # Playing is never too fast: an accepted move pays for itself and for the request that fetches the next decision.
 MOVE_REFUND = 2
+
+
+class Turnstile:
+    """Lets only a few streamed messages begin in each turn of the event loop, in the order in which they came.
+
+    gRPC takes up one new call every other turn. If a turn held a move of every busy match, those who are connected
+    would keep out those who are not, whose clocks are running too.
+    """
+
+    def __init__(self, per_turn: int) -> None:
+        self._per_turn = per_turn
+        self._passed = 0
+        self._queue: deque[asyncio.Future[None]] = deque()
+
+    async def enter(self) -> None:
+        if not self._passed:
+            asyncio.get_running_loop().call_soon(self._next_turn)
+        if self._passed < self._per_turn:
+            self._passed += 1
+        else:
+            self._queue.append(asyncio.get_running_loop().create_future())
+            await self._queue[-1]
+
+    def _next_turn(self) -> None:
+        self._passed = min(len(self._queue), self._per_turn)
+        for _ in range(self._passed):
+            if not (waiting := self._queue.popleft()).cancelled():
+                waiting.set_result(None)
+        if self._passed:
+            asyncio.get_running_loop().call_soon(self._next_turn)
 
 
 class Streams:
@@ -27,6 +59,7 @@ class Streams:
         self._venue = venue
         self._lobby = lobby
         self._gate = gate
+        self._turnstile = Turnstile(_MESSAGES_PER_TURN)
 
     async def play(self, context: Context) -> None:
         join = await self._join(context)
@@ -38,7 +71,7 @@ class Streams:
             reader = _Reader(self._gate, holder, room, feed)
             try:
                 await self._venue.to_the_end(room.admit(feed))
-                reader.task = self._venue.spawn(reader.read(context))
+                reader.task = self._venue.spawn(reader.read(context, self._turnstile))
                 await _write(feed, context)
             finally:
                 room.audience.dismiss(feed)
@@ -90,13 +123,14 @@ class _Reader:
         self._feed = feed
         self._busy = False
 
-    async def read(self, context: Context) -> None:
+    async def read(self, context: Context, turnstile: Turnstile) -> None:
         holder, room, feed, rate = self._holder, self._room, self._feed, self._gate.requests
         seat, first = holder.seat, True
         try:
             while not feed.ended and (request := await _read(context)) is not None:
                 rate.charge(holder, request.ByteSize())
                 self._busy = True
+                await turnstile.enter()
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
                     submit = request.submit

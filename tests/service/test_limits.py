@@ -1,3 +1,5 @@
+import asyncio
+import itertools
 import os
 import random
 import signal
@@ -9,6 +11,7 @@ import pytest
 
 from referee.service.access import Rate
 from referee.service.statuses import OverLimit
+from referee.service.streams import Turnstile
 from tests.service.guest import ADD, COUNTER, LEAP, Guest, fails, logged, metric, of_type, until
 
 CHATTY = COUNTER.replace("    total += 1\n", "    total += 1\n" + f'    say "{"x" * 1_900}"\n' * 50)
@@ -29,6 +32,23 @@ def test_a_bucket_holds_five_seconds_of_requests_and_refills(monkeypatch):
             rate.charge(caller)
         with pytest.raises(OverLimit):
             rate.charge(caller)
+
+
+def test_a_crowd_of_messages_passes_in_order_and_leaves_turns_of_the_loop_for_new_calls():
+    async def crowd():
+        turnstile, passed, counts = Turnstile(per_turn=8), [], [0]
+
+        async def message(number):
+            await turnstile.enter()
+            passed.append(number)
+
+        everyone = asyncio.gather(*map(message, range(100)))
+        while not everyone.done():
+            await asyncio.sleep(0)
+            counts.append(len(passed))
+        return passed, max(now - before for before, now in itertools.pairwise(counts))
+
+    assert asyncio.run(crowd()) == (list(range(100)), 8)
 
 
 def test_a_flood_is_cut_off_while_fast_play_and_other_tokens_go_on(start):
