@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from referee.compiler import asking, cards, expressions, guards, hooks, ir, movement, names, options, scenarios
+from referee.compiler.conversions import one_or_many
 from referee.compiler.definitions import Definitions, parameters, scope_of
 from referee.compiler.ir import Function, Local
 from referee.compiler.link import Entry, Linked
@@ -145,7 +146,12 @@ def _check_wins(checked: Checked) -> None:
             holds = symbols.pure(expressions.condition(node, scope_of(symbols, win.params)), node, "A win condition")
             win.body = ir.block(ir.returning(holds, place=node.place))
             changed = ir.make("&", BOOL, ir.use(dirty), ir.const(1 << len(checked.wins)))
-            won = scenarios.finish(symbols, entry.name, ir.pack(me), None, entry.node.place)
+            who, winners = entry.node.kids[2], ir.pack(me)
+            if who:
+                winners = one_or_many(symbols, expressions.expression(who, scope_of(symbols, win.params)), SEAT, who)
+            won = scenarios.finish(
+                symbols, entry.name, symbols.pure(winners, node, "A win condition"), None, entry.node.place
+            )
             tests.append(ir.when(ir.every(changed, ir.call(win, me, place=entry.node.place)), won))
             anybody = (ir.call(win, ir.const(seat, SEAT)) for seat in range(symbols.layout.seats))
             glances.append(ir.every(changed, ir.make("or", BOOL, *anybody)))

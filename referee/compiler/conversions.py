@@ -95,7 +95,11 @@ def mismatch(op: Op, want: Type, node: Node) -> Mistake:
     if have.form == want.plain.form == "card" and have.kinds & want.plain.kinds:
         hint = f" Test it first with `is {want.plain}`."
     elif {have.form, want.form} == {"card", "name"}:
-        hint = " To test which card it is, write `is`, or use its `.name`."
+        hint = " To test which card it is, write `is`. In a scenario, `copy(…)` gives a card of a name."
+    elif (have.form, want.form) == ("enum", "bool"):
+        hint = " To allow several values, write them as in `x is A | B`."
+    elif (have.form, want.form) == ("text", "enum"):
+        hint = " Write it without quotes."
     found = "none" if have.form == "none" else wanted(have)
     return Mistake(node.place, "type", f"`{node.excerpt()[:60]}` is {found}, but {wanted(want.plain)} is needed.{hint}")
 

@@ -153,11 +153,16 @@ def _call(node: Node, scope: Scope) -> Op:
     if word.text in ("cards", "names"):
         if len(given.kids) != 1 or given.kids[0].kind != "name":
             raise Mistake(node.place, "arguments", f"`{word.text}` takes a kind, as in `{word.text}(Card)`.")
+        if word.text == "cards" and (design := symbols.layout.design_named.get(given.kids[0].text)):
+            copies = tuple(range(design.first, design.first + design.copies))
+            return ir.const(copies, list_of(symbols.card_type(frozenset({design.kind}))))
         return names.of_kinds(symbols, symbols.kinds_of(given.kids[0]), word.text[:-1])
     testing = scope.in_scenario or word.place.source.name.endswith(".test")
     built_in = FUNCTIONS | SCENARIO_FUNCTIONS if testing else FUNCTIONS
     if word.text in built_in:
         return built_in[word.text](Arguments(symbols, word.text, node, several(given.kids, scope), given.kids))
+    if word.text in names.COUNTING:
+        raise Mistake(word.place, "unknown_name", "To count, write `count(…)`.")
     if word.text in SCENARIO_FUNCTIONS:
         raise Mistake(word.place, "misplaced", f"`{word.text}` belongs in a `scenario`, or in a `.test.rules` file.")
     if action := symbols.entry("action", word.text, word):
@@ -224,6 +229,8 @@ def _comparison(node: Node, scope: Scope) -> Op:
     elif sign in ("in", "not in"):
         test = _contains(scope, ops, nodes)
     else:
+        if {op.type.form for op in ops} & {"zone", "list"}:
+            raise Mistake(node.place, "type", "To compare how many cards or items there are, write `count(…)`.")
         ops, of = unify(scope.symbols, [present(op, at) for op, at in zip(ops, nodes, strict=True)], nodes)
         if of.form not in ORDERED:
             raise mismatch(ops[0], INT, left)

@@ -64,7 +64,7 @@ class Weaving:
             bearers = self._bearers(entry.bearer.text)
         elif zones:
             raise Mistake(zones.place, "misplaced", "`while in` belongs to the ability of a card or a kind.")
-        bound = self._bind(params, scope, tests)
+        bound = self._bind(entry, params, scope, tests)
         families = [family_named(symbols, word) for word in zones.kids] if zones else []
         if entry.bearer and not zones and not bound:
             families = [family for family in symbols.layout.families if family.in_play]
@@ -92,13 +92,14 @@ class Weaving:
         design = self.symbols.layout.design_named[name]
         return range(design.first, design.first + design.copies)
 
-    def _bind(self, params: Node | None, scope: Scope, tests: list[Op]) -> Local | None:
+    def _bind(self, entry: Entry, params: Node | None, scope: Scope, tests: list[Op]) -> Local | None:
         """Name as many of the parameters as the hook lists. A kind after one is a condition."""
         symbols, bound = self.symbols, None
         own = [param for param, seen in zip(self.target.params, self.chain.params, strict=False) if seen.name]
         if params and len(params.kids) > len(own):
             listed = ", ".join(f"{param.name}: {param.type}" for param in own)
             raise Mistake(params.place, "arguments", f"Too many names here: it is `{self.target.name}({listed})`.")
+        self._warn_of_names(entry, [one.kids[0] for one in params.kids] if params else [], own)
         for (word, of), param in zip((one.kids for one in params.kids) if params else (), own, strict=False):
             if word.text == "this":
                 if "this" not in scope.names or param.type.form != "card":
@@ -113,6 +114,19 @@ class Weaving:
             elif of and not fits(param.type, symbols.type(of)):
                 raise Mistake(of.place, "type", f"In `{self.target.name}`, this is `{param.name}: {param.type}`.")
         return bound
+
+    def _warn_of_names(self, entry: Entry, listed: list[Node], own: list[Local]) -> None:
+        """Parameters go by position, so a parameter's own name, used for something else, is likely a slip."""
+        names, warn = [param.name for param in own], self.symbols.report.warn
+        whole = f"`{self.target.name}({', '.join(names)})`"
+        for word, name in zip(listed, names, strict=False):
+            if word.text != name and word.text in names:
+                warn(word.place, "misleading", f"Parameters go by position, so this is the `{name}` of {whole}.")
+        unlisted = set(names[len(listed) :]) - {word.text for word in listed}
+        for node in entry.node.walk():
+            variable = self.symbols.linked.entries.get(("value", node.text))
+            if node.kind == "name" and node.text in unlisted and variable and variable.word == "var":
+                warn(node.place, "misleading", f"This is the variable `{node.text}`. For the parameter, write {whole}.")
 
     def _adjustment(self, node: Node, scope: Scope) -> Op:
         _, _, how, amount, *_ = node.kids
@@ -219,6 +233,12 @@ def _target(symbols: Symbols, entry: Entry) -> Function | None:
             word.place,
             "wrong_kind",
             f"`{word.text}` is {article(other.word)} `{other.word}`." + (use and f" Change it with {use}."),
+        )
+    elif modifier and symbols.entry("value", f"Card.{word.text}", word):
+        raise Mistake(
+            word.place,
+            "wrong_kind",
+            f"`{word.text}` is no definition. Change it in a trigger, as in `c.{word.text} += 1`.",
         )
     elif word.text not in symbols.report.removed:
         known = symbols.names("def") if modifier else [*symbols.names("rule", "move"), "put"]

@@ -15,6 +15,8 @@ from referee.runtime.types import BOOL, NONE, SEAT, Type, list_of, optional
 from referee.syntax.source import Mistake
 from referee.syntax.tree import Node
 
+# What people try when they mean `count`.
+COUNTING = ("count", "len", "length", "size")
 _CONSTANTS = {"true": ir.TRUE, "false": ir.FALSE, "none": ir.const(None, NONE)}
 
 
@@ -89,6 +91,8 @@ def _unknown(node: Node, scope: Scope) -> Exception:
             )
     if text in symbols.kinds:
         return Mistake(node.place, "type", f"`{text}` is a kind. Use it after `is` or `has`, or in `cards({text})`.")
+    if text in ("opponent", "enemy", "foe"):
+        return Mistake(node.place, "unknown_name", f"There is no `{text}` here. Use `next(me)` or `others(me)`.")
     if text == "me":
         return Mistake(node.place, "unknown_name", "There is no `me` here. Use `active`, or a card's `.controller`.")
     declared = (one for one in symbols.names("option", "var", "def", "zone", "card") if "." not in one)
@@ -104,6 +108,8 @@ def member(symbols: Symbols, owner: Op, word: Node) -> Op:
         return ir.make("seat_of", optional(SEAT), owner)
     if of.form == "card" and text in CARD_MEMBERS:
         return _card_member(symbols, owner, text)
+    if of.form in ("zone", "list") and text in COUNTING:
+        raise Mistake(word.place, "unknown_name", "To count, write `count(…)`.")
     prefix = {"seat": "Seat", "card": "Card"}.get(of.form)
     if prefix and (entry := symbols.entry("value", f"{prefix}.{text}", word)):
         meaning = symbols.meaning(entry)

@@ -62,7 +62,8 @@ def literal(symbols: Symbols, node: Node, of: Type) -> Any:
         case "name", "enum":
             member = symbols.members.get(node.text)
             if member is None or member.type != of:
-                raise symbols.report.unknown(node, f"{of} called", of.members)
+                hint = suggestion(node.text, of.members) or f" To add it, write `extend enum {of}: {node.text}`."
+                raise Mistake(node.place, "unknown_name", f"There is no {of} called `{node.text}`.{hint}")
             return member.data
         case "name", "name":
             design = symbols.layout.design_named.get(node.text)

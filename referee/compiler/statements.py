@@ -106,7 +106,11 @@ def _assign(node: Node, scope: Scope) -> Op:
     left, assigner, right = node.kids
     target, value = expressions.several([left, right], scope)
     if target.code != "read" and not (target.code == "local" and target.data.mutable):
-        hints = {"local": "Declare it with `var`, not `let`.", "lookup": "What is printed on a card is fixed."}
+        hints = {
+            "local": "Declare it with `var`, not `let`.",
+            "lookup": "What is printed on a card is fixed.",
+            "call": "It is a definition: use `adjust`.",
+        }
         hint = "Move cards with `put`." if target.type.form == "zone" else hints.get(target.code, "Only a `var` can.")
         raise Mistake(left.place, "not_assignable", f"`{left.excerpt()}` cannot be changed. {hint}")
     lowered = []

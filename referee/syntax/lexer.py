@@ -9,7 +9,9 @@ from referee.syntax.tokens import Word, words
 
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 # A deeper line goes on from the one before if that ends, or this begins, with one of these.
-_JOINS = frozenset({"and", "or", "then", "else", "when", "+", "-", "*", "/", ",", "=", "|", "until", "as", "paying"})
+_JOINS = frozenset(
+    {"and", "or", "then", "else", "when", "+", "-", "*", "/", ",", "=", "|", "until", "as", "won", "paying"}
+)
 _BLANKS = " \t\u3000\u00a0\u2002\u2003\u2009\u202f\u200b\ufeff\f"
 _WIDTHS = {"\u3000": 2, "\u200b": 0, "\ufeff": 0, "\f": 0}
 

@@ -31,6 +31,25 @@ _OPERATORS = RESERVED - {"else", "then", "when"} | {*"+-*/%<>.[(|?", "==", "!=",
 _PIECE = re.compile(r"\\.|[{｛}｝]|[^\\{｛}｝]+|\\")
 # Lark marks no gap where the body of one of these is left out. This is how many kids each has with it.
 _WITH_BODY = {"kind": 3, "move": 4}
+_MISTAKEN = {
+    "/": " A comment starts with `#`.",
+    "when": " A trigger starts with `after` or `before`.",
+    "on": " A trigger starts with `after` or `before`.",
+    "lose": " Write `win reason when … won by others(me)`.",
+}
+_FORMS = {
+    "card": 'card fire_dragon "Fire Dragon": Kind x2, attribute 5',
+    "remove": "remove card its_id",
+    "require": 'require a_name: condition else "Why not."',
+    "play": "play 0: a_move(…)",
+    "refuse": "refuse 0: a_move(…) because a_requirement",
+    "adjust": "adjust a_definition(…) by 1 when condition",
+    "move": "move a_name(card in me.hand) in a_decision:",
+    "option": "option a_name = 3 from 1 to 9",
+    "put": "put card in a_zone",
+    "deal": "deal 2 from a_zone to another",
+    "ask": "ask a_seat: a_decision",
+}
 _CACHED_BYTES = 50_000
 
 
@@ -114,23 +133,35 @@ def _unexpected(source: Source, line: Sequence[Word], index: int, start: str) ->
     keywords = [text for text in expected if text.isalpha() and text.islower()]
     if index == 0 and start == "declaration":
         hint = f" To change an option, write `set {word.text} = …`." if line[1].text == "=" else ""
-        hint = hint or suggestion(word.text, keywords) or " A line that belongs to a rule must be indented under it."
+        hint = hint or _MISTAKEN.get(word.text) or suggestion(word.text, keywords)
+        hint = hint or " A line that belongs to a rule must be indented under it."
         return Mistake(place, "syntax", f"No declaration starts with {_found(word)}.{hint}")
-    hint = suggestion(word.text, keywords) if word.kind == "NAME" else ""
+    hint = _hint(line, index, start, expected) or (suggestion(word.text, keywords) if word.kind == "NAME" else "")
+    return Mistake(
+        place, "syntax", f"Expected {_listed(expected)}, but found {_found(word)}.{hint or _form(line, index)}"
+    )
+
+
+def _hint(line: Sequence[Word], index: int, start: str, expected: list[str]) -> str:
+    word, before = line[index], line[index - 1]
     if word.text == "=" and "==" in expected:
-        hint = " To compare, write `==`."
-    elif word.text == "if" and line[index - 1].text == "else":
-        hint = " Write `elif`."
-    elif (
-        word.text in (":", "=")
-        and {"INT", "STRING"} <= set(expected)
-        and "not" not in expected
-        and line[index - 1].kind == "NAME"
-    ):
-        hint = f" An attribute is its name and then its value, with no `{word.text}` between them."
-    elif not hint and index and line[index - 1].kind == "NAME":
-        hint = suggestion(line[index - 1].text, (t for t in _expected(line, index - 1, start) if t.islower()))
-    return Mistake(place, "syntax", f"Expected {_listed(expected)}, but found {_found(word)}.{hint}")
+        return " To compare, write `==`."
+    if word.text in ("<", "<=", ">", ">=") and "and" in expected:
+        return " Join two comparisons with `and`."
+    if (before.text, word.text) == ("else", "if"):
+        return " Write `elif`."
+    if not index or before.kind != "NAME":
+        return ""
+    if word.text in (":", "=") and {"INT", "STRING"} <= set(expected) and "not" not in expected:
+        return f" An attribute is its name and then its value, with no `{word.text}` between them."
+    hint = suggestion(before.text, (text for text in _expected(line, index - 1, start) if text.islower()))
+    return hint or (f" To run a rule, write `{before.text}(…)`." if "+=" in expected else "")
+
+
+def _form(line: Sequence[Word], index: int) -> str:
+    """An example of the kind of line that went wrong."""
+    first = max((at + 1 for at in range(index) if line[at].kind.startswith("_")), default=0)
+    return f" It goes like this: `{_FORMS[line[first].text]}`." if line[first].text in _FORMS else ""
 
 
 def _expected(line: Sequence[Word], stop: int, start: str) -> list[str]:

@@ -71,7 +71,7 @@ def decode(data: bytes | str, label: str) -> str:
 
 def _text_of(data: bytes, label: str) -> str:
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data:
+    if encoding is None and data.count(0) > len(data) // 10:
         encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
     try:
         return data.decode(encoding or "utf-8")
