@@ -201,3 +201,19 @@ rule main:
     )
     state = played_out(text)
     assert (state.decisions, state.result.winners, state.result.reason) == (1, (1,), "charged")
+
+
+def test_a_win_condition_may_name_other_winners():
+    state = played_out(GO + "win bankrupt when count(me.hand) == 0 won by others(me)\nrule main: ask active: turn")
+    assert state.result[:3] == ((1,), "bankrupt", (-1, 1))
+
+
+def test_a_variable_takes_the_place_of_an_attribute_of_its_name():
+    text = """
+var Gem.worth = this.printed.worth
+rule main:
+    for c in cards(ruby):
+        c.worth += 1
+        say "{c.worth} {c.printed.worth}"
+"""
+    assert said(played_out(text)) == ["6 5", "6 5"]

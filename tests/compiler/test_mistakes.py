@@ -67,3 +67,8 @@ def test_a_house_rule_that_breaks_the_base_game_is_named(line, code):
 
 def test_a_short_name_for_a_bundled_game_is_understood_as_a_hint():
     assert "Did you mean `kn_beta46`?" in mistakes(on_kn, "extends KN")[0].message
+
+
+@pytest.mark.parametrize("line", ["after defeat(source): restore(source, 2)", "after attack: restore(attacker, 1)"])
+def test_a_parameters_name_that_means_something_else_gets_a_warning(line):
+    assert [(one.line, one.code) for one in on_kn(f"extends kn_beta46\n{line}").warnings] == [(2, "misleading")]

@@ -68,3 +68,8 @@ def test_the_grammar_has_no_conflicts_and_its_stored_tables_are_current():
     built = tables.build(strict=True)
     assert tables.stamp() in tables.TABLES.read_text("utf-8")[:200], "run `make tables`"
     assert {str(rule) for rule in tables.parser().rules} == {str(rule) for rule in built.rules}
+
+
+def test_a_stray_nul_is_reported_where_it_stands():
+    with pytest.raises(RulesError, match=r"mine.rules:4:8: .*U\+0000"):
+        meaning(CLEAN.replace("if turn", "if \0turn").encode())
