@@ -51,36 +51,42 @@ class SearchBot:
         if len(options) == 1 or (sample := situation.sample(self._rng)) is None:
             return options[0]
         search = _Search(situation, sample, options, self._rng)
-        # Sequential halving: each round walks the moves still in the running equally often, and drops the worse half.
-        # Their trees are then equally deep, which matters where an estimate grows with every move made.
-        while len(options) > 1 and search.walks < self._walks:
-            rounds_left = (len(options) - 1).bit_length()
-            for _ in range(max(1, (self._walks - search.walks) // (rounds_left * len(options)))):
-                for option in options:
-                    search.walk(option)
-            options = sorted(options, key=lambda option: -search.root[option].worth)[: (len(options) + 1) // 2]
-        return options[0]
+        # Where moves are few, each gets a fair share first. A slow start would otherwise never be looked into.
+        fair = self._walks // len(options) ** 2 * len(options)
+        for walk in range(self._walks):
+            search.walk(walk % len(options) if walk < fair else None)
+        return search.best()
 
 
 class _Search:
     def __init__(self, situation: Situation, sample: State, options: list[Option], rng: Random) -> None:
-        self._situation, self._rng = situation, rng
+        self._situation, self._options, self._rng = situation, options, rng
         self._seat, self._turn, self._guided = situation.seat, active(sample), has_estimate(sample)
-        self.root = {option: _Edge(self._seat, 0) for option in options}
-        self.walks = 0
+        self._root: dict[Hashable, _Edge] = {}
+        self._walks = 0
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
         self._deals: list[tuple[State, list[int], bytes]] = [self._deal_of(sample)]
         self._samples = 1
         self._walks_a_sample = sample_cost(sample) if self._guided else 1 + sample_cost(sample) // _ROLLOUT_COST
         self._squares = 0.0
-        self._scale = 1.0
+        # The typical score and the largest payoff so far.
+        self._scale = self._stakes = 1.0
         self._turn_goes_on = False
 
-    def walk(self, option: Option) -> None:
-        edge = self.root[option]
+    def best(self) -> Option:
+        tried = [option for option in self._options if option in self._root]
+        return max(tried, key=lambda option: (self._root[option].visits, self._root[option].worth))
+
+    def walk(self, index: int | None) -> None:
+        """Through the option at this index, or with None through the most promising."""
+        if index is None:
+            index, edge = self._select(self._root, self._options, self._seat)
+        else:
+            edge = self._root.setdefault(self._options[index], _Edge(self._seat, 0))
+            edge.offers = self._walks + 1
         sample, before, luck = self._deal(edge.visits)
         state, path = fork(sample, luck), [edge]
-        make(state, self._seat, option, self._rng)
+        make(state, self._seat, self._options[index], self._rng)
         while edge.visits and state.result is None and not self._at_horizon(state):
             seat = state.to_act[0]
             moves = state.legal_moves(seat)
@@ -105,10 +111,11 @@ class _Search:
 
     def _learn(self, path: list[_Edge], state: State, before: list[int]) -> None:
         gains = {seat: (state.estimate(seat) or 0) - before[seat] for seat in {edge.seat for edge in path}}
-        self.walks += 1
+        self._walks += 1
         self._squares += (gains[self._seat] if self._guided else outcome(state, self._seat)) ** 2
-        self._scale = sqrt(self._squares / self.walks) or 1.0
-        payoff = _WORTH_OF_A_PAYOFF * self._scale if self._guided else 1.0
+        self._scale = sqrt(self._squares / self._walks) or 1.0
+        self._stakes = max(self._stakes, abs(outcome(state, self._seat)))
+        payoff = _WORTH_OF_A_PAYOFF * self._scale / self._stakes if self._guided else 1.0
         for edge in reversed(path):
             edge.visits += 1
             edge.total += gains[edge.seat] + payoff * outcome(state, edge.seat)
@@ -134,7 +141,7 @@ class _Search:
 
     def _deal(self, number: int) -> tuple[State, list[int], bytes]:
         if number == len(self._deals):
-            due = 1 + self.walks // self._walks_a_sample
+            due = 1 + self._walks // self._walks_a_sample
             if self._samples < due and (sample := self._situation.sample(self._rng)):
                 self._samples += 1
                 self._deals.append(self._deal_of(sample))

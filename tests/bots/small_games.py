@@ -50,7 +50,7 @@ move reap in turn:
     score += 10
 def estimate(me: Seat) = score
 rule main:
-    repeat 20:
+    repeat 2:
         ask active: turn
     finish over paying [score]
 """

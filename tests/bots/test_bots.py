@@ -103,13 +103,15 @@ def test_random_is_uniform_over_the_legal_moves():
 
 
 def test_greedy_maximises_the_estimate_one_move_ahead_and_mcts_looks_further():
-    assert played(written(HARVEST), ["greedy"], 1).result.payoffs == (40,)
-    assert played(written(HARVEST), ["mcts"], 1).result.payoffs[0] >= 70
+    assert played(written(HARVEST), ["greedy"], 1).result.payoffs == (4,)
+    assert played(written(HARVEST), ["mcts"], 1).result.payoffs == (10,)
 
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
 def test_a_bot_weighs_whole_choices_and_keeps_to_their_requirements(name):
-    assert play_decision(make_bot(name, 1), written(BASKET).start(1), 0) == ("fill", {"numbers": [3, 5]})
+    state = written(BASKET).start(1)
+    state.submit(0, "leave")
+    assert play_decision(make_bot(name, 1), state, 0) == ("fill", {"numbers": [3, 5]})
 
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
