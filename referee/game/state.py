@@ -206,13 +206,16 @@ class State(Position):
         """The present table as this seat knows it. None is a spectator."""
         self._require_viewer(seat)
         self._know()
+        return self._framed(seat, self._engine.viewer.view(self._table, seat))
+
+    def _framed(self, seat: int | None, shown: Data) -> View:
         engine, table, result = self._engine, self._table, self.result
         data = {
             "seat": seat,
             "active": table[ACTIVE],
             "to_act": list(self.to_act),
             "decision": engine.decision(self._pause).name if self._pause else None,
-            **engine.viewer.view(table, seat),
+            **shown,
             "result": result
             and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},
         }

@@ -20,8 +20,8 @@ class Viewer:
     """Builds views of one game's tables."""
 
     def __init__(self, program: Program) -> None:
-        self._program = program
-        self._layout = layout = program.layout
+        self.program = program
+        self.layout = layout = program.layout
         self._knowledge = program.zones.knowledge
         self._sources: list[Variable | Display] = [*(v for v in layout.variables if not v.private), *layout.displays]
         self._table_values = self._shown("table", "", None)
@@ -42,29 +42,42 @@ class Viewer:
         return [
             (one.name, one.slot, one.type, one.secret)
             if isinstance(one, Variable)
-            else (one.name, self._program.code[one.function], one.type, False)
+            else (one.name, self.program.code[one.function], one.type, False)
             for one in self._sources
             if one.owner == owner and (owner != "card" or (kind in one.kinds and one.zone in (None, family)))
         ]
 
     def view(self, table: Table, viewer: int | None) -> Data:
         """The `values`, `seats` and `zones` of a view."""
+        return self.view_from(table, viewer, self.hosts(table), {}, {})
+
+    def hosts(self, table: Table) -> set[int]:
+        """The cards that have anything in a zone of their own."""
+        zones, cards = table[ZONES], range(len(self._names))
+        return {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
+
+    def view_from(
+        self, table: Table, viewer: int | None, hosts: set[int], zones: dict[int, Data], cards: dict[int, Data]
+    ) -> Data:
+        """`zones` and `cards` hold the data that is ready, and are given what is not."""
         table[TICKS] = 0
-        eyes, zones, cards = self.eyes(table, viewer), table[ZONES], range(len(self._names))
-        hosts = {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
+        eyes = self.eyes(table, viewer)
+        for zone in self._top_zones:
+            if zone not in zones:
+                zones[zone] = self._zone(table, eyes, viewer, zone, hosts, cards)
         return {
             "values": self._values(table, eyes, self._table_values, None, viewer == ALL_SEEING),
             "seats": [
                 {"values": self._values(table, eyes, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
-                for seat in range(self._layout.seats)
+                for seat in range(self.layout.seats)
             ],
-            "zones": [self._zone(table, eyes, viewer, zone, hosts) for zone in self._top_zones],
+            "zones": [*map(zones.__getitem__, self._top_zones)],
         }
 
     def eyes(self, table: Table, viewer: int | None) -> Eyes:
         if viewer == ALL_SEEING:
-            return Eyes(self._layout, all_seeing)
-        return Eyes(self._layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
+            return Eyes(self.layout, all_seeing)
+        return Eyes(self.layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
 
     def _values(self, table: Table, eyes: Eyes, shown: list[_Shown], owner: int | None, insider: bool) -> Data:
         values = {}
@@ -79,9 +92,10 @@ class Viewer:
             values[name] = value if of.form in _AS_THEY_ARE else eyes.data(value, of)
         return values
 
-    def _zone(self, table: Table, eyes: Eyes, viewer: int | None, zone: int, hosts: set[int]) -> Data:
-        """`hosts` are the cards that have anything in a zone of their own."""
-        family, cards = self._layout.zones[zone], table[ZONES][zone]
+    def _zone(
+        self, table: Table, eyes: Eyes, viewer: int | None, zone: int, hosts: set[int], ready: dict[int, Data]
+    ) -> Data:
+        family, cards = self.layout.zones[zone], table[ZONES][zone]
         data: Data = {"zone": family.name}
         if family.owner == "seat":
             data["seat"] = zone - family.base
@@ -91,11 +105,14 @@ class Viewer:
             return data
         public = family.visibility == "public"
         if not public and viewer != ALL_SEEING:
-            column = self._layout.seats if viewer is None else viewer
+            column = self.layout.seats if viewer is None else viewer
             if not self._knowledge.audience(table, zone)[0] >> column & 1:
                 cards = sorted(filter(eyes.handle, cards), key=eyes.handle)
         if family not in self._bare or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
-            data["cards"] = [self._card(table, eyes, viewer, card, family, hosts) for card in cards]
+            for card in cards:
+                if card not in ready or family.visibility == "shuffled":
+                    ready[card] = self._card(table, eyes, viewer, card, family, hosts)
+            data["cards"] = [*map(ready.__getitem__, cards)]
             return data
         names, known = self._names, table[KNOWN][-1 if viewer is None else viewer]
         face_up = table[KNOWN][-1] if public else known
@@ -108,10 +125,10 @@ class Viewer:
         return data
 
     def _card(self, table: Table, eyes: Eyes, viewer: int | None, card: int, family: Family, hosts: set[int]) -> Data:
-        handle, design = eyes.handle(card), self._layout.cards[card]
+        handle, design = eyes.handle(card), self.layout.cards[card]
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
-            data["id"] = self._layout.card_ids[card]
+            data["id"] = self.layout.card_ids[card]
         if family.visibility == "public":
             if table[KNOWN][-1][card] < 0:
                 data["face_down"] = True
@@ -119,7 +136,7 @@ class Viewer:
             data["position"] = position
         plan = self._card_plans.get((design.kind, family))
         if plan is None:
-            hosted = [other for other in self._layout.families if design.kind in other.hosts]
+            hosted = [other for other in self.layout.families if design.kind in other.hosts]
             plan = self._card_plans[design.kind, family] = self._shown("card", design.kind, family), hosted
         shown, hosted = plan
         if shown and handle > 0:
@@ -128,5 +145,5 @@ class Viewer:
                 data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
         if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
-            data["zones"] = [self._zone(table, eyes, viewer, zone, hosts) for zone in filled]
+            data["zones"] = [self._zone(table, eyes, viewer, zone, hosts, {}) for zone in filled]
         return data

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from referee.errors import IllegalMove
+from referee.game.live_views import LiveViews
 from referee.replay import Match, Step
 from referee.service import wire
 from referee.service.statuses import Invalid
@@ -68,6 +69,7 @@ class Table:
         self._told: dict[Viewer, list[bytes]] = {viewer: [] for viewer in match.viewers}
         # The last view that each stream was sent, for differences. Without it the stream is sent a whole view.
         self._sent: dict[int, wire.Data] = {}
+        self._views: LiveViews | None = None
 
     def standing(self) -> Standing:
         match = self.match
@@ -147,7 +149,8 @@ class Table:
         updates = self._events(place, standing)
         if state is not None:
             if viewer not in views:
-                views[viewer] = state.view(viewer).data
+                self._views = self._views or LiveViews(state)
+                views[viewer] = self._views.data(viewer)
             updates[-1] += wire.field(Update.VIEW_FIELD_NUMBER, wire.view(views[viewer], self._sent.get(place.stream)))
             if place.differences:
                 self._sent[place.stream] = views[viewer]

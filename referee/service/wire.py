@@ -76,7 +76,7 @@ def view(now: Data, before: Data | None = None) -> bytes:
     if before is not None and partial:
         table = _changed(table, before["values"])
         seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
-        zones = [new for new, old in zip(zones, before["zones"], strict=True) if new != old]
+        zones = [new for new, old in zip(zones, before["zones"], strict=True) if new is not old and new != old]
     head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], partial])
     return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones)])
 

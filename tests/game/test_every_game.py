@@ -14,6 +14,7 @@ import referee
 from referee.compiler.build import build
 from referee.compiler.files import gather
 from referee.game import ALL_SEEING, Game, snapshot
+from referee.game.live_views import LiveViews
 from tests.game import plays
 from tests.game.plays import GAMES, SEEDS, cards_in, game_named, landmarks, look, moments, told, viewers
 
@@ -269,3 +270,13 @@ def test_a_sample_of_a_sample_is_a_sample_of_the_truth(game, seeds):
         for number, state in enumerate(landmarks(game, seed, each=2)):
             seat = (number + 1) % game.seats
             assert snapshot.dump(state.resample(seat, 1).resample(seat, 2)) == snapshot.dump(state.resample(seat, 2))
+
+
+def test_views_that_are_kept_up_to_date_equal_fresh_ones(game, seeds):
+    for seed in seeds:
+        state, rng = game.start(seed), random.Random(seed)
+        live = LiveViews(state)
+        while state.result is None and state.decisions < 120:
+            state.playout(rng, rng.choice((1, 1, 1, 3)))
+            for viewer in rng.sample([*range(game.seats), None], 2):
+                assert live.data(viewer) == state.view(viewer).data

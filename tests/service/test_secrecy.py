@@ -14,7 +14,7 @@ import grpc
 import pytest
 
 import referee
-from referee.game import State
+from referee.game.live_views import LiveViews
 from referee.replay import Match
 from referee.service import dealer, seam, timekeeper
 from referee.service.server import serving
@@ -176,13 +176,13 @@ def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
 
 
 def test_a_planted_leak_is_found(monkeypatch):
-    honest = State.view
+    honest = LiveViews.data
 
-    def leaky(state, viewer):
-        view = honest(state, viewer)
-        view.data["values"]["leak"] = len(honest(state, THEM).to_json())
-        return view
+    def leaky(views, viewer):
+        data = honest(views, viewer)
+        data["values"]["leak"] = len(str(honest(views, THEM)))
+        return data
 
-    monkeypatch.setattr(State, "view", leaky)
+    monkeypatch.setattr(LiveViews, "data", leaky)
     (first, _), (second, _) = kn_pair(monkeypatch)
     assert first != second

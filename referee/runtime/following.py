@@ -1,0 +1,79 @@
+"""Views of one table as it changes. A move touches few cards, so the rest of the last view is used again."""
+
+from itertools import compress, count
+from operator import ne
+from typing import Any
+
+from referee.runtime.slots import KNOWN, PLACED, TICKS, WHERE, ZONES, Table
+from referee.runtime.views import Data, Viewer
+
+
+class Following:
+    """Its views share their parts with earlier ones, so nobody may change them."""
+
+    def __init__(self, views: Viewer) -> None:
+        self._views = views
+        self._layout = layout = views.layout
+        self._code = views.program.code
+        shown = [one for one in layout.variables if one.owner == "card" and not one.private]
+        self._slots = [WHERE, *(one.slot for one in shown)]
+        self._displays = [one for one in layout.displays if one.owner == "card"]
+        # A value that holds another card changes with that card's handle, which is not worth keeping track of.
+        forms = {of.plain.form for one in (*shown, *self._displays) for of in (one.type, one.type.plain.inner)}
+        self._reusable = not forms & {"card", "zone"}
+        self._columns: list[list[Any]] = []
+        self._zones: list[tuple[int, ...]] = []
+        self._placed: object = None
+        self._displayed: dict[tuple[str, int], Any] = {}
+        self._hosts: set[int] = set()
+        # By viewer: each zone's last data, and each card's that lay in it.
+        self._kept: dict[int | None, tuple[dict[int, Data], dict[int, Data]]] = {}
+
+    def catch_up(self, table: Table) -> None:
+        """Forget the data of whatever has changed. Call this after the table changes, before any `view`."""
+        columns = [*table[KNOWN], *(table[slot] for slot in self._slots)]
+        if not self._reusable or table[PLACED] is not self._placed:
+            self._kept.clear()
+        if not self._columns:
+            self._columns, self._zones = [[] for _ in columns], [()] * len(table[ZONES])
+        cards = self._displayed_anew(table)
+        for index, column in enumerate(columns):
+            if column != self._columns[index]:
+                cards.update(compress(range(len(self._layout.cards)), map(ne, column, self._columns[index])))
+                self._columns[index] = column.copy()
+        zones = set(compress(count(), map(ne, table[ZONES], self._zones))) if table[ZONES] != self._zones else set()
+        if zones:
+            self._zones, self._hosts = table[ZONES].copy(), self._views.hosts(table)
+        self._placed = table[PLACED]
+        where, hosts = table[WHERE], self._layout.zone_hosts
+        for zone in zones:
+            # A card's data holds its position in a pile, and all that lies under it.
+            cards.update(table[ZONES][zone] if self._layout.zones[zone].visibility == "hidden" else ())
+            cards.update(() if (host := hosts[zone]) is None else (host,))
+        for card in list(cards):
+            while (host := hosts[where[card]]) is not None:
+                cards.add(card := host)
+            zones.add(where[card])
+        for kept_zones, kept_cards in self._kept.values():
+            for zone in zones:
+                kept_zones.pop(zone, None)
+            for card in cards:
+                kept_cards.pop(card, None)
+
+    def _displayed_anew(self, table: Table) -> set[int]:
+        """A displayed value may depend on anything, so each is worked out. Gives the cards for which one differs."""
+        table[TICKS] = 0
+        now, designs = {}, self._layout.cards
+        for display in self._displays:
+            family, work_out = display.zone, self._code[display.function]
+            for cards in table[ZONES][family.base : family.base + family.size] if family else table[ZONES]:
+                for card in cards:
+                    if designs[card].kind in display.kinds:
+                        now[display.name, card] = work_out(table, card)
+        before, self._displayed = self._displayed, now
+        return set() if now == before else {card for (_, card), _ in now.items() ^ before.items()}
+
+    def view(self, table: Table, viewer: int | None) -> Data:
+        """What `Viewer.view` gives."""
+        zones, cards = self._kept.setdefault(viewer, ({}, {}))
+        return self._views.view_from(table, viewer, self._hosts, zones, cards)
