@@ -164,8 +164,9 @@ class Worker(Seam, asyncio.SubprocessProtocol):
         # The server's settings hold its organiser key and the database's password.
         environment = {name: text for name, text in os.environ.items() if not name.startswith(("REFEREE_", "PG"))}
         try:
+            # A dying worker may print anything, and the server's stderr is JSON. Its exit status is logged instead.
             self._process, _ = await self._loop.subprocess_exec(
-                lambda: self, sys.executable, *command, stderr=None, env=environment
+                lambda: self, sys.executable, *command, stderr=asyncio.subprocess.DEVNULL, env=environment
             )
         except OSError as error:
             log.error("worker_not_started", cause=error.strerror)
