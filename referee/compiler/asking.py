@@ -4,7 +4,7 @@ from referee.compiler import expressions, guards, ir
 from referee.compiler.conversions import one_or_many
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.report import Reported
-from referee.compiler.symbols import DIRTY, PEEKED, Decision, Scope, Symbols
+from referee.compiler.symbols import ARMED, DIRTY, PEEKED, Decision, Scope, Symbols
 from referee.runtime.layout import DecisionInfo
 from referee.runtime.types import BOOL, INT, MOVE, SEAT, TEXT, UNKNOWN, list_of
 from referee.syntax.source import Mistake, Place
@@ -12,7 +12,7 @@ from referee.syntax.tree import Node
 
 
 def check_wins(symbols: Symbols) -> Op:
-    return ir.when(ir.read(DIRTY), ir.do(ir.call(symbols.wins)))
+    return ir.when(ir.make("&", BOOL, ir.read(DIRTY), ir.read(ARMED)), ir.do(ir.call(symbols.wins)))
 
 
 def new_decision(symbols: Symbols, word: Node, prompt: Node | None, seat: Local, context: list[Local]) -> Decision:

@@ -16,7 +16,7 @@ from referee.compiler.report import Report
 from referee.compiler.simplify import Simplifier, loop_depth
 from referee.compiler.sizes import Sizes
 from referee.compiler.symbols import Symbols
-from referee.compiler.wakes import wakes_of
+from referee.compiler.wakes import keep_awake, wakes_of
 from referee.errors import Diagnostic, RulesError
 from referee.runtime.program import Program
 from referee.syntax.source import Place
@@ -148,6 +148,8 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
         for function in group:
             if function not in listers:
                 simplifier.function(function)
+    keep_awake(symbols.wins, checked.wins, symbols.layout.seats)
+    simplifier.function(symbols.wins)
     lister = listing.Lister(symbols, sizes, simplifier.run_of, simplifier.total if optimise else lambda _: False)
     for function, info in listers.items():
         lister.fill(function, [(symbols.guards[move], judges[move]) for move in info.moves])

@@ -21,7 +21,7 @@ _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": ope
 def load_program(checked: Checked, writer: PieceWriter, needs_knowledge: bool, extras: dict[str, Any]) -> Program:
     layout = checked.symbols.layout
     table = _bare_table(checked)
-    zones = Zones(layout, writer.wakes.zones, table)
+    zones = Zones(layout, writer.wakes.zones, writer.wakes.cards, table)
     code = environment(zones, table) | writer.constants | extras
     exec(compile("\n".join(writer.lines), CODE_NAME, "exec"), code)
     pieces: list[Any] = [code.get(f"p{number}") for number in range(len(writer.frames))]

@@ -3,6 +3,8 @@
 These are upper bounds, so most games need almost no checks at run time.
 """
 
+from itertools import accumulate
+
 from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir import Function, Op
@@ -93,6 +95,9 @@ class Sizes:
             return op, self._parts[op]
         args, costs = zip(*map(self._guarded, op.args), strict=True)
         op, cost = op.with_args(args), 1 + sum(costs)
+        if op.code == "if":
+            arms = [part for arg, part in zip(args, costs, strict=True) if arg.code == "block"]
+            cost -= sum(arms) - max(arms)
         if op.code == "call":
             cost += self._costs.get(op.data, 1)
         elif op.code in OPERATORS and OPERATORS[op.code].scans:
@@ -116,10 +121,16 @@ class Sizes:
         """Tick just before the parts that cost more than this, so that the passes which skip them pay nothing."""
         if self._parts.get(op, 0) <= allowance:
             return op
-        share = allowance // (self.length(op.args[0]) + 1 if op.code == "for" else len(op.args) or 1)
-        tests = sum(self._parts.get(arg, 0) for arg in op.args if arg.code != "block" and op.code != "block")
         if op.code == "block":
-            return ir.block(*(self._ticking(arg, share) for arg in op.args))
-        if op.code in ("if", "for") and tests <= allowance // 2 and share >= _SMALLEST_SHARE:
+            # The cheapest parts go free for as long as half the allowance lasts, and the others share the rest.
+            cheapest = sorted(op.args, key=lambda arg: self._parts.get(arg, 0))
+            spent = accumulate(self._parts.get(arg, 0) for arg in cheapest)
+            dear = {arg for arg, total in zip(cheapest, spent, strict=True) if total > allowance // 2}
+            return ir.block(
+                *(self._ticking(arg, allowance // 2 // len(dear)) if arg in dear else arg for arg in op.args)
+            )
+        tests = sum(self._parts.get(arg, 0) for arg in op.args if arg.code != "block")
+        share = (allowance - tests) // (self.length(op.args[0]) + 1 if op.code == "for" else 1)
+        if op.code in ("if", "for") and share >= _SMALLEST_SHARE:
             return op.with_args(tuple(self._ticking(arg, share) if arg.code == "block" else arg for arg in op.args))
         return ir.block(Op("tick"), op)

@@ -22,9 +22,11 @@ FROM_TOP: Final = 8
 
 
 class Zones:
-    """`wakes` gives, by family name, the win conditions that read it. `initial` is the table before play."""
+    """The wakes are the win conditions that read each family, by name, and each card's place.
 
-    def __init__(self, layout: Layout, wakes: dict[str, int], initial: Table) -> None:
+    `initial` is the table before play."""
+
+    def __init__(self, layout: Layout, wakes: dict[str, int], card_wakes: dict[int, int], initial: Table) -> None:
         self.layout = layout
         self.knowledge = Knowledge(layout)
         self._initial = initial
@@ -44,8 +46,17 @@ class Zones:
         # Unpacking one tuple for each zone is the quickest way to these.
         self._facts = tuple(facts[family] for family in layout.zones)
         self._hosts = layout.zone_hosts
+        self._card_wakes = tuple(card_wakes.get(card, 0) for card in range(len(layout.cards)))
         # What each zone wakes, or None unless it is simple to deal from, and to deal to.
         self._piles = tuple(woken if shuffled and not forgets else None for woken, forgets, shuffled, *_ in self._facts)
+        # Whether each zone is simple to leave, and for which cards it is simple to enter.
+        self._open = tuple(not (woken or forgets or shuffled) for woken, forgets, shuffled, *_ in self._facts)
+        every, none = ((answer,) * len(layout.cards) for answer in (True, False))
+        self._takes = tuple(
+            none if shuffled or family.owner == "card" else holds or every
+            for _, _, shuffled, holds, _, family in self._facts
+        )
+        self._wakes = tuple(facts[0] for facts in self._facts)
         self._plain = tuple(
             woken if not shuffled and holds is None and family.owner != "card" else None
             for woken, _, shuffled, holds, _, family in self._facts
@@ -54,6 +65,15 @@ class Zones:
     def put(self, table: Table, card: int, zone: int, how: int = 0) -> None:
         where, zones = table[WHERE], table[ZONES]
         source = where[card]
+        if table[KNOWN] is None and self._open[source] and self._takes[zone][card] and not how:
+            # The most common case by far, and all that the rest would do in it.
+            cards = zones[source]
+            index = cards.index(card)
+            zones[source] = cards[:index] + cards[index + 1 :]
+            zones[zone] += (card,)
+            where[card] = zone
+            table[DIRTY] |= self._card_wakes[card] | self._wakes[zone]
+            return
         wakes_source, forgets, was_shuffled, _, _, left = self._facts[source]
         wakes, _, shuffled, holds, face_down, family = self._facts[zone]
         if holds is not None and not holds[card]:
@@ -87,7 +107,7 @@ class Zones:
                 table[WATCH].moved(table, card, source, zone, before, how)
 
         where[card] = zone
-        table[DIRTY] |= wakes_source | wakes
+        table[DIRTY] |= wakes_source | wakes | self._card_wakes[card]
         if shuffled:
             self._put_in_shuffled(table, card, zone, how)
         else:
@@ -141,7 +161,7 @@ class Zones:
                 zones[source] = cards[:index] + cards[index + 1 :]
                 zones[zone] += (card,)
                 table[WHERE][card] = zone
-                table[DIRTY] |= wakes | woken
+                table[DIRTY] |= wakes | woken | self._card_wakes[card]
                 count -= 1
             return
         for _ in range(min(count, len(zones[source]))):
