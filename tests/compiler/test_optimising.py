@@ -172,6 +172,8 @@ class Author:
         text += f"change card idol:\n after effect(me, c):\n{self.block(['this'], 1, '  ')}"
         text += "".join(self.move(number) for number in range(6))
         text += f"win hot when any(c.heat > 5 for c in me.shelf) and {self.test([], 1)}\n"
+        text += f"win rare when me.shelf has mask and any(c.heat > 3 for c in me.shelf) and {self.test([], 1)}\n"
+        text += f"win few when count([c for c in me.shelf]) == 4 and {self.test([], 1)} and total > 2\n"
         return text + f"win odd when count(me.shelf) > 3 and {self.test([], 2)} and {self.test([], 2)}\n"
 
 
