@@ -10,8 +10,8 @@ from referee.compiler import ir
 from referee.compiler.ir import Function, Op
 from referee.compiler.operators import OPERATORS
 
-# Operations that may run between two looks at the guard's counter. The first is about a twentieth of a second.
-_ALLOWANCES = (4_000_000, 2_000)
+# Operations that may run between two looks at the guard's counter. The first is about a tenth of a second.
+_ALLOWANCES = (10_000_000, 2_000)
 # Going over a list inside one Python operation is this much cheaper than a loop.
 _SCAN = 20
 _MOVES_IN_MEMORY = 4_000_000
