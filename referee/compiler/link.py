@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from referee import limits
 from referee.compiler.files import parents, path_text, stem
+from referee.compiler.privacy import set_apart
 from referee.compiler.report import Report
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tree import Declaration, File, Node
@@ -101,7 +102,7 @@ def link(files: Iterable[File], report: Report) -> Linked:
         report.lost_names |= file.lost_names
     if "extends" in report.lost_names or any(found.code == "too_large" for found in report.errors):
         report.stop_on_errors()
-    return _Linker(listed, report).run()
+    return _Linker(set_apart(listed), report).run()
 
 
 class _Linker:

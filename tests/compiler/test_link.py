@@ -48,6 +48,11 @@ def test_a_private_name_is_out_of_reach_of_other_files():
         assert [found.code for found in mistakes(game_of, BASE, a=f"extends base\n{line}")] == ["private"]
 
 
+def test_a_private_name_is_free_for_other_files_to_use():
+    mine = 'extends base\ndef margin = 9\nafter greet: say "{margin}"'
+    assert story(BASE, mine=mine) == ["hello", "9", "1 1"]
+
+
 def test_files_that_extend_each_other_are_refused():
     found = mistakes(game_of, BASE, a="extends base, b", b="extends a")
     assert {one.code for one in found} == {"extends_cycle"}
