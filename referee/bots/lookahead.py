@@ -26,6 +26,12 @@ def active(state: State) -> int:
     return seat
 
 
+def question(state: State) -> int:
+    """Which decision is being asked."""
+    number: int = state._pause[4]
+    return number
+
+
 def keys(moves: Sequence[Move]) -> Sequence[Hashable]:
     """What tells moves apart, at a fraction of the cost of hashing them. They match across one seat's samples."""
     return moves.raw if isinstance(moves, Moves) else [move._raw for move in moves]

@@ -8,11 +8,22 @@ from collections.abc import Hashable, Sequence
 from math import log, sqrt
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, keys, make, outcome, sample_cost, settle
+from referee.bots.lookahead import (
+    LONGEST_ROLLOUT,
+    active,
+    fork,
+    has_estimate,
+    keys,
+    make,
+    outcome,
+    question,
+    sample_cost,
+    settle,
+)
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
-WALKS = 64
+WALKS = 200
 # A walk with a rollout is taken to cost as much as this many tries of a move.
 _ROLLOUT_COST = 6
 # An estimate has no known scale, so these two are in units of the typical score that the search has seen.
@@ -62,6 +73,7 @@ class _Search:
     def __init__(self, situation: Situation, sample: State, options: list[Option], rng: Random) -> None:
         self._situation, self._options, self._rng = situation, options, rng
         self._seat, self._turn, self._guided = situation.seat, active(sample), has_estimate(sample)
+        self._question = question(sample)
         self._root: dict[Hashable, _Edge] = {}
         self._walks = 0
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
@@ -103,11 +115,13 @@ class _Search:
         self._learn(path, state, before)
 
     def _at_horizon(self, state: State) -> bool:
-        """In a turn of several moves, the others' next turn is not searched.
+        """In a turn of several moves, neither the seat's next phase nor the others' next turn is searched.
 
-        Only the lines that end the turn early would reach it, and it would be held against them alone.
+        Only the lines that end this phase early would reach them, and those lines alone would gain or lose by it.
         """
-        return self._turn_goes_on and active(state) != self._turn
+        if not self._turn_goes_on:
+            return False
+        return active(state) != self._turn or (self._seat in state.to_act and question(state) != self._question)
 
     def _learn(self, path: list[_Edge], state: State, before: list[int]) -> None:
         gains = {seat: (state.estimate(seat) or 0) - before[seat] for seat in {edge.seat for edge in path}}
