@@ -66,7 +66,8 @@ def run(quick: bool) -> Iterator[Figure]:
         largest, peak = _check(_with_cards(folder, 17_000))
         yield Figure("Peak MB for a file near the size limit", (peak,), at_most=500, note=f"{largest:.1f} seconds")
         refused = {
-            "bytes": "#" * 100 * limits.FILE_BYTES,
+            # A child's peak counts this process's memory too, so nothing large may be held here.
+            "bytes": "#" * 5 * limits.FILE_BYTES,
             "words": "def a = [" + "1," * 900_000 + "1]",
             "brackets": "def a = " + "(" * 300_000,
             "operators": "def a = " + "1+" * 190_000 + "1",
