@@ -19,7 +19,8 @@ class Following:
         self._slots = [WHERE, *(one.slot for one in shown)]
         self._displays = [one for one in layout.displays if one.owner == "card"]
         # A value that holds another card changes with that card's handle, which is not worth keeping track of.
-        forms = {of.plain.form for one in (*shown, *self._displays) for of in (one.type, one.type.plain.inner)}
+        types = [one.type for one in shown] + [one.type for one in self._displays]
+        forms = {part.plain.form for of in types for part in (of, of.plain.inner)}
         self._reusable = not forms & {"card", "zone"}
         self._columns: list[list[Any]] = []
         self._zones: list[tuple[int, ...]] = []
