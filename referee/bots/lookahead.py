@@ -17,19 +17,22 @@ _MOST_REPLIES = 16
 def fork(sample: State, luck: bytes) -> State:
     """A copy with other dice and draws to come. It costs a hundredth of a new sample."""
     copy = sample.clone()
-    copy._table[KEY], copy._table[USED] = luck, 0
+    reseed(copy, luck)
     return copy
+
+
+def reseed(state: State, luck: bytes) -> None:
+    state._table[KEY], state._table[USED] = luck, 0
+
+
+def used_luck(state: State) -> bool:
+    """Whether a die was rolled or a card drawn since it was forked."""
+    return bool(state._table[USED])
 
 
 def active(state: State) -> int:
     seat: int = state._table[ACTIVE]
     return seat
-
-
-def question(state: State) -> int:
-    """Which decision is being asked."""
-    number: int = state._pause[4]
-    return number
 
 
 def keys(moves: Sequence[Move]) -> Sequence[Hashable]:

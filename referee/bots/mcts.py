@@ -1,53 +1,44 @@
 """Information-set Monte Carlo tree search: one tree of moves, walked through many samples of the table.
 
-Each walk adds one move to the tree. Where the rules have an `estimate`, it scores the table there, and otherwise a
-random rollout does. Every seat in the tree plays for its own score.
+The first move is chosen by sequential halving: the moves share the walks equally, and the worse half is dropped, until
+one is left. Below it the tree follows upper confidence bounds, and every seat plays for its own score. Each walk adds
+one move to the tree and ends in a rollout. With an `estimate`, that stops when the seat's next turn begins, and the
+estimate scores the table there. With none, it is random and goes on to the end.
 """
 
 from collections.abc import Hashable, Sequence
-from math import log, sqrt
+from math import isqrt, log, sqrt
 from random import Random
 
-from referee.bots.lookahead import (
-    LONGEST_ROLLOUT,
-    active,
-    fork,
-    has_estimate,
-    keys,
-    make,
-    outcome,
-    question,
-    sample_cost,
-    settle,
-)
+from referee.bots.lookahead import LONGEST_ROLLOUT, has_estimate, keys, outcome, sample_cost
+from referee.bots.rollout import Habits, Line
 from referee.bots.situation import Option, Situation
-from referee.game import State
+from referee.game import Move, State
 
 WALKS = 200
-# A walk with a rollout is taken to cost as much as this many tries of a move.
-_ROLLOUT_COST = 6
-# An estimate has no known scale, so these two are in units of the typical score that the search has seen.
+# A walk is taken to cost as much as this many tries of a move.
+_WALK_COST = 6
+# In units of the typical score that the search has seen, as neither an estimate nor a payoff has a known scale.
 _EXPLORATION = 0.7
-_WORTH_OF_A_PAYOFF = 4.0
-# How much a move is judged by the best that follows it, beside the mean of all that was tried after it.
-_TRUST_IN_BEST = 0.6
+# The largest payoff is worth this many times the largest change in the estimate.
+_WORTH_OF_A_PAYOFF = 2.0
+# What is left of a payoff for each decision before it, so that a win now is better than a win later.
+_PATIENCE = 0.995
+# With an estimate, the tree admits the next best move after this many visits, then four times as many, nine times...
+_WIDENING = 12
 
 
 class _Edge:
     """A move of one seat. `offers` counts the walks in which it was legal, which differs from sample to sample."""
 
-    __slots__ = ("below", "best", "offers", "seat", "total", "visits")
+    __slots__ = ("below", "gains", "offers", "payoffs", "seat", "visits")
 
-    def __init__(self, seat: int, offers: int) -> None:
+    def __init__(self, seat: int, offers: int = 0) -> None:
         self.seat = seat
         self.offers = offers
         self.visits = 0
-        self.total = self.best = 0.0
+        self.gains = self.payoffs = 0.0
         self.below: dict[Hashable, _Edge] = {}
-
-    @property
-    def worth(self) -> float:
-        return _TRUST_IN_BEST * self.best + (1 - _TRUST_IN_BEST) * self.total / self.visits
 
 
 class SearchBot:
@@ -61,97 +52,107 @@ class SearchBot:
         self._rng.shuffle(options)
         if len(options) == 1 or (sample := situation.sample(self._rng)) is None:
             return options[0]
-        search = _Search(situation, sample, options, self._rng)
-        # Where moves are few, each gets a fair share first. A slow start would otherwise never be looked into.
-        fair = self._walks // len(options) ** 2 * len(options)
-        for walk in range(self._walks):
-            search.walk(walk % len(options) if walk < fair else None)
-        return search.best()
+        search = _Search(situation, sample, self._rng)
+        edges = {option: _Edge(situation.seat) for option in options}
+        left = self._walks
+        for rounds in range((len(options) - 1).bit_length(), 0, -1):
+            for _ in range(max(1, left // rounds // len(options))):
+                for option in options:
+                    search.walk(option, edges[option])
+                left -= len(options)
+            options.sort(key=lambda option: -search.worth(edges[option]))
+            del options[(len(options) + 1) // 2 :]
+        return options[0]
 
 
 class _Search:
-    def __init__(self, situation: Situation, sample: State, options: list[Option], rng: Random) -> None:
-        self._situation, self._options, self._rng = situation, options, rng
-        self._seat, self._turn, self._guided = situation.seat, active(sample), has_estimate(sample)
-        self._question = question(sample)
-        self._root: dict[Hashable, _Edge] = {}
-        self._walks = 0
+    def __init__(self, situation: Situation, sample: State, rng: Random) -> None:
+        self._situation, self._seat, self._rng = situation, situation.seat, rng
+        self._habits = Habits(sample.game.seats, rng) if has_estimate(sample) else None
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
-        self._deals: list[tuple[State, list[int], bytes]] = [self._deal_of(sample)]
+        self._deals = [self._deal_of(sample)]
         self._samples = 1
-        self._walks_a_sample = sample_cost(sample) if self._guided else 1 + sample_cost(sample) // _ROLLOUT_COST
+        self._walks_a_sample = 1 + sample_cost(sample) // _WALK_COST
+        self._walks = 0
         self._squares = 0.0
-        # The typical score and the largest payoff so far.
-        self._scale = self._stakes = 1.0
-        self._turn_goes_on = False
+        self._largest_gain = self._largest_payoff = 1.0
+        self._turns_are_long = False
 
-    def best(self) -> Option:
-        tried = [option for option in self._options if option in self._root]
-        return max(tried, key=lambda option: (self._root[option].visits, self._root[option].worth))
+    def worth(self, edge: _Edge) -> float:
+        return self._score(edge.gains, edge.payoffs) / edge.visits
 
-    def walk(self, index: int | None) -> None:
-        """Through the option at this index, or with None through the most promising."""
-        if index is None:
-            index, edge = self._select(self._root, self._options, self._seat)
-        else:
-            edge = self._root.setdefault(self._options[index], _Edge(self._seat, 0))
-            edge.offers = self._walks + 1
-        sample, before, luck = self._deal(edge.visits)
-        state, path = fork(sample, luck), [edge]
-        make(state, self._seat, self._options[index], self._rng)
-        while edge.visits and state.result is None and not self._at_horizon(state):
+    def walk(self, option: Option, first: _Edge) -> None:
+        sample, before, luck = self._deal(first.visits)
+        line, path = Line(sample, luck, self._seat), [first]
+        state = line.state
+        line.begin(option, self._rng)
+        while path[-1].visits and state.result is None and not self._at_horizon(line):
             seat = state.to_act[0]
             moves = state.legal_moves(seat)
             index = 0
             if len(moves) > 1:
-                index, edge = self._select(edge.below, keys(moves), seat)
+                index, edge = self._select(path[-1], self._admitted(path[-1], state, seat, moves), seat)
                 path.append(edge)
-            state.apply(seat, moves[index])
-        if self._guided:
-            settle(state, self._seat, self._turn, self._rng)
-            self._turn_goes_on |= len(path) == 1 and state.result is None and active(state) == self._turn
+            line.play(seat, moves[index])
+        if self._habits:
+            self._habits.finish_round(line)
+            if not first.visits:
+                self._turns_are_long |= state.decisions - sample.decisions > sample.game.seats
         else:
             state.playout(self._rng, LONGEST_ROLLOUT)
-        self._learn(path, state, before)
+        self._learn(path, state, before, _PATIENCE ** (state.decisions - sample.decisions))
 
-    def _at_horizon(self, state: State) -> bool:
-        """In a turn of several moves, neither the seat's next phase nor the others' next turn is searched.
+    def _at_horizon(self, line: Line) -> bool:
+        """Where a turn has several moves, the tree stays within one round.
 
-        Only the lines that end this phase early would reach them, and those lines alone would gain or lose by it.
+        Only the lines that end their turn early would reach the next, and those lines alone would gain or lose by it.
         """
-        if not self._turn_goes_on:
+        if not self._habits or not line.round_is_over():
             return False
-        return active(state) != self._turn or (self._seat in state.to_act and question(state) != self._question)
+        if not self._turns_are_long:
+            line.begin_another_round()
+        return line.round_is_over()
 
-    def _learn(self, path: list[_Edge], state: State, before: list[int]) -> None:
-        gains = {seat: (state.estimate(seat) or 0) - before[seat] for seat in {edge.seat for edge in path}}
-        self._walks += 1
-        self._squares += (gains[self._seat] if self._guided else outcome(state, self._seat)) ** 2
-        self._scale = sqrt(self._squares / self._walks) or 1.0
-        self._stakes = max(self._stakes, abs(outcome(state, self._seat)))
-        payoff = _WORTH_OF_A_PAYOFF * self._scale / self._stakes if self._guided else 1.0
-        for edge in reversed(path):
-            edge.visits += 1
-            edge.total += gains[edge.seat] + payoff * outcome(state, edge.seat)
-            edge.best = edge.total / edge.visits
-            if self._guided:
-                edge.best = max([edge.best, *(below.best for below in edge.below.values() if below.seat == edge.seat)])
+    def _admitted(self, above: _Edge, state: State, seat: int, moves: Sequence[Move]) -> list[tuple[int, Hashable]]:
+        """The moves that the tree may follow here, each with its index."""
+        admitted = list(enumerate(keys(moves)))
+        if self._habits:
+            merits = self._habits.merits(state, seat, moves)
+            admitted.sort(key=lambda move: merits[move[0]], reverse=True)
+            del admitted[1 + isqrt(above.visits // _WIDENING) :]
+        return admitted
 
-    def _select(self, edges: dict[Hashable, _Edge], legal: Sequence[Hashable], seat: int) -> tuple[int, _Edge]:
+    def _select(self, above: _Edge, admitted: list[tuple[int, Hashable]], seat: int) -> tuple[int, _Edge]:
         """A move that is not in the tree yet, or else the one with the highest upper confidence bound."""
-        untried = [index for index, key in enumerate(legal) if key not in edges]
-        if untried:
-            found = self._rng.choice(untried)
-            edges[legal[found]] = _Edge(seat, len(legal))
-        else:
-            found, highest, exploration = 0, float("-inf"), _EXPLORATION * self._scale
-            for index, key in enumerate(legal):
-                edge = edges[key]
-                edge.offers += 1
-                bound = edge.worth + exploration * sqrt(log(edge.offers) / edge.visits)
-                if bound > highest:
-                    found, highest = index, bound
-        return found, edges[legal[found]]
+        edges = above.below
+        if untried := [(index, key) for index, key in admitted if (seat, key) not in edges]:
+            index, key = self._rng.choice(untried)
+            edges[seat, key] = _Edge(seat, len(admitted))
+            return index, edges[seat, key]
+        exploration = _EXPLORATION * (sqrt(self._squares / self._walks) or 1.0)
+        offered = [(index, edges[seat, key]) for index, key in admitted]
+        for _, edge in offered:
+            edge.offers += 1
+        return max(offered, key=lambda one: self.worth(one[1]) + exploration * sqrt(log(one[1].offers) / one[1].visits))
+
+    def _learn(self, path: list[_Edge], state: State, before: list[int], patience: float) -> None:
+        seats = {edge.seat for edge in path}
+        gains = {seat: 0 if state.result else (state.estimate(seat) or 0) - before[seat] for seat in seats}
+        payoffs = {seat: outcome(state, seat) * patience for seat in seats}
+        for edge in path:
+            edge.visits += 1
+            edge.gains += gains[edge.seat]
+            edge.payoffs += payoffs[edge.seat]
+        gain, payoff = gains[self._seat], payoffs[self._seat]
+        self._largest_gain = max(self._largest_gain, abs(gain))
+        self._largest_payoff = max(self._largest_payoff, abs(payoff))
+        self._walks += 1
+        self._squares += self._score(gain, payoff) ** 2
+
+    def _score(self, gain: float, payoff: float) -> float:
+        if not self._habits:
+            return payoff
+        return gain + payoff * _WORTH_OF_A_PAYOFF * self._largest_gain / self._largest_payoff
 
     def _deal(self, number: int) -> tuple[State, list[int], bytes]:
         if number == len(self._deals):
