@@ -113,3 +113,31 @@ rule main:
         ask active: turn
     finish over paying [score]
 """
+
+# A turn has three moves. A raid scores most, but the other seat can answer it with the last move of its own turn.
+RAID = """
+game "Raid"
+seats 2
+var Seat.score = 0
+var Seat.exposed = false
+var made = 0
+decision turn "Farm, raid or ambush."
+move farm in turn:
+    me.score += 1
+move raid in turn:
+    me.score += 3
+    me.exposed = true
+move ambush in turn:
+    require open: made == 2 and next(me).exposed else "There is nobody to ambush."
+    me.score += 20
+def estimate(me: Seat) = me.score - next(me).score
+rule main:
+    repeat 40:
+        made = 0
+        active.exposed = false
+        repeat 3:
+            ask active: turn
+            made += 1
+        active = next(active)
+    finish over paying [seat.score for seat in seats]
+"""

@@ -5,7 +5,7 @@ import pytest
 
 from referee import ALL_SEEING, ResampleError, State, UsageError
 from referee.bots import BOT_NAMES, make_bot, play, play_decision
-from tests.bots.small_games import BASKET, COIN, DIE, HARVEST, NIM, SEALED, bundled, written
+from tests.bots.small_games import BASKET, COIN, DIE, HARVEST, NIM, RAID, SEALED, bundled, written
 
 QUICK = ("random", "greedy:2", "mcts:12")
 GAMES = ("kuhn_poker", "leduc_poker", "goofspiel", "hearts", "kn_beta46")
@@ -105,6 +105,14 @@ def test_random_is_uniform_over_the_legal_moves():
 def test_greedy_maximises_the_estimate_one_move_ahead_and_mcts_looks_further():
     assert played(written(HARVEST), ["greedy"], 1).result.payoffs == (4,)
     assert played(written(HARVEST), ["mcts"], 1).result.payoffs == (10,)
+
+
+@pytest.mark.parametrize(("name", "move"), [("greedy", "raid"), ("mcts", "farm")])
+def test_only_mcts_sees_the_end_of_the_other_seats_turn(name, move):
+    state = written(RAID).start(1)
+    state.submit(0, "farm")
+    state.submit(0, "farm")
+    assert {play_decision(make_bot(name, seed), state, 0)[0] for seed in range(5)} == {move}
 
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
