@@ -10,7 +10,7 @@ from referee.simulate import Lineup, simulate
 from referee.simulate.intervals import share
 
 # The bots and KN's estimate were tuned on other games than this seed's.
-SEED = 81_530
+SEED = 27_914
 GREEDY, MCTS = f"greedy:{greedy.TRIALS}", f"mcts:{mcts.WALKS}"
 PAIRINGS = ((GREEDY, "random", 0.70), (MCTS, GREEDY, 0.55), (MCTS, "random", 0.85))
 
