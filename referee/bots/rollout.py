@@ -1,4 +1,4 @@
-"""How a search plays on where it has no tree: each seat makes the move that did most for its estimate when first tried."""
+"""How a search plays on past its tree: each seat makes the move that did most for its estimate when first tried."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
