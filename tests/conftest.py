@@ -1,6 +1,13 @@
 import os
+import signal
 
 import pytest
+
+
+def pytest_configure():
+    # A run in the background inherits an ignored SIGINT, and would hand that on to the commands that tests interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -116,10 +116,8 @@ def test_a_lost_item_is_an_error_unless_the_caller_stands_in_for_it():
 
 def stop_a_hanging_run(folder, stop, scheduler=None, workers=2):
     script = f"""
-import signal
 from referee.executor import Executor
 from tests.test_executor import hang_with_a_child
-signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     with Executor(2, {scheduler!r}) as executor:
         list(executor.map(hang_with_a_child, [{str(folder)!r}] * 9))

@@ -115,8 +115,6 @@ def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted
         stdout=subprocess.PIPE,
         stderr=theirs,
         env=os.environ | {"TERM": "xterm", "NO_COLOR": "1", "COLUMNS": "100"},
-        # A test run in the background inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             os.close(theirs)

@@ -66,7 +66,7 @@ def test_keys_buttons_the_timeline_and_the_story_all_step(show):
     steps = [("ArrowRight", 1), ("ArrowRight", 2), ("ArrowLeft", 1), ("End", 8), ("ArrowRight", 8), ("Home", 0)]
     for key, move in steps:
         tab.keyboard.press(key)
-        assert tab.url.endswith(f"#move={move}&view=all")
+        assert tab.evaluate("location.hash") == f"#move={move}&view=all"  # `tab.url` lags behind the page.
     tab.click("#forward")
     assert tab.inner_text("#link") == "Move 1 of 8"
     tab.locator("#slider").fill("4")
