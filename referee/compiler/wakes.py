@@ -48,7 +48,7 @@ def wakes_of(layout: Layout, wins: list[Function]) -> Wakes:
                 names.update(wakes.zones)
         for name in names:
             wakes.zones[name] |= 1 << number
-        if not gate and (mark := _mark(win.body.args[-1].args[0])):
+        if not gate and (mark := _mark(_condition(win))):
             marks = wakes.marks.setdefault(mark.args[0].data, [])
             marks += [(mark.code, mark.args[1].data, 1 << number)] if len(marks) < _MOST_MARKS else []
     return wakes
@@ -68,8 +68,13 @@ def keep_awake(check: Function, wins: list[Function], seats: int) -> None:
     check.body = ir.block(*lines[:at], ir.let(dirty, ir.read(DIRTY)), lines[at], *keeping, *lines[at + 1 :])
 
 
+def _condition(win: Function) -> Op:
+    """What the win's last statement returns."""
+    return win.body.args[-1].args[0]
+
+
 def _gate(win: Function) -> Op | None:
-    test = win.body.args[-1].args[0]
+    test = _condition(win)
     while test.code == "same":
         test = test.args[0]
     parts = test.args if test.code == "and" else (test,)

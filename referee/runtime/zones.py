@@ -47,7 +47,7 @@ class Zones:
         self._facts = tuple(facts[family] for family in layout.zones)
         self._hosts = layout.zone_hosts
         self._card_wakes = tuple(card_wakes.get(card, 0) for card in range(len(layout.cards)))
-        # What each zone wakes, or None unless it is simple to deal from, and to deal to.
+        # What each zone wakes, or None unless it is simple to deal from.
         self._piles = tuple(woken if shuffled and not forgets else None for woken, forgets, shuffled, *_ in self._facts)
         # Whether each zone is simple to leave, and for which cards it is simple to enter.
         self._open = tuple(not (woken or forgets or shuffled) for woken, forgets, shuffled, *_ in self._facts)
@@ -56,11 +56,9 @@ class Zones:
             none if shuffled or family.owner == "card" else holds or every
             for _, _, shuffled, holds, _, family in self._facts
         )
-        self._wakes = tuple(facts[0] for facts in self._facts)
-        self._plain = tuple(
-            woken if not shuffled and holds is None and family.owner != "card" else None
-            for woken, _, shuffled, holds, _, family in self._facts
-        )
+        self._wakes = tuple(woken for woken, *_ in self._facts)
+        # What each zone wakes, or None unless it is simple for every card to enter.
+        self._plain = tuple(self._wakes[zone] if takes is every else None for zone, takes in enumerate(self._takes))
 
     def put(self, table: Table, card: int, zone: int, how: int = 0) -> None:
         where, zones = table[WHERE], table[ZONES]
