@@ -152,12 +152,10 @@ def test_hostile_files_are_refused_for_what_they_are_under_a_small_memory_cap(fo
 
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_a_report_of_what_was_done(folder):
     ours, theirs = pty.openpty()
-    script = "import sys; from referee.cli.main import main; sys.exit(main(['audit', '--json', *['logs'] * 9000]))"
+    words = [*REFEREE, "audit", "--json", *["logs"] * 9000]
     with (
         open("report.json", "wb") as report,
-        subprocess.Popen(
-            [sys.executable, "-c", script], stdout=report, stderr=theirs, env=os.environ | {"TERM": "xterm"}
-        ) as audit,
+        subprocess.Popen(words, stdout=report, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as audit,
         open(ours, "rb", buffering=0) as terminal,
     ):
         os.close(theirs)
