@@ -6,6 +6,7 @@ from referee.game.game import Game, compile_sources, load
 from referee.game.moves import Card, Move
 from referee.game.state import State
 from referee.game.view import View
+from referee.runtime.budget import untimed
 from referee.runtime.chance import Chance
 from referee.runtime.events import Event
 from referee.runtime.eyes import ALL_SEEING
@@ -30,4 +31,5 @@ __all__ = [
     "complete_upload",
     "load",
     "rules_hash",
+    "untimed",
 ]

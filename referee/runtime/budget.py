@@ -1,7 +1,9 @@
 """How a game ends from inside its rules, and the budgets that stop rules that would not."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from referee import limits
@@ -10,6 +12,8 @@ from referee.runtime.slots import DEADLINES, DEPTH, STEPS, TICKS, Table
 # Generated code counts by itself, and calls in here only past these counts.
 FREE_STEPS = 64
 FREE_TICKS = 16
+
+_timed = ContextVar("timed", default=True)
 
 
 class Over(Exception):
@@ -22,6 +26,16 @@ class RuleFault(Exception):
 
 class GuardFault(RuleFault):
     """The rules took too much processor time. Unlike other faults, this depends on the machine."""
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Switches the time guard off, for playing again moves that were accepted once. The caller bounds the work."""
+    token = _timed.set(False)
+    try:
+        yield
+    finally:
+        _timed.reset(token)
 
 
 def fault(message: str) -> NoReturn:
@@ -49,7 +63,7 @@ def _watch_clock(table: Table, which: int, *, first: bool) -> None:
         deadlines = list(table[DEADLINES])
         deadlines[which] = now + limits.GUARD_SECONDS
         table[DEADLINES] = tuple(deadlines)
-    elif now > table[DEADLINES][which]:
+    elif now > table[DEADLINES][which] and _timed.get():
         raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
 
 
