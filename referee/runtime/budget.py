@@ -1,5 +1,6 @@
 """How a game ends from inside its rules, and the budgets that stop rules that would not."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ from referee.runtime.slots import DEADLINES, DEPTH, STEPS, TICKS, Table
 FREE_STEPS = 64
 FREE_TICKS = 16
 
-_timed = ContextVar("timed", default=True)
+# The seconds that the rules may work past the guard's deadline.
+_grace = ContextVar("grace", default=0.0)
 
 
 class Over(Exception):
@@ -29,13 +31,16 @@ class GuardFault(RuleFault):
 
 
 @contextmanager
-def untimed() -> Iterator[None]:
-    """Switches the time guard off, for playing again moves that were accepted once. The caller bounds the work."""
-    token = _timed.set(False)
+def untimed(backstop: float = math.inf) -> Iterator[None]:
+    """Switches the time guard off, for playing again moves that were accepted once.
+
+    The caller bounds the work, or gives a `backstop`: the seconds after which the guard stops a decision all the same.
+    """
+    token = _grace.set(max(backstop - limits.GUARD_SECONDS, _grace.get()))
     try:
         yield
     finally:
-        _timed.reset(token)
+        _grace.reset(token)
 
 
 def fault(message: str) -> NoReturn:
@@ -63,7 +68,7 @@ def _watch_clock(table: Table, which: int, *, first: bool) -> None:
         deadlines = list(table[DEADLINES])
         deadlines[which] = now + limits.GUARD_SECONDS
         table[DEADLINES] = tuple(deadlines)
-    elif now > table[DEADLINES][which] and _timed.get():
+    elif now > table[DEADLINES][which] + _grace.get():
         raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
 
 
