@@ -74,6 +74,12 @@ def budget_of(args: argparse.Namespace) -> Budget:
     return Budget(args.cpu_seconds, args.memory_mb << 20)
 
 
+def given_up(why: str) -> str:
+    """Why a replay was not finished, with the flag that allows it more."""
+    flag = "--cpu-seconds" if "CPU time" in why else "--memory-mb" if "memory" in why else None
+    return f"the replay was given up: {why}" + (f". Allow more with {flag}" if flag else "")
+
+
 def run(args: argparse.Namespace) -> int:
     if args.json and args.csv:
         raise UsageError("give --json or --csv, not both")
@@ -82,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
     total = sum(1 for _ in find_logs(args.logs))
     expected = replace(_expected(args), any_receipt=total > 1)
     printer = _Json() if args.json else _Csv() if args.csv else _Text(in_full=total == 1)
-    counts = Counter(valid=0, invalid=0, unreadable=0)
+    counts = Counter(valid=0, invalid=0, unreadable=0, not_judged=0)
     unused = list(expected.receipts) if expected.any_receipt else []
     interrupted = False
     try:
@@ -91,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
                 find_logs(args.logs), expected, executor, sys.stdin.buffer if "-" in args.logs else None
             ):
                 printer.add(report)
-                counts["unreadable" if report.unreadable else "valid" if report.verdict.valid else "invalid"] += 1
+                counts[_standing(report)] += 1
                 unused = [receipt for receipt in unused if receipt.body["match"] != report.verdict.header.get("match")]
                 advance(1)
     except KeyboardInterrupt:
@@ -107,7 +113,7 @@ def run(args: argparse.Namespace) -> int:
     if interrupted:
         complain(f"interrupted after {counts.total():,} of {total:,} logs")
         return 130
-    return 2 if counts["unreadable"] else 1 if counts["invalid"] or unused else 0
+    return 2 if counts["unreadable"] or counts["not_judged"] else 1 if counts["invalid"] or unused else 0
 
 
 def _expected(args: argparse.Namespace) -> Expected:
@@ -122,8 +128,16 @@ def _expected(args: argparse.Namespace) -> Expected:
     return replace(expected, sources=tuple(game.sources), options=dict(game.options))
 
 
+def _standing(report: Report) -> str:
+    verdict = report.verdict
+    if report.unreadable:
+        return "unreadable"
+    return "valid" if verdict.valid else "not_judged" if verdict.given_up and not verdict.problems else "invalid"
+
+
 def _entry(report: Report) -> dict[str, Any]:
-    return {"path": report.path, **report.verdict.to_json(), "error": report.unreadable or None}
+    error = report.unreadable or (report.verdict.given_up and given_up(report.verdict.given_up))
+    return {"path": report.path, **report.verdict.to_json(), "error": error or None}
 
 
 def _line(text: str) -> None:
@@ -145,7 +159,9 @@ class _Text:
         first = verdict.first_problem
         if first is not None:
             _line(f"{report.path}: NOT VALID: {first[1]} [{first[0]}]")
-        elif self._in_full:
+        if verdict.given_up:
+            _line(f"{report.path}: {'moves ' * bool(first)}not judged: {given_up(verdict.given_up)}")
+        elif first is None and self._in_full:
             _line(f"{report.path}: valid")
         if not self._in_full:
             return
@@ -162,9 +178,8 @@ class _Text:
 
     def close(self, summary: dict[str, Any]) -> None:
         if not self._in_full:
-            _line(
-                f"{summary['valid']:,} valid, {summary['invalid']:,} not valid, {summary['unreadable']:,} unreadable."
-            )
+            counts = "{valid:,} valid, {invalid:,} not valid, {unreadable:,} unreadable"
+            _line((counts + (", {not_judged:,} not judged." if summary["not_judged"] else ".")).format(**summary))
         if self._unproven:
             _line("Still unproven:")
         for doubt, count in self._unproven.items():

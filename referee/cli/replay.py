@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from referee.cli.arguments import add_json, add_overlays, load_game, options_of, whole_number
-from referee.cli.audit import add_budget, budget_of
+from referee.cli.audit import add_budget, budget_of, given_up
 from referee.cli.output import complain, print_json, say
-from referee.errors import RefereeError, UsageError
+from referee.errors import UsageError
 from referee.executor import Executor
-from referee.game import Game, Source, bundled_names, compile_sources, complete_upload
+from referee.game import Game, Source, bundled_names, compile_sources, complete_upload, untimed
 from referee.replay.compare import Difference, compare
 from referee.replay.page import page
 from referee.replay.reading import read_file, read_stream
@@ -56,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
     data = read_stream(sys.stdin.buffer) if args.log == "-" else read_file(args.log)
     story, lines, more = (_compare if comparing else _draw if args.html is not None else _tell)(args, data)
     verdict, damage = story.verdict, story.damage
+    if verdict.given_up:
+        raise UsageError(printable(f"{args.log}: {given_up(verdict.given_up)}"))
     if args.json:
         print_json(verdict.to_json() | more | {"error": damage and str(damage)})
     else:
@@ -133,10 +135,15 @@ def _on_top(files: list[tuple[str, bytes]], bundled: list[str], settings: dict[s
 
 def _under_budget(args: argparse.Namespace, work: Callable[[bytes], Result], data: bytes) -> Result:
     def lost(_: bytes, why: str) -> Result:
-        raise RefereeError(printable(f"{args.log}: the replay was given up: {why}"))
+        raise UsageError(printable(f"{args.log}: {given_up(why)}"))
 
     with Executor(1, budget=budget_of(args)) as executor:
-        return next(executor.map(work, [data], lost))
+        return next(executor.map(partial(_untimed, work), [data], lost))
+
+
+def _untimed(work: Callable[[bytes], Result], data: bytes) -> Result:
+    with untimed():
+        return work(data)
 
 
 def _heading(story: Story) -> list[str]:

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from referee import limits
-from referee.game import LANGUAGE_VERSION, Game, Source, rules_hash
+from referee.game import LANGUAGE_VERSION, Game, Source, rules_hash, untimed
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import chance_key, chance_values, commitment_to
-from referee.replay.proceedings import Proceedings, Told, Viewer
+from referee.replay.proceedings import Overran, Proceedings, Told, Viewer
 from referee.replay.reading import records_in
 from referee.replay.receipts import Receipt, ReceiptCheck
 from referee.replay.records import LogError, Order, Record, brief, check_record
 from referee.replay.rerun import Rerun, embedded_game
 from referee.replay.signing import COMMITMENT_PREFIX, SEAL_PREFIX, Commitment, verifies
 from referee.replay.verdict import PASSED, Verdict
+
+# The processor time after which one move of a replay is given up. A server allows a small part of this.
+_BACKSTOP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ def audit_log(
     audit = _Audit(expected or Expected(), onlooker, run_rules)
     line = None
     try:
-        for line, record in records_in(data):
-            check_record(record)
-            audit.feed(line, record)
+        with untimed(_BACKSTOP_SECONDS):
+            for line, record in records_in(data):
+                check_record(record)
+                audit.feed(line, record)
         if line is None:
             raise LogError("the file is empty")
     except LogError as error:
@@ -107,7 +111,13 @@ class _Audit:
             self._sealed = True
             self._make("self_signed", line, self._check_seal, record, before)
         elif self._replaying and self._rerun is not None:
-            self._play(self._rerun, line, record)
+            try:
+                self._play(self._rerun, line, record)
+            except Overran as error:
+                lack = "memory" if "memory" in error.fault["message"] else "CPU time"
+                place = "{file}:{line}".format(**error.fault)
+                verdict.given_up = f"at line {line}, the rule at {place} ran out of {lack}"
+                self._rerun = None
 
     def finish(self, last_line: int) -> None:
         verdict, header = self.verdict, self.verdict.header
@@ -267,6 +277,10 @@ def _check_rules(sources: Sequence[Source], options: Record, expected: Expected)
     theirs, ours = ({source.name: source.text for source in files} for files in (sources, expected.sources))
     if len(sources) == len(ours) == 1:  # The name of a file that stands alone has no effect.
         ours = {sources[0].name: expected.sources[0].text}
+    renamed = {}
+    for name in sorted(theirs.keys() - ours.keys()):
+        if alike := [other for other in sorted(ours.keys() - theirs.keys()) if ours[other] == theirs[name]]:
+            renamed[name], ours[name] = alike[0], ours.pop(alike[0])
     for name in sorted(theirs.keys() | ours.keys()):
         if name not in ours:
             raise LogError(f"the log has the rule file {brief(name)}, which was not expected")
@@ -279,3 +293,9 @@ def _check_rules(sources: Sequence[Source], options: Record, expected: Expected)
     for name, value in (expected.options or {}).items():
         if canonical(options.get(name)) != canonical(value):
             raise LogError(f"the option {name} is {brief(options.get(name))}, and {brief(value)} was expected")
+    if renamed:
+        names = ", and ".join(f"{brief(name)} for {brief(other)}" for name, other in renamed.items())
+        raise LogError(
+            f"only a file's name differs: the log has {names}, with the same text. "
+            "Names set the order of house rules, so give your copy the log's name and audit again"
+        )

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 from referee.errors import UsageError
 from referee.executor import Budget, Executor
+from referee.game import untimed
 from referee.replay.audit import Expected, audit_log
 from referee.replay.reading import read_file, read_stream
-from referee.replay.records import LogError
 from referee.replay.verdict import Verdict
 
 # The same as the server gives an upload by default.
@@ -55,7 +55,7 @@ def audit_logs(
 
     def lost(log: LogFile, why: str) -> Report:
         report = _judge(expected, log, run_rules=False)
-        report.verdict.fail("moves_legal", LogError(f"the replay was given up: {why}"))
+        report.verdict.given_up = why
         return report
 
     remote = executor.scheduler is not None
@@ -98,11 +98,12 @@ def _judge(expected: Expected, log: LogFile, run_rules: bool = True) -> Report:
     except UsageError as error:
         return Report(log.path, Verdict(), str(error))
     try:
-        return Report(log.path, audit_log(data, expected, run_rules=run_rules))
+        with untimed():
+            return Report(log.path, audit_log(data, expected, run_rules=run_rules))
     except MemoryError:
         raise
     except Exception as error:
         # A fault of ours that this log brings out must not keep the other logs from being judged.
         verdict = audit_log(data, expected, run_rules=False) if run_rules else Verdict()
-        verdict.fail("moves_legal", LogError(f"Referee itself failed on this log: {error!r:.200}"))
+        verdict.given_up = f"Referee itself failed on this log: {error!r:.200}"
         return Report(log.path, verdict)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from referee.errors import IllegalMove
-from referee.game import LANGUAGE_VERSION, Game, Source, State
+from referee.game import LANGUAGE_VERSION, Game, Source, State, untimed
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import chance_key
 from referee.replay.proceedings import Overran, Proceedings, Told, Viewer
@@ -95,14 +95,15 @@ class Match:
         return Step([line], self._proceedings.take_told())
 
     def follow(self, line: str) -> Step:
-        """Do what a stored line says."""
+        """Do what a stored line says. It was accepted once, so it is not timed again."""
         record = orjson.loads(line)
         stated = record.pop("hash")
         digest = link(self._hash, record)
         if digest.hex() != stated:
             raise LogError("a stored record does not follow from the one before it")
         if record["type"] not in ("header", "result", "seal"):
-            self._proceedings.redo(record)
+            with untimed():
+                self._proceedings.redo(record)
         self._hash = digest
         self._size += len(line.encode()) + 1
         if record["type"] == "header":

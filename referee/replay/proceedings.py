@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
-from referee.errors import IllegalMove
+from referee.errors import IllegalMove, RefereeError
 from referee.game import ALL_SEEING, Game, State
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import ENTROPY_BYTES
@@ -36,11 +36,15 @@ _ABORT_WORDS = {
 _WORDING = ("text", "detail")
 
 
-class Overran(Exception):
-    """The engine's guard on CPU time cut a move short. That cannot be reproduced, so it is logged as an abort."""
+class Overran(RefereeError):
+    """The rules ran out of time or memory in a move. A replay would not, so a live match logs it as an abort."""
 
     def __init__(self, fault: Record) -> None:
+        super().__init__(fault)
         self.fault = fault
+
+    def __str__(self) -> str:
+        return "{file}:{line}: {message}".format(**self.fault)
 
 
 class Proceedings:
@@ -116,8 +120,10 @@ class Proceedings:
         # Starting without a promised reveal would let the organiser choose among deals by dropping one.
         if self.phase != "revealing" or self.waiting:
             raise IllegalMove("not_now", "Play starts once, when every seat has joined and all entropy is revealed.")
-        self.state = self._deal()
-        return self._played(self.state, {"type": "start"})
+        state = self._deal()
+        record = self._played(state, {"type": "start"})
+        self.state = state
+        return record
 
     def submit_index(self, seat: int, index: int, picks: Sequence[int]) -> Record:
         state = self._in_play(seat)
@@ -188,9 +194,6 @@ class Proceedings:
             broken = f"requirement `{error.requirement}`" if error.requirement else error.code
             message = f"{whose}{what} is illegal: {error.message} ({broken})"
             raise LogError(message, rule=error.requirement or error.code) from None
-        except Overran as error:
-            place = f"{error.fault['file']}:{error.fault['line']}"
-            raise LogError(f"the rule at {place} went over its budget of CPU time") from None
         ours, theirs = made.get("chance"), record.get("chance")
         if not same_odds:
             ours, theirs = ([event["outcome"] for event in events or ()] for events in (ours, theirs))

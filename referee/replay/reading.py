@@ -45,7 +45,7 @@ def read_stream(stream: BinaryIO | gzip.GzipFile) -> bytes:
 def records_in(data: bytes) -> Iterator[tuple[int, Record]]:
     """Each line's number and its JSON object. Raises LogError at the first line that is not one."""
     for number, line in enumerate(_lines(data), 1):
-        if line and not line.isspace():
+        if len(line) > LINE_BYTES or line.strip():
             try:
                 yield number, parse_object(line)
             except LogError as error:
@@ -125,9 +125,10 @@ def _lines(data: bytes) -> list[bytes]:
     if len(data) > LOG_BYTES:
         raise LogError(f"the log is larger than {LOG_BYTES >> 20} MiB")
     data = as_utf8(data)
-    if max(data.count(b"\n"), data.count(b"\r")) > LOG_LINES:
+    # Counting comes first, since a list of the lines of a file of line ends is eight times its size.
+    if max(data.count(b"\n"), data.count(b"\r")) > LOG_LINES or len(lines := data.splitlines()) > LOG_LINES:
         raise LogError(f"the log has more than {LOG_LINES:,} lines")
-    return data.splitlines()
+    return lines
 
 
 def _check_depth(value: Any) -> None:

@@ -38,6 +38,8 @@ class Verdict:
     names: dict[int, str] = field(default_factory=dict)
     seats_with_entropy: list[int] = field(default_factory=list)
     outside_rulings: int = 0
+    # Why the replay was not finished, if that is no fault of the log's. The checks that need it are then not made.
+    given_up: str = ""
 
     @property
     def valid(self) -> bool:
@@ -91,6 +93,7 @@ class Verdict:
                 {"check": check, "line": error.line, "rule": error.rule, "message": error.message}
                 for check, error in problems
             ],
+            "given_up": self.given_up or None,
             "unproven": self.unproven,
             **{name: self.header.get(name) for name in ("match", "game", "rules_hash", "key", "fixed_seed")},
             "names": [self.names.get(seat, "") for seat in range(max(self.names, default=-1) + 1)],

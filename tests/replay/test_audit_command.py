@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from referee.game import Source, rules_hash
+from referee.game import Source, load, rules_hash
 from referee.replay.bulk import BUDGET
 from referee.service.settings import Limits
 from tests.replay.matches import DUEL, FORGER, ORGANISER, TIME, command, eventful, forged, game_of, records_of, seated
@@ -117,7 +117,7 @@ def test_a_logs_rules_get_the_budgets_of_an_upload():
     assert (BUDGET.cpu_seconds, BUDGET.memory_bytes >> 20) == (Limits().worker_seconds, Limits().worker_megabytes)
 
 
-def test_rules_that_take_too_long_are_cut_off_and_the_other_checks_still_made(folder, capsys):
+def test_rules_that_take_too_long_are_not_judged_and_the_report_names_the_flag(folder, capsys):
     cheap = 'game "Slow"\nseats 2\nvar n = 0\ndecision turn\nmove go in turn:\n    repeat 1: n = (n * 7 + 1) % 1000\n'
     cheap += "rule main:\n    while true:\n        ask active: turn\n"
     table = seated(game_of(cheap, "slow")).play(3000)
@@ -128,12 +128,35 @@ def test_rules_that_take_too_long_are_cut_off_and_the_other_checks_still_made(fo
     (folder / "slow.jsonl").write_bytes(forged(records))
     status, out, _ = command(capsys, "audit", "slow.jsonl", "logs/a.jsonl", "--cpu-seconds", 2, "--json")
     slow, good = json.loads(out)["logs"]
-    assert (status, good["valid"], slow["checks"]["chain_intact"]) == (1, True, "passed")
-    assert [problem["message"] for problem in slow["problems"]] == [
-        "the replay was given up: it used more than 2 s of CPU time"
-    ]
+    assert (status, good["valid"], slow["valid"], slow["problems"]) == (2, True, False, [])
+    assert (slow["checks"]["chain_intact"], slow["checks"]["moves_legal"]) == ("passed", "not_made")
+    assert slow["error"].endswith("it used more than 2 s of CPU time. Allow more with --cpu-seconds")
     status, _, err = command(capsys, "replay", "slow.jsonl", "--cpu-seconds", 1)
-    assert status == 1 and "given up" in err
+    assert status == 2 and "Allow more with --cpu-seconds" in err
+
+
+@pytest.mark.slow
+def test_rules_that_need_more_memory_than_the_audit_has_are_not_judged(folder, capsys):
+    cheap = "seats 2\nvar n = 1\ndecision turn\nmove go in turn: n = dig(n to 9, 150)\nrule main: ask active: turn\n"
+    cheap += "def dig(held: [Int], left: Int) -> Int = if left > 0 then dig(n to 9, left - 1) else count(held)\n"
+    records = records_of(seated(game_of(cheap, "deep")).play().log)
+    records[1]["text"] = cheap.replace("n to 9", "n to 99000")
+    records[0]["rules_hash"] = rules_hash([Source("deep", records[1]["text"])])
+    (folder / "deep.jsonl").write_bytes(forged(records))
+    for word in ("audit", "replay"):
+        status, out, err = command(capsys, word, "deep.jsonl", "--memory-mb", 300)
+        assert status == 2 and "Allow more with --memory-mb" in out + err
+        assert "NOT VALID" not in out and "FAILED" not in out
+
+
+def test_the_same_house_rule_under_another_name_is_said_to_differ_only_in_its_name(folder, capsys):
+    for name in ("theirs", "mine"):
+        (folder / f"{name}.rules").write_text("extends leduc_poker\nvar extra = 0\n")
+    (folder / "log.jsonl").write_bytes(seated(load("theirs.rules")).play().log)
+    status, out, _ = command(capsys, "audit", "log.jsonl", "--rules", "mine.rules")
+    assert status == 1 and 'only a file\'s name differs: the log has "theirs" for "mine"' in out
+    (folder / "mine.rules").write_text("extends leduc_poker\nvar extra = 1\n")
+    assert "only a file's name" not in command(capsys, "audit", "log.jsonl", "--rules", "mine.rules")[1]
 
 
 def test_hostile_files_are_refused_for_what_they_are_under_a_small_memory_cap(folder, capsys):

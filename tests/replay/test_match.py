@@ -189,6 +189,33 @@ def test_a_move_that_the_cpu_guard_cuts_off_is_logged_as_an_abort_and_never_run_
     assert passes_with_receipts(table)
 
 
+def test_a_move_that_was_accepted_is_not_timed_again_by_an_audit_or_a_recovery(monkeypatch):
+    table = seated(game_of(TROUBLE.replace("1 to 300", "1 to total + 30")))
+    table.take(table.match.submit(0, "ponder", {}, TIME))
+    table.take(table.match.forfeit(0, "resignation", TIME))
+    monkeypatch.setattr(limits, "GUARD_SECONDS", 0.0)
+    assert passes_with_receipts(table)
+    again = Match(table.match.game, SECRET)
+    for line in table.lines:
+        again.follow(line)
+    assert again.result == table.match.result
+
+    monkeypatch.setattr("referee.replay.audit._BACKSTOP_SECONDS", 0.0)
+    verdict = audit_log(table.log)
+    assert (verdict.valid, verdict.problems, verdict.checks["moves_legal"]) == (False, {}, "not_made")
+    assert "ran out of CPU time" in verdict.given_up
+
+
+def test_a_choice_that_the_cpu_guard_cuts_off_is_logged_as_an_abort_and_not_as_a_refusal(monkeypatch):
+    costly = "count([a for a in 1 to 300 for b in 1 to total + 300 if a * b == 7]) >= 0"
+    rules = f"{TROUBLE}move keep(some in 1 to 3 pick 1) in turn:\n    require fine: 1 in some or {costly}\n"
+    table = seated(game_of(rules))
+    monkeypatch.setattr(limits, "GUARD_SECONDS", 0.0)
+    step = table.take(table.match.submit(0, "keep", [[2]], TIME))
+    assert json.loads(step.lines[0])["cause"] == "guard"
+    assert passes_with_receipts(table)
+
+
 def test_a_match_aborts_before_its_log_is_too_large_to_audit(monkeypatch):
     monkeypatch.setattr("referee.replay.match._FULL", 5000)
     table = seated(game_of(TROUBLE))

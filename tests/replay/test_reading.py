@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from referee.replay import audit_log
-from referee.replay.reading import parse_object
-from referee.replay.records import LINE_BYTES, LOG_BYTES, LOG_LINES
+from referee.replay.reading import parse_object, records_in
+from referee.replay.records import LINE_BYTES, LINE_CONTAINERS, LOG_BYTES, LOG_LINES, NESTING, LogError
 from tests.replay.matches import ORGANISER, as_log, eventful, first_of, forged, records_of, seated
 
 SAVED_AS = {
@@ -104,6 +104,26 @@ def test_a_damaged_line_is_named_with_its_cause(line, cause):
 )
 def test_a_file_that_cannot_be_a_log_is_refused_with_its_cause(make, cause):
     assert cause in audit_log(make()).problems["well_formed"].message
+
+
+@pytest.mark.parametrize(
+    ("limit", "make"),
+    [
+        (LOG_BYTES, lambda n: (b" " * 1023 + b"\n") * (n // 1024) + b" " * (n % 1024)),
+        (LOG_LINES, lambda n: b"\n" * (n - 1) + b"{}"),
+        (LOG_LINES, lambda n: b"\r\n" * n),
+        (LOG_LINES, lambda n: b"\n" * 9 + b"\r" * (n - 9)),
+        (LINE_BYTES, lambda n: b"{}".ljust(n) + b"\r\n"),
+        (LINE_BYTES, lambda n: b" " * n),
+        (LINE_CONTAINERS, lambda n: b'{"a":[' + b"[]," * (n - 2) + b'"["]}'),
+        (NESTING, lambda n: b'{"a":' * n + b"0" + b"}" * n),
+        (2**53 - 1, lambda n: b'{"a":-%d}' % n),
+    ],
+)
+def test_a_log_may_reach_each_limit_and_not_pass_it(limit, make):
+    list(records_in(make(limit)))
+    with pytest.raises(LogError):
+        list(records_in(make(limit + 1)))
 
 
 @pytest.mark.parametrize(
