@@ -2,23 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
 from referee.authoring.scenarios import Failure, Trial, trials
-from referee.authoring.secrecy import Leak, Secrecy, opening, traced
+from referee.authoring.secrecy import Leak, Secrecy, Step, opening, traced
 from referee.authoring.subject import Subject, is_test
 from referee.authoring.tracing import Point, Tracer
 from referee.compiler.build import build
 from referee.errors import Diagnostic, UsageError
-from referee.game import Fault, Game, State
+from referee.game import ALL_SEEING, Event, Fault, Game, State, untimed
 from referee.runtime.chance import seed_key
-from referee.runtime.program import FAULTS
+from referee.runtime.program import MACHINE_FAULTS
 
 # Random games stop once this many have been aborted, since each may have used a whole budget.
 _MOST_ABORTS = 10
+# Traced code is slower than what is served, so it has this many seconds for a move that the served code made in time.
+_TRACED_SECONDS = 30
 
 
 @dataclass
@@ -32,6 +35,14 @@ class Crash:
 
 
 @dataclass
+class Mismatch:
+    """A fault in Referee: after this many decisions, the served and the traced code had played a game differently."""
+
+    seed: int
+    decisions: int
+
+
+@dataclass
 class Findings:
     """`missed` is those of the author's `lines` that never ran, or never refused a move."""
 
@@ -40,6 +51,7 @@ class Findings:
     reasons: Counter[str] = field(default_factory=Counter)
     decisions: int = 0
     crashes: list[Crash] = field(default_factory=list)
+    mismatches: list[Mismatch] = field(default_factory=list)
     pairs: int = 0
     leaks: list[Leak] = field(default_factory=list)
     lines: int = 0
@@ -47,7 +59,7 @@ class Findings:
 
     @property
     def passed(self) -> bool:
-        return not (self.crashes or self.leaks or any(failure for _, failure in self.scenarios))
+        return not (self.crashes or self.mismatches or self.leaks or any(failure for _, failure in self.scenarios))
 
 
 def examine(
@@ -78,7 +90,10 @@ def _play(
     secrecy = Secrecy(tracer, Random(seeds.start))
     aborted: dict[tuple[str, int], list[tuple[int, Script]]] = {}
     for seed in seeds:
-        state, script = _random_game(marked, tracer, secrecy, seed)
+        shadow = _Shadow(marked, tracer, secrecy, seed)
+        state, script = _random_game(game, shadow, seed)
+        if shadow.mismatch:
+            findings.mismatches.append(shadow.mismatch)
         findings.decisions += state.decisions
         findings.reasons[state.result.reason if state.result else "aborted"] += 1
         advance(1)
@@ -86,43 +101,81 @@ def _play(
             aborted.setdefault((script.fault.file, script.fault.line), []).append((seed, script))
             if findings.reasons["aborted"] >= _MOST_ABORTS or script.fault.guard or state.decisions > crashes.LONGEST:
                 break
-    findings.crashes = [crash for line in sorted(aborted) if (crash := _crash(game, aborted[line]))]
+    findings.crashes = [_crash(game, aborted[line]) for line in sorted(aborted)]
     findings.pairs, findings.leaks = secrecy.pairs, [secrecy.leaks[line] for line in sorted(secrecy.leaks)]
 
 
-def _random_game(game: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> tuple[State, Script]:
-    rng, previous = Random(seed), opening(tracer, State.laid_out(game, seed_key(seed), None, watch=False))
-    state, script = previous.after, Script(chance=[previous.chance])
+def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Script]:
+    rng, state = Random(seed), game.start(seed, watch=True)
+    script = Script(chance=[state.take_chance()])
+    shadow.follow(state)
     while state.result is None:
         try:
-            step = traced(tracer, state, lambda after: after.playout(rng, 1))
+            state.playout(rng, 1)
         except UsageError as error:
             cause = error.__context__
-            if not isinstance(cause, FAULTS):
+            if not isinstance(cause, MACHINE_FAULTS):
                 raise
             script.fault = game.engine.program.fault(cause)
             return state, script
-        script.moves.append((step.seat, game.engine.record(step.move or ())))
-        script.chance.append(step.chance)
-        if state.decisions <= crashes.LONGEST:
-            secrecy.examine(previous, step)
-        if state.decisions == 1:
-            # The bots' own lines run in no game.
-            state.estimate(step.seat)
-        state, previous = step.after, step
+        _, seat, move = state._trail or (None, 0, ())
+        script.moves.append((seat or 0, game.engine.record(move)))
+        script.chance.append(state.take_chance())
+        shadow.follow(state)
     script.fault = state.result.fault
     return state, script
 
 
-def _crash(game: Game, alike: list[tuple[int, Script]]) -> Crash | None:
+class _Shadow:
+    """A game in traced code that makes the moves of one in served code. It marks lines and feeds the secrecy test."""
+
+    def __init__(self, marked: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> None:
+        self.mismatch: Mismatch | None = None
+        self._tracer, self._secrecy, self._seed = tracer, secrecy, seed
+        self._state = State.laid_out(marked, seed_key(seed), None, watch=False)
+        self._previous: Step | None = None
+
+    def follow(self, served: State) -> None:
+        """Do what `served` has just done, and compare the two."""
+        events = served.take_events()
+        if self.mismatch or self._state.result:
+            return
+        _, seat, move = served._trail or (None, 0, None)
+        with untimed(0 if _overran(served) else _TRACED_SECONDS):
+            if move is None:
+                step = opening(self._tracer, self._state)
+            else:
+                step = traced(self._tracer, self._state, lambda after: after._commit(seat or 0, move))
+        previous, self._previous, self._state = self._previous, step, step.after
+        if _overran(served) or _overran(step.after):
+            return
+        with suppress(*MACHINE_FAULTS):
+            if _observed(served, events) != _observed(step.after, step.events):
+                self.mismatch = Mismatch(self._seed, served.decisions)
+            elif previous and previous.after.decisions <= crashes.LONGEST:
+                self._secrecy.examine(previous, step)
+            if served.decisions == 1:
+                # The bots' own lines run in no game.
+                step.before.estimate(step.seat)
+
+
+def _overran(state: State) -> bool:
+    return bool(state.result and state.result.fault and state.result.fault.guard)
+
+
+def _observed(state: State, events: list[Event]) -> object:
+    if state.result and state.result.fault:
+        return state.result.reason
+    legal = [list(state._legal(seat)) for seat in state.to_act]
+    return legal, state.view(ALL_SEEING), [event.seen_by(ALL_SEEING) for event in events]
+
+
+def _crash(game: Game, alike: list[tuple[int, Script]]) -> Crash:
     seed, script = min(alike, key=lambda one: len(one[1].moves))
     assert script.fault is not None
     if len(script.moves) > crashes.LONGEST:
         return Crash(script.fault, len(alike), seed, crashes.last_moves(game, script))
     short = crashes.shortened(game, script)
-    if script.fault.guard and not short.fault:
-        # Only the slower, traced code ran out of time.
-        return None
     return Crash(
         short.fault or script.fault, len(alike), seed, crashes.as_scenario(game, short if short.fault else script)
     )

@@ -59,6 +59,10 @@ def _report(findings: Findings) -> Iterator[str]:
             games = counted(crash.games, "game")
             yield f"        This aborted {games}, such as that of seed {crash.seed}. To see it again:\n"
             yield f"{crash.replay}\n"
+        for mismatch in findings.mismatches[:1]:
+            when = f"the game of seed {mismatch.seed} after {counted(mismatch.decisions, 'decision')}"
+            yield f"  FAIL  Referee's optimised code does not follow these rules in {when}."
+            yield "        The fault is in Referee, not in the rules. Please report it with this file and seed."
         leaks = counted(len(findings.leaks), "leak") if findings.leaks else "no leak"
         compared = f"{leaks} in {counted(findings.pairs, 'pair')} of games that differ only in what a seat cannot see."
         yield f"Secrecy: {compared if findings.pairs else 'these games hid nothing.'}"
@@ -101,6 +105,7 @@ def _data(findings: Findings) -> dict[str, Any]:
             | {"games": one.games, "seed": one.seed, "replay": one.replay}
             for one in findings.crashes
         ],
+        "mismatches": [asdict(one) for one in findings.mismatches],
         "pairs": findings.pairs,
         "leaks": [
             _at(one.place) | {"kind": one.kind, "seat": one.seat, "message": one.message, "seen": [one.one, one.other]}

@@ -4,7 +4,8 @@ import pytest
 
 from referee.authoring.scenarios import scenarios_of
 from referee.authoring.subject import Subject
-from referee.authoring.testing import examine
+from referee.authoring.testing import Mismatch, examine
+from referee.compiler.build import build
 from referee.game import bundled_names
 
 COUNTER = """
@@ -57,6 +58,16 @@ def test_a_crash_comes_with_a_short_scenario_that_does_it_again(write, monkeypat
     write(f"extends mine\n{crash.replay}\n", "mine.test")
     (trial,) = scenarios_of(path)
     assert str(crash.fault) in trial.run().actual
+
+
+def test_random_games_run_the_served_code_and_fail_where_it_departs_from_the_rules(write, monkeypatch):
+    def miscompiled(files, options):
+        return build(files, options | {"step": 2})
+
+    monkeypatch.setattr("referee.authoring.testing.build", miscompiled)
+    findings = findings_of(write("option step = 1" + COUNTER.replace("total += n", "total += step")), games=1)
+    assert (findings.decisions, findings.passed) == (20, False)
+    assert findings.mismatches == [Mismatch(seed=0, decisions=1)]
 
 
 def test_a_game_that_never_ends_is_reported_once_with_its_last_moves(write, monkeypatch):
