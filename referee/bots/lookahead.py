@@ -22,7 +22,7 @@ def fork(sample: State, luck: bytes) -> State:
 
 
 def reseed(state: State, luck: bytes) -> None:
-    state._table[KEY], state._table[USED] = luck, 0
+    state._table[KEY], state._table[USED], state._origin = luck, 0, None
 
 
 def used_luck(state: State) -> bool:

@@ -9,10 +9,11 @@ from referee.errors import IllegalMove
 from referee.game.moves import DONE, PICK, PlainMoves
 from referee.game.spelling import not_available
 from referee.runtime import verdicts
+from referee.runtime.budget import RuleFault
 from referee.runtime.choices import Choice, Picks, completion
 from referee.runtime.eyes import Eyes, logged
 from referee.runtime.layout import DecisionInfo, MoveInfo
-from referee.runtime.program import FAULTS, Pause, RawMove
+from referee.runtime.program import MACHINE_FAULTS, Pause, RawMove
 from referee.runtime.slots import KNOWN, TICKS, Table
 from referee.runtime.views import Viewer
 from referee.text import suggestion
@@ -72,23 +73,36 @@ class Engine:
         return info
 
     def admitted(self, table: Table, pause: Pause, seat: int, move: RawMove) -> RawMove:
-        """The move in its standard form, if it is legal. Otherwise this raises the first reason why it is not."""
+        """The move in its standard form, if it is legal. Otherwise this raises the first reason why it is not.
+
+        It raises one of MACHINE_FAULTS if the rules were stopped before they could tell.
+        """
         info: MoveInfo = self.layout.moves[move[0]]
         if info.choice is None:
             if move in legal(pause, seat):
                 return move
-        elif self._verdict(table, pause, seat, move) is None:
+            try:
+                found = self._verdict(table, pause, seat, move)
+            except MACHINE_FAULTS:
+                # The move is known to be illegal, and only the reason is missing.
+                found = ()
+        elif (found := self._verdict(table, pause, seat, move)) is None:
             at = info.at
             for listed in legal(pause, seat):
                 if listed[:at] == move[:at] and listed[at + 1 :] == move[at + 1 :]:
                     return with_picks(listed, at, listed[at].settled(move[at]))
-        raise self._refusal(table, seat, move, self._verdict(table, pause, seat, move))
+        raise self._refusal(table, seat, move, found)
 
     def _verdict(self, table: Table, pause: Pause, seat: int, move: RawMove) -> Any:
         table[TICKS] = 0
+        return self._judged(table, pause, seat, move)
+
+    def _judged(self, table: Table, pause: Pause, seat: int, move: RawMove) -> Any:
         try:
             return self.program.code[self.layout.moves[move[0]].judge](table, seat, *move[1:], *pause[5])
-        except FAULTS:
+        except MACHINE_FAULTS:
+            raise
+        except RuleFault:
             return ()
 
     def _refusal(self, table: Table, seat: int, move: RawMove, found: Any) -> IllegalMove:
@@ -117,11 +131,7 @@ class Engine:
 
     def _allows(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> bool:
         info = self.layout.moves[head[0]]
-        move = with_picks(head, info.at, picks)
-        try:
-            return not info.fussy or self.program.code[info.judge](table, seat, *move[1:], *pause[5]) is None
-        except FAULTS:
-            return False
+        return not info.fussy or self._judged(table, pause, seat, with_picks(head, info.at, picks)) is None
 
     def next_picks(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> list[RawMove]:
         """The picks that can still be completed, and `done` if the choice may end here."""

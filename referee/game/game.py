@@ -12,6 +12,7 @@ from referee.errors import UsageError
 from referee.game.description import describe, option_value
 from referee.game.engine import Engine
 from referee.game.state import State
+from referee.runtime.budget import untimed
 from referee.runtime.chance import Chance, seed_key
 from referee.syntax.source import Source
 
@@ -86,4 +87,5 @@ def compile_sources(sources: Iterable[Source], options: Mapping[str, object] | N
 @lru_cache(maxsize=4)
 def _unpickled(sources: tuple[Source, ...], options: tuple[tuple[str, object], ...]) -> Game:
     """Each pickled state brings its game along, and compiling is far dearer than unpickling."""
-    return compile_sources(sources, dict(options))
+    with untimed():
+        return compile_sources(sources, dict(options))

@@ -1,44 +1,21 @@
 """All that a viewer has been told. No state pays for this as it plays: it is built on demand, by playing again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from referee.game.position import Position, unchained
-from referee.runtime.events import Recorder
-from referee.runtime.slots import ANSWERS, SEAM, WATCH
+from referee.game.position import Position, Resampled
+from referee.runtime.slots import WATCH
 
 Told = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Resampled:
-    """The origin of a resampled state. Only `seat` has a past there: the others' was dealt anew, and is not known."""
-
-    start: Position
-    seat: int
-    source: Position | None
-
-
 def history(position: Position, viewer: int | None) -> list[Told]:
-    origin, table = position._origin, position._table
-    answers = iter(unchained(table[ANSWERS]))
-    seam = None if table[SEAM] is None else lambda *_: next(answers)[0]
+    origin = position._origin
     told: list[Told] = []
-    if isinstance(origin, Resampled):
-        if viewer == origin.seat and origin.source is not None:
-            told = history(origin.source, viewer)
-        again = origin.start.clone()
-        again._table[WATCH] = Recorder(again._engine.program.zones.knowledge)
-    else:
-        again = Position.begin(position.game, origin, seam, watch=True)
-    values = _values(again, viewer) if told else {}
-    move: Any
-    for seat, move in [(-1, None), *unchained(position._trail)]:
-        if seat is None:
-            again._finish(move)
-        elif move is not None and again.result is None:
-            again._commit(seat, move)
+    values: Told = {}
+    if isinstance(origin, Resampled) and viewer == origin.seat and origin.source is not None:
+        told, values = history(origin.source, viewer), _values(origin.start, viewer)
+    for again in position._replayed(watch=True):
         told += filter(None, (event.seen_by(viewer) for event in again._table[WATCH].take_events()))
         before, values = values, _values(again, viewer)
         if changed := {name: value for name, value in values.items() if name not in before or before[name] != value}:

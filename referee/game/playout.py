@@ -6,7 +6,6 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from referee import limits
-from referee.game.position import STOPS
 from referee.runtime.slots import STEPS, TICKS, WATCH
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def _simple_decisions(state: "State", rng: Random, end: int, tally: list[int]) -
                 pause = pieces[pause[0]](table, pause)
             if type(pause[2]) is not int or has_choice[pause[4]]:
                 break
-    except STOPS as stop:
+    except BaseException as stop:
         state._trail, state.decisions = trail, decisions
         state._stopped(stop)
     else:

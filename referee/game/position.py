@@ -1,12 +1,13 @@
 """A game in progress, in the engine's own terms. `State` puts a seat's terms on top of it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from referee import limits
 from referee.errors import UsageError
 from referee.game.engine import Engine, legal
-from referee.runtime.budget import Over
+from referee.runtime.budget import Over, untimed
 from referee.runtime.chance import Chance, SeamFailure
 from referee.runtime.events import Recorder
 from referee.runtime.primitives import outcome
@@ -20,11 +21,19 @@ if TYPE_CHECKING:
 # The whole moves made so far, as nested triples: the earlier ones, a seat, its move. An ending from outside has the
 # seat None, and its Result for a move.
 Trail = tuple[Any, int | None, Any] | None
-STOPS = (Over, SeamFailure, *FAULTS)
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """The origin of a resampled state. Only `seat` has a past there: the others' was dealt anew, and is not known."""
+
+    start: "Position"
+    seat: int
+    source: "Position | None"
 
 
 class Position:
-    """`_origin` is where `_trail` starts: a key, or what history.py needs of the position that this was resampled from.
+    """`_origin` is where `_trail` starts: a key, a Resampled, or None if the trail cannot be played again.
 
     `_sealed` holds the moves that wait for other seats' in a simultaneous decision, and `_runs` each seat's choice in
     progress. Both are replaced, never changed, so that clones can share them.
@@ -89,11 +98,8 @@ class Position:
         """Every viewer's handles, which a blind position works out now."""
         if self._table[KNOWN] is None:
             *_, again = self._replayed()
-            if again.result is not None and again.result.fault is not None:
-                # The guard may have stopped the two runs at different points.
-                self._table = again._table
-                self._finish(self.result or again.result)
-            self._table[KNOWN] = again._table[KNOWN]
+            again._table[SEAM] = self._table[SEAM]
+            self._table[:] = again._table
         known: list[list[int]] = self._table[KNOWN]
         return known
 
@@ -109,13 +115,27 @@ class Position:
             self._past = past
         return self._past[decisions][seat]
 
-    def _replayed(self) -> Iterator["Position"]:
+    def _replayed(self, *, watch: bool = False) -> Iterator["Position"]:
         """One position that plays the trail with eyes open, given at the start and after each move."""
-        again = Position.begin(self.game, self._origin, None, False)
-        yield again
-        for seat, move in unchained(self._trail):
-            if seat is not None and again.result is None:
-                again._commit(seat, move)
+        answers = iter(unchained(self._table[ANSWERS]))
+        seam = None if self._table[SEAM] is None else lambda *_: next(answers)[0]
+        if isinstance(self._origin, Resampled):
+            again, trail = self._origin.start.clone(), [(None, None), *unchained(self._trail)]
+        else:
+            again = Position.laid_out(self.game, self._origin, seam, False)
+            trail = [(-1, None), *unchained(self._trail)]
+        if watch:
+            again._table[WATCH] = Recorder(self._engine.program.zones.knowledge)
+        if self.result and self.result.fault and self.result.fault.guard and trail[-1][0] is not None:
+            trail[-1] = (None, self.result)
+        for seat, move in trail:
+            if seat is not None:
+                with untimed():
+                    again._run(self._engine.main, None) if move is None else again._commit(seat, move)
+                if again.result and again.result.fault and again.result.fault.guard:
+                    raise MemoryError(again.result.fault)
+            elif move is not None:
+                again._finish(move)
             yield again
 
     def clone(self) -> Self:
@@ -179,13 +199,14 @@ class Position:
     def _run(self, piece: Callable[..., Any], *args: Any) -> None:
         """Run the rules until they need a decision or end."""
         table, pieces = self._table, self._engine.pieces
+        before = None if table[WATCH] is None else self._engine.program.copy(table)
         table[STEPS] = table[TICKS] = 0
         try:
             frame = piece(table, *args)
             while frame[0]:
                 frame = pieces[frame[0]](table, frame)
-        except STOPS as stop:
-            self._stopped(stop)
+        except BaseException as stop:
+            self._stopped(stop, before)
         else:
             self._paused(frame)
 
@@ -198,14 +219,27 @@ class Position:
         if self.decisions >= limits.DECISIONS:
             self._abort_endless()
 
-    def _stopped(self, stop: BaseException) -> None:
+    def _stopped(self, stop: BaseException, before: Table | None = None) -> None:
+        """A move that was stopped by anything but the rules is taken back, since a replay would not stop there."""
         if isinstance(stop, Over):
             self._finish(stop.args[0])
-        elif isinstance(stop, SeamFailure):
-            self._abort(Fault("", 0, "The chance seam failed.", guard=True))
-            raise stop.__cause__ or stop from None
-        else:
-            self._abort(self._engine.program.fault(stop))
+            return
+        cause = "The chance callback failed." if isinstance(stop, SeamFailure) else "The move was interrupted."
+        fault = self._engine.program.fault(stop) if isinstance(stop, FAULTS) else Fault("", 0, cause, guard=True)
+        if fault.guard and before is not None:
+            self._table[:] = before
+            self._table[WATCH].take_back()
+        elif fault.guard and self._origin is not None:
+            self._table[KNOWN] = None
+        self._abort(fault)
+        if not isinstance(stop, FAULTS):
+            raise (stop.__cause__ or stop) if isinstance(stop, SeamFailure) else stop from None
+
+    def _cut_short(self, seat: int, move: RawMove, error: BaseException) -> None:
+        """Abort, as the rules were stopped while they judged this move."""
+        self._trail = (self._trail, seat, move)
+        self.decisions += 1
+        self._abort(self._engine.program.fault(error))
 
     def _abort_endless(self) -> None:
         program = self._engine.program

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from referee.errors import ResampleError
 from referee.game.engine import with_picks
-from referee.game.history import Resampled
 from referee.game.moves import DONE
+from referee.game.position import Resampled
 from referee.game.relabel import relabel
 from referee.runtime import slots
-from referee.runtime.budget import Over
+from referee.runtime.budget import Over, RuleFault
 from referee.runtime.choices import Choice
 from referee.runtime.layout import Layout, Variable
-from referee.runtime.program import FAULTS
+from referee.runtime.program import MACHINE_FAULTS
 from referee.runtime.slots import KNOWN, ORIGINS, PLACED, WHERE, ZONES, Table
 
 if TYPE_CHECKING:
@@ -38,6 +38,13 @@ class Spot(NamedTuple):
 
 
 def resample(state: "State", seat: int, seed: int | None) -> "State":
+    try:
+        return _sample(state, seat, seed)
+    except MACHINE_FAULTS as error:
+        raise ResampleError(f"No sample could be dealt: {state._engine.program.fault(error)}") from None
+
+
+def _sample(state: "State", seat: int, seed: int | None) -> "State":
     key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v1:%d" % seed).digest()
     rng = Random(key)
     engine = state._engine
@@ -69,7 +76,9 @@ def resample(state: "State", seat: int, seed: int | None) -> "State":
                     continue
                 _pick_sealed(sample, seat, rng)
                 engine.check_wins(sample._table)
-        except (Over, *FAULTS, IndexError):
+        except MACHINE_FAULTS:
+            raise
+        except (Over, RuleFault, IndexError):
             continue
         holds = not sample._pause or all(
             assume(sample._table) != (False,) for assume, per_card in engine.assumptions if not per_card

@@ -9,7 +9,7 @@ from typing import Any
 
 from referee.errors import UsageError
 from referee.game.game import Game
-from referee.game.history import Resampled
+from referee.game.position import Resampled
 from referee.game.state import State
 from referee.runtime import slots
 from referee.runtime.choices import Choice

@@ -8,14 +8,14 @@ from referee.errors import IllegalMove, UsageError
 from referee.game import history, playout, resample
 from referee.game.engine import Data, with_picks
 from referee.game.moves import DONE, Move, Moves, Run
-from referee.game.position import STOPS, Position
+from referee.game.position import Position
 from referee.game.spelling import Arguments, spelled
 from referee.game.view import View
 from referee.limits import DECISIONS
 from referee.runtime.choices import Picks
 from referee.runtime.events import Event
 from referee.runtime.eyes import ALL_SEEING
-from referee.runtime.program import FAULTS, RawMove
+from referee.runtime.program import MACHINE_FAULTS, RawMove
 from referee.runtime.slots import ACTIVE, KNOWN, STEPS, TICKS, WATCH
 
 
@@ -69,7 +69,7 @@ class State(Position):
             frame = pieces[frame[0]](table, frame, move._raw)
             while frame[0]:
                 frame = pieces[frame[0]](table, frame)
-        except STOPS as stop:
+        except BaseException as stop:
             self._stopped(stop)
             return
         if type(frame[2]) is int and self.decisions < DECISIONS:
@@ -121,7 +121,7 @@ class State(Position):
     def _next_picks(self, seat: int, head: RawMove, picks: Picks) -> list[RawMove]:
         try:
             return self._engine.next_picks(self._table, self._pause, seat, head, picks)
-        except FAULTS as error:
+        except MACHINE_FAULTS as error:
             raise UsageError(f"The picks cannot be listed: {error} Use `submit` to make the whole choice.") from None
 
     def _pick(self, seat: int, head: RawMove, picks: Picks, done: bool) -> None:
@@ -158,7 +158,7 @@ class State(Position):
         move = spelled(
             engine.layout, engine.move_named(self._pause, name), args, table[KNOWN][seat] if by_handle else None
         )
-        return self._submit(seat, engine.admitted(table, self._pause, seat, move))
+        return self._submit_judged(seat, move)
 
     def submit_index(self, seat: int, index: int, picks: Sequence[int] = ()) -> Data:
         """Make the move at this index of `decision(seat)`. `picks` are indexes into its choice's candidates."""
@@ -177,7 +177,7 @@ class State(Position):
             raise IllegalMove("bad_choice", f"The candidates are 0 to {len(candidates) - 1}.")
         self._know()
         move = with_picks(move, choice + 1, tuple(candidates[pick] for pick in picks))
-        return self._submit(seat, self._engine.admitted(self._table, self._pause, seat, move))
+        return self._submit_judged(seat, move)
 
     def submit_default(self, seat: int) -> Data | None:
         """Make the first legal move that has the name of the decision's `default`, if there is one."""
@@ -191,9 +191,19 @@ class State(Position):
             self._table[TICKS] = 0
             try:
                 picks = engine.completed(self._table, self._pause, seat, move, ())
-            except FAULTS:
-                return None
+            except MACHINE_FAULTS as error:
+                move = with_picks(move, default.at, ())
+                self._cut_short(seat, move, error)
+                return engine.record(move)
             move = with_picks(move, default.choice + 1, move[default.choice + 1].settled(picks))
+        return self._submit(seat, move)
+
+    def _submit_judged(self, seat: int, move: RawMove) -> Data:
+        try:
+            move = self._engine.admitted(self._table, self._pause, seat, move)
+        except MACHINE_FAULTS as error:
+            self._cut_short(seat, move, error)
+            return self._engine.record(move)
         return self._submit(seat, move)
 
     def _submit(self, seat: int, move: RawMove) -> Data:
@@ -268,6 +278,8 @@ class State(Position):
     def estimate(self, seat: int) -> int | None:
         """How well the seat stands, by the rules' own `def estimate`. None if they have none."""
         self._require_seat(seat)
+        if self.result is not None:
+            self._know()
         self._table[TICKS] = 0
         found = self._engine.estimate and self._engine.estimate(self._table, seat)
         return found[0] if found else None

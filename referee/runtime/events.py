@@ -88,10 +88,15 @@ class Recorder:
         self.chance: list[Told] = []
         self._named: _Named | None = None
         self._rolls: list[Event] = []
+        self._before_move = 0
 
     def take_events(self) -> list[Event]:
-        events, self.events = self.events, []
+        events, self.events, self._before_move = self.events, [], 0
         return events
+
+    def take_back(self) -> None:
+        """Forget the events of the move that is being made."""
+        del self.events[self._before_move :]
 
     def _add(self, tell: Callable[..., Told | None], *facts: Any) -> Event:
         event = Event(self.layout, tell, *facts)
@@ -109,6 +114,8 @@ class Recorder:
     ) -> None:
         """A `sealed` move waits for the other seats'. When its turn comes, its seat has been `told` of it already."""
         info = self.layout.moves[move[0]]
+        if not told:
+            self._before_move = len(self.events)
         event = self._add(_move, seat, info, move[1:], sealed, told)
         for (_, of), value in zip(info.params, move[1:], strict=True):
             self._note(table, event, value, of)

@@ -30,6 +30,8 @@ RawMove = tuple[Any, ...]
 CODE_NAME = "<rules>"
 # What running the rules may raise, apart from their proper end.
 FAULTS = (RuleFault, RecursionError, MemoryError)
+# Those of them that depend on the machine. None of these may be taken for an answer of the rules.
+MACHINE_FAULTS = (GuardFault, RecursionError, MemoryError)
 
 
 @dataclass(eq=False)

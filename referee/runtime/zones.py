@@ -164,8 +164,10 @@ class Zones:
             return
         for _ in range(min(count, len(zones[source]))):
             cards = zones[source]
-            if wakes is None or table[PLACED] or table[SEAM] is not None or table[WATCH] is not None:
+            if wakes is None or table[PLACED]:
                 card = self.top(table, source, 1)[0]
+            elif table[SEAM] is not None or table[WATCH] is not None:
+                card = cards[pick(table, "draw", cards, self._name)]
             else:
                 card = cards[below(table, len(cards))]
             self.put(table, card, zone, how | FROM_TOP)
