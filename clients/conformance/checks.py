@@ -1,21 +1,28 @@
 """The checks. Each plays one match, and its docstring says what the bot must do."""
 
+import hashlib
+import json
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import grpc
 
 from clients.conformance.certificates import write_certificate
 from clients.conformance.relay import Cut, Meddler, relay
-from clients.conformance.stage import Command, Failure, Match, Stage
+from clients.conformance.stage import Bot, Command, Failure, Match, Stage
+from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import Rules
-from referee.v1.match_pb2 import PHASE_SEATING, Signed, Update, Verdict
+from referee.v1.match_pb2 import PHASE_REVEALING, PHASE_SEATING, Signed, Update, Verdict
 from referee.v1.table_pb2 import Move
 
 Check = Callable[[Stage, Command], None]
 
 # Seat 0 opens with three decisions among several cards, and then seat 1 does, whatever the deal.
 SHORT_KN = Rules(bundled=["kn_beta46"], options={"turn_limit": "4", "win_sss": "false"})
+_OPPONENTS_ENTROPY = bytes(32)
 
 
 def kn(stage: Stage, command: Command) -> None:
@@ -50,6 +57,46 @@ def restart(stage: Stage, command: Command) -> None:
     match.on_opponent_turn = crash
     match.play({0: command})
     _confirm(meddler, "restart")
+
+
+def restarted_bot(stage: Stage, command: Command) -> None:
+    """Play on after being killed while it waits for its opponent, before and after its reveal, and in play."""
+
+    class Noter(Meddler):
+        def update(self, update: Update) -> None:
+            self.once("join")
+            if update.reveal_due:
+                self.once("request to reveal")
+                raise Cut
+
+        def verdict(self, verdict: Verdict) -> None:
+            self.once("first move")
+
+    match, noter = stage.match(SHORT_KN), Noter()
+    _kill_when(match, command, noter, "join", lambda: "join" in noter.done)
+    _seat_opponent(match)
+    if stage.proofs:
+        _kill_when(match, command, noter, "request to reveal", lambda: "request to reveal" in noter.done)
+        _kill_when(match, command, Meddler(), "reveal", lambda: _has_revealed(match))
+    reveal = pb.RevealEntropyRequest(token=match.created.seat_tokens[1], entropy=_OPPONENTS_ENTROPY)
+    stage.server.call("RevealEntropy", reveal)
+    _kill_when(match, command, noter, "first move", lambda: "first move" in noter.done)
+    match.play({0: command})
+
+
+def server_error(stage: Stage, command: Command) -> None:
+    """Send a move again after a status that blames the server: INTERNAL, UNKNOWN, ABORTED or RESOURCE_EXHAUSTED."""
+    statuses = "INTERNAL", "UNKNOWN", "ABORTED", "RESOURCE_EXHAUSTED"
+
+    class Failer(Meddler):
+        def move(self, decision_id: int, move: Move) -> None:
+            for status in statuses:
+                if self.once(status):
+                    raise Cut(grpc.StatusCode[status])
+
+    with relay(stage.server.address, failer := Failer()) as address:
+        stage.match(SHORT_KN).play({0: command}, REFEREE_ADDRESS=address)
+    _confirm(failer, *statuses)
 
 
 def dropped_stream(stage: Stage, command: Command) -> None:
@@ -168,6 +215,54 @@ def swapped_move(stage: Stage, command: Command) -> None:
     _must_notice(stage, command, Swapper(), "swapped move")
 
 
+def changed_hashes(stage: Stage, command: Command) -> None:
+    """Fail when it is started again after its reveal, and another seat's entropy hash has changed."""
+
+    class Changer(Meddler):
+        def update(self, update: Update) -> None:
+            update.entropy_hashes[1] = hashlib.sha256(b"chosen with the bot's entropy in hand").digest()
+
+    match = stage.match(SHORT_KN)
+    _seat_opponent(match)
+    _kill_when(match, command, Meddler(), "reveal", lambda: _has_revealed(match))
+    with _relayed(match, command, Changer()) as bot:
+        if bot.exit_status(stage.patience, "the hashes changed") == 0 or match.watch().phase != PHASE_REVEALING:
+            raise bot.failure("the bot did not notice that the hashes had changed")
+
+
+@contextmanager
+def _relayed(match: Match, command: Command, meddler: Meddler) -> Iterator[Bot]:
+    """The bot at seat 0, with no opponent."""
+    with (
+        relay(match.server.address, meddler) as address,
+        match.stage.bot(command, match.settings(0) | {"REFEREE_ADDRESS": address}) as bot,
+    ):
+        yield bot
+
+
+def _kill_when(match: Match, command: Command, meddler: Meddler, step: str, reached: Callable[[], bool]) -> None:
+    with _relayed(match, command, meddler) as bot:
+        while True:
+            # Looked at first, so that a bot that exits just after the step has still reached it.
+            over = bot.process.poll() is not None or match.watch().HasField("result")
+            if reached():
+                return
+            if over:
+                raise bot.failure(f"the bot did not get as far as the {step}")
+            time.sleep(0.05)
+
+
+def _seat_opponent(match: Match) -> None:
+    """Until seat 1 reveals its entropy, there is no deal."""
+    entropy_hash = hashlib.sha256(_OPPONENTS_ENTROPY).digest()
+    match.server.call("TakeSeat", pb.TakeSeatRequest(token=match.created.seat_tokens[1], entropy_hash=entropy_hash))
+
+
+def _has_revealed(match: Match) -> bool:
+    signed = match.server.call("GetReceipt", pb.GetReceiptRequest(token=match.created.seat_tokens[0])).receipt
+    return json.loads(signed.json)["receipt"]["entropy"] is not None
+
+
 def _must_notice(stage: Stage, command: Command, meddler: Meddler, deed: str) -> None:
     with (
         relay(stage.server.address, meddler) as address,
@@ -194,9 +289,10 @@ def _by_name(*checks: Check) -> dict[str, Check]:
 
 
 # A seat need not take part in the seed or look at receipts. These are for a bot that does.
-PROOF_CHECKS = _by_name(forged_receipt, altered_event, swapped_move)
+PROOF_CHECKS = _by_name(forged_receipt, altered_event, swapped_move, changed_hashes)
 CHECKS = (
     _by_name(kn, simultaneous, hearts, choices)
-    | _by_name(restart, dropped_stream, late_move, second_address, tls, untrusted_certificate, wrong_token)
+    | _by_name(restart, restarted_bot, server_error, dropped_stream, late_move, second_address)
+    | _by_name(tls, untrusted_certificate, wrong_token)
     | PROOF_CHECKS
 )

@@ -25,7 +25,10 @@ _RESPONSES: dict[str, Any] = {
 
 
 class Cut(Exception):
-    """Loses the message at hand and ends its call with UNAVAILABLE."""
+    """Loses the message at hand and ends its call with this status."""
+
+    def __init__(self, status: grpc.StatusCode = grpc.StatusCode.UNAVAILABLE) -> None:
+        self.status = status
 
 
 class Meddler:
@@ -65,13 +68,20 @@ class _Relay(grpc.GenericRpcHandler):
     def _carry(self, method: str, requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
         name = method.removeprefix(_SERVICE)
         started: Future[Any] = Future()
+        status = grpc.StatusCode.UNAVAILABLE
+
+        def cut(cause: Exception) -> None:
+            nonlocal status
+            if isinstance(cause, Cut):
+                status = cause.status
+            started.result().cancel()
 
         def onward() -> Iterator[bytes]:
             try:
                 for data in requests:
                     yield self._request(name, data)
-            except (Cut, grpc.RpcError):
-                started.result().cancel()
+            except (Cut, grpc.RpcError) as cause:
+                cut(cause)
 
         stream: Any = self._channel.stream_stream(method)
         call = stream(onward())
@@ -80,10 +90,10 @@ class _Relay(grpc.GenericRpcHandler):
         try:
             for data in call:
                 yield self._response(name, data)
-        except (Cut, grpc.RpcError):
-            call.cancel()
+        except (Cut, grpc.RpcError) as cause:
+            cut(cause)
             if call.code() in (grpc.StatusCode.CANCELLED, grpc.StatusCode.OK):
-                context.abort(grpc.StatusCode.UNAVAILABLE, "the conformance suite dropped this call")
+                context.abort(status, "the conformance suite dropped this call")
             context.abort(call.code(), call.details())
 
     def _request(self, name: str, data: bytes) -> bytes:

@@ -141,7 +141,8 @@ class Stage:
     def bot(self, command: Command, settings: Mapping[str, str]) -> Iterator[Bot]:
         folder = Path(tempfile.mkdtemp(prefix="bot-", dir=self.folder))
         environment = {name: value for name, value in os.environ.items() if not name.startswith("REFEREE_")}
-        environment |= {"REFEREE_RECEIPT": str(folder / "receipt.json"), "REFEREE_BOT_SEED": "1", **settings}
+        environment |= {"REFEREE_RECEIPT": str(folder / "receipt.json"), "REFEREE_BOT_SEED": "1"}
+        environment |= {"XDG_STATE_HOME": str(self.folder / "state"), **settings}
         with open(folder / "output.txt", "wb") as output:
             try:
                 process = subprocess.Popen(

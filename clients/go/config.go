@@ -24,8 +24,8 @@ type Config struct {
 	ServerKey string
 	// ReceiptFile is where the final receipt is written, if anywhere.
 	ReceiptFile string
-	// Entropy is the seat's share of the seed: 32 bytes, made at random if nil.
-	// Give it only to let a new process finish what an earlier one began.
+	// Entropy is the seat's share of the seed: 32 bytes. If nil, it is made at random and kept in a file,
+	// so that a new process can finish what an earlier one began.
 	Entropy []byte
 	// Seed fixes Turn.Rand, the bot's own dice. It has nothing to do with the match's seed.
 	Seed *uint64

@@ -3,7 +3,6 @@ package referee
 import (
 	"cmp"
 	"context"
-	cryptorand "crypto/rand"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -21,16 +20,18 @@ type Seat struct {
 	stream  *stream
 	retries backoff
 	witness *witness
+	file    *seatFile
 	dice    *rand.Rand
 
-	game     *pb.Game
-	match    *pb.Match
-	number   int
-	cursor   uint32
-	view     *pb.View
-	clocks   []*pb.SeatClock
-	events   []*pb.Event
-	decision *pb.Decision
+	commitment string
+	game       *pb.Game
+	match      *pb.Match
+	number     int
+	cursor     uint32
+	view       *pb.View
+	clocks     []*pb.SeatClock
+	events     []*pb.Event
+	decision   *pb.Decision
 	// pending has been sent, and is sent again on each new stream until its verdict comes.
 	pending *pb.Submission
 	verdict *pb.Verdict
@@ -68,26 +69,23 @@ func Join(ctx context.Context, config Config) (*Seat, error) {
 		return nil, err
 	}
 	config.Patience = cmp.Or(config.Patience, defaultPatience)
-	if config.Entropy == nil {
-		config.Entropy = make([]byte, entropySize)
-		cryptorand.Read(config.Entropy)
-	}
 	seed := rand.Uint64()
 	if config.Seed != nil {
 		seed = *config.Seed
 	}
 	s := &Seat{
-		link:    link{config: config},
-		retries: backoff{config: config},
-		witness: &witness{entropy: config.Entropy, key: config.ServerKey},
-		dice:    rand.New(rand.NewPCG(seed, 0)),
+		link: link{config: config},
+		dice: rand.New(rand.NewPCG(seed, 0)),
 	}
 	// Asked first, since no clock runs until the seat is taken.
 	described, err := call(ctx, &s.link, func(ctx context.Context, conn *grpc.ClientConn) (*pb.DescribeGameResponse, error) {
 		request := &pb.DescribeGameRequest{Game: &pb.DescribeGameRequest_Token{Token: config.Token}}
 		return pb.NewRefereeServiceClient(conn).DescribeGame(ctx, request)
 	})
-	s.game = described.GetGame()
+	if err == nil {
+		s.game, s.file = described.Game, openSeatFile(config)
+		s.witness = &witness{entropy: s.file.entropy, key: config.ServerKey}
+	}
 	for err == nil && s.match == nil {
 		err = s.advance(ctx)
 	}
@@ -226,16 +224,16 @@ func (s *Seat) advance(ctx context.Context) error {
 		response, err := s.stream.exchange(ctx)
 		if err == nil {
 			s.broken = s.take(response)
-			// A server that greets each stream and then fails on the move is making no progress.
-			if s.pending == nil {
-				s.retries.reset()
+			// A server that greets each stream and then fails on the move or the reveal is making no progress.
+			if s.pending == nil && !response.Update.GetRevealDue() {
+				s.retries = backoff{}
 			}
 			break
 		}
 		conn := s.stream.conn
 		s.hangUp()
-		if err := s.retries.wait(ctx, err); err != nil {
-			s.retries.reset()
+		if err := s.retries.wait(ctx, &s.link, err); err != nil {
+			s.retries = backoff{}
 			return err
 		}
 		s.link.abandon(conn)
@@ -277,6 +275,12 @@ func (s *Seat) take(response *pb.PlayResponse) error {
 	if err := s.witness.see(update); err != nil {
 		return err
 	}
+	s.commitment = cmp.Or(update.Commitment.GetJson(), s.commitment)
+	if len(update.EntropyHashes) > 0 {
+		if err := s.file.holdTo(s.commitment, update.EntropyHashes); err != nil {
+			return err
+		}
+	}
 	s.cursor, s.clocks = update.Cursor, update.Clocks
 	s.number = s.witness.seat
 	s.match = cmp.Or(update.Match, s.match)
@@ -310,5 +314,9 @@ func (s *Seat) finish(update *pb.Update) error {
 			unwritten = fmt.Errorf("cannot keep the receipt: %w", err)
 		}
 	}
-	return errors.Join(s.witness.checkFinal(s.outcome.Receipt), unwritten)
+	err := s.witness.checkFinal(s.outcome.Receipt)
+	if err == nil {
+		s.file.remove()
+	}
+	return errors.Join(err, unwritten)
 }

@@ -35,6 +35,7 @@ func serve(t *testing.T) server {
 		t.Skip("set REFEREE to the referee program, as clients/check.sh does")
 	}
 	folder := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", folder)
 	command := exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--stop-with-stdin",
 		"--db", folder+"/db", "--key-file", folder+"/key")
 	stdin, stdout := must(command.StdinPipe()), must(command.StdoutPipe())
@@ -148,12 +149,13 @@ func TestOnARealServer(t *testing.T) {
 		}
 	})
 
-	t.Run("a new process can finish what another began", func(t *testing.T) {
+	t.Run("a process on another machine can finish what another began", func(t *testing.T) {
 		config := server.match(t)
 		first := must(Join(t.Context(), config))
 		turn := must(first.Next(t.Context()))
 		check(t, first.Submit(t.Context(), turn, Pick(0)))
 		first.Close()
+		t.Setenv("XDG_STATE_HOME", t.TempDir())
 		if must(Play(t.Context(), config, atRandom)).SharedSeed {
 			t.Error("it claims a share of the seed that was another's")
 		}

@@ -95,7 +95,8 @@ func (w *witness) see(update *pb.Update) error {
 		w.hashes = hashes
 	}
 	if update.RevealDue && (!w.sharing() || len(w.hashes) != int(w.match.GetSeats())) {
-		return distrust("it asks for entropy whose hash this process did not send; was the seat taken before?")
+		return distrust("it asks for entropy whose hash this process did not send; " +
+			"a bot that is started again needs the same home folder or XDG_STATE_HOME")
 	}
 	for _, event := range update.Events {
 		before := w.runningHash(len(w.running))

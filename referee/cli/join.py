@@ -1,14 +1,10 @@
 """`referee join`: take a seat in a match on a running server, watch one, or make a new one there."""
 
 import argparse
-import hashlib
-import hmac
 import os
-import secrets
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -172,13 +168,13 @@ def _play(args: argparse.Namespace, player: Player, token: str, connection: Conn
         return _run_command(args, player.command, token, connection)
     if player.is_human:
         console = open_console(out)
-        person = Person(token, connection, console, False, _entropy(token))
+        person = Person(token, connection, console, False, None)
         with person.seat:
             return play_people([person], console)
     match = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
     if player.spec != "random" and not match.search:
         raise UsageError(f"{player.spec} looks ahead, which this match does not allow. See `referee serve --search`.")
-    with Seat(token, connection, on_events=None if args.json else Narrator(out), entropy=_entropy(token)) as seat:
+    with Seat(token, connection, on_events=None if args.json else Narrator(out)) as seat:
         return play_built_in(seat, player.spec, derived_seed(None, "seat"))
 
 
@@ -194,18 +190,6 @@ def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, c
 def _command(args: argparse.Namespace, token: str) -> str:
     tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
     return shlex.join(["referee", "join", token, "--server", args.server, *tls])
-
-
-def _entropy(token: str) -> bytes | None:
-    """The same for a token each time on this machine. Whoever leaves before the deal must still have it to reveal."""
-    with suppress(OSError, RuntimeError):
-        file = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "referee", "entropy")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError), open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as new:
-            new.write(secrets.token_bytes(32))
-        if len(secret := file.read_bytes()) == 32:
-            return hmac.digest(secret, token.encode(), hashlib.sha256)
-    return None
 
 
 def _organiser_key(file: Path | None) -> str | None:

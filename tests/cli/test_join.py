@@ -20,6 +20,7 @@ from referee_client import Connection, Seat, create_match, play
 from tests.cli.manual import blocks, run_shell
 
 ROOT = Path(__file__).parents[2]
+RANDOM_BOT = shlex.quote(str(ROOT / "clients/python/examples/random_bot.py"))
 KEY = "a-long-organiser-key"
 
 
@@ -74,15 +75,16 @@ def test_a_person_who_leaves_keeps_the_seat_and_ends_with_a_log_and_a_receipt(co
     assert verdict.valid and verdict.checks["receipt"] == "passed"
 
 
-def test_one_who_left_before_the_deal_can_still_reveal(connection, opponent, capfd):
+@pytest.mark.parametrize("player", ["random", RANDOM_BOT])
+def test_one_who_left_before_the_deal_can_still_reveal(player, connection, opponent, capfd):
     match = create_match(connection, "kuhn_poker")
-    Seat(match.seat_tokens[0], connection, entropy=join_command._entropy(match.seat_tokens[0])).close()
+    Seat(match.seat_tokens[0], connection).close()
     opponent(match.seat_tokens[1])
-    assert join(capfd, match.seat_tokens[0], "--as=random", "--log=x.jsonl")[0] == 0
+    assert join(capfd, match.seat_tokens[0], "--as", player, "--log=x.jsonl")[0] == 0
     assert len(audit_log(Path("x.jsonl").read_bytes()).seats_with_entropy) == 2
 
 
-@pytest.mark.parametrize("player", ["mcts:10", shlex.quote(str(ROOT / "clients/python/examples/random_bot.py"))])
+@pytest.mark.parametrize("player", ["mcts:10", RANDOM_BOT])
 def test_a_bot_plays_a_house_rule_that_the_server_did_not_have(player, opponent, capfd, tmp_path):
     (tmp_path / "dear.rules").write_text("extends kuhn_poker\nset bet_size = 7\n")
     _, out, _ = join(capfd, "--new=dear.rules", "--set=ante=2", "--no-seat", "--players=Ann,Bo")

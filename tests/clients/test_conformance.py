@@ -1,3 +1,5 @@
+import hashlib
+import json
 import shlex
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import pytest
 from clients.conformance.checks import CHECKS, SHORT_KN
 from clients.conformance.stage import Failure, Stage
 from referee.v1.game_pb2 import Rules
+from referee.v1.referee_pb2 import GetReceiptRequest, TakeSeatRequest
 from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
 
 DOORS = """\
@@ -47,6 +50,25 @@ def test_every_client_conforms(stage, language, check):
     CHECKS[check](stage, bot(language, "random"))
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_client_takes_up_a_seat_file_of_format_1_and_removes_it_at_the_end(stage, language):
+    match, entropy = stage.match(Rules(bundled=["kuhn_poker"])), bytes(range(32))
+    token, digest = match.created.seat_tokens[0], hashlib.sha256(entropy)
+    told = stage.server.call("TakeSeat", TakeSeatRequest(token=token, entropy_hash=digest.digest())).update
+    file = stage.folder / "state/referee/seats-1" / hashlib.sha256(token.encode()).hexdigest()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(entropy + hashlib.sha256(f"{told.commitment.json},{digest.hexdigest()},".encode()).digest())
+    match.play({0: bot(language, "random")})
+    receipt = stage.server.call("GetReceipt", GetReceiptRequest(token=token)).receipt
+    assert json.loads(receipt.json)["receipt"]["entropy"] == entropy.hex() and not file.exists()
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_client_plays_where_it_cannot_write_its_seat_file(stage, language):
+    match = stage.match(Rules(bundled=["kuhn_poker"]))
+    assert match.play({0: bot(language, "random")}, XDG_STATE_HOME=__file__).winners
+
+
 def test_a_go_bot_plays_a_typescript_bot_and_both_receipts_pass_the_audit(stage):
     match = stage.match(Rules(bundled=["kn_beta46"]), seed=1)
     result = match.play({0: bot("go", "kn"), 1: bot("typescript", "kn")})
@@ -82,7 +104,7 @@ def test_the_go_search_bot_finds_the_one_winning_line_of_a_game_that_it_has_neve
 
 def test_a_bot_with_no_library_and_no_stream_passes_without_proofs(stage):
     stage.proofs = False
-    for check in ("choices", "dropped_stream", "wrong_token"):
+    for check in ("choices", "restarted_bot", "dropped_stream", "wrong_token"):
         CHECKS[check](stage, bad_bot("none"))
 
 
@@ -95,6 +117,7 @@ def test_a_bot_with_no_library_and_no_stream_passes_without_proofs(stage):
         ("wrong_status", "choices", "status 3 after the result"),
         ("never_retries", "restart", "before the match was over"),
         ("never_retries", "dropped_stream", "before the match was over"),
+        ("none", "server_error", "before the match was over"),
         ("panics_when_refused", "late_move", "before the match was over"),
         ("never_retries", "second_address", "before the match was over"),
         ("never_retries", "tls", "before the match was over"),
@@ -116,6 +139,20 @@ def test_the_suite_fails_a_bot_that_trusts_a_stranger(stage):
     gullible = ["env", f"REFEREE_TLS_ROOTS={stage.tls_server.roots}", *bot("python", "random")]
     with pytest.raises(Failure, match="no reason to trust"):
         CHECKS["untrusted_certificate"](stage, gullible)
+
+
+def test_the_suite_fails_a_bot_that_forgets_its_entropy(stage, tmp_path):
+    forgetful = ["sh", "-c", 'XDG_STATE_HOME="$0/$$" exec "$@"', str(tmp_path), *bot("python", "random")]
+    with pytest.raises(Failure, match=r"(?s)as far as the reveal.*same home folder"):
+        CHECKS["restarted_bot"](stage, forgetful)
+
+
+@pytest.mark.slow
+def test_the_suite_fails_a_bot_that_keeps_its_entropy_and_forgets_the_hashes(stage):
+    stage.patience = 8
+    code = "from referee_client import Seat; Seat(entropy=bytes(32)).play(lambda turn: turn.moves[0])"
+    with pytest.raises(Failure, match=r"hashes (had )?changed"):
+        CHECKS["changed_hashes"](stage, [sys.executable, "-c", code])
 
 
 def test_the_suite_fails_a_bot_that_hangs(stage):

@@ -1,5 +1,6 @@
 """The Python client, against a real server."""
 
+import gc
 import json
 import random
 import runpy
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import grpc
 import pytest
 import rfc8785
 
@@ -238,15 +240,44 @@ def test_a_move_whose_verdict_is_lost_is_sent_again_and_counts_once(server, conn
     assert len(moves_in(fetch_log(connection, match.spectator_token))) == 10
 
 
-def test_a_new_client_takes_over_a_seat_in_mid_match(connection, threads):
+@pytest.mark.parametrize("same_machine", [True, False])
+def test_a_new_client_takes_over_a_seat_in_mid_match(same_machine, connection, threads, tmp_path, monkeypatch):
     match = counter(connection)
     other = threads.submit(play, first, match.seat_tokens[1], connection)
     with Seat(match.seat_tokens[0], connection) as seat:
         seat.submit(next(seat.turns()).moves[0])
         assert json.loads(seat.receipt())["receipt"]["final"] is False
+    if not same_machine:
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     with Seat(match.seat_tokens[0], connection) as seat:
         assert seat.play(first) == other.result()
-        assert not seat.shared_seed
+        assert seat.shared_seed == same_machine
+
+
+def test_no_stream_is_left_for_the_collector_whose_run_at_exit_could_hang_on_its_lock(server, threads):
+    def streams():
+        return {id(item) for item in gc.get_objects() if issubclass(type(item), grpc.Call) and hasattr(item, "__del__")}
+
+    gc.collect()
+    gc.disable()
+    try:
+        earlier_streams, earlier_threads = streams(), set(threading.enumerate())
+        never_closed = Connection(server.address)
+        match = counter(never_closed)
+        other = threads.submit(play, first, match.seat_tokens[1], never_closed)
+        assert play(first, match.seat_tokens[0], never_closed) == other.result()
+        left_open = Seat(match.seat_tokens[0], never_closed)
+        watch(match.spectator_token, never_closed)
+        with pytest.raises(ServerError) as kept:
+            fetch_log(never_closed, "wrong")
+        Seat(counter(never_closed).seat_tokens[0], never_closed).close()
+        for thread in set(threading.enumerate()) - earlier_threads:
+            if thread.name == "referee-stream":
+                thread.join()
+        assert streams() <= earlier_streams
+        assert left_open.result and kept.value.status == "UNAUTHENTICATED"
+    finally:
+        gc.enable()
 
 
 def test_resigning_ends_the_match_for_everyone(connection):

@@ -3,12 +3,16 @@
 import logging
 import os
 import random
+import re
+import socket
 import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self, TypeVar
+from urllib.parse import urlsplit
 
 import grpc
 
@@ -20,7 +24,25 @@ Reply = TypeVar("Reply")
 log = logging.getLogger("referee_client")
 
 _NO_ANSWER = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED")
-_PASSING = (*_NO_ANSWER, "INTERNAL", "RESOURCE_EXHAUSTED")
+# These say that the request is wrong. Any other status is trouble that may pass.
+_FINAL = (
+    "INVALID_ARGUMENT",
+    "NOT_FOUND",
+    "ALREADY_EXISTS",
+    "PERMISSION_DENIED",
+    "FAILED_PRECONDITION",
+    "OUT_OF_RANGE",
+    "UNIMPLEMENTED",
+    "UNAUTHENTICATED",
+)
+# gRPC reports a failed handshake as UNAVAILABLE, and keeps only the text of the cause.
+_TLS_MISTAKES = {
+    "Hostname Verification Check failed|not in peer certificate": "its certificate is for another host",
+    "certificate has expired": "its certificate has expired",
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted",
+    "WRONG_VERSION_NUMBER": "it does not use TLS, and TLS roots were given",
+}
+_PROBE_SECONDS = 1
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _CALL_SECONDS = 60
 _LOOPBACK = ("127.", "localhost:", "[::1]:")
@@ -59,6 +81,7 @@ class Connection:
         self._credentials = _credentials(tls_roots) if tls_roots else None
         self._lock = threading.Lock()
         self._turn = 0
+        self._reached = False
         self._channel: grpc.Channel | None = None
 
     @classmethod
@@ -71,7 +94,7 @@ class Connection:
         """The channel to the address whose turn it is."""
         with self._lock:
             if self._channel is None:
-                self._channel = self._open(self.addresses[self._turn % len(self.addresses)])
+                self._channel = self._open(self._address)
             return self._channel
 
     def call(self, method: Callable[[RefereeServiceStub], Callable[..., Reply]], request: object) -> Reply:
@@ -86,11 +109,26 @@ class Connection:
         while True:
             channel = self.channel
             try:
-                return work(channel)
+                reply = work(channel)
             except grpc.RpcError as error:
-                if not repeatable:
-                    raise failure(error) from None
-                retries.pause(channel, failure(error))
+                failed = failure(error)
+            else:
+                self._reached = True
+                return reply
+            if not repeatable:
+                raise failed
+            retries.pause(channel, failed)
+
+    def tls_mistake(self, error: ServerError) -> str | None:
+        """Why the address whose turn it is can never work, if TLS is the cause.
+
+        Once a server has answered, the settings are right, and a bad certificate is trouble that may pass.
+        """
+        if self._reached or error.status != "UNAVAILABLE":
+            return None
+        if self._credentials is None:
+            return "it uses TLS, and no TLS roots were given" if _offers_certificate(self._address) else None
+        return next((cause for sign, cause in _TLS_MISTAKES.items() if re.search(sign, error.message)), None)
 
     def move_on(self, failed: grpc.Channel) -> None:
         """Turn to the next address. The old channel is left open for calls that other threads still have on it."""
@@ -111,6 +149,10 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def _address(self) -> str:
+        return self.addresses[self._turn % len(self.addresses)]
+
     def _open(self, address: str) -> grpc.Channel:
         options = [
             ("grpc.max_receive_message_length", 64 * 2**20),
@@ -130,19 +172,21 @@ class Retries:
         self._connection = connection
         self._since: float | None = None
         self._pause = _FIRST_PAUSE
-        self._distrusted = 0
+        self._mistakes = 0
 
     def pause(self, channel: grpc.Channel, error: ServerError) -> None:
         """Wait until it is time to try again, or raise if that would be of no use."""
         connection = self._connection
-        if error.status not in _PASSING or "larger than max" in error.message:
+        if error.status in _FINAL or "larger than max" in error.message:
             raise error from None
         self._since = self._since or time.monotonic()
-        self._distrusted += "CERTIFICATE_VERIFY_FAILED" in error.message or "not in peer certificate" in error.message
-        if time.monotonic() - self._since >= connection.patience or self._distrusted == len(connection.addresses):
+        mistake = connection.tls_mistake(error)
+        self._mistakes = self._mistakes + 1 if mistake else 0
+        if time.monotonic() - self._since >= connection.patience or self._mistakes == len(connection.addresses):
             if error.status not in _NO_ANSWER:
                 raise error from None
-            raise Unreachable(f"cannot reach {', '.join(connection.addresses)}: {error}") from None
+            cause = f"{mistake} ({error})" if mistake else error
+            raise Unreachable(f"cannot reach {', '.join(connection.addresses)}: {cause}") from None
         if error.status != "RESOURCE_EXHAUSTED":
             connection.move_on(channel)
         log.info("trying again after %s: %s", error.status, error)
@@ -151,6 +195,8 @@ class Retries:
 
 
 def failure(error: grpc.RpcError) -> ServerError:
+    # A streaming call raises itself, so its traceback is a cycle that would keep it alive. See `stream._read`.
+    error.__traceback__ = None
     return ServerError(error.code().name, error.details() or error.code().name)
 
 
@@ -158,6 +204,19 @@ def setting(name: str) -> str:
     if not (value := os.environ.get(name, "").strip()):
         raise BadSettings(f"{name} is not set. `referee play` and `referee tournament` set it for a bot command.")
     return value
+
+
+def _offers_certificate(address: str) -> bool:
+    """A TLS server hangs up on plain text without a word, so only a handshake tells it from one that is down."""
+    with suppress(OSError, ValueError):
+        place = urlsplit(f"//{address}")
+        if place.hostname and place.port:
+            with socket.create_connection((place.hostname, place.port), _PROBE_SECONDS) as plain:
+                try:
+                    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(plain, server_hostname=place.hostname).close()
+                except ssl.SSLCertVerificationError:
+                    return True
+    return False
 
 
 def _credentials(roots: str | os.PathLike[str] | bytes) -> grpc.ChannelCredentials:

@@ -38,7 +38,10 @@ class Proof:
         self._keep(entropy_hashes=[digest.hex() or None for digest in hashes])
         self.shared_seed = hashes[self._terms["seat"]] == self.entropy_hash
         if reveal_due and not self.shared_seed:
-            raise BadProof("the seat was first taken with other entropy, which this client does not have to reveal")
+            raise BadProof(
+                "the seat was first taken with other entropy, which this client does not have to reveal. "
+                "A bot that is started again needs the same home folder or XDG_STATE_HOME."
+            )
 
     def note_event(self, event: Event) -> None:
         facts = {"type": event.type} | {name: as_json(item) for name, item in event.fields.items()}

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -19,6 +18,7 @@ from referee_client.errors import BadProof, Refused
 from referee_client.moves import Decision, Move
 from referee_client.proof import Proof
 from referee_client.search import Search
+from referee_client.seat_file import SeatFile
 from referee_client.stream import Stream
 from referee_client.table import Event, Game, Result, View
 
@@ -53,8 +53,8 @@ class Seat:
     """Takes a seat, and keeps it through dropped streams and server restarts. It is for one thread.
 
     The token and the connection come from the environment unless they are given. `on_events` is told of events as
-    they happen. `entropy` is this seat's 32-byte share of the seed: give your own if the process may be started again
-    before the deal. `server_key`, in hex, is the key that must have signed the match.
+    they happen. `entropy` is this seat's 32-byte share of the seed. Unless you give it, it is kept in a file, so that
+    the process can be started again. `server_key`, in hex, is the key that must have signed the match.
     """
 
     def __init__(
@@ -77,7 +77,9 @@ class Seat:
         self.result: Result | None = None
         self._owns_connection = connection is None
         self._on_events = on_events
-        self._proof = Proof(entropy or secrets.token_bytes(32), server_key)
+        self._file = SeatFile(self.token, entropy)
+        self._proof = Proof(self._file.entropy, server_key)
+        self._commitment = ""
         self._stream = Stream[pb.PlayResponse](self.connection, self._start)
         self._view: table_pb2.View | None = None
         self._events: list[Event] = []
@@ -103,7 +105,7 @@ class Seat:
 
     @property
     def shared_seed(self) -> bool:
-        """Whether this client's entropy is part of the deal. It is not if the seat had been taken before."""
+        """Whether this client's entropy is part of the deal. It is not if the seat was taken with other entropy."""
         return self._proof.shared_seed and not self.match.fixed_seed
 
     def turns(self) -> Iterator[Turn]:
@@ -174,6 +176,9 @@ class Seat:
             self._take_verdict(response.verdict)
         if response.HasField("update"):
             self._take_update(response.update)
+        # A server that greets each stream and then fails on the move or the reveal is making no progress.
+        if self._unanswered is None and not response.update.reveal_due:
+            self._stream.renew_patience()
 
     def close(self) -> None:
         """Leave without resigning. The seat stays taken, and its clock runs."""
@@ -214,11 +219,12 @@ class Seat:
 
     def _take_update(self, update: match_pb2.Update) -> None:
         if update.HasField("match"):
-            self.match, self.number = update.match, update.seat
+            self.match, self.number, self._commitment = update.match, update.seat, update.commitment.json
             self._proof.note_commitment(update.commitment.json, update.match, update.seat)
         self.match.phase = update.phase
         if update.entropy_hashes:
             self._proof.note_hashes(update.entropy_hashes, update.reveal_due)
+            self._file.hold_to(self._commitment, update.entropy_hashes)
             if update.reveal_due:
                 self._stream.send(pb.PlayRequest(reveal=self._proof.entropy))
         events = list(map(wire.Reader(self.game.cards).event, update.events))
@@ -247,6 +253,7 @@ class Seat:
         if self._receipt_file:
             Path(self._receipt_file).write_bytes(self._receipt.encode())
         self._proof.check_receipt(self._receipt, final=True)
+        self._file.remove()
         if not self._proof.shared_seed and self._view is not None:
             log.warning("the seat had been taken before, so this client's entropy was no part of the deal")
 
@@ -269,6 +276,7 @@ def watch(token: str, connection: Connection, on_events: Listener | None = None)
     with closing(Stream[pb.WatchResponse](connection, start)) as stream:
         while True:
             update = stream.receive().update
+            stream.renew_patience()
             cursor = max(cursor, update.cursor)
             if update.events and on_events is not None:
                 on_events(list(map(reader.event, update.events)))

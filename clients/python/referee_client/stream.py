@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -21,8 +22,8 @@ class Stream(Generic[Response]):
         self._connection = connection
         self._start = start
         self._retries = Retries(connection)
-        self._call: Any = None
-        self._heard = 0
+        # Weak, because the reading thread must be the call's only owner. See `_read`.
+        self._call: weakref.ref[Any] | None = None
         self._closed = False
         self._inbox: queue.SimpleQueue[Response | ServerError] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -46,14 +47,14 @@ class Stream(Generic[Response]):
             except queue.Empty:
                 item = ServerError("UNAVAILABLE", f"the server was silent for {self._connection.silence:g} seconds")
             if not isinstance(item, ServerError):
-                # A snapshot alone is no recovery: a server that fails at each move must still wear out the patience.
-                self._heard += 1
-                if self._heard == 2:
-                    self._retries = Retries(self._connection)
                 return item
             self._hang_up()
             if not self._closed:
                 self._retries.pause(self._channel, item)
+
+    def renew_patience(self) -> None:
+        """The server has done what was asked, so the next failure begins a new run."""
+        self._retries = Retries(self._connection)
 
     def close(self) -> None:
         """Any thread may call this."""
@@ -61,20 +62,26 @@ class Stream(Generic[Response]):
         self._hang_up()
 
     def _hang_up(self) -> None:
-        call, self._call = self._call, None
+        reference, self._call = self._call, None
         self._outbox.put(None)
-        if call is not None:
+        if reference is not None and (call := reference()) is not None:
             call.cancel()
 
     def _open(self) -> None:
-        self._inbox, self._outbox, self._heard = queue.SimpleQueue(), queue.SimpleQueue(), 0
+        self._inbox, self._outbox = queue.SimpleQueue(), queue.SimpleQueue()
         self._channel = self._connection.channel
-        self._call = self._start(RefereeServiceStub(self._channel), iter(self._outbox.get, None))
+        call = self._start(RefereeServiceStub(self._channel), iter(self._outbox.get, None))
+        self._call = weakref.ref(call)
         # A thread of its own keeps reading while the bot thinks, and lets `receive` time out.
-        threading.Thread(target=_read, args=(self._call, self._inbox), name="referee-stream", daemon=True).start()
+        threading.Thread(target=_read, args=(call, self._inbox), name="referee-stream", daemon=True).start()
 
 
 def _read(call: Iterator[Response], inbox: "queue.SimpleQueue[Response | ServerError]") -> None:
+    """Read a call to its end, and let it be freed there and then.
+
+    A call's `__del__` takes a lock that gRPC's daemon threads also take. Python stops those threads at exit, perhaps
+    with the lock held, so a call that is left for the last collection of garbage may hang the program.
+    """
     try:
         for response in call:
             inbox.put(response)

@@ -14,7 +14,7 @@ export interface Config {
   serverKey?: string;
   /** Where to write the final receipt. */
   receiptFile?: string;
-  /** The seat's share of the seed: 32 bytes. Give it only to let a new process finish what an earlier one began. */
+  /** The seat's share of the seed: 32 bytes. Without it, one is made and kept in a file, to outlast a restart. */
   entropy?: Uint8Array;
   /** Fixes `Turn.random`, the bot's own dice. It has nothing to do with the match's seed. */
   seed?: number;

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { createClient, type Transport } from "@connectrpc/connect";
@@ -6,6 +5,7 @@ import { type Config, checkConfig } from "./config.js";
 import { Echo } from "./echo.js";
 import { RefusalError } from "./errors.js";
 import { Backoff, Link } from "./link.js";
+import { SeatFile } from "./seat-file.js";
 import { Stream } from "./stream.js";
 import { dice, type Move, Turn, wireMove } from "./turn.js";
 import * as v1 from "./v1.js";
@@ -35,10 +35,12 @@ export interface Outcome {
 export class Seat {
   readonly #link: Link;
   readonly #game: v1.Game;
+  readonly #file: SeatFile;
   readonly #witness: Witness;
   readonly #random: () => number;
   #stream?: Stream;
   #retries?: Backoff;
+  #commitment = "";
   #match?: v1.Match;
   #view?: v1.View;
   #clocks: v1.SeatClock[] = [];
@@ -52,10 +54,11 @@ export class Seat {
   #broken?: unknown;
 
   private constructor(link: Link, game: v1.Game) {
-    const { entropy = randomBytes(32), serverKey, seed } = link.config;
+    const { serverKey, seed } = link.config;
     this.#link = link;
     this.#game = game;
-    this.#witness = new Witness(entropy, serverKey);
+    this.#file = new SeatFile(link.config);
+    this.#witness = new Witness(this.#file.entropy, serverKey);
     this.#random = seed === undefined ? Math.random : dice(seed);
   }
 
@@ -181,8 +184,8 @@ export class Seat {
       this.#broken = error;
       throw error;
     }
-    // A server that greets each stream and then fails on the move is making no progress.
-    if (!this.#pending) this.#retries = undefined;
+    // A server that greets each stream and then fails on the move or the reveal is making no progress.
+    if (!this.#pending && !response.update?.revealDue) this.#retries = undefined;
   }
 
   async #receive(): Promise<v1.PlayResponse> {
@@ -192,7 +195,7 @@ export class Seat {
         return await stream.receive();
       } catch (failure) {
         this.#hangUp();
-        const retries = this.#retries ?? new Backoff(this.#link.config);
+        const retries = this.#retries ?? new Backoff(this.#link);
         this.#retries = undefined;
         await retries.wait(failure);
         this.#retries = retries;
@@ -228,6 +231,8 @@ export class Seat {
 
   async #takeUpdate(update: v1.Update): Promise<void> {
     this.#witness.see(update);
+    this.#commitment = update.commitment?.json ?? this.#commitment;
+    if (update.entropyHashes.length > 0) this.#file.holdTo(this.#commitment, update.entropyHashes);
     this.#match = update.match ?? this.#match;
     this.#decision = update.decision ?? this.#decision;
     this.#view = merge(this.#view, update.view);
@@ -247,6 +252,7 @@ export class Seat {
     this.#outcome = { seat, won: result.winners.includes(seat), result, view: this.#view, receipt, sharedSeed };
     try {
       this.#witness.checkFinal(receipt);
+      this.#file.remove();
     } finally {
       // A false receipt is evidence too.
       if (this.#link.config.receiptFile) await writeFile(this.#link.config.receiptFile, receipt);

@@ -74,7 +74,8 @@ export class Witness {
     }
     demand(
       !update.revealDue || (this.sharing && this.#hashes?.length === this.#match?.seats),
-      "it asks for entropy whose hash this process did not send; was the seat taken before?",
+      "it asks for entropy whose hash this process did not send; " +
+        "a bot that is started again needs the same home folder or XDG_STATE_HOME",
     );
     for (const event of update.events) {
       const hash = createHash("sha256").update(this.#running.at(-1) ?? "");

@@ -19,6 +19,7 @@ const atRandom = (turn: Turn) => turn.randomMove();
 
 async function serve(t: TestContext): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "referee-"));
+  process.env.XDG_STATE_HOME = folder;
   const files = ["--db", join(folder, "db"), "--key-file", join(folder, "key")];
   const flags = ["serve", "--listen", "127.0.0.1:0", "--stop-with-stdin", "--search", ...files];
   const server = spawn(program ?? "", flags, { stdio: ["pipe", "pipe", "ignore"] });
@@ -136,7 +137,7 @@ test("on a real server", {
     const first = await Seat.join(config);
     await first.submit(await nextTurn(first), { index: 0 });
     first.close();
-    assert.equal((await play(config, atRandom)).sharedSeed, false);
+    assert.equal((await play(config, atRandom)).sharedSeed, true);
   });
 
   await t.test("a server with another key than the expected one is refused", async (t) => {
