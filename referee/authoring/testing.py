@@ -127,12 +127,13 @@ def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Scrip
 
 
 class _Shadow:
-    """A game in traced code that makes the moves of one in served code. It marks lines and feeds the secrecy test."""
+    """A game in traced code that keeps step with one in served code. It marks lines and feeds the secrecy test."""
 
     def __init__(self, marked: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> None:
         self.mismatch: Mismatch | None = None
         self._tracer, self._secrecy, self._seed = tracer, secrecy, seed
         self._state = State.laid_out(marked, seed_key(seed), None, watch=False)
+        self._rng = Random(seed)
         self._previous: Step | None = None
 
     def follow(self, served: State) -> None:
@@ -140,12 +141,15 @@ class _Shadow:
         events = served.take_events()
         if self.mismatch or self._state.result:
             return
-        _, seat, move = served._trail or (None, 0, None)
-        with untimed(0 if _overran(served) else _TRACED_SECONDS):
-            if move is None:
-                step = opening(self._tracer, self._state)
-            else:
-                step = traced(self._tracer, self._state, lambda after: after._commit(seat or 0, move))
+        try:
+            with untimed(0 if _overran(served) else _TRACED_SECONDS):
+                if self._previous is None:
+                    step = opening(self._tracer, self._state)
+                else:
+                    step = traced(self._tracer, self._state, lambda after: after.playout(self._rng, 1))
+        except UsageError:
+            self._state.end("aborted")
+            return
         previous, self._previous, self._state = self._previous, step, step.after
         if _overran(served) or _overran(step.after):
             return

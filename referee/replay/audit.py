@@ -222,12 +222,9 @@ class _Audit:
             if record[field] != result[field]:
                 ours, theirs = brief(result[field]), brief(record[field])
                 raise LogError(f"the log gives the {field} {theirs}, and its moves lead to {ours}")
-        # The wording of a fault may be improved one day, but not its place.
-        ours, theirs = (
-            f"{fault['file']}:{fault['line']}" if (fault := end.get("fault")) else "none" for end in (result, record)
-        )
-        if ours != theirs:
-            raise LogError(f"the log gives the fault {theirs[:300]}, and its moves lead to {ours}")
+        # A later release may word a fault better, or place it on a truer line.
+        if ("fault" in record) != ("fault" in result):
+            raise LogError(f"the log gives {'a' if 'fault' in record else 'no'} fault, and its moves show otherwise")
         self.verdict.settle("result_correct")
 
     def _check_seal(self, record: Record, digest: bytes) -> None:

@@ -21,6 +21,7 @@ from tests.replay.matches import (
     entropy_of,
     eventful,
     first_of,
+    forged,
     game_of,
     opened,
     records_of,
@@ -176,6 +177,16 @@ def test_an_endless_rule_aborts_at_the_same_line_in_the_replay():
     table.take(table.match.submit(0, "spin", {}, TIME))
     assert (table.match.result["reason"], table.match.result["fault"]["line"]) == ("aborted", 8)
     assert passes_with_receipts(table)
+
+
+def test_a_log_may_place_a_fault_elsewhere_than_this_release_does_but_not_leave_it_out():
+    table = seated(game_of(TROUBLE))
+    table.take(table.match.submit(0, "spin", {}, TIME))
+    records = records_of(table.log)
+    first_of(records, "result")["fault"] |= {"line": 3, "message": "Other words."}
+    assert audit_log(forged(records)).valid
+    del first_of(records, "result")["fault"]
+    assert set(audit_log(forged(records)).problems) == {"result_correct"}
 
 
 def test_a_move_that_the_cpu_guard_cuts_off_is_logged_as_an_abort_and_never_run_again(monkeypatch):
