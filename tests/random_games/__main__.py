@@ -1,0 +1,42 @@
+"""Compares all the ways of running the random games of a range of seeds: python -m tests.random_games 0 2000"""
+
+import argparse
+import sys
+import time
+
+from tests.random_games.author import random_game
+from tests.random_games.ways import compare
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.random_games", description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("end", type=int, nargs="?", help="the seed to stop before; without it, only the first is run")
+    parser.add_argument("--rules", action="store_true", help="print the rule files, and play nothing")
+    parser.add_argument("--digests", action="store_true", help="print a digest of each game, to compare two checkouts")
+    args = parser.parse_args()
+    seeds, failures = range(args.first, args.end or args.first + 1), 0
+    for seed in seeds:
+        if args.rules:
+            files, options = random_game(seed)
+            print(
+                *(f"{text}# End of {name}.rules, seed {seed}, options {options}" for name, text in files.items()),
+                sep="\n",
+            )
+            continue
+        try:
+            played = compare(seed)
+        except Exception as error:
+            failures += 1
+            print(f"{seed} {type(error).__name__}: {error}", flush=True)
+        else:
+            if args.digests:
+                print(seed, *played, flush=True)
+    if not args.rules:
+        cost = 1000 * time.process_time() / len(seeds)
+        print(f"{failures} of {len(seeds)} games failed, at {cost:.0f} ms of processor time each", file=sys.stderr)
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
