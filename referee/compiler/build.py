@@ -142,9 +142,11 @@ def _lower(checked: Checked, optimise: bool) -> list[Function]:
     simplifier.unsafe.update(listers)
     simplifier.kept.add(symbols.wins)
     simplifier.hot.update(checked.wins)
-    for group in calls.CallGraph(symbols.functions).components():
-        simplifier.unsafe.update(group if len(group) > 1 else ())
-        simplifier.kept.update(group if len(group) > 1 else ())
+    graph = calls.CallGraph(symbols.functions)
+    for group in graph.components():
+        if graph.is_recursive(group):
+            simplifier.unsafe.update(group)
+            simplifier.kept.update(group)
         for function in group:
             if function not in listers:
                 simplifier.function(function)

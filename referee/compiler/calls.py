@@ -74,6 +74,10 @@ class CallGraph:
                     low[function] = min(low[function], low[callee])
         return groups
 
+    def is_recursive(self, group: list[Function]) -> bool:
+        """Whether calls can go round one of the `components`."""
+        return len(group) > 1 or group[0] in self.edges[group[0]]
+
     def bound_recursion(self, report: Report) -> None:
         """Make each call that may come back to its caller count against the budgets, and limit chains of the others."""
         chains: dict[Function, int] = {}
@@ -83,7 +87,7 @@ class CallGraph:
             chains.update(dict.fromkeys(group, length))
             if length == limits.CALL_CHAIN + 1:
                 report.error(group[0].place, "too_deep", f"Calls may go at most {limits.CALL_CHAIN} deep from here.")
-            if len(group) > 1 or group[0] in self.edges[group[0]]:
+            if self.is_recursive(group):
                 for function in group:
                     function.body = _counted(function.body, inside)
 
