@@ -202,7 +202,8 @@ class Simplifier:
     def _simple_lookup(self, op: Op) -> Op:
         index = op.args[0]
         if index.code == "const":
-            return ir.const(op.data[index.data], op.type)
+            # With none, this stands behind a test for none and never runs.
+            return op if index.data is None else ir.const(op.data[index.data], op.type)
         return self._lifted(op.type, [index], op.data.__getitem__) or op
 
     def _simple_fold(self, op: Op) -> Op:

@@ -30,3 +30,10 @@ def test_a_rule_may_call_itself(start):
     """)
     state.playout(Random(1))
     assert (said(state), state.decisions, state.result.reason) == (["3", "2", "1"], 3, "ended")
+
+
+@pytest.mark.parametrize(
+    ("test", "value"), [("c is Gem", "false"), ("c is not ruby", "true"), ("c is opal | Tool or c is ruby", "false")]
+)
+def test_none_is_of_no_kind_and_is_no_card(start, test, value):
+    assert said(start(f"def holds(c: Card?) = {test}\nrule main: say '= {{holds(none)}}'")) == [f"= {value}"]
