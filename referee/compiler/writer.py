@@ -29,10 +29,11 @@ _FOLDS = {
     "min": ("[]", "{t}.append({v})", "min({t}, default=None)"),
 }
 # Those that stop early: how they start, the test that stops them, what they then hold, and the test for having stopped.
+# `first` starts with `...`, since the item that it finds may be none.
 _SEARCHES = {
     "any": ("False", "{v}", "True", "{t}"),
     "all": ("True", "not {v}", "False", "not {t}"),
-    "first": ("None", "", "{v}", "{t} is not None"),
+    "first": ("...", "", "{v}", "{t} is not ..."),
 }
 _STATEMENTS = ("fold", "bind", "then", "attempt")
 _LONGEST_NEST = 5
@@ -205,6 +206,8 @@ class Writer:
         self._folds.append((op, result))
         self.statement(op.args[0])
         self._folds.pop()
+        if op.data == "first":
+            self.line(f"if {result} is ...: {result} = None")
         return _FOLDS[op.data][2].format(t=result) if op.data in _FOLDS else result
 
     def _yield(self, op: Op) -> None:
@@ -218,7 +221,7 @@ class Writer:
             return
         _, test, found, _ = _SEARCHES[fold.data]
         # Outside a loop nothing breaks off, so only the first value may count.
-        undecided = "" if result in self._open_loops or fold.data != "first" else f"{result} is None"
+        undecided = "" if result in self._open_loops or fold.data != "first" else f"{result} is ..."
         with self.under(f"if {test.format(v=value) or undecided or True}:"):
             self.line(f"{result} = {found.format(v=value)}")
             if result in self._open_loops:

@@ -37,3 +37,11 @@ def test_a_rule_may_call_itself(start):
 )
 def test_none_is_of_no_kind_and_is_no_card(start, test, value):
     assert said(start(f"def holds(c: Card?) = {test}\nrule main: say '= {{holds(none)}}'")) == [f"= {value}"]
+
+
+@pytest.mark.parametrize(
+    "loops", ["for s in seats", "for s in seats for gem in bag", "for s in [active, next(active)]"]
+)
+def test_the_first_item_may_be_none(start, loops):
+    bonus = "def bonus(s: Seat) -> Int? = if number(s) == 0 then none else 7"
+    assert said(start(f"{bonus}\nrule main: say '= {{first(bonus(s) {loops})}}'")) == ["= none"]
