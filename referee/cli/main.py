@@ -30,11 +30,19 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run(parse(argv))
+
+
+def parse(argv: Sequence[str] | None = None) -> argparse.Namespace:
+    """Load the command that is asked for, and read its arguments."""
     words = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    args = _parser(words[0] if words else "").parse_args(words)
+    return _parser(words[0] if words else "").parse_args(words)
+
+
+def run(args: argparse.Namespace) -> int:
     try:
         status: int = args.run(args)
         sys.stdout.flush()
@@ -62,6 +70,9 @@ def _parser(wanted: str) -> argparse.ArgumentParser:
         epilog="Exit status: 0 for success, 1 when the input was judged and failed, "
         "2 for wrong usage or an unreadable file.",
     )
+    # Looking the version up takes longer than some commands do.
+    version = "" if wanted in COMMANDS else importlib.import_module("importlib.metadata").version("referee")
+    parser.add_argument("--version", action="version", version=f"referee {version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
