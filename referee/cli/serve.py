@@ -80,10 +80,10 @@ def run(args: argparse.Namespace) -> int:
         search=bool(args.search),
         limits=Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)}),
     )
-    logs.configure(args.log_level)
     _allow_many_connections()
     calm_the_collector()
-    asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
+    with logs.configured(args.log_level):
+        asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
     return 0
 
 

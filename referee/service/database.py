@@ -21,6 +21,8 @@ Row = tuple[Any, ...]
 
 _PATIENCE_SECONDS = 10
 _ADVISORY_LOCK = 0x52454645
+# The first with RETURNING.
+_OLDEST_SQLITE = 3, 35
 
 
 class DatabaseError(Unavailable):
@@ -39,6 +41,7 @@ class Database(ABC):
     migrations: list[list[str]]
     # For messages. It holds no password.
     name: str
+    why_it_hangs: str
 
     @abstractmethod
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
@@ -50,6 +53,10 @@ class Database(ABC):
 
     @abstractmethod
     def tables(self) -> set[str]: ...
+
+    @abstractmethod
+    def claim(self) -> None:
+        """Take the database for a server, or raise a UsageError that says why it will not do."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -74,6 +81,7 @@ class Database(ABC):
 class Sqlite(Database):
     shared = False
     migrations = schema.SQLITE
+    why_it_hangs = "Another program may have locked the file, or the disk may be stuck."
 
     def __init__(self, path: str, *, create: bool) -> None:
         self.name = path
@@ -102,6 +110,11 @@ class Sqlite(Database):
 
     def claim(self) -> None:
         """Keep other servers off the file. The system drops the lock when this process ends, however it does."""
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise UsageError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a server needs "
+                f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a newer one, or PostgreSQL."
+            )
         try:
             self._claim = sqlite3.connect(f"{self._path}-lock", timeout=2, check_same_thread=False)
             self._claim.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
@@ -123,6 +136,14 @@ class Sqlite(Database):
         if self._create and self._inode is None and not self._path.exists():
             # It holds every hand, so it is for this user only. SQLite gives its other files the same mode.
             self._path.touch(mode=0o600)
+        if self._path.is_dir():
+            raise OSError("it is a folder, not a file")
+        if self._create:
+            # SQLite would only say that it cannot open or write "the database", whichever of these is the cause.
+            for path in (self._path, *(Path(f"{self._path}-{end}") for end in ("lock", "wal", "shm"))):
+                needed = path if path.exists() else path.parent
+                if not os.access(needed, os.R_OK | os.W_OK if needed == path else os.W_OK):
+                    raise OSError(f"this user may not write to {needed}")
         self._inode = self._inode or os.stat(self._path).st_ino
         self._connection = sqlite3.connect(
             f"{self._path.as_uri()}?mode=rw",
@@ -146,6 +167,7 @@ class Postgres(Database):
     shared = True
     migrations = schema.POSTGRES
     name = "the PostgreSQL database"
+    why_it_hangs = "It may be out of reach, or be waiting for a lock or for a synchronous standby."
 
     def __init__(self, url: str) -> None:
         try:
@@ -167,17 +189,30 @@ class Postgres(Database):
         self._address = psycopg.conninfo.make_conninfo(**{"application_name": "referee", **patience, **given})  # type: ignore[arg-type]
         self._psycopg = psycopg
         self._connection: psycopg.Connection[Row] | None = None
+        self._unreplicated = False
 
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         with self._connected() as connection:
             cursor = connection.execute(sql.replace("?", "%s"), values or None)
+            if self._unreplicated:
+                raise self._psycopg.OperationalError("a commit's wait for the synchronous standby was cancelled")
             return cursor.fetchall() if cursor.description else []
 
     def now(self) -> str:
-        return "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+        # The time at which the statement was sent, so that its wait for a lock is not taken for time spent up.
+        return "(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")}
+
+    def claim(self) -> None:
+        [(encoding,)] = self.run("SHOW server_encoding")
+        # SQL_ASCII stores whatever bytes it is given.
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise UsageError(
+                f"{self.name} has the encoding {encoding}, which cannot hold every name and rule file. Make one with "
+                "`createdb --encoding=UTF8 --locale=C --template=template0`, and move any matches there with pg_dump."
+            )
 
     def notices(self, seconds: float) -> Iterator[str]:
         """What the trigger on `entries` announces during the next few seconds."""
@@ -190,20 +225,26 @@ class Postgres(Database):
     def close(self) -> None:
         if self._connection is not None:
             self._connection.close()
-            self._connection = None
+            self._connection, self._unreplicated = None, False
 
     def _begin(self) -> None:
         self.run("BEGIN")
         self.run(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
+
+    def _note(self, warning: "psycopg.errors.Diagnostic") -> None:
+        # Such a commit succeeds with only a warning, which has no code of its own and may be in any language.
+        self._unreplicated |= warning.source_function == "SyncRepWaitForLSN"
 
     @contextmanager
     def _connected(self) -> Iterator["psycopg.Connection[Row]"]:
         try:
             if self._connection is None:
                 self._connection = self._psycopg.connect(self._address, autocommit=True, client_encoding="utf8")
+                self._connection.add_notice_handler(self._note)
                 self._connection.execute(
                     f"""SET statement_timeout = '{_PATIENCE_SECONDS}s';
                     SET idle_in_transaction_session_timeout = '{_PATIENCE_SECONDS}s';
+                    SET client_min_messages = warning;
                     SET default_transaction_isolation = 'read committed';
                     SELECT set_config('synchronous_commit', 'on', false)
                     WHERE current_setting('synchronous_commit') = 'off'"""

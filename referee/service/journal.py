@@ -4,13 +4,13 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Concatenate, ParamSpec, TypeVar
 
-from referee.errors import UsageError
-from referee.service.database import DatabaseError, Postgres, Sqlite, connect
+from referee.service import schema
+from referee.service.database import DatabaseError, Postgres, connect
 from referee.service.metrics import Metrics
 from referee.service.store import BATCH, Entry, Store
+from referee.service.store_thread import StoreThread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,33 +25,57 @@ class Journal:
         self._where = where
         self._metrics = metrics
         self._loop = asyncio.get_running_loop()
-        self._writer = Store(connect(where, create=True))
-        self._reader = Store(connect(where))
-        database = self._writer.database
-        self.shared = database.shared
-        try:
-            if isinstance(database, Sqlite):
-                if database.tables():
-                    self._writer.about()  # Before anything is changed in a file that may be somebody else's.
-                database.claim()
-            self._writer.prepare(public_key)
-        except DatabaseError as error:
-            database.close()
-            raise UsageError(f"cannot use {database.name}: {error.cause}") from None
-        except UsageError:
-            database.close()
-            raise
-        self._writing = ThreadPoolExecutor(1, "writer")
-        self._reading = ThreadPoolExecutor(1, "reader")
+        self._public_key = public_key
+        self._writer = StoreThread(Store(connect(where, create=True)), "writer")
+        self._reader = StoreThread(Store(connect(where)), "reader")
+        self.name, self.shared = self._writer.store.database.name, self._writer.store.database.shared
+        # A write that failed may be in PostgreSQL but not on its standby. Nobody may hear of it until it is there too.
+        self._in_doubt = False
         self._waiting: list[tuple[Entry, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._closed = threading.Event()
 
+    @property
+    def troubled_at(self) -> float:
+        """The last moment, by `time.monotonic`, at which moves could not be stored."""
+        return self._writer.troubled_at
+
+    async def open(self) -> None:
+        """Make the database ready for this server, or refuse it with the cause."""
+
+        def prepare(store: Store) -> None:
+            if store.database.tables():
+                store.about()  # Before anything is changed in a database that may be somebody else's.
+            store.database.claim()
+            store.prepare(self._public_key)
+            for statement in schema.REHEARSAL:
+                store.database.run(statement)
+
+        if self.shared:
+            await self.write(prepare)
+        else:
+            prepare(self._writer.store)  # With no time limit, as a migration of a large file takes long.
+
     async def read(self, query: Callable[Concatenate[Store, P], T], *args: P.args, **named: P.kwargs) -> T:
-        return await self._loop.run_in_executor(self._reading, lambda: query(self._reader, *args, **named))
+        found = await self._reader.run(lambda store: query(store, *args, **named))
+        # A slow commit may be waiting for a standby, which may then lack what another server wrote, too.
+        if self._in_doubt or (self.shared and self._writer.slow):
+            await self.write(lambda _: None)
+        return found
 
     async def write(self, query: Callable[Concatenate[Store, P], T], *args: P.args, **named: P.kwargs) -> T:
-        return await self._loop.run_in_executor(self._writing, lambda: query(self._writer, *args, **named))
+        def work(store: Store) -> T:
+            try:
+                if self._in_doubt:
+                    # A standby that has this commit has every earlier one.
+                    store.database.run("UPDATE clock SET beat = beat")
+                    self._in_doubt = False
+                return query(store, *args, **named)
+            except DatabaseError:
+                self._in_doubt = self.shared
+                raise
+
+        return await self._writer.run(work)
 
     def append(self, entry: Entry) -> asyncio.Future[None]:
         """Done when the entry is durable. It fails with Overtaken or DatabaseError."""
@@ -70,10 +94,8 @@ class Journal:
         self._closed.set()
         if self._committing is not None:
             await self._committing
-        await self.read(lambda store: store.database.close())
-        await self.write(lambda store: store.database.close())
-        self._reading.shutdown()
-        self._writing.shutdown()
+        await self._reader.close()
+        await self._writer.close()
 
     async def _commit(self) -> None:
         while self._waiting:

@@ -1,9 +1,12 @@
 """The server's own log: one JSON object a line on stderr. It never holds a token, a seed, a move or a card."""
 
+import faulthandler
 import logging
 import os
 import secrets
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import grpc
@@ -15,11 +18,14 @@ from referee.service.statuses import ServiceError, trace_of
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
-class _Stderr:
+class _Output:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
     def _write(self, line: str) -> None:
         # A full disk or a closed pipe loses the line, and must not stop a match.
         with suppress(OSError):
-            os.write(2, line.encode() + b"\n")
+            os.write(self._descriptor, line.encode() + b"\n")
 
     debug = info = warning = error = critical = _write
 
@@ -35,7 +41,10 @@ class _Relay(logging.Handler):
         log.warning("library_warning", logger=record.name, text=summary, trace=error and trace_of(error))
 
 
-def configure(level: str) -> None:
+@contextmanager
+def configured(level: str) -> Iterator[None]:
+    """Keep stderr for the log. gRPC's core writes to it directly, and such lines become entries too."""
+    stderr = os.dup(2)
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
@@ -43,10 +52,30 @@ def configure(level: str) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
-        logger_factory=lambda: _Stderr(),
+        logger_factory=lambda: _Output(stderr),
         cache_logger_on_first_use=True,
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_Relay()], force=True)
+    # The last words of a process that crashes would not get through the pipe.
+    faulthandler.enable(stderr, all_threads=False)
+    source, sink = os.pipe()
+    # In a flood, lines are lost rather than the server held up.
+    os.set_blocking(sink, False)
+    os.dup2(sink, 2)
+    os.close(sink)
+    relay = threading.Thread(target=_relay_lines, args=(source,), name="stderr", daemon=True)
+    relay.start()
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        relay.join(1)
+
+
+def _relay_lines(source: int) -> None:
+    with open(source, encoding="utf-8", errors="replace") as lines:
+        for line in filter(None, map(str.strip, lines)):
+            log.warning("library_warning", logger="stderr", text=line)
 
 
 def reported(error: Exception, **where: Any) -> ServiceError:

@@ -49,3 +49,12 @@ POSTGRES = [
 ]
 
 VERSION = len(SQLITE)
+
+# These change nothing, but need every table and every right that a server will need.
+REHEARSAL = [
+    *(f"INSERT INTO {table} SELECT * FROM {table} WHERE false" for table in ("rules", "live", "entries")),
+    "INSERT INTO matches (id) SELECT id FROM matches WHERE false",
+    "UPDATE matches SET phase = phase WHERE false",
+    "UPDATE live SET due = due WHERE false",
+    "DELETE FROM live WHERE false",
+]

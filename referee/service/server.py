@@ -23,6 +23,8 @@ from referee.service.venue import Venue
 from referee.v1 import referee_pb2, search_pb2
 
 _DRAIN_SECONDS = 5
+# How often a client is pinged, and how long it has to answer.
+PING_MS = 20_000
 _REFEREE = referee_pb2.DESCRIPTOR.services_by_name["RefereeService"]
 _SEARCH = search_pb2.DESCRIPTOR.services_by_name["SearchService"]
 
@@ -36,7 +38,11 @@ async def serving(settings: Settings) -> AsyncIterator[str]:
         address = bind(server, settings)
         venue = Venue(settings)
         stack.push_async_callback(venue.close, _DRAIN_SECONDS)
-        await venue.time.start()
+        try:
+            await venue.journal.open()
+            await venue.time.start()
+        except DatabaseError as error:
+            raise UsageError(f"cannot use {venue.journal.name}: {error.cause}") from None
         lobby, gate = Lobby(venue), Gate(venue)
         search = Search(venue, lobby, gate)
         pulse = _Pulse(venue)
@@ -114,8 +120,9 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.so_reuseport", 0),
         ("grpc.max_receive_message_length", settings.limits.message_bytes),
         # Pings find clients that have vanished, and free their streams. Clients may ping too.
-        ("grpc.keepalive_time_ms", 20_000),
-        ("grpc.keepalive_timeout_ms", 20_000),
+        ("grpc.keepalive_time_ms", PING_MS),
+        ("grpc.keepalive_timeout_ms", PING_MS),
+        ("grpc.http2.ping_timeout_ms", PING_MS),
         ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
         # After a restart every client comes back at once, and by default gRPC cancels those past the first thousand,

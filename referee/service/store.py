@@ -69,9 +69,10 @@ class Store:
     def about(self) -> tuple[int, str]:
         """The schema's version and the server's public key."""
         name, known = self.database.name, len(self.database.migrations)
-        if "about" not in self.database.tables():
+        rows = self._run("SELECT * FROM about") if "about" in self.database.tables() else []
+        if len(rows) != 1 or [type(value) for value in rows[0][:2]] != [int, str]:
             raise UsageError(f"{name} is not a database of Referee")
-        [(version, public_key)] = self._run("SELECT schema_version, public_key FROM about")
+        version, public_key = rows[0][:2]
         if version > known:
             raise UsageError(f"{name} has schema version {version}, and this version of Referee knows up to {known}")
         return version, public_key

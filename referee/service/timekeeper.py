@@ -1,4 +1,4 @@
-"""Server time: the database's clock, less every span in which no server was up."""
+"""Server time: the database's clock, less every span in which no server was up and could store a move."""
 
 import asyncio
 import time
@@ -30,7 +30,9 @@ class Timekeeper:
         return await asyncio.shield(self._beating)
 
     def now(self) -> int:
-        """Server time in milliseconds, reckoned from the last heartbeat. Without the database it soon stands still."""
+        """Server time in milliseconds, reckoned from the last heartbeat. In an outage it stands still."""
+        if self._journal.troubled_at > self._read_at:
+            return self._server_ms
         return self._server_ms + min(int((time.monotonic() - self._read_at) * 1000), GAP_MS)
 
     def stamp(self) -> str:
@@ -38,7 +40,12 @@ class Timekeeper:
         return timestamp(self._unix_ms / 1000 + time.monotonic() - self._read_at)
 
     async def _beat(self, gap_ms: int) -> int:
-        # Noted in the store's thread: a busy loop would get round to it late, and this clock would lag by as much.
-        times, self._read_at = await self._journal.write(lambda store: (Store.beat(store, gap_ms), time.monotonic()))
+        def beat(store: Store) -> tuple[tuple[int, int], float]:
+            # If no server has given a heartbeat since this one last had trouble, the span was an outage, however short.
+            calm_ms = (time.monotonic() - self._journal.troubled_at) * 1000
+            # The moment is noted here: a busy loop would get round to it late, and this clock would lag by as much.
+            return store.beat(int(min(gap_ms, calm_ms))), time.monotonic()
+
+        times, self._read_at = await self._journal.write(beat)
         self._unix_ms, self._server_ms = times
         return self._server_ms
