@@ -1,13 +1,16 @@
 """`referee export`: write the logs of a server's finished matches to files, or back its database up."""
 
 import argparse
+import gzip
 import os
 from pathlib import Path
 
 from referee.cli.arguments import add_json
 from referee.cli.output import print_json, say
+from referee.cli.writing import add_force, add_output, check_outputs, write
 from referee.errors import UsageError
-from referee.service.archive import back_up, export_logs
+from referee.saving import BACKUP, GZIP_LOG, LOG, Output, drafted
+from referee.service.archive import back_up, finished_logs
 from referee.text import printable
 
 
@@ -25,7 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--game", default="", type=printable, help="only matches of this game")
     parser.add_argument("--label", default="", type=printable, help="only matches with this label")
     parser.add_argument("--gzip", action="store_true", help="compress each log")
-    parser.add_argument("--backup", metavar="FILE", type=Path, help="copy the whole SQLite database to FILE instead")
+    add_output(parser, "--backup", kind=BACKUP, help="copy the whole SQLite database to FILE instead")
+    add_force(parser)
     add_json(parser)
 
 
@@ -35,12 +39,26 @@ def run(args: argparse.Namespace) -> int:
     if args.backup is not None:
         if args.matches or args.game or args.label or args.gzip:
             raise UsageError("--backup copies the whole database as it is, so it takes no match ids, filters or --gzip")
-        back_up(args.db, args.backup)
-        report, summary = {"backup": str(args.backup)}, f"Backed up to {args.backup}. Keep a copy of the key file too."
-        return _done(args, report, summary)
-    written = export_logs(args.db, args.out, args.matches, {"game": args.game, "label": args.label}, compress=args.gzip)
-    logs = [{"match": match_id, "path": str(file)} for match_id, file in written]
+        return _back_up(args)
+    logs = []
+    for match, log in finished_logs(args.db, args.matches, {"game": args.game, "label": args.label}):
+        args.out.mkdir(parents=True, exist_ok=True)
+        path = args.out / f"{match}.jsonl{'.gz' * args.gzip}"
+        output = Output(path, GZIP_LOG if args.gzip else LOG, force=args.force)
+        write(output, gzip.compress(log, mtime=0) if args.gzip else log)
+        logs.append({"match": match, "path": str(path)})
+    args.out.mkdir(parents=True, exist_ok=True)
     return _done(args, {"logs": logs}, f"Wrote {len(logs):,} log{'' if len(logs) == 1 else 's'} to {args.out}")
+
+
+def _back_up(args: argparse.Namespace) -> int:
+    check_outputs(args, database=[os.path.realpath(args.db) + end for end in ("", "-wal", "-shm", "-lock")])
+    path = args.backup.path
+    if args.backup.is_stream:
+        raise UsageError(f"{path}: a backup must go to a file")
+    with drafted(path, private=True) as draft:
+        back_up(args.db, draft)
+    return _done(args, {"backup": str(path)}, f"Backed up to {path}. Keep a copy of the key file too.")
 
 
 def _done(args: argparse.Namespace, report: object, summary: str) -> int:

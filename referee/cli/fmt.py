@@ -8,12 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from referee import limits
-from referee.authoring.saving import save
 from referee.authoring.wording import counted
 from referee.cli.arguments import add_json
 from referee.cli.output import complain, print_diagnostics, print_json, say
 from referee.compiler.files import SUFFIX, find, read_file
 from referee.errors import Diagnostic, RefereeError, RulesError, UsageError
+from referee.saving import save
 from referee.syntax.formatter import formatted
 from referee.syntax.source import Source, decode
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             if text.encode() == path.read_bytes():
                 continue
             if not checking:
-                save(path, text)
+                save(path, text.encode())
             changed.append(str(path))
             if not args.json:
                 say(f"{path}: {'is not laid out' if checking else 'laid out'}" + (_diff(source, text) * args.diff))

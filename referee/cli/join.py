@@ -10,12 +10,15 @@ from typing import TextIO
 
 from referee.cli.arguments import add_json, add_overlays, load_game
 from referee.cli.output import complain, print_json, say
-from referee.cli.seating import add_clocks, add_seed, check_writable, clocks_of
+from referee.cli.seating import add_clocks, add_seed, clocks_of
+from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
 from referee.client.built_in import play_built_in
 from referee.client.commands import BotProcess, exit_in_words
 from referee.client.hosting import Clocks, client_errors, upload
 from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
+from referee.game import Game
+from referee.saving import LOG, RECEIPT, Output
 from referee.terminal.person import Person, open_console, play_people
 from referee.terminal.story import Narrator, outcome, seat_name
 from referee.v1.referee_pb2 import GetReceiptRequest, GetServerRequest, GetUpdateRequest
@@ -47,8 +50,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PLAYER",
         help="human (the default), a built-in bot or a command",
     )
-    parser.add_argument("--log", type=Path, metavar="FILE", help="where to write the log (default match-ID.jsonl)")
-    parser.add_argument("--receipt", type=Path, metavar="FILE", help="where to write the receipt (default: by the log)")
+    add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
+    add_output(parser, "--receipt", kind=RECEIPT, help="where to write the receipt (default: by the log)")
+    add_force(parser)
     add_json(parser)
     new = parser.add_argument_group("a new match")
     new.add_argument("--new", dest="rules", metavar="RULES", help="create a match, print its tokens and take seat 0")
@@ -65,6 +69,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     token = _check(args)
     player = parse_player(args.player)
+    game = load_game(args) if args.rules else None
+    if not args.no_seat:
+        keys = filter(None, (args.organiser_key_file, args.tls_roots))
+        check_outputs(args, rules=rule_files(game) if game else [], bot=bot_files(player.command), key=keys)
+        check_default_folder(args.log)
     out = sys.stderr if args.json else sys.stdout
     key = _organiser_key(args.organiser_key_file) if args.rules else None
     with (
@@ -73,8 +82,8 @@ def run(args: argparse.Namespace) -> int:
     ):
         # A wrong address should be told at once, but in a match it is worth waiting for a server to come back.
         connection.call(lambda stub: stub.GetServer, GetServerRequest())
-        if args.rules:
-            token = _create(args, connection, out)
+        if game:
+            token = _create(args, game, connection, out)
             if args.no_seat:
                 return 0
         connection.patience = _PATIENCE
@@ -82,6 +91,7 @@ def run(args: argparse.Namespace) -> int:
         match, seat = update.match, update.seat if update.HasField("seat") else None
         if seat is None and not player.is_human:
             raise UsageError("this token has no seat, so it can only watch")
+        log, receipt = _outputs(args, match.id, seat)
         role = "watching" if seat is None else seat_name(seat, match.players)
         say(f"Match {match.id} of {match.game}: you are {role}.", out)
         try:
@@ -90,18 +100,16 @@ def run(args: argparse.Namespace) -> int:
             if seat is not None:
                 say(f"\nYour seat is kept, and its clock runs. To come back:\n  {_command(args, token)}", out)
             return 130
-        log = args.log or Path(f"match-{match.id[:8]}.jsonl")
-        log.write_bytes(fetch_log(connection, token))
-        receipt = None if seat is None else args.receipt or log.with_name(f"{log.stem}.seat{seat}.receipt.json")
+        write(log, fetch_log(connection, token))
         if receipt is not None:
             signed = connection.call(lambda stub: stub.GetReceipt, GetReceiptRequest(token=token)).receipt
-            receipt.write_bytes(signed.json.encode())
+            write(receipt, signed.json.encode())
     if args.json:
-        papers = {"log": str(log), "receipt": receipt and str(receipt)}
+        papers = {"log": str(log.path), "receipt": receipt and str(receipt.path)}
         print_json(vars(result) | {"match": match.id, "seat": seat} | papers)
     else:
-        audit = shlex.join(["referee", "audit", str(log), *(["--receipt", str(receipt)] if receipt else [])])
-        say(f"\n{outcome(result, match.players)}\nWrote {log}. To check it: {audit}")
+        audit = shlex.join(["referee", "audit", str(log.path), *(["--receipt", str(receipt.path)] if receipt else [])])
+        say(f"\n{outcome(result, match.players)}\nWrote {log.path}. To check it: {audit}")
     if result.fault:
         complain(result.fault)
     return 1 if result.fault else 0
@@ -119,15 +127,21 @@ def _check(args: argparse.Namespace) -> str:
         raise UsageError("give a TOKEN to join a match, or --new RULES to create one")
     if not args.rules and not token.isascii():
         raise UsageError("this is not a token: a token is plain ASCII")
-    if not args.no_seat:
-        check_writable("--log", args.log)
-        if args.receipt:
-            check_writable("--receipt", args.receipt)
     return token
 
 
-def _create(args: argparse.Namespace, connection: Connection, out: TextIO) -> str:
-    game = load_game(args)
+def _outputs(args: argparse.Namespace, match: str, seat: int | None) -> tuple[Output, Output | None]:
+    """Where the log and the receipt go. Only a seat has a receipt."""
+    default = Path(f"match-{match[:8]}.jsonl")
+    log = args.log or Output(default, LOG, force=args.force)
+    if seat is None:
+        return log, None
+    beside = default if log.is_stream else log.path
+    receipt = beside.with_name(f"{beside.stem}.seat{seat}.receipt.json")
+    return log, args.receipt or Output(receipt, RECEIPT, force=args.force)
+
+
+def _create(args: argparse.Namespace, game: Game, connection: Connection, out: TextIO) -> str:
     names = [name.strip() for name in args.players.replace("，", ",").split(",")] if args.players else []
     if len(names) not in (0, game.seats):
         raise UsageError(f"--players has {len(names)} names, and the game has {game.seats} seats")

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import complain, print_json, say
-from referee.cli.seating import add_clocks, add_seed, check_writable, clocks_of
+from referee.cli.seating import add_clocks, add_seed, clocks_of
+from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
 from referee.client.hosting import Clocks, HostedMatch, client_errors, own_server
 from referee.client.players import Player, parse_seats
 from referee.errors import RefereeError
 from referee.replay import audit_log
+from referee.saving import LOG, Output
 from referee.terminal.story import Narrator, outcome
 from referee_client import Result, watch
 
@@ -27,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "a Python file or a bot's command line (default random)",
     )
     add_seed(parser, "fix the dice, the draws and the built-in bots")
-    parser.add_argument("--log", type=Path, metavar="FILE", help="where to write the log (default match-ID.jsonl)")
+    add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
+    add_force(parser)
     add_json(parser)
     add_clocks(parser, Clocks(start=120, illegal_moves=100))
     parser.epilog = "Exit status 1 means that a rule went wrong, that a bot forfeited, or that the log did not replay."
@@ -36,7 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     game = load_game(args)
     players, clocks = parse_seats(args.seats, game.seats), clocks_of(args)
-    check_writable("--log", args.log)
+    check_outputs(args, rules=rule_files(game), bot=bot_files(*(player.command for player in players)))
+    check_default_folder(args.log)
     interrupted = False
     with client_errors(), own_server(game) as host, HostedMatch(host, game, players, clocks, args.seed) as match:
         if not args.json:
@@ -48,8 +52,9 @@ def run(args: argparse.Namespace) -> int:
             interrupted = True
             result = match.abort("interrupted" if isinstance(stop, KeyboardInterrupt) else "the input ended")
         log, forfeits = match.finish(result)
-    path = args.log or Path(f"match-{match.tokens.id[:8]}.jsonl")
-    path.write_bytes(log)
+    output = args.log or Output(Path(f"match-{match.tokens.id[:8]}.jsonl"), LOG)
+    write(output, log)
+    path = output.path
 
     decisions = _replay(log, result, path)
     names = [player.name for player in players]

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from referee.cli.arguments import add_json, add_overlays, load_game, options_of, whole_number
 from referee.cli.audit import add_budget, budget_of, given_up
 from referee.cli.output import complain, print_json, say
+from referee.cli.writing import add_force, add_output, check_outputs, write
 from referee.errors import UsageError
 from referee.executor import Executor
 from referee.game import Game, Source, bundled_names, compile_sources, complete_upload, untimed
@@ -19,6 +19,7 @@ from referee.replay.compare import Difference, compare
 from referee.replay.page import page
 from referee.replay.reading import read_file, read_stream
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, tell
+from referee.saving import PAGE
 from referee.text import printable
 
 Result = TypeVar("Result")
@@ -37,7 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--at", type=whole_number(0, 10**9), metavar="MOVE", help="show the table after this move; 0 is the start"
     )
     parser.add_argument("--detail", action="store_true", help="also tell each die and each card that a move moved")
-    parser.add_argument("--html", metavar="FILE", help="write one self-contained page that steps through the match")
+    add_output(parser, "--html", kind=PAGE, help="write one self-contained page that steps through the match")
+    add_force(parser)
     parser.add_argument(
         "--rules", metavar="RULES", help="re-run under these rules, and find the first move that goes differently"
     )
@@ -53,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--at, --html and other rules are three ways to replay: give one")
     if comparing and args.view != ALL:
         raise UsageError("a comparison of rules sees everything, so it takes no --view")
+    check_outputs(args, log=[0 if args.log == "-" else args.log])
     data = read_stream(sys.stdin.buffer) if args.log == "-" else read_file(args.log)
     story, lines, more = (_compare if comparing else _draw if args.html is not None else _tell)(args, data)
     verdict, damage = story.verdict, story.damage
@@ -89,13 +92,11 @@ def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict
 
 
 def _draw(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
-    if os.path.exists(args.html) and args.log != "-" and os.path.samefile(args.html, args.log):
-        raise UsageError("--html would write the page over the log")
     text, story = _under_budget(args, partial(page, viewpoint=args.view), data)
     if not story.verdict.header:
         return story, [], {}
-    Path(args.html).write_bytes(text.encode())
-    return story, [f"Wrote {args.html}."], {"html": args.html}
+    write(args.html, text.encode())
+    return story, [] if args.html.is_stream else [f"Wrote {args.html.path}."], {"html": str(args.html.path)}
 
 
 def _compare(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:

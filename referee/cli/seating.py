@@ -1,8 +1,6 @@
-"""What `play`, `join` and `tournament` share: the flags for clocks and seeds, and saving a match's papers."""
+"""What `play`, `join` and `tournament` share: the flags for clocks and seeds."""
 
 import argparse
-import os
-from pathlib import Path
 
 from referee.cli.arguments import whole_number
 from referee.client.hosting import Clocks
@@ -40,21 +38,6 @@ def clocks_of(args: argparse.Namespace) -> Clocks:
     if args.increment_seconds and not args.bank_seconds:
         raise UsageError("--increment-seconds adds to a bank, so it needs --bank-seconds")
     return Clocks(args.move_seconds, args.bank_seconds, args.increment_seconds, args.start_seconds, args.illegal_moves)
-
-
-def check_writable(flag: str, path: Path | None) -> None:
-    """Find out before a match is played, and not after, that its log or receipt would have nowhere to go."""
-    target = path or Path("new-file")
-    if target.is_dir():
-        raise UsageError(f"{flag} {path}: this is a folder")
-    if not target.parent.is_dir():
-        raise UsageError(f"{flag} {path}: there is no folder {target.parent}")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
-        raise UsageError(f"{flag} {path}: permission denied" if path else f"this folder is read-only: give {flag}")
-    if path and path.is_file():
-        with path.open("rb") as file:
-            if file.read(1) not in b"{":
-                raise UsageError(f"{flag} {path}: this file holds something else, which would be lost")
 
 
 def _seconds(text: str) -> float:

@@ -7,14 +7,15 @@ import textwrap
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import TypeVar
 
 from referee.cli.arguments import add_json, add_rules, load_game, whole_number
 from referee.cli.output import complain, print_json, say
 from referee.cli.progress import add_workers, executor_of, progress
+from referee.cli.writing import add_force, add_output, check_outputs, rule_files, write
 from referee.errors import UsageError
 from referee.game import Game, compile_sources, load
+from referee.saving import PAGE
 from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
 from referee.simulate.tables import COLUMNS, KEY, Data, Row, counted, fault_lines, tables
@@ -55,7 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", action="store_true", help="play with and without the house rules and --set, and show what differs"
     )
-    parser.add_argument("--html", type=Path, metavar="FILE", help="with --compare, also write a report with plots")
+    add_output(parser, "--html", kind=PAGE, help="with --compare, also write a report with plots")
+    add_force(parser)
     add_workers(parser)
     add_json(parser)
 
@@ -70,8 +72,7 @@ def run(args: argparse.Namespace) -> int:
     executor = executor_of(args) if args.workers or args.scheduler is not None else None
     if args.compare:
         base = Lineup(_base_of(args, lineup.game), bots)
-        if args.html:
-            _require_writable(args.html)
+        check_outputs(args, rules=rule_files(base.game) + rule_files(lineup.game))
         pairs, found = _follow(compare(base, lineup, games, seed, executor), Comparison.empty(base, lineup), games)
         found |= {"seed": seed, **findings(pairs, base, lineup)}
         faults = [f"in the {side}, {line}" for side in ("base", "variant") for line in fault_lines(found[side])]
@@ -91,8 +92,8 @@ def run(args: argparse.Namespace) -> int:
     if args.html and found["games"]:
         from referee.simulate.report import report
 
-        args.html.write_text(report(found), encoding="utf-8")
-        say(f"Wrote {args.html}", sys.stderr)
+        write(args.html, report(found).encode())
+        say(f"Wrote {args.html.path}", sys.stderr)
     if found["interrupted"]:
         complain(f"interrupted after {found['games']:,} of {counted(len(games), 'game')}")
         return 130
@@ -105,14 +106,6 @@ def _base_of(args: argparse.Namespace, variant: Game) -> Game:
     if len(variant.sources) == 1:
         raise UsageError("--compare needs a change: give a house rule as RULES or by --with, or an option by --set")
     return compile_sources(source for source in variant.sources if source.name == variant.name)
-
-
-def _require_writable(path: Path) -> None:
-    """Find out now, and not after an hour of play. A file that is there is left as it is."""
-    existed = path.exists()
-    path.open("a").close()
-    if not existed:
-        path.unlink()
 
 
 def _follow(totals: Generator[Total, None, None], total: Total, games: range) -> tuple[Total, Data]:

@@ -5,7 +5,6 @@ import hmac
 import os
 import re
 import secrets
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -20,6 +19,7 @@ from referee.replay.canonical import canonical
 from referee.replay.fairness import commitment_to
 from referee.replay.reading import as_utf8
 from referee.replay.records import LogError, chained
+from referee.saving import create_secret
 
 # Each kind of message has its own prefix, so that no signature can pass for one of another kind.
 COMMITMENT_PREFIX = b"referee commit v1:"
@@ -132,18 +132,4 @@ def _write_new_key(file: Path) -> None:
     pem = Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    # The file appears whole or not at all, with mode 0600. Of two servers that start at once, the first one wins.
-    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".key-") as draft:
-        draft.write(pem)
-        draft.flush()
-        os.fsync(draft.fileno())
-        try:
-            os.link(draft.name, file)
-        except FileExistsError:
-            return
-    if os.name == "posix":
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    create_secret(file, pem)

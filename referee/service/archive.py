@@ -1,8 +1,5 @@
 """Reading a server's database from outside: exporting logs and making backups. Both are safe while it runs."""
 
-import gzip
-import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,37 +13,19 @@ from referee.v1.match_pb2 import PHASE_FINISHED
 _PAGE = 500
 
 
-def export_logs(
-    db: str, folder: Path, match_ids: Sequence[str], filters: Mapping[str, str], *, compress: bool
-) -> Iterator[tuple[str, Path]]:
-    """Write the log of each finished match, or of the named ones, and give its id and its file."""
+def finished_logs(db: str, match_ids: Sequence[str], filters: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+    """The id and the log of each finished match, or of the named ones."""
     with _opened(db) as store:
-        matches = [_finished(store, match_id) for match_id in match_ids] or _all_finished(store, filters)
-        folder.mkdir(parents=True, exist_ok=True)
-        for match in matches:
-            data = _log(store, match).encode()
-            file = folder / f"{match.terms.id}.jsonl{'.gz' if compress else ''}"
-            # Under another name until it is whole, so that an interrupted export leaves no truncated log.
-            draft = file.with_name(f".{file.name}.part")
-            try:
-                draft.write_bytes(gzip.compress(data, mtime=0) if compress else data)
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
-            yield match.terms.id, file
+        for match in [_finished(store, match_id) for match_id in match_ids] or _all_finished(store, filters):
+            yield match.terms.id, _log(store, match).encode()
 
 
 def back_up(db: str, file: Path) -> None:
-    """Copy a SQLite database as it is at one moment, with the commits that are still in its `-wal` file."""
-    if file.exists():
-        raise UsageError(f"{file} exists already")
+    """Copy a SQLite database into an empty file, as it is at one moment, with the commits that are in its `-wal`."""
     with _opened(db) as store:
         if store.database.shared:
             raise UsageError("a PostgreSQL database is backed up with pg_dump")
-        with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".backup-") as draft:
-            store.database.run("VACUUM INTO ?", [draft.name])
-            os.fsync(draft.fileno())
-            os.link(draft.name, file)
+        store.database.run("VACUUM INTO ?", [str(file)])
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def test_an_unsigned_log_replays_with_a_warning_and_a_cut_one_does_not(replay):
         (["--view", "2"], "seats 0 to 1"),
         (["--at", "99"], "has 8 moves"),
         (["--html", "match.jsonl"], "over the log"),
-        (["--html", "no/such/folder.html"], "No such file"),
+        (["--html", "no/such/folder.html"], "there is no folder"),
         (["--set", "round=2"], "Did you mean `rounds`"),
         (["--at", "1", "--html", "x.html"], "give one"),
     ],
