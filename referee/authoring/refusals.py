@@ -76,7 +76,7 @@ def _verdict(state: State, seat: int, move: RawMove) -> Any:
 
 def _answer(state: State, seat: int, move: RawMove, found: Any) -> str:
     engine, info = state._engine, state._engine.layout.moves[move[0]]
-    label = engine.eyes(state._table, seat).move(info.name, info.params, move[1:], handles=False)
+    label = engine.renderer(state._table, seat).move(info.name, info.params, move[1:], handles=False)
     if found is None:
         return f"{label} is legal"
     refusal = engine._refusal(state._table, seat, move, found)

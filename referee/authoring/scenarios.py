@@ -14,9 +14,9 @@ from referee.compiler.scenarios import Scenario, Signal
 from referee.errors import IllegalMove
 from referee.game import ALL_SEEING, Game, State
 from referee.runtime.budget import Over
-from referee.runtime.chance import SeamFailure, below, seed_key
-from referee.runtime.eyes import Eyes, all_seeing, logged
+from referee.runtime.chance import CallbackError, below, seed_key
 from referee.runtime.program import FAULTS, Frame
+from referee.runtime.rendering import Renderer, all_seeing, logged
 from referee.runtime.slots import DEPTH, STEPS, TICKS, WHERE
 from referee.runtime.types import Type
 from referee.syntax.tree import File
@@ -91,7 +91,7 @@ class _Run:
     def __init__(self, game: Game, scenario: Scenario) -> None:
         self.scenario = scenario
         self.engine = game.engine
-        self.eyes = Eyes(game.engine.layout, all_seeing)
+        self.renderer = Renderer(game.engine.layout, all_seeing)
         self.fixed: dict[str, deque[tuple[Any, Type, Signal]]] = {kind: deque() for kind in _FIXED_BY.values()}
         self.state = State.laid_out(game, seed_key(0), self._chance, watch=True)
         self.story: deque[str] = deque(maxlen=_STORY_LINES)
@@ -103,7 +103,7 @@ class _Run:
         try:
             try:
                 self._steps()
-            except SeamFailure as failure:
+            except CallbackError as failure:
                 raise failure.__cause__ or failure from None
         except _Unmet as unmet:
             place = (unmet.signal or self.signal or self.scenario).place
@@ -240,7 +240,7 @@ class _Run:
         raise _Unmet(right if signal.name == "==" else f"{signal.name} {right}", left)
 
     def _zone_of(self, card: int) -> str:
-        return self.eyes.words(self.state._table[WHERE][card], Type("zone"))
+        return self.renderer.words(self.state._table[WHERE][card], Type("zone"))
 
     def _expect_ask(self, signal: Signal, seats: Sequence[int]) -> None:
         state = self.state
@@ -276,7 +276,7 @@ class _Run:
             return f"[{', '.join(self._words(item, of.inner) for item in value)}]"
         if value is not None and of.form in ("card", "name"):
             return str(logged(self.engine.layout, value, of))
-        return self.eyes.words(value, of)
+        return self.renderer.words(value, of)
 
 
 def _seats(seats: Sequence[int]) -> str:

@@ -18,11 +18,11 @@ from referee.game import Event, State
 from referee.game.history import _values
 from referee.runtime.events import Recorder
 from referee.runtime.program import RawMove
-from referee.runtime.slots import SEAM, WATCH
+from referee.runtime.slots import CALLBACK, WATCH
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tokens import words
 
-Told = dict[str, Any]
+Data = dict[str, Any]
 
 # Each line is tried this often when it first runs, and after that one step in so many is.
 _EAGER = 25
@@ -54,7 +54,7 @@ class Leak:
 
 
 @dataclass
-class Step:
+class Transition:
     """One whole move, and all that came of it. The start of the game is a step with no move.
 
     `refused` is the requirements that failed in listing the next moves.
@@ -65,7 +65,7 @@ class Step:
     move: RawMove | None
     after: State
     events: list[Event]
-    chance: list[Told]
+    chance: list[Data]
     flow: Flow
     refused: set[Point]
 
@@ -74,7 +74,7 @@ class Step:
         named = {card for event in told for card, handles in event.handles.items() if handles[viewer] > 0}
         return named | twins.known_cards(self.after, viewer)
 
-    def told(self, viewer: int) -> list[tuple[Told, Point | None]]:
+    def told(self, viewer: int) -> list[tuple[Data, Point | None]]:
         """Each event that the viewer is told of, with the statement that caused it."""
         causes = {count: point for point, count in self.flow}
         found, cause = [], None
@@ -86,7 +86,7 @@ class Step:
         return found
 
 
-def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Step:
+def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Transition:
     """Make one move on a copy of the state."""
     after = before.clone()
     after._table[WATCH] = Recorder(after._engine.program.zones.knowledge)
@@ -98,10 +98,10 @@ def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Step:
     finally:
         tracer.flow, tracer.refusals = None, set()
     _, seat, move = after._trail or (None, 0, None)
-    return Step(before, seat or 0, move, after, after.take_events(), after.take_chance(), flow, refused)
+    return Transition(before, seat or 0, move, after, after.take_events(), after.take_chance(), flow, refused)
 
 
-def opening(tracer: Tracer, table: State) -> Step:
+def opening(tracer: Tracer, table: State) -> Transition:
     """Run the rules from the table before play to the first decision."""
     return traced(tracer, table, lambda after: after._run(after._engine.main, None))
 
@@ -115,7 +115,7 @@ class Secrecy:
         self._tracer, self._rng = tracer, rng
         self._tries: Counter[object] = Counter()
 
-    def examine(self, step: Step, following: Step | None) -> None:
+    def examine(self, step: Transition, following: Transition | None) -> None:
         if self._due(("step", point) for point, _ in step.flow):
             for viewer in range(step.before.game.seats):
                 kept = step.seen(viewer) | (following.seen(viewer) if following else set())
@@ -161,7 +161,7 @@ class Secrecy:
                 if name in places:
                     self._note(Leak("display", places[name], viewer, hidden, *values))
 
-    def _compare_steps(self, step: Step, twin: Twin, viewer: int, hidden: str) -> None:
+    def _compare_steps(self, step: Transition, twin: Twin, viewer: int, hidden: str) -> None:
         other = self._repeated(step, twin)
         if other is None or step.after.result or other.after.result or other.seen(viewer).intersection(twin.changed):
             return
@@ -205,7 +205,7 @@ class Secrecy:
                     # Other variables may only follow from this one.
                     break
 
-    def _repeated(self, step: Step, twin: Twin) -> Step | None:
+    def _repeated(self, step: Transition, twin: Twin) -> Transition | None:
         """The same move with the same luck in the twin. None if a seat's move shows that the twin cannot be."""
         state, move = twin.state, step.move and twin.move(step.move)
         made = [(step.seat, move), *(state._sealed or {}).items()] if move else []
@@ -214,7 +214,7 @@ class Secrecy:
         luck = iter(step.chance)
 
         def chance(_: str, outcomes: Sequence[Any]) -> int:
-            past: Told = next(luck, {"outcome": None, "value": 0})
+            past: Data = next(luck, {"outcome": None, "value": 0})
             wanted = twin.outcome(past["outcome"])
             if past["value"] < len(outcomes) and outcomes[past["value"]] == wanted:
                 return int(past["value"])
@@ -222,7 +222,7 @@ class Secrecy:
                 outcomes.index(wanted) if type(wanted) is str and wanted in outcomes else past["value"] % len(outcomes)
             )
 
-        state._table[SEAM] = chance
+        state._table[CALLBACK] = chance
         if move is None:
             return opening(self._tracer, state)
         return traced(self._tracer, state, lambda after: after._commit(step.seat, move))

@@ -9,7 +9,7 @@ from random import Random
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
 from referee.authoring.scenarios import Failure, Trial, trials
-from referee.authoring.secrecy import Leak, Secrecy, Step, opening, traced
+from referee.authoring.secrecy import Leak, Secrecy, Transition, opening, traced
 from referee.authoring.subject import Subject, is_test
 from referee.authoring.tracing import Point, Tracer
 from referee.compiler.build import build
@@ -134,7 +134,7 @@ class _Shadow:
         self._tracer, self._secrecy, self._seed = tracer, secrecy, seed
         self._state = State.laid_out(marked, seed_key(seed), None, watch=False)
         self._rng = Random(seed)
-        self._previous: Step | None = None
+        self._previous: Transition | None = None
 
     def follow(self, served: State) -> None:
         """Do what `served` has just done, and compare the two."""

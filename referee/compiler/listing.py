@@ -72,7 +72,7 @@ class Lister:
         levels = self._hoisted(guard)
         move = ir.pack(ir.const(guard.info.number), *(ir.use(offer.local) for offer in guard.offers))
         body = ir.give(move)
-        if guard.info.fussy:
+        if guard.info.checks_picks:
             at, context = ir.const((guard.info.choice or 0) + 1), ir.pack(*map(ir.use, guard.context))
             body = ir.when(ir.make("possible", BOOL, ir.use(guard.seat), move, at, context, data=judge), body)
         for offer, steps in zip(reversed(guard.offers), reversed(levels[1:]), strict=True):
@@ -94,8 +94,8 @@ class Lister:
         for step, test in zip(steps, self.simplify([step.test for step in steps]), strict=True):
             needs = ir.free_locals(test)
             # A step that might fail also waits for the picks, if a step before it does: that one may be its guard.
-            if picked.intersection(needs) or (guard.info.fussy and not self.total(test)):
-                guard.info.fussy = True
+            if picked.intersection(needs) or (guard.info.checks_picks and not self.total(test)):
+                guard.info.checks_picks = True
                 picked.update([test.data] if test.code == "bind" else [])
                 continue
             level = max((level_of.get(local, 0) for local in needs), default=0) if self.total(test) else len(levels) - 1

@@ -66,7 +66,7 @@ def _bare_table(checked: Checked) -> Table:
         piles.setdefault(zone, []).append(card)
     table[slots.ZONES] = [tuple(piles.get(zone, ())) for zone in range(len(layout.zones))]
     table[slots.KNOWN] = [[0] * (len(layout.cards) + 1) for _ in range(layout.seats + 1)]
-    table[slots.WATCH] = table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
+    table[slots.WATCH] = table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.DIRTY] = (1 << len(checked.wins)) - 1
     table[slots.DEADLINES], table[slots.PLACED], table[slots.ORIGINS] = (0.0, 0.0), {}, {}
     for variable in layout.variables:

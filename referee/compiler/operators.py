@@ -6,7 +6,7 @@ and `Z` its zones. Constant folding evaluates these same expressions, so it cann
 
 from typing import NamedTuple
 
-from referee.runtime.slots import KNOWN, SEAM, WATCH, WHERE
+from referee.runtime.slots import CALLBACK, KNOWN, WATCH, WHERE
 
 
 class Operator(NamedTuple):
@@ -72,7 +72,7 @@ OPERATORS = {
     # Chance
     "roll": Operator("roll(S, {0})", total=False, uses="chance"),
     # A die whose sides are fixed and within the limit. The two slots are the same only if both are None.
-    "sure_roll": Operator(f"(below(S, {{0}}) + 1 if S[{WATCH}] is S[{SEAM}] else roll(S, {{0}}))", uses="chance"),
+    "sure_roll": Operator(f"(below(S, {{0}}) + 1 if S[{WATCH}] is S[{CALLBACK}] else roll(S, {{0}}))", uses="chance"),
     "random": Operator("random(S, {0}, {data})", total=False, uses="chance"),
     "top": Operator("top(S, {0}, {1})", uses="chance", scans=True),
     # Effects

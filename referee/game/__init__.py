@@ -9,7 +9,7 @@ from referee.game.view import View
 from referee.runtime.budget import untimed
 from referee.runtime.chance import Chance
 from referee.runtime.events import Event
-from referee.runtime.eyes import ALL_SEEING
+from referee.runtime.rendering import ALL_SEEING, Viewer
 from referee.runtime.result import Fault, Result
 from referee.syntax.source import Source
 
@@ -26,6 +26,7 @@ __all__ = [
     "Source",
     "State",
     "View",
+    "Viewer",
     "bundled_names",
     "compile_sources",
     "complete_upload",

@@ -7,8 +7,8 @@ from referee.compiler.build import Compiled
 from referee.compiler.guards import requirements_of
 from referee.compiler.link import Entry
 from referee.compiler.symbols import Option, Symbols
-from referee.runtime.eyes import Eyes, all_seeing
 from referee.runtime.layout import Design
+from referee.runtime.rendering import Renderer, all_seeing
 
 Data = dict[str, Any]
 
@@ -19,7 +19,7 @@ def option_value(option: Option, value: Any) -> Any:
 
 def describe(compiled: Compiled) -> Data:
     symbols, layout = compiled.checked.symbols, compiled.program.layout
-    eyes = Eyes(layout, all_seeing)
+    renderer = Renderer(layout, all_seeing)
     variables = [one for one in layout.variables if not one.private]
     return {
         "options": [
@@ -37,7 +37,7 @@ def describe(compiled: Compiled) -> Data:
         ],
         "cards": [
             {"name": design.name, "title": design.title, "kind": design.kind, "copies": design.copies}
-            | {"attributes": _attributes(symbols, eyes, design), "text": card_text(compiled, design)}
+            | {"attributes": _attributes(symbols, renderer, design), "text": card_text(compiled, design)}
             for design in layout.designs
         ],
         "zones": [
@@ -67,9 +67,9 @@ def describe(compiled: Compiled) -> Data:
     }
 
 
-def _attributes(symbols: Symbols, eyes: Eyes, design: Design) -> Data:
+def _attributes(symbols: Symbols, renderer: Renderer, design: Design) -> Data:
     types = symbols.kinds[design.kind].attributes
-    return {name: eyes.data(value, types[name]) for name, value in design.attributes.items()}
+    return {name: renderer.data(value, types[name]) for name, value in design.attributes.items()}
 
 
 def card_text(compiled: Compiled, design: Design) -> str:
@@ -79,7 +79,7 @@ def card_text(compiled: Compiled, design: Design) -> str:
     sentence, function = compiled.checked.texts[design]
     program = compiled.program
     values = program.code[function.symbol](program.initial.copy(), design.first)
-    return Eyes(program.layout, all_seeing).sentence(sentence, values)
+    return Renderer(program.layout, all_seeing).sentence(sentence, values)
 
 
 def _public_names(symbols: Symbols) -> Iterator[Data]:

@@ -11,11 +11,11 @@ from referee.game.spelling import not_available
 from referee.runtime import verdicts
 from referee.runtime.budget import RuleFault
 from referee.runtime.choices import Choice, Picks, completion
-from referee.runtime.eyes import Eyes, logged
 from referee.runtime.layout import DecisionInfo, MoveInfo
 from referee.runtime.program import MACHINE_FAULTS, Pause, RawMove
+from referee.runtime.rendering import Renderer, logged
 from referee.runtime.slots import KNOWN, TICKS, Table
-from referee.runtime.views import Viewer
+from referee.runtime.views import ViewBuilder
 from referee.text import suggestion
 
 Data = dict[str, Any]
@@ -47,8 +47,8 @@ class Engine:
             self.blind[KNOWN] = None
 
     @cached_property
-    def viewer(self) -> Viewer:
-        return Viewer(self.program)
+    def views(self) -> ViewBuilder:
+        return ViewBuilder(self.program)
 
     def decision(self, pause: Pause) -> DecisionInfo:
         info: DecisionInfo = self.layout.decisions[pause[4]]
@@ -106,23 +106,23 @@ class Engine:
             return ()
 
     def _refusal(self, table: Table, seat: int, move: RawMove, found: Any) -> IllegalMove:
-        info, eyes = self.layout.moves[move[0]], self.eyes(table, seat)
+        info, renderer = self.layout.moves[move[0]], self.renderer(table, seat)
         if not found:
             return IllegalMove("not_available", f"`{info.name}` cannot be played that way.")
         verdict, index, detail = found
         if verdict == verdicts.REQUIREMENT:
             name, message = info.requirements[index]
-            return IllegalMove("requirement", eyes.sentence(message, detail), name)
+            return IllegalMove("requirement", renderer.sentence(message, detail), name)
         (param, of), value = info.params[index], move[index + 1]
         if verdict == verdicts.UNSUITED:
-            message = f"{eyes.words(value, of)} cannot be the `{param}` of `{info.name}`."
+            message = f"{renderer.words(value, of)} cannot be the `{param}` of `{info.name}`."
             return IllegalMove("not_available", message[0].upper() + message[1:])
         if verdict == verdicts.BAD_PICKS and set(value) <= set(detail.candidates):
             return IllegalMove("bad_choice", detail.objection(value))
         return not_available(info, index)
 
-    def eyes(self, table: Table, seat: int) -> Eyes:
-        return Eyes(self.layout, table[KNOWN][seat].__getitem__)
+    def renderer(self, table: Table, seat: int) -> Renderer:
+        return Renderer(self.layout, table[KNOWN][seat].__getitem__)
 
     def completed(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> Picks | None:
         """A legal way to finish a choice that starts with these picks, or None."""
@@ -131,7 +131,7 @@ class Engine:
 
     def _allows(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> bool:
         info = self.layout.moves[head[0]]
-        return not info.fussy or self._judged(table, pause, seat, with_picks(head, info.at, picks)) is None
+        return not info.checks_picks or self._judged(table, pause, seat, with_picks(head, info.at, picks)) is None
 
     def next_picks(self, table: Table, pause: Pause, seat: int, head: RawMove, picks: Picks) -> list[RawMove]:
         """The picks that can still be completed, and `done` if the choice may end here."""
@@ -139,26 +139,26 @@ class Engine:
         spec: Choice = head[info.at]
         table[TICKS] = 0
         further = spec.remaining(picks)
-        if info.fussy:
+        if info.checks_picks:
             further = [one for one in further if self.completed(table, pause, seat, head, (*picks, one)) is not None]
         done = len(picks) >= spec.least and self._allows(table, pause, seat, head, spec.settled(picks))
         return [*((PICK, one) for one in further), *[(DONE,)] * done]
 
     def offered(self, table: Table, pause: Pause, seat: int) -> Data:
         """A decision with its whole moves, as plain data."""
-        decision, eyes = self.decision(pause), self.eyes(table, seat)
+        decision, renderer = self.decision(pause), self.renderer(table, seat)
         moves = []
         for move in legal(pause, seat):
             info = self.layout.moves[move[0]]
             args: Data = {}
             listed = {
                 "name": info.name,
-                "label": eyes.move(info.name, info.params, move[1:], handles=True),
+                "label": renderer.move(info.name, info.params, move[1:], handles=True),
                 "args": args,
             }
             for index, (name, of) in enumerate(info.params):
                 if index != info.choice:
-                    args[name] = eyes.data(move[index + 1], of)
+                    args[name] = renderer.data(move[index + 1], of)
                     continue
                 spec: Choice = move[index + 1]
                 listed["choice"] = {
@@ -167,8 +167,8 @@ class Engine:
                     "max": spec.most,
                     "ordered": spec.ordered,
                     "repeats": spec.repeats,
-                    "candidates": eyes.data(spec.candidates, of),
-                    "labels": [eyes.words(one, of.inner, handles=True) for one in spec.candidates],
+                    "candidates": renderer.data(spec.candidates, of),
+                    "labels": [renderer.words(one, of.inner, handles=True) for one in spec.candidates],
                 }
             moves.append(listed)
         return {"name": decision.name, "prompt": decision.prompt, "moves": moves}

@@ -6,13 +6,13 @@ from typing import Any
 from referee.game.position import Position, Resampled
 from referee.runtime.slots import WATCH
 
-Told = dict[str, Any]
+Data = dict[str, Any]
 
 
-def history(position: Position, viewer: int | None) -> list[Told]:
+def history(position: Position, viewer: int | None) -> list[Data]:
     origin = position._origin
-    told: list[Told] = []
-    values: Told = {}
+    told: list[Data] = []
+    values: Data = {}
     if isinstance(origin, Resampled) and viewer == origin.seat and origin.source is not None:
         told, values = history(origin.source, viewer), _values(origin.start, viewer)
     for again in position._replayed(watch=True):
@@ -23,9 +23,9 @@ def history(position: Position, viewer: int | None) -> list[Told]:
     return told
 
 
-def _values(position: Position, viewer: int | None) -> Told:
+def _values(position: Position, viewer: int | None) -> Data:
     """Events do not tell of variables, so the history notes each that the viewer sees change."""
-    view = position._engine.viewer.view(position._table, viewer)
+    view = position._engine.views.view(position._table, viewer)
     values = dict(view["values"])
     for number, seat in enumerate(view["seats"]):
         values.update((f"seat {number}.{name}", value) for name, value in seat["values"].items())
@@ -34,7 +34,7 @@ def _values(position: Position, viewer: int | None) -> Told:
     return values
 
 
-def _cards(zones: list[Told]) -> Iterator[Told]:
+def _cards(zones: list[Data]) -> Iterator[Data]:
     for zone in zones:
         for card in zone["cards"]:
             yield card

@@ -3,7 +3,7 @@
 from typing import Any
 
 from referee.game.state import State
-from referee.runtime.following import Following
+from referee.runtime.view_cache import ViewCache
 
 
 class LiveViews:
@@ -11,13 +11,13 @@ class LiveViews:
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._following = Following(state._engine.viewer)
+        self._cache = ViewCache(state._engine.views)
         self._seen: object = None
 
     def data(self, seat: int | None) -> dict[str, Any]:
         state = self._state
         if self._seen != state.decisions:
             state._know()
-            self._following.catch_up(state._table)
+            self._cache.catch_up(state._table)
             self._seen = state.decisions
-        return state._framed(seat, self._following.view(state._table, seat)).data
+        return state._framed(seat, self._cache.view(state._table, seat)).data

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
 from referee.runtime.choices import Choice
-from referee.runtime.eyes import Eyes
 from referee.runtime.layout import Layout, MoveInfo
 from referee.runtime.program import RawMove
+from referee.runtime.rendering import Renderer
 from referee.runtime.types import Type
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ class Moves(Sequence["Move"]):
     position: "Position"
     handles: Sequence[int] | int
 
-    def eyes(self) -> Eyes:
+    def renderer(self) -> Renderer:
         if isinstance(self.handles, int):
             self.handles = self.position._handles_at(self.handles, self.seat)
-        return Eyes(self.position._engine.layout, self.handles.__getitem__)
+        return Renderer(self.position._engine.layout, self.handles.__getitem__)
 
     def info(self, number: int) -> MoveInfo:
         return self.position._engine.layout.moves[number]
@@ -129,12 +129,14 @@ class Move:
         Where the move picks several things, the argument is None, and the picks follow as moves of their own.
         """
         pairs = zip(self._info.params, self._raw[1:], strict=True)
-        return tuple(_plain(self._among.eyes(), value, of) for (_, of), value in pairs)
+        return tuple(_plain(self._among.renderer(), value, of) for (_, of), value in pairs)
 
     def __str__(self) -> str:
         info = self._info
         return (
-            self._among.eyes().move(info.name, info.params, self._raw[1:], handles=True) if info.params else info.name
+            self._among.renderer().move(info.name, info.params, self._raw[1:], handles=True)
+            if info.params
+            else info.name
         )
 
     def __repr__(self) -> str:
@@ -147,10 +149,10 @@ class Move:
         return hash((self.name, self.args))
 
 
-def _plain(eyes: Eyes, value: Any, of: Type) -> Any:
+def _plain(renderer: Renderer, value: Any, of: Type) -> Any:
     if isinstance(value, Choice):
         return None
-    data = eyes.data(value, of)
+    data = renderer.data(value, of)
     match of.form:
         case "card":
             return Card(data["handle"], data.get("name"))

@@ -8,12 +8,12 @@ from referee import limits
 from referee.errors import UsageError
 from referee.game.engine import Engine, legal
 from referee.runtime.budget import Over, untimed
-from referee.runtime.chance import Chance, SeamFailure
+from referee.runtime.chance import CallbackError, Chance
 from referee.runtime.events import Recorder
 from referee.runtime.primitives import outcome
 from referee.runtime.program import FAULTS, Pause, RawMove
 from referee.runtime.result import Fault, Result
-from referee.runtime.slots import ANSWERS, KEY, KNOWN, SEAM, STEPS, TICKS, WATCH, Table
+from referee.runtime.slots import ANSWERS, CALLBACK, KEY, KNOWN, STEPS, TICKS, WATCH, Table
 
 if TYPE_CHECKING:
     from referee.game.game import Game
@@ -39,7 +39,7 @@ class Position:
     progress. Both are replaced, never changed, so that clones can share them.
 
     A position starts *blind*: it keeps no track of who knows what, since most playouts are never looked at. The first
-    look plays the trail again with eyes open, and from then on it keeps track.
+    look plays the trail again with knowledge tracked, and from then on it keeps track.
     """
 
     __slots__ = (
@@ -83,7 +83,7 @@ class Position:
     def laid_out(cls, game: "Game", key: bytes, chance: Chance | None, watch: bool) -> Self:
         """The table before play, on which no rule has run."""
         self = cls(game, key, game.engine.program.initial)
-        self._table[SEAM] = chance
+        self._table[CALLBACK] = chance
         if watch:
             self._table[WATCH] = Recorder(game.engine.program.zones.knowledge)
         return self
@@ -98,7 +98,7 @@ class Position:
         """Every viewer's handles, which a blind position works out now."""
         if self._table[KNOWN] is None:
             *_, again = self._replayed()
-            again._table[SEAM] = self._table[SEAM]
+            again._table[CALLBACK] = self._table[CALLBACK]
             self._table[:] = again._table
         known: list[list[int]] = self._table[KNOWN]
         return known
@@ -116,9 +116,9 @@ class Position:
         return self._past[decisions][seat]
 
     def _replayed(self, *, watch: bool = False) -> Iterator["Position"]:
-        """One position that plays the trail with eyes open, given at the start and after each move."""
+        """One position that plays the trail with knowledge tracked, given at the start and after each move."""
         answers = iter(unchained(self._table[ANSWERS]))
-        seam = None if self._table[SEAM] is None else lambda *_: next(answers)[0]
+        seam = None if self._table[CALLBACK] is None else lambda *_: next(answers)[0]
         if isinstance(self._origin, Resampled):
             again, trail = self._origin.start.clone(), [(None, None), *unchained(self._trail)]
         else:
@@ -139,7 +139,7 @@ class Position:
             yield again
 
     def clone(self) -> Self:
-        """An independent copy. It shares the chance seam, if there is one, and collects no events."""
+        """An independent copy. It shares the chance callback, if there is one, and collects no events."""
         if self._table[KNOWN] is None:
             self._know()
         twin = type(self).__new__(type(self))
@@ -224,7 +224,7 @@ class Position:
         if isinstance(stop, Over):
             self._finish(stop.args[0])
             return
-        cause = "The chance callback failed." if isinstance(stop, SeamFailure) else "The move was interrupted."
+        cause = "The chance callback failed." if isinstance(stop, CallbackError) else "The move was interrupted."
         fault = self._engine.program.fault(stop) if isinstance(stop, FAULTS) else Fault("", 0, cause, guard=True)
         if fault.guard and before is not None:
             self._table[:] = before
@@ -233,7 +233,7 @@ class Position:
             self._table[KNOWN] = None
         self._abort(fault)
         if not isinstance(stop, FAULTS):
-            raise (stop.__cause__ or stop) if isinstance(stop, SeamFailure) else stop from None
+            raise (stop.__cause__ or stop) if isinstance(stop, CallbackError) else stop from None
 
     def _cut_short(self, seat: int, move: RawMove, error: BaseException) -> None:
         """Abort, as the rules were stopped while they judged this move."""

@@ -93,8 +93,8 @@ def _sample(state: "State", seat: int, seed: int | None) -> "State":
 def _told(state: "State", seat: int) -> object:
     """What a sample must agree on. The cards that the seat knows are kept, so only what is derived can differ."""
     engine = state._engine
-    view = engine.viewer.view(state._table, seat) if engine.layout.displays else None
-    eyes = engine.eyes(state._table, seat)
+    view = engine.views.view(state._table, seat) if engine.layout.displays else None
+    renderer = engine.renderer(state._table, seat)
     if seat not in state.to_act:
         return view
 
@@ -102,7 +102,8 @@ def _told(state: "State", seat: int) -> object:
         params = engine.layout.moves[move[0]].params
         values = zip(move[1:], params, strict=True)
         return move[0], [
-            (eyes.data(v.candidates, of), v[1:]) if isinstance(v, Choice) else eyes.data(v, of) for v, (_, of) in values
+            (renderer.data(v.candidates, of), v[1:]) if isinstance(v, Choice) else renderer.data(v, of)
+            for v, (_, of) in values
         ]
 
     return view, [seen(move) for move in state._legal(seat)]
@@ -161,17 +162,17 @@ def _allowed(state: "State", spots: list[Spot], pool: list[int]) -> list[frozens
 
 
 def _deal(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) -> list[int] | None:
-    """A card for each spot. The fussiest spots go first, and take a card from an earlier spot if they must."""
+    """A card for each spot. The most restricted spots go first, and take a card from an earlier spot if they must."""
     free = pool.copy()
     rng.shuffle(free)
     dealt = [-1] * len(allowed)
-    fussy = {spot: cards for spot, cards in enumerate(allowed) if cards is not None}
-    for spot in sorted(fussy, key=lambda spot: len(fussy[spot])):
+    restricted = {spot: cards for spot, cards in enumerate(allowed) if cards is not None}
+    for spot in sorted(restricted, key=lambda spot: len(restricted[spot])):
         # A breadth-first search for a chain of spots, each giving its card to the one before, that ends at a free card.
         gives_to: dict[int, int | None] = {spot: None}
         queue = [spot]
         for needy in queue:
-            if options := [card for card in free if card in fussy[needy]]:
+            if options := [card for card in free if card in restricted[needy]]:
                 card = rng.choice(options)
                 free.remove(card)
                 taker: int | None = needy
@@ -179,7 +180,7 @@ def _deal(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) ->
                     dealt[taker], card = card, dealt[taker]
                     taker = gives_to[taker]
                 break
-            holders = [other for other in fussy if other not in gives_to and dealt[other] in fussy[needy]]
+            holders = [other for other in restricted if other not in gives_to and dealt[other] in restricted[needy]]
             gives_to.update(dict.fromkeys(holders, needy))
             queue += holders
         else:
@@ -192,8 +193,8 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
     table, program = sample._table, sample._engine.program
     layout, knowledge, own = program.layout, program.zones.knowledge, sample._table[KNOWN][seat]
     table[slots.KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
-    table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
-    table[slots.GUESSED] = True
+    table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
+    table[slots.RESAMPLED] = True
     table[slots.PEEKED] = False
     table[slots.DIRTY] = table[slots.ARMED] = program.initial[slots.DIRTY]
     unknown = [card for card, handle in enumerate(own[:-1]) if handle <= 0]

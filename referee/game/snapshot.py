@@ -13,14 +13,14 @@ from referee.game.position import Resampled
 from referee.game.state import State
 from referee.runtime import slots
 from referee.runtime.choices import Choice
-from referee.runtime.eyes import ALL_SEEING
+from referee.runtime.rendering import ALL_SEEING
 from referee.runtime.result import Result
 
 
 def dump(state: State) -> bytes:
     state._know()
     table = state._table.copy()
-    table[slots.WATCH] = table[slots.SEAM] = table[slots.ANSWERS] = table[slots.HELD] = None
+    table[slots.WATCH] = table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.DEADLINES] = (0, 0)
     table[slots.STEPS] = table[slots.TICKS] = 0
     result = state.result and state.result[:3]

@@ -6,9 +6,9 @@ from typing import Any
 from referee import limits
 from referee.errors import IllegalMove
 from referee.game.moves import Card
-from referee.runtime.eyes import Eyes, all_seeing, logged
 from referee.runtime.layout import Layout, MoveInfo
 from referee.runtime.program import RawMove
+from referee.runtime.rendering import Renderer, all_seeing, logged
 from referee.runtime.types import Type
 
 Arguments = Mapping[str, Any] | Sequence[Any]
@@ -68,9 +68,9 @@ def _value(layout: Layout, value: Any, of: Type, handles: Sequence[int] | None) 
                 raise LookupError
             return card
         case "zone", _:
-            eyes = Eyes(layout, handles.__getitem__ if handles else all_seeing)
+            renderer = Renderer(layout, handles.__getitem__ if handles else all_seeing)
             for zone in range(len(layout.zones)):
-                seen = eyes.zone(zone)
+                seen = renderer.zone(zone)
                 if value in ((seen, tuple(seen.values())) if handles else (logged(layout, zone, of),)):
                     return zone
             raise LookupError

@@ -14,8 +14,8 @@ from referee.game.view import View
 from referee.limits import DECISIONS
 from referee.runtime.choices import Picks
 from referee.runtime.events import Event
-from referee.runtime.eyes import ALL_SEEING
 from referee.runtime.program import MACHINE_FAULTS, RawMove
+from referee.runtime.rendering import ALL_SEEING
 from referee.runtime.slots import ACTIVE, KNOWN, STEPS, TICKS, WATCH
 
 
@@ -216,7 +216,7 @@ class State(Position):
         """The present table as this seat knows it. None is a spectator."""
         self._require_viewer(seat)
         self._know()
-        return self._framed(seat, self._engine.viewer.view(self._table, seat))
+        return self._framed(seat, self._engine.views.view(self._table, seat))
 
     def _framed(self, seat: int | None, shown: Data) -> View:
         engine, table, result = self._engine, self._table, self.result
@@ -245,9 +245,9 @@ class State(Position):
             return None
         head, picks = self._runs[seat]
         self._know()
-        info, eyes = self._engine.layout.moves[head[0]], self._engine.eyes(self._table, seat)
-        text = eyes.move(info.name, info.params, head[1:], handles=True)
-        return {"type": "picking", "move": text, "picked": eyes.data(picks, info.picks), "detail": True, "text": ""}
+        info, renderer = self._engine.layout.moves[head[0]], self._engine.renderer(self._table, seat)
+        text = renderer.move(info.name, info.params, head[1:], handles=True)
+        return {"type": "picking", "move": text, "picked": renderer.data(picks, info.picks), "detail": True, "text": ""}
 
     def _require_viewer(self, seat: int | None) -> None:
         if seat is not None and (type(seat) is not int or seat != ALL_SEEING):

@@ -11,8 +11,8 @@ from pettingzoo import AECEnv  # type: ignore[import-untyped]
 from referee import limits
 from referee.errors import IllegalMove, UsageError
 from referee.game import ALL_SEEING, Game, State
+from referee.learning.numbering import NumberedView, Numbering
 from referee.learning.observation import Encoder, Vector
-from referee.learning.places import Places, Sight
 from referee.learning.spelling import Speller
 from referee.learning.vocabulary import Vocabulary
 from referee.text import printable
@@ -39,12 +39,12 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.metadata = {"name": f"{game.name}_v0", "render_modes": list(_RENDER_MODES), "is_parallelizable": False}
         self._settings = {"max_decisions": max_decisions, "list_items": list_items, "render_mode": render_mode}
         self._max_decisions = max_decisions
-        self._places = Places(game)
-        self._vocabulary = Vocabulary(self._places)
+        self._numbering = Numbering(game)
+        self._vocabulary = Vocabulary(self._numbering)
         self.actions = self._vocabulary.words
         if not self.actions:
             raise UsageError(f"{game.title} has no moves, so there is nothing to learn.")
-        self._encoder = Encoder(self._places, self.actions, list_items)
+        self._encoder = Encoder(self._numbering, self.actions, list_items)
         self.features = tuple(self._encoder.features)
         self.possible_agents = [f"seat_{seat}" for seat in range(game.seats)]
         self.agents: list[str] = []
@@ -57,7 +57,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._seeds = Random()
         self._state: State | None = None
         self._speller: Speller | None = None
-        self._sights: dict[int, Sight] = {}
+        self._views: dict[int, NumberedView] = {}
 
     def _box(self) -> spaces.Box:
         return spaces.Box(-float(limits.NUMBER), float(limits.NUMBER), (len(self.features),), np.float32)
@@ -118,11 +118,11 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def _next_decision(self) -> None:
         state = self.game_state
-        self._sights, self._speller = {}, None
+        self._views, self._speller = {}, None
         if state.result is None and state.decisions != self._max_decisions:
             seat = state.to_act[0]
             self.agent_selection = self.possible_agents[seat]
-            self._speller = Speller(self._vocabulary, state, self._sight(seat))
+            self._speller = Speller(self._vocabulary, state, self._view(seat))
             return
         # A match that a limit or a mistake in the rules aborted was cut short too: its payoffs of 0 say nothing.
         result = state.result
@@ -136,22 +136,22 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         self.agent_selection = self.agents[0]
 
-    def _sight(self, seat: int) -> Sight:
-        if seat not in self._sights:
-            self._sights[seat] = Sight(self._places, self.game_state.view(seat).data, seat)
-        return self._sights[seat]
+    def _view(self, seat: int) -> NumberedView:
+        if seat not in self._views:
+            self._views[seat] = NumberedView(self._numbering, self.game_state.view(seat).data, seat)
+        return self._views[seat]
 
     def observe(self, agent: str) -> dict[str, Any]:
-        sight = self._sight(self.possible_agents.index(agent))
+        seen = self._view(self.possible_agents.index(agent))
         mask = np.zeros(len(self.actions), np.int8)
         if self._speller is None or agent != self.agent_selection:
-            return {"observation": self._encoder.encode(sight), "action_mask": mask}
+            return {"observation": self._encoder.encode(seen), "action_mask": mask}
         mask[list(self._speller.allowed())] = 1
-        return {"observation": self._encoder.encode(sight, self._speller.said), "action_mask": mask}
+        return {"observation": self._encoder.encode(seen, self._speller.said), "action_mask": mask}
 
     def state(self) -> Vector:
         """The whole table, hidden cards too, laid out as seat 0's observation is. It is for a central critic."""
-        return self._encoder.encode(Sight(self._places, self.game_state.view(ALL_SEEING).data, 0))
+        return self._encoder.encode(NumberedView(self._numbering, self.game_state.view(ALL_SEEING).data, 0))
 
     def render(self) -> str | None:
         """The table as the selected agent knows it."""

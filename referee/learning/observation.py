@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from referee.errors import UsageError
-from referee.learning.places import Lying, Places, Sight
+from referee.learning.numbering import Lying, NumberedView, Numbering
 from referee.runtime.layout import Display, Variable
 from referee.runtime.types import Type
 
@@ -22,10 +22,10 @@ _SPREAD, _SPREAD_ON_A_CARD = 1024, 16
 
 
 class _Code(NamedTuple):
-    """How a value of one type is written: `write(entries, at, sight, value)` fills what `suffixes` name."""
+    """How a value of one type is written: `write(entries, at, seen, value)` fills what `suffixes` name."""
 
     suffixes: Sequence[str]
-    write: Callable[[_Entries, int, Sight, Any], None]
+    write: Callable[[_Entries, int, NumberedView, Any], None]
 
 
 class _Field(NamedTuple):
@@ -34,29 +34,29 @@ class _Field(NamedTuple):
 
 
 class Encoder:
-    """`features` names each entry of the vector. From `cards_at` on, there is one row for each of `Places.cards`."""
+    """`features` names each entry of the vector. From `cards_at` on, there is one row for each of `Numbering.cards`."""
 
-    def __init__(self, places: Places, words: Sequence[str], list_items: int) -> None:
-        self._places, self._list_items = places, list_items
-        layout = places.layout
+    def __init__(self, numbering: Numbering, words: Sequence[str], list_items: int) -> None:
+        self._numbering, self._list_items = numbering, list_items
+        layout = numbering.layout
         self.features: list[str] = []
         self._viewer = self._add("viewer", [f"=seat {seat}" for seat in range(layout.seats)])
-        by_seat = [f"={seat}" for seat in places.seats]
+        by_seat = [f"={seat}" for seat in numbering.seats]
         self._active = self._add("active", by_seat)
         self._to_act = self._add("to_act", by_seat)
         self._decision = self._add("decision", [f"={decision.name}" for decision in layout.decisions])
         self._decisions = {decision.name: number for number, decision in enumerate(layout.decisions)}
         self._over = self._add("over", [""])
         self._winners = self._add("winners", by_seat)
-        self._payoffs = self._add("payoff", [f" of {seat}" for seat in places.seats])
+        self._payoffs = self._add("payoff", [f" of {seat}" for seat in numbering.seats])
         self._said = self._add("said", [f" {word}" for word in words])
         self._last_said = self._add("said", [f"[{-1 - back}]" for back in range(list_items)])
-        self._counts = self._add("count", [f" {places.zone_label(*zone)}" for zone in places.zones])
+        self._counts = self._add("count", [f" {numbering.zone_label(*zone)}" for zone in numbering.zones])
         shown: list[Variable | Display] = [*(one for one in layout.variables if not one.private), *layout.displays]
         self._table_values = {one.name: self._field(one.name, one, _SPREAD) for one in shown if one.owner == "table"}
         self._seat_values = [
             {one.name: self._field(f"{one.name} of {seat}", one, _SPREAD) for one in shown if one.owner == "seat"}
-            for seat in places.seats
+            for seat in numbering.seats
         ]
 
         # One card's entries are laid out on their own, and then repeated.
@@ -67,16 +67,16 @@ class Encoder:
         self._order, self._position, self._face_down, self._host = (
             self._add(name, [""]) for name in ("order", "position", "face_down", "host")
         )
-        self._hosted_counts = self._add("count", [f" {name}" for name in places.hosted])
+        self._hosted_counts = self._add("count", [f" {name}" for name in numbering.hosted])
         fields = [(one, self._field(one.name, one, _SPREAD_ON_A_CARD)) for one in shown if one.owner == "card"]
         self._card_values = {(kind, one.name): field for one, field in fields for kind in one.kinds}
         row, self.cards_at = self.features, len(table)
         self._row = len(row)
-        if (size := len(table) + len(row) * len(places.cards)) > MOST_FEATURES:
+        if (size := len(table) + len(row) * len(numbering.cards)) > MOST_FEATURES:
             raise UsageError(
                 f"An observation of this game would have {size:,} numbers. The limit is {MOST_FEATURES:,}."
             )
-        self.features = table + [f"{card}: {name}" for card in places.cards for name in row]
+        self.features = table + [f"{card}: {name}" for card in numbering.cards for name in row]
 
     def _add(self, name: str, suffixes: Sequence[str]) -> int:
         at = len(self.features)
@@ -87,34 +87,34 @@ class Encoder:
         code = self._code(shown.type, spread)
         return _Field(self._add(name, code.suffixes), code)
 
-    def encode(self, sight: Sight, said: Sequence[int] = ()) -> Vector:
+    def encode(self, seen: NumberedView, said: Sequence[int] = ()) -> Vector:
         """`said` is the words of the viewer's move so far, which take in the view's `picked`."""
-        view = sight.view
-        entries: _Entries = {self._viewer + sight.viewer: 1, self._active + sight.seat(view["active"]): 1}
-        entries |= {self._to_act + sight.seat(seat): 1 for seat in view["to_act"]}
+        view = seen.view
+        entries: _Entries = {self._viewer + seen.viewer: 1, self._active + seen.seat(view["active"]): 1}
+        entries |= {self._to_act + seen.seat(seat): 1 for seat in view["to_act"]}
         if view["decision"] is not None:
             entries[self._decision + self._decisions[view["decision"]]] = 1
         if result := view["result"]:
             entries[self._over] = 1
-            entries |= {self._winners + sight.seat(seat): 1 for seat in result["winners"]}
-            entries |= {self._payoffs + sight.seat(seat): paid for seat, paid in enumerate(result["payoffs"])}
+            entries |= {self._winners + seen.seat(seat): 1 for seat in result["winners"]}
+            entries |= {self._payoffs + seen.seat(seat): paid for seat, paid in enumerate(result["payoffs"])}
         for back, word in enumerate(reversed(said)):
             entries[self._said + word] = entries.get(self._said + word, 0) + 1
             if back < self._list_items:
                 entries[self._last_said + back] = word + 1
-        entries |= {self._counts + sight.zone(zone): zone["count"] for zone in view["zones"]}
+        entries |= {self._counts + seen.zone(zone): zone["count"] for zone in view["zones"]}
         for name, value in view["values"].items():
-            _write(entries, 0, self._table_values[name], sight, value)
+            _write(entries, 0, self._table_values[name], seen, value)
         for seat, one in enumerate(view["seats"]):
             for name, value in one["values"].items():
-                _write(entries, 0, self._seat_values[sight.seat(seat)][name], sight, value)
-        for number, lying in sight.lying.items():
-            self._card(entries, self.cards_at + number * self._row, sight, lying)
+                _write(entries, 0, self._seat_values[seen.seat(seat)][name], seen, value)
+        for number, lying in seen.lying.items():
+            self._card(entries, self.cards_at + number * self._row, seen, lying)
         vector = np.zeros(len(self.features), np.float32)
         vector[list(entries)] = list(entries.values())
         return vector
 
-    def _card(self, entries: _Entries, row: int, sight: Sight, lying: Lying) -> None:
+    def _card(self, entries: _Entries, row: int, seen: NumberedView, lying: Lying) -> None:
         card = lying.card
         entries[row + self._zone + self._families[lying.zone]] = 1
         entries[row + self._order] = lying.order + 1
@@ -127,10 +127,10 @@ class Encoder:
         if card.get("face_down"):
             entries[row + self._face_down] = 1
         for below in card.get("zones", ()):
-            entries[row + self._hosted_counts + self._places.hosted[below["zone"]]] = below["count"]
+            entries[row + self._hosted_counts + self._numbering.hosted[below["zone"]]] = below["count"]
         for name, value in card.get("values", {}).items():
-            kind = self._places.layout.design_named[card["name"]].kind
-            _write(entries, row, self._card_values[kind, name], sight, value)
+            kind = self._numbering.layout.design_named[card["name"]].kind
+            _write(entries, row, self._card_values[kind, name], seen, value)
 
     def _code(self, of: Type, spread: int) -> _Code:
         if of.form == "optional" and of.inner.form in ("int", "bool", "list"):
@@ -138,70 +138,70 @@ class Encoder:
         of = of.plain
         if of.form == "list":
             return self._list_code(of.inner, spread)
-        labels, number = self._numbering(of)
+        labels, number = self._enumerated(of)
         if labels is None or len(labels) > spread:
-            return _Code([""], lambda entries, at, sight, value: entries.update({at: number(sight, value)}))
+            return _Code([""], lambda entries, at, seen, value: entries.update({at: number(seen, value)}))
         suffixes = [f"={label}" for label in labels]
-        return _Code(suffixes, lambda entries, at, sight, value: entries.update({at + number(sight, value) - 1: 1}))
+        return _Code(suffixes, lambda entries, at, seen, value: entries.update({at + number(seen, value) - 1: 1}))
 
     def _list_code(self, item: Type, spread: int) -> _Code:
         """Its length, its first items in order, and how often it has each thing."""
         most = self._list_items
-        labels, number = self._numbering(item.plain)
+        labels, number = self._enumerated(item.plain)
         counted = labels if labels is not None and len(labels) <= spread else ()
 
-        def write(entries: _Entries, at: int, sight: Sight, items: list[Any]) -> None:
+        def write(entries: _Entries, at: int, seen: NumberedView, items: list[Any]) -> None:
             entries[at] = len(items)
             for index, value in enumerate(items):
                 if value is not None and index < most:
-                    entries[at + 1 + index] = number(sight, value)
+                    entries[at + 1 + index] = number(seen, value)
                 if value is not None and counted:
-                    tally = at + most + number(sight, value)
+                    tally = at + most + number(seen, value)
                     entries[tally] = entries.get(tally, 0) + 1
 
         return _Code([" length", *(f"[{index}]" for index in range(most)), *(f" has {one}" for one in counted)], write)
 
-    def _numbering(self, of: Type) -> tuple[Sequence[str] | None, Callable[[Sight, Any], int]]:
+    def _enumerated(self, of: Type) -> tuple[Sequence[str] | None, Callable[[NumberedView, Any], int]]:
         """The things of a type, if they can be listed, and the number of a value: from 1 among them, or itself."""
-        places = self._places
+        numbering = self._numbering
         match of.form:
             case "enum":
                 return of.members, lambda _, value: of.members.index(value) + 1
             case "seat":
-                return places.seats, lambda sight, value: sight.seat(value["seat"]) + 1
+                return numbering.seats, lambda seen, value: seen.seat(value["seat"]) + 1
             case "name":
-                return list(places.names), lambda _, value: places.names[value["name"]] + 1
+                return list(numbering.names), lambda _, value: numbering.names[value["name"]] + 1
             case "text":
-                return list(places.texts), lambda _, value: places.texts[value] + 1
+                return list(numbering.texts), lambda _, value: numbering.texts[value] + 1
             case "card":
-                return ["unknown", *places.cards], _card_number
+                return ["unknown", *numbering.cards], _card_number
             case "zone":
                 return None, _zone_number
         return None, lambda _, value: int(value)
 
 
-def _write(entries: _Entries, start: int, field: _Field, sight: Sight, value: Any) -> None:
+def _write(entries: _Entries, start: int, field: _Field, seen: NumberedView, value: Any) -> None:
     if value is not None:
-        field.code.write(entries, start + field.at, sight, value)
+        field.code.write(entries, start + field.at, seen, value)
 
 
 def _flagged(code: _Code) -> _Code:
     """For a type in which all zeros is a value, a first entry tells that from none."""
 
-    def write(entries: _Entries, at: int, sight: Sight, value: Any) -> None:
+    def write(entries: _Entries, at: int, seen: NumberedView, value: Any) -> None:
         entries[at] = 1
-        code.write(entries, at + 1, sight, value)
+        code.write(entries, at + 1, seen, value)
 
     return _Code([" is set", *code.suffixes], write)
 
 
-def _card_number(sight: Sight, card: dict[str, Any]) -> int:
-    return sight.card(card) + 2 if card["handle"] else 1
+def _card_number(seen: NumberedView, card: dict[str, Any]) -> int:
+    return seen.card(card) + 2 if card["handle"] else 1
 
 
-def _zone_number(sight: Sight, zone: dict[str, Any]) -> int:
-    places = sight.places
+def _zone_number(seen: NumberedView, zone: dict[str, Any]) -> int:
+    numbering = seen.numbering
     if "host" not in zone:
-        return sight.zone(zone) + 1
-    before = len(places.zones) + places.hosted[zone["zone"]] * (len(places.cards) + 1)
-    return before + _card_number(sight, {"handle": zone["host"]})
+        return seen.zone(zone) + 1
+    before = len(numbering.zones) + numbering.hosted[zone["zone"]] * (len(numbering.cards) + 1)
+    return before + _card_number(seen, {"handle": zone["host"]})

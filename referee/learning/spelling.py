@@ -2,16 +2,16 @@
 
 from referee.bots.situation import as_argument
 from referee.game import Move, State
-from referee.learning.places import Sight
+from referee.learning.numbering import NumberedView
 from referee.learning.vocabulary import Spelling, Vocabulary
 
 
 class Speller:
     """`said` is the words so far. The state takes the move, or one pick of its choice, when its last word is said."""
 
-    def __init__(self, vocabulary: Vocabulary, state: State, sight: Sight) -> None:
-        self._vocabulary, self._state, self._sight = vocabulary, state, sight
-        self._seat, self._began = sight.viewer, state.decisions
+    def __init__(self, vocabulary: Vocabulary, state: State, seen: NumberedView) -> None:
+        self._vocabulary, self._state, self._seen = vocabulary, state, seen
+        self._seat, self._began = seen.viewer, state.decisions
         decision = state.decision(self._seat)
         assert decision is not None
         self._offered = decision["moves"]
@@ -20,9 +20,9 @@ class Speller:
         self._ways: list[tuple[Spelling, int | Move]] = []
         self._picks: dict[object, Spelling] = {}
         for index, move in enumerate(self._offered):
-            params = sight.places.layout.move_named[move["name"]].params
+            params = seen.numbering.layout.move_named[move["name"]].params
             arguments = vocabulary.spell(
-                sight, ((move["args"][name], of) for name, of in params if name in move["args"])
+                seen, ((move["args"][name], of) for name, of in params if name in move["args"])
             )
             self._ways.append(((vocabulary.number(f"move {move['name']}"), *arguments), index))
 
@@ -53,9 +53,9 @@ class Speller:
 
     def _begin_choice(self, index: int) -> None:
         move = self._offered[index]
-        of = dict(self._sight.places.layout.move_named[move["name"]].params)[move["choice"]["param"]].inner
+        of = dict(self._seen.numbering.layout.move_named[move["name"]].params)[move["choice"]["param"]].inner
         for candidate in move["choice"]["candidates"]:
-            self._picks[as_argument(candidate)] = self._vocabulary.spell(self._sight, [(candidate, of)])
+            self._picks[as_argument(candidate)] = self._vocabulary.spell(self._seen, [(candidate, of)])
         # The state has begun a choice that is the only legal move.
         if len(self._offered) > 1:
             self._state.apply(self._seat, self._state.legal_moves(self._seat)[index])

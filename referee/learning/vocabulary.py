@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from referee.learning.places import Places, Sight
+from referee.learning.numbering import NumberedView, Numbering
 from referee.runtime.types import Type
 
 Spelling = tuple[int, ...]
@@ -15,9 +15,9 @@ _BASE = 100
 class Vocabulary:
     """Only the types that some move takes have words. No value's spelling is the start of another's."""
 
-    def __init__(self, places: Places) -> None:
-        self._places = places
-        moves = places.layout.moves
+    def __init__(self, numbering: Numbering) -> None:
+        self._numbering = numbering
+        moves = numbering.layout.moves
         words = [f"move {move.name}" for move in moves]
         words += ["done"] * any(move.choice is not None for move in moves)
         for of in dict.fromkeys(of.inner if of.form == "list" else of for move in moves for _, of in move.params):
@@ -26,24 +26,24 @@ class Vocabulary:
         self.words = tuple(self._numbers)
 
     def _words_for(self, of: Type) -> Iterator[str]:
-        places = self._places
-        if of.form == "card" or (of.form == "zone" and places.hosted):
-            yield from (f"card {card}" for card in places.cards)
+        numbering = self._numbering
+        if of.form == "card" or (of.form == "zone" and numbering.hosted):
+            yield from (f"card {card}" for card in numbering.cards)
         match of.form:
             case "zone":
-                yield from (f"zone {places.zone_label(*zone)}" for zone in places.zones)
-                yield from (f"zone {name} of" for name in places.hosted)
-                yield from ["card unknown"] * bool(places.hosted)
+                yield from (f"zone {numbering.zone_label(*zone)}" for zone in numbering.zones)
+                yield from (f"zone {name} of" for name in numbering.hosted)
+                yield from ["card unknown"] * bool(numbering.hosted)
             case "name":
-                yield from (f"name {name}" for name in places.names)
+                yield from (f"name {name}" for name in numbering.names)
             case "seat":
-                yield from places.seats
+                yield from numbering.seats
             case "enum":
                 yield from (f"{of}.{member}" for member in of.members)
             case "bool":
                 yield from ("false", "true")
             case "text":
-                yield from (f"text {text}" for text in places.texts)
+                yield from (f"text {text}" for text in numbering.texts)
             case "int":
                 yield from (f"number {number}" for number in range(_BASE))
                 yield from (f"hundreds {number}" for number in range(_BASE))
@@ -52,24 +52,24 @@ class Vocabulary:
     def number(self, word: str) -> int:
         return self._numbers[word]
 
-    def spell(self, sight: Sight, values: Iterable[tuple[Any, Type]]) -> Spelling:
-        return tuple(self._numbers[word] for value, of in values for word in self._spelled(sight, value, of))
+    def spell(self, seen: NumberedView, values: Iterable[tuple[Any, Type]]) -> Spelling:
+        return tuple(self._numbers[word] for value, of in values for word in self._spelled(seen, value, of))
 
-    def _spelled(self, sight: Sight, value: Any, of: Type) -> list[str]:
-        places = self._places
+    def _spelled(self, seen: NumberedView, value: Any, of: Type) -> list[str]:
+        numbering = self._numbering
         match of.form:
             case "card":
-                return [f"card {places.cards[sight.card(value)]}"]
+                return [f"card {numbering.cards[seen.card(value)]}"]
             case "zone" if "host" in value:
-                host = places.cards[sight.card({"handle": value["host"]})] if value["host"] else "unknown"
+                host = numbering.cards[seen.card({"handle": value["host"]})] if value["host"] else "unknown"
                 return [f"zone {value['zone']} of", f"card {host}"]
             case "zone":
-                seat = sight.seat(value["seat"]) if "seat" in value else None
-                return [f"zone {places.zone_label(value['zone'], seat)}"]
+                seat = seen.seat(value["seat"]) if "seat" in value else None
+                return [f"zone {numbering.zone_label(value['zone'], seat)}"]
             case "name":
                 return [f"name {value['name']}"]
             case "seat":
-                return [places.seats[sight.seat(value["seat"])]]
+                return [numbering.seats[seen.seat(value["seat"])]]
             case "enum":
                 return [f"{of}.{value}"]
             case "bool":

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from referee import limits
-from referee.game import LANGUAGE_VERSION, Game, Source, rules_hash, untimed
+from referee.game import LANGUAGE_VERSION, Game, Source, Viewer, rules_hash, untimed
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import chance_key, chance_values, commitment_to
-from referee.replay.proceedings import Overran, Proceedings, Told, Viewer
+from referee.replay.match_state import MatchState, ResourcesExhausted, Told
 from referee.replay.reading import records_in
 from referee.replay.receipts import Receipt, ReceiptCheck
 from referee.replay.records import LogError, Order, Record, brief, check_record
@@ -32,21 +32,21 @@ class Expected:
     any_receipt: bool = False
 
 
-class Onlooker:
-    """Is shown each record that replays. It serves a story, a page or a comparison; an audit alone needs none."""
+class Observer:
+    """A hook that is shown each record as it replays, to make a story, a page or a comparison."""
 
     def viewers(self, game: Game) -> Sequence[Viewer]:
         return ()
 
-    def see(self, line: int, record: Record, proceedings: Proceedings, told: Told) -> None:
+    def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         pass
 
 
 def audit_log(
-    data: bytes, expected: Expected | None = None, onlooker: Onlooker | None = None, *, run_rules: bool = True
+    data: bytes, expected: Expected | None = None, observer: Observer | None = None, *, run_rules: bool = True
 ) -> Verdict:
     """Judge a log file's bytes. The rules run in this process: `referee.replay.bulk` puts a budget around that."""
-    audit = _Audit(expected or Expected(), onlooker, run_rules)
+    audit = _Audit(expected or Expected(), observer, run_rules)
     line = None
     try:
         with untimed(_BACKSTOP_SECONDS):
@@ -63,10 +63,10 @@ def audit_log(
 
 
 class _Audit:
-    def __init__(self, expected: Expected, onlooker: Onlooker | None, run_rules: bool) -> None:
+    def __init__(self, expected: Expected, observer: Observer | None, run_rules: bool) -> None:
         self.verdict = Verdict()
         self._expected = expected
-        self._onlooker = onlooker
+        self._observer = observer
         self._order = Order()
         self._digest = ZERO_HASH
         self._header_line = 0
@@ -113,7 +113,7 @@ class _Audit:
         elif self._replaying and self._rerun is not None:
             try:
                 self._play(self._rerun, line, record)
-            except Overran as error:
+            except ResourcesExhausted as error:
                 lack = "memory" if "memory" in error.fault["message"] else "CPU time"
                 place = "{file}:{line}".format(**error.fault)
                 verdict.given_up = f"at line {line}, the rule at {place} ran out of {lack}"
@@ -138,7 +138,7 @@ class _Audit:
             verdict.settle("expected_key")
         if self._receipts and self._rerun is not None and "receipt" not in verdict.problems:
             for receipt in self._receipts:
-                self._make("receipt", None, receipt.check_play, self._rerun.proceedings)
+                self._make("receipt", None, receipt.check_play, self._rerun.match)
             verdict.settle("receipt")
 
     def _make(self, name: str, line: int | None, check: Callable[..., None], *arguments: object) -> None:
@@ -180,20 +180,20 @@ class _Audit:
         except LogError as error:
             verdict.fail("moves_legal", error, line)
             return
-        viewers = [receipt.seat for receipt in self._receipts if receipt.seat < game.seats]
-        if self._onlooker is not None:
-            viewers += self._onlooker.viewers(game)
+        viewers: list[Viewer] = [receipt.seat for receipt in self._receipts if receipt.seat < game.seats]
+        if self._observer is not None:
+            viewers += self._observer.viewers(game)
         self._rerun = Rerun(game, dict.fromkeys(viewers))
 
     def _play(self, rerun: Rerun, line: int, record: Record) -> None:
-        verdict, proceedings, kind = self.verdict, rerun.proceedings, record["type"]
+        verdict, match, kind = self.verdict, rerun.match, record["type"]
         try:
             rerun.play(record)
         except LogError as error:
             verdict.fail("moves_legal", error, line)
             self._replaying = False
             return
-        verdict.result = proceedings.result
+        verdict.result = match.result
         if kind in ("move", "timeout"):
             verdict.decisions += 1
         elif kind == "join":
@@ -202,20 +202,20 @@ class _Audit:
             verdict.seats_with_entropy.append(record["seat"])
         if kind in ("timeout", "forfeit", "abort"):
             verdict.outside_rulings += 1
-        if proceedings.viewers:
+        if match.viewers:
 
             def note(seat: int) -> None:
                 for receipt in self._receipts:
-                    receipt.note(proceedings, seat, line)
+                    receipt.note(match, seat, line)
 
-            told = proceedings.take_told(note)
-            if self._onlooker is not None:
-                self._onlooker.see(line, record, proceedings, told)
+            told = match.take_told(note)
+            if self._observer is not None:
+                self._observer.see(line, record, match, told)
 
     def _check_result(self, record: Record) -> None:
         if not self._replaying or self._rerun is None:
             return
-        result = self._rerun.proceedings.result
+        result = self._rerun.match.result
         if result is None:
             raise LogError("the log gives a result, but by its moves the match is not over")
         for field in ("winners", "reason", "payoffs", "decisions"):

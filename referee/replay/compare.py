@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from referee.errors import UsageError
-from referee.game import ALL_SEEING, Game, State
-from referee.replay.audit import Onlooker, audit_log
-from referee.replay.proceedings import Proceedings, Told, Viewer
+from referee.game import ALL_SEEING, Game, State, Viewer
+from referee.replay.audit import Observer, audit_log
+from referee.replay.match_state import MatchState, Told
 from referee.replay.records import LogError, Record, brief
 from referee.replay.rerun import Rerun
 from referee.replay.story import Story
@@ -38,11 +38,11 @@ class Comparison:
 def compare(data: bytes, other_rules: Callable[[Game], Game]) -> Comparison:
     """`other_rules` is given the log's own game. The other game gets the same moves, cards and dice while it can."""
     beside = _Beside(other_rules)
-    beside.found.story.verdict = audit_log(data, onlooker=beside)
+    beside.found.story.verdict = audit_log(data, observer=beside)
     return beside.found
 
 
-class _Beside(Onlooker):
+class _Beside(Observer):
     _other: Rerun
 
     def __init__(self, other_rules: Callable[[Game], Game]) -> None:
@@ -57,10 +57,10 @@ class _Beside(Onlooker):
         self._other = Rerun(other, [ALL_SEEING], same_odds=False)
         return [ALL_SEEING]
 
-    def see(self, line: int, record: Record, proceedings: Proceedings, told: Told) -> None:
+    def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         if self.found.difference is not None or record["type"] == "refusal":
             return
-        other, number = self._other.proceedings, sum(proceedings.moves_made)
+        other, number = self._other.match, sum(match.moves_made)
         try:
             self._other.play(record)
         except LogError as error:
@@ -69,12 +69,12 @@ class _Beside(Onlooker):
             self.found.difference = Difference(number, line, what, _texts(told), [])
             return
         retold = other.take_told()
-        if proceedings.state is None or other.state is None:
+        if match.state is None or other.state is None:
             return
-        if what := list(_table_differences(proceedings, other))[:_MOST_SHOWN]:
+        if what := list(_table_differences(match, other))[:_MOST_SHOWN]:
             self.found.difference = Difference(number, line, what, _texts(told), _texts(retold))
-        elif self.found.other_choices is None and proceedings.result is None:
-            what = list(_choice_differences(proceedings.state, other.state))[:_MOST_SHOWN]
+        elif self.found.other_choices is None and match.result is None:
+            what = list(_choice_differences(match.state, other.state))[:_MOST_SHOWN]
             self.found.other_choices = Difference(number, line, what, [], []) if what else None
 
 
@@ -82,7 +82,7 @@ def _texts(told: Told) -> list[str]:
     return [event["text"] for event in told[ALL_SEEING] if not event.get("detail")]
 
 
-def _table_differences(logged: Proceedings, other: Proceedings) -> Iterator[str]:
+def _table_differences(logged: MatchState, other: MatchState) -> Iterator[str]:
     """A variable, a zone or a card that only one set of rules has is no difference until it changes something else."""
     ours, theirs = _facts(logged), _facts(other)
     for name, value in ours.items():
@@ -90,9 +90,9 @@ def _table_differences(logged: Proceedings, other: Proceedings) -> Iterator[str]
             yield f"{name}: {brief(value)} in the log, {brief(theirs[name])} under the other rules."
 
 
-def _facts(proceedings: Proceedings) -> dict[str, Any]:
-    assert proceedings.state is not None
-    view, result = proceedings.state.view(ALL_SEEING).data, proceedings.result
+def _facts(match: MatchState) -> dict[str, Any]:
+    assert match.state is not None
+    view, result = match.state.view(ALL_SEEING).data, match.result
     facts: dict[str, Any] = {
         "The result": result and {name: result[name] for name in ("winners", "reason", "payoffs")},
         "The seats to act": view["to_act"],

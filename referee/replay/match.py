@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import orjson
 
 from referee.errors import IllegalMove
-from referee.game import LANGUAGE_VERSION, Game, Source, State, untimed
+from referee.game import LANGUAGE_VERSION, Game, Source, State, Viewer, untimed
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import chance_key
-from referee.replay.proceedings import Overran, Proceedings, Told, Viewer
+from referee.replay.match_state import MatchState, ResourcesExhausted, Told
 from referee.replay.records import FORMAT_VERSION, LINE_BYTES, LOG_BYTES, LogError, Record, chained
 from referee.replay.signing import Commitment
 
@@ -28,7 +28,10 @@ class Step(NamedTuple):
 
 
 class Match:
-    """Begin with `open`, or `follow` each stored line. A call that raises IllegalMove has changed nothing."""
+    """A match that writes its log as it is played.
+
+    Begin with `open`, or `follow` each stored line. A call that raises IllegalMove has changed nothing.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,12 @@ class Match:
             return game.start(key=chance_key(secret, seed, entropies), chance=chance, watch=True)
 
         self.game = game
-        self._proceedings = Proceedings(game, deal, [*range(game.seats), None] if viewers is None else viewers)
-        entropies = self._proceedings.entropies
-        self.viewers = self._proceedings.viewers
-        self.names = self._proceedings.names
-        self.entropy_hashes = self._proceedings.entropy_hashes
-        self.moves_made = self._proceedings.moves_made
+        self._current = MatchState(game, deal, [*range(game.seats), None] if viewers is None else viewers)
+        entropies = self._current.entropies
+        self.viewers = self._current.viewers
+        self.names = self._current.names
+        self.entropy_hashes = self._current.entropy_hashes
+        self.moves_made = self._current.moves_made
         self._secret = secret
         self._seed = seed
         self._header: Record = {}
@@ -59,20 +62,20 @@ class Match:
     @property
     def phase(self) -> str:
         """`joining`, `revealing`, `playing` or `over`."""
-        return self._proceedings.phase
+        return self._current.phase
 
     @property
     def waiting(self) -> tuple[int, ...]:
-        return self._proceedings.waiting
+        return self._current.waiting
 
     @property
     def state(self) -> State | None:
         """For views and decisions. A move made on it directly would not be logged."""
-        return self._proceedings.state
+        return self._current.state
 
     @property
     def result(self) -> Record | None:
-        return self._proceedings.result
+        return self._current.result
 
     def open(self, commitment: Commitment, time: str, settings: Mapping[str, Any] | None = None) -> Step:
         header = {
@@ -92,7 +95,7 @@ class Match:
             header |= {"key": commitment.key, "signature": commitment.signature}
         line = self._write(header, time)
         self._after_header(header)
-        return Step([line], self._proceedings.take_told())
+        return Step([line], self._current.take_told())
 
     def follow(self, line: str) -> Step:
         """Do what a stored line says. It was accepted once, so it is not timed again."""
@@ -103,61 +106,61 @@ class Match:
             raise LogError("a stored record does not follow from the one before it")
         if record["type"] not in ("header", "result", "seal"):
             with untimed():
-                self._proceedings.redo(record)
+                self._current.redo(record)
         self._hash = digest
         self._size += len(line.encode()) + 1
         if record["type"] == "header":
             self._after_header(record)
-        return Step([line], self._proceedings.take_told())
+        return Step([line], self._current.take_told())
 
     def join(self, seat: int, name: str, entropy_hash: bytes | None, time: str) -> Step:
         digest = None if entropy_hash is None else entropy_hash.hex()
         if seat in range(self.game.seats) and (self.names[seat], self.entropy_hashes[seat]) == (name, digest):
             return self._step([], time)
-        return self._then_start(self._proceedings.join(seat, name, entropy_hash), time)
+        return self._then_start(self._current.join(seat, name, entropy_hash), time)
 
     def reveal(self, seat: int, entropy: bytes, time: str) -> Step:
-        if seat in range(self.game.seats) and self._proceedings.entropies[seat] == entropy:
+        if seat in range(self.game.seats) and self._current.entropies[seat] == entropy:
             return self._step([], time)
-        return self._then_start(self._proceedings.reveal(seat, entropy), time)
+        return self._then_start(self._current.reveal(seat, entropy), time)
 
     def submit_index(self, seat: int, index: int, picks: Sequence[int], time: str) -> Step:
-        return self._step(self._play(time, self._proceedings.submit_index, seat, index, picks), time)
+        return self._step(self._play(time, self._current.submit_index, seat, index, picks), time)
 
     def submit(self, seat: int, name: str, args: Mapping[str, Any] | Sequence[Any], time: str) -> Step:
-        return self._step(self._play(time, self._proceedings.submit, seat, name, args), time)
+        return self._step(self._play(time, self._current.submit, seat, name, args), time)
 
     def refuse(self, seat: int, error: IllegalMove, attempt: str, time: str) -> Step:
         """Log a refusal, unless the match is over or the seat has used up its share of the log."""
-        record = self._proceedings.refuse(seat, error, attempt) if self.result is None else None
+        record = self._current.refuse(seat, error, attempt) if self.result is None else None
         return self._step([self._write(record, time)] if record else [], time)
 
     def timeout(self, seat: int, time: str, default: bool = True) -> Step:
         """Make the rules' default move for the seat. Where that is not wanted or there is none, it forfeits."""
-        if default and self.state is not None and (lines := self._play(time, self._proceedings.default_move, seat)):
+        if default and self.state is not None and (lines := self._play(time, self._current.default_move, seat)):
             return self._step(lines, time)
         return self.forfeit(seat, "timeout", time)
 
     def forfeit(self, seats: int | Sequence[int], cause: str, time: str) -> Step:
-        record = self._proceedings.forfeit([seats] if isinstance(seats, int) else seats, cause)
+        record = self._current.forfeit([seats] if isinstance(seats, int) else seats, cause)
         return self._step([self._write(record, time)], time)
 
     def abort(self, cause: str, note: str, time: str) -> Step:
-        return self._step([self._write(self._proceedings.abort(cause, note), time)], time)
+        return self._step([self._write(self._current.abort(cause, note), time)], time)
 
     def receipt(self, seat: int) -> str:
         """The body of a receipt, for the server to sign. Nothing in it depends on what the seat may not know."""
         if seat not in self.viewers:
             raise ValueError(f"seat {seat} is not a viewer, so its running hash is not kept")
-        proceedings = self._proceedings
-        entropy = proceedings.entropies[seat]
+        current = self._current
+        entropy = current.entropies[seat]
         body = {name: self._header[name] for name in ("format", "match", "rules_hash", "options", "commitment", "key")}
         body |= {
             "seat": seat,
             "entropy": None if entropy is None else entropy.hex(),
             "entropy_hashes": self.entropy_hashes,
-            "events": proceedings.events_told[seat],
-            "running_hash": proceedings.running_hashes[seat].hex(),
+            "events": current.events_told[seat],
+            "running_hash": current.running_hashes[seat].hex(),
             "final": self.result is not None,
         }
         return canonical(body).decode()
@@ -172,23 +175,23 @@ class Match:
     def _then_start(self, record: Record, time: str) -> Step:
         lines = [self._write(record, time)]
         if not self.waiting:
-            lines += self._play(time, self._proceedings.start)
+            lines += self._play(time, self._current.start)
         return self._step(lines, time)
 
     def _play(self, time: str, act: Callable[..., Record | None], *arguments: Any) -> list[str]:
         """Let the rules run. If what they did cannot be logged, an abort is logged in its place."""
         try:
             record = act(*arguments)
-        except Overran as error:
-            return [self._write(self._proceedings.abort("guard", "", error.fault), time)]
+        except ResourcesExhausted as error:
+            return [self._write(self._current.abort("guard", "", error.fault), time)]
         if record is None:
             return []
         before = self._hash, self._size
         line = self._write(record, time)
         if self._size > _FULL or self._size - before[1] > _LONGEST_MOVE:
             self._hash, self._size = before
-            self._proceedings.take_back(record)
-            line = self._write(self._proceedings.abort("log_limit", ""), time)
+            self._current.take_back(record)
+            line = self._write(self._current.abort("log_limit", ""), time)
         return [line]
 
     def _write(self, record: Record, time: str) -> str:
@@ -198,13 +201,13 @@ class Match:
         return line.decode()
 
     def _step(self, lines: list[str], time: str) -> Step:
-        result = self._proceedings.result
+        result = self._current.result
         if lines and result is not None:
             record = {"type": "result", **result, "secret": self._secret.hex()}
             if self._seed is not None:
                 record["seed"] = str(self._seed)
             lines.append(self._write(record, time))
-        return Step(lines, self._proceedings.take_told())
+        return Step(lines, self._current.take_told())
 
 
 def log_text(lines: Sequence[str], sources: Iterable[Source]) -> str:

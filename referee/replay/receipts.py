@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from referee.errors import UsageError
 from referee.replay.canonical import ZERO_HASH, canonical
-from referee.replay.proceedings import Proceedings
+from referee.replay.match_state import MatchState
 from referee.replay.reading import as_utf8, parse_object, read_file
 from referee.replay.records import (
     FORMAT_VERSION,
@@ -51,9 +51,9 @@ class ReceiptCheck:
         self._running_hash = None if receipt.body["events"] else ZERO_HASH
         self._line: int | None = None
 
-    def note(self, proceedings: Proceedings, seat: int, line: int) -> None:
-        if seat == self.seat and proceedings.events_told[seat] == self.receipt.body["events"]:
-            self._running_hash, self._line = proceedings.running_hashes[seat], line
+    def note(self, match: MatchState, seat: int, line: int) -> None:
+        if seat == self.seat and match.events_told[seat] == self.receipt.body["events"]:
+            self._running_hash, self._line = match.running_hashes[seat], line
 
     def check_terms(self, header: Record, line: int) -> None:
         body = self.receipt.body
@@ -66,17 +66,17 @@ class ReceiptCheck:
         if self.seat >= header["seats"] or len(body["entropy_hashes"]) != header["seats"]:
             raise LogError("the receipt is for a match with another number of seats", line)
 
-    def check_play(self, proceedings: Proceedings) -> None:
+    def check_play(self, match: MatchState) -> None:
         body, seat = self.receipt.body, self.seat
-        entropy = proceedings.entropies[seat]
+        entropy = match.entropies[seat]
         if body["entropy"] is not None and body["entropy"] != (entropy and entropy.hex()):
             raise LogError(f"the log lacks the entropy that seat {seat} revealed")
         # A receipt from before the reveal may be older than some seats' joining.
         all_in = body["entropy"] is not None or body["events"] > 0
-        for other, (ours, theirs) in enumerate(zip(body["entropy_hashes"], proceedings.entropy_hashes, strict=True)):
+        for other, (ours, theirs) in enumerate(zip(body["entropy_hashes"], match.entropy_hashes, strict=True)):
             if ours != theirs and (all_in or ours is not None):
                 raise LogError(f"seat {other}'s entropy hash is not the one in seat {seat}'s receipt")
-        told = proceedings.events_told[seat]
+        told = match.events_told[seat]
         if self._running_hash is None:
             raise LogError(f"seat {seat} has a receipt for {body['events']} events, and the log gives it only {told}")
         if self._running_hash.hex() != body["running_hash"]:

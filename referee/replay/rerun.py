@@ -11,9 +11,9 @@ from typing import Any
 import orjson
 
 from referee.errors import RefereeError
-from referee.game import Game, Source, State, compile_sources
+from referee.game import Game, Source, State, Viewer, compile_sources
 from referee.replay.canonical import canonical
-from referee.replay.proceedings import Proceedings, Viewer
+from referee.replay.match_state import MatchState
 from referee.replay.records import LogError, Record, brief
 
 
@@ -37,17 +37,19 @@ def _compiled(sources: tuple[Source, ...], options: bytes) -> Game:
 
 
 class Rerun:
+    """A `match` that is driven by the records of a log."""
+
     def __init__(self, game: Game, viewers: Iterable[Viewer] = (), *, same_odds: bool = True) -> None:
         """Without `same_odds`, the rules may be others than the log's: each logged card or number comes if it can."""
         self._chance = chance = _LoggedChance(same_odds)
         watching = list(viewers)
         # With no viewer the engine makes no events, which is most of the cost of a move.
         deal = partial(game.start, chance=chance.pick, watch=bool(watching))
-        self.proceedings = Proceedings(game, deal, watching, chance.take)
+        self.match = MatchState(game, deal, watching, chance.take)
 
     def play(self, record: Record) -> None:
         self._chance.due = record.get("chance", ())
-        self.proceedings.redo(record, same_odds=self._chance.same_odds)
+        self.match.redo(record, same_odds=self._chance.same_odds)
 
 
 class _LoggedChance:

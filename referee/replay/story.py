@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from referee.errors import UsageError
-from referee.game import ALL_SEEING, Game
-from referee.replay.audit import Onlooker, audit_log
+from referee.game import ALL_SEEING, Game, Viewer
+from referee.replay.audit import Observer, audit_log
 from referee.replay.drawing import Drawing
-from referee.replay.proceedings import Proceedings, Told, Viewer
+from referee.replay.match_state import MatchState, Told
 from referee.replay.records import LogError, Record
 from referee.replay.verdict import Verdict
 
@@ -23,7 +23,7 @@ _GOES = " goes from "
 def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
     if isinstance(viewpoint, int) and not 0 <= viewpoint < game.seats:
         raise UsageError(f"there is no seat {viewpoint}: this match has seats 0 to {game.seats - 1}")
-    return ALL_SEEING if viewpoint == ALL else None if viewpoint == SPECTATOR else viewpoint
+    return viewpoint if isinstance(viewpoint, int) else ALL_SEEING if viewpoint == ALL else None
 
 
 def sentences(record: Record, events: list[dict[str, Any]], viewpoint: Viewpoint, detail: bool) -> list[str]:
@@ -78,11 +78,11 @@ class Story:
 def tell(data: bytes, viewpoint: Viewpoint = ALL, at: int | None = None, detail: bool = False) -> Story:
     """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal."""
     teller = _Teller(viewpoint, at, detail)
-    teller.story.verdict = audit_log(data, onlooker=teller)
+    teller.story.verdict = audit_log(data, observer=teller)
     return teller.story
 
 
-class _Teller(Onlooker):
+class _Teller(Observer):
     def __init__(self, viewpoint: Viewpoint, at: int | None, detail: bool) -> None:
         self.story = Story()
         self._viewpoint = viewpoint
@@ -95,13 +95,13 @@ class _Teller(Onlooker):
         self._viewer = viewer_at(self._viewpoint, game)
         return [self._viewer]
 
-    def see(self, line: int, record: Record, proceedings: Proceedings, told: Told) -> None:
-        story, number = self.story, sum(proceedings.moves_made)
+    def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
+        story, number = self.story, sum(match.moves_made)
         if story.view is not None:
             return
         if texts := sentences(record, told[self._viewer], self._viewpoint, self._detail):
             story.passages.append((number if "move" in record else None, texts))
-        if number == self._at and proceedings.state is not None:
-            story.view = proceedings.state.view(self._viewer).data
-            names = {seat: name for seat, name in enumerate(proceedings.names) if name}
-            story.table = list(Drawing(proceedings.game).lines(story.view, names))
+        if number == self._at and match.state is not None:
+            story.view = match.state.view(self._viewer).data
+            names = {seat: name for seat, name in enumerate(match.names) if name}
+            story.table = list(Drawing(match.game).lines(story.view, names))

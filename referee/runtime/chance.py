@@ -1,4 +1,4 @@
-"""The generator, and the seam that can stand in for it. docs/log-format.md specifies the generator."""
+"""The generator, and the callback that can stand in for it. docs/log-format.md specifies the generator."""
 
 from collections.abc import Callable, Sequence
 from hashlib import sha256
@@ -8,7 +8,7 @@ from typing import Any, overload
 from referee import limits
 from referee.errors import UsageError
 from referee.runtime.budget import fault
-from referee.runtime.slots import ANSWERS, KEY, SEAM, USED, WATCH, WORDS, Table
+from referee.runtime.slots import ANSWERS, CALLBACK, KEY, USED, WATCH, WORDS, Table
 
 # Given `roll`, `draw` or `random` and the equally likely outcomes, it answers with the index of one.
 Chance = Callable[[str, Sequence[Any]], int]
@@ -19,8 +19,8 @@ _WORD = 1 << 32
 _SAFE = _WORD - limits.DIE_SIDES
 
 
-class SeamFailure(Exception):
-    """Carries what the caller's chance seam raised past the handling of the rules' own faults."""
+class CallbackError(Exception):
+    """Carries what the caller's chance callback raised past the handling of the rules' own faults."""
 
 
 def seed_key(seed: int) -> bytes:
@@ -61,15 +61,15 @@ class _Outcomes(Sequence[Any]):
 
 def pick(table: Table, kind: str, values: Sequence[Any], name: Callable[[Any], Any]) -> int:
     """One chance event: the index of one of `values`."""
-    if table[SEAM] is None:
+    if table[CALLBACK] is None:
         index = below(table, len(values))
     else:
         try:
-            index = table[SEAM](kind, _Outcomes(values, name))
+            index = table[CALLBACK](kind, _Outcomes(values, name))
             if not isinstance(index, int) or not 0 <= index < len(values):
-                raise UsageError(f"The chance seam answered {index!r} to a {kind} with {len(values)} outcomes.")
+                raise UsageError(f"The chance callback answered {index!r} to a {kind} with {len(values)} outcomes.")
         except Exception as error:
-            raise SeamFailure from error
+            raise CallbackError from error
         table[ANSWERS] = (table[ANSWERS], index)
     if table[WATCH] is not None:
         table[WATCH].chance.append({"kind": kind, "n": len(values), "value": index, "outcome": name(values[index])})
@@ -79,7 +79,7 @@ def pick(table: Table, kind: str, values: Sequence[Any], name: Callable[[Any], A
 def roll(table: Table, sides: int) -> int:
     if not 1 <= sides <= limits.DIE_SIDES:
         fault(f"A die has from 1 to {limits.DIE_SIDES:,} sides, not {sides}.")
-    if table[SEAM] is None and table[WATCH] is None:
+    if table[CALLBACK] is None and table[WATCH] is None:
         return below(table, sides) + 1
     value = pick(table, "roll", range(1, sides + 1), int) + 1
     if table[WATCH] is not None:

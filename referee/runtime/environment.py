@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from referee.runtime import budget, chance, choices, primitives
-from referee.runtime.eyes import logged
+from referee.runtime.rendering import logged
 from referee.runtime.slots import HELD, ORIGINS, Table
 from referee.runtime.types import Type
 from referee.runtime.zones import Zones

@@ -7,24 +7,27 @@ Receipts hash events, so their keys and values are fixed. Only `text` and `detai
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing, capitalised
 from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import Layout, MoveInfo, Sentence
+from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing, capitalised
 from referee.runtime.slots import KNOWN, WHERE, Table
 from referee.runtime.types import SEAT, Type, leaves, list_of
 from referee.runtime.zones import AT_BOTTOM, FROM_TOP, ON_TOP
 
-Told = dict[str, Any]
+Data = dict[str, Any]
 _CARD = Type("card")
 _ZONE = Type("zone")
 
 
 class Event:
-    """`audience` is the seats that are told, or None for everybody. A story leaves out events that are `detail`."""
+    """One thing that happened.
+
+    `audience` is the seats that are told, or None for everybody. A story leaves out events that are `detail`.
+    """
 
     __slots__ = ("audience", "detail", "facts", "handles", "layout", "tell")
 
-    def __init__(self, layout: Layout, tell: Callable[..., Told | None], *facts: Any) -> None:
+    def __init__(self, layout: Layout, tell: Callable[..., Data | None], *facts: Any) -> None:
         self.layout = layout
         self.tell = tell
         self.facts = facts
@@ -32,21 +35,26 @@ class Event:
         self.audience: Sequence[int] | None = None
         self.detail = False
 
-    def seen_by(self, viewer: int | None) -> Told | None:
+    def seen_by(self, viewer: Viewer) -> Data | None:
         if viewer == ALL_SEEING:
-            eyes = Eyes(self.layout, all_seeing)
+            renderer = Renderer(self.layout, all_seeing)
         elif self.audience is None or viewer in self.audience:
             column, handles = -1 if viewer is None else viewer, self.handles
-            eyes = Eyes(self.layout, lambda card: handles[card][column])
+            renderer = Renderer(self.layout, lambda card: handles[card][column])
         else:
             return None
-        told = self.tell(eyes, viewer, *self.facts)
+        told = self.tell(renderer, viewer, *self.facts)
         if told is not None and self.detail:
             told["detail"] = True
         return told
 
+    @property
+    def movement(self) -> tuple[int, int, int] | None:
+        """If a card changed zones: the card, the zone that it left and the one that it entered."""
+        return self.facts[:3] if self.tell is _put else None
 
-class _Named:
+
+class _NamedCards:
     """The cards that the latest move named. Whoever sees one put or shown sees it in the move too.
 
     That is not so for a card out of an unseen zone if chance, or another card out of that zone, is involved: seeing it
@@ -85,8 +93,8 @@ class Recorder:
         self.layout = knowledge.layout
         self._knowledge = knowledge
         self.events: list[Event] = []
-        self.chance: list[Told] = []
-        self._named: _Named | None = None
+        self.chance: list[Data] = []
+        self._named: _NamedCards | None = None
         self._rolls: list[Event] = []
         self._before_move = 0
 
@@ -98,7 +106,7 @@ class Recorder:
         """Forget the events of the move that is being made."""
         del self.events[self._before_move :]
 
-    def _add(self, tell: Callable[..., Told | None], *facts: Any) -> Event:
+    def _add(self, tell: Callable[..., Data | None], *facts: Any) -> Event:
         event = Event(self.layout, tell, *facts)
         self.events.append(event)
         return event
@@ -120,7 +128,7 @@ class Recorder:
         for (_, of), value in zip(info.params, move[1:], strict=True):
             self._note(table, event, value, of)
         self._rolls = []
-        self._named = _Named(event, len(self.chance)) if event.handles and not sealed else None
+        self._named = _NamedCards(event, len(self.chance)) if event.handles and not sealed else None
         for card, handles in event.handles.items():
             # Others cannot tell which card of a hand or a pile was named, even if they know what lies there.
             zone = table[WHERE][card]
@@ -169,8 +177,8 @@ class Recorder:
 
 
 def _move(
-    eyes: Eyes, viewer: int | None, seat: int, info: MoveInfo, args: Sequence[Any], sealed: bool, told: bool
-) -> Told | None:
+    renderer: Renderer, viewer: Viewer, seat: int, info: MoveInfo, args: Sequence[Any], sealed: bool, told: bool
+) -> Data | None:
     insider = viewer in (seat, ALL_SEEING)
     if insider and told:
         return None
@@ -178,42 +186,48 @@ def _move(
         return {"type": "decided", "seat": seat, "text": f"Seat {seat} has decided."}
     if not insider and info.secret:
         return {"type": "move", "seat": seat, "text": f"Seat {seat} makes a secret move."}
-    named = {name: eyes.data(value, of) for (name, of), value in zip(info.params, args, strict=True)}
-    text = f"Seat {seat}: {eyes.move(info.name, info.params, args, handles=False)}"
+    named = {name: renderer.data(value, of) for (name, of), value in zip(info.params, args, strict=True)}
+    text = f"Seat {seat}: {renderer.move(info.name, info.params, args, handles=False)}"
     return {"type": "move", "seat": seat, "move": info.name, "args": named, "text": text}
 
 
-def _put(eyes: Eyes, _: int | None, card: int, source: int, zone: int, how: int) -> Told:
+def _put(renderer: Renderer, _: Viewer, card: int, source: int, zone: int, how: int) -> Data:
     way = "on top of" if how & ON_TOP else "to the bottom of" if how else "to"
-    text = f"{eyes.words(card, _CARD)} goes from {eyes.words(source, _ZONE)} {way} {eyes.words(zone, _ZONE)}."
-    told = {"type": "put", "card": eyes.card(card), "from": eyes.zone(source), "to": eyes.zone(zone)}
+    text = (
+        f"{renderer.words(card, _CARD)} goes from {renderer.words(source, _ZONE)} {way} {renderer.words(zone, _ZONE)}."
+    )
+    told = {"type": "put", "card": renderer.card(card), "from": renderer.zone(source), "to": renderer.zone(zone)}
     told["text"] = capitalised(text)
     return told
 
 
-def _show(eyes: Eyes, _: int | None, cards: Sequence[int], seats: Sequence[int] | None) -> Told:
+def _show(renderer: Renderer, _: Viewer, cards: Sequence[int], seats: Sequence[int] | None) -> Data:
     # Which of two copies lies where is not shown, so those that look alike go by handle.
-    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(eyes.layout.cards[card] for card in cards))}
-    ordered = sorted(cards, key=lambda card: (ranks[eyes.layout.cards[card]], eyes.handle(card)))
-    to = "everybody" if seats is None else eyes.words(seats, list_of(SEAT))
-    text = f"Shown to {to}: {eyes.words(ordered, list_of(_CARD))}."
-    return {"type": "show", "cards": [eyes.card(card) for card in ordered], "text": text}
+    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(renderer.layout.cards[card] for card in cards))}
+    ordered = sorted(cards, key=lambda card: (ranks[renderer.layout.cards[card]], renderer.handle(card)))
+    to = "everybody" if seats is None else renderer.words(seats, list_of(SEAT))
+    text = f"Shown to {to}: {renderer.words(ordered, list_of(_CARD))}."
+    return {"type": "show", "cards": [renderer.card(card) for card in ordered], "text": text}
 
 
-def _shuffle(eyes: Eyes, _: int | None, zone: int) -> Told:
-    return {"type": "shuffle", "zone": eyes.zone(zone), "text": capitalised(f"{eyes.words(zone, _ZONE)} is shuffled.")}
+def _shuffle(renderer: Renderer, _: Viewer, zone: int) -> Data:
+    return {
+        "type": "shuffle",
+        "zone": renderer.zone(zone),
+        "text": capitalised(f"{renderer.words(zone, _ZONE)} is shuffled."),
+    }
 
 
-def _roll(eyes: Eyes, _: int | None, sides: int, value: int) -> Told:
+def _roll(renderer: Renderer, _: Viewer, sides: int, value: int) -> Data:
     return {"type": "roll", "sides": sides, "value": value, "text": f"A die of {sides} sides shows {value}."}
 
 
-def _say(eyes: Eyes, _: int | None, sentence: Sentence, values: Sequence[Any] | None) -> Told:
-    data = [eyes.data(value, of) for of, value in zip(sentence.types, values or (), strict=False)]
-    return {"type": "say", "values": data, "text": eyes.sentence(sentence, values)}
+def _say(renderer: Renderer, _: Viewer, sentence: Sentence, values: Sequence[Any] | None) -> Data:
+    data = [renderer.data(value, of) for of, value in zip(sentence.types, values or (), strict=False)]
+    return {"type": "say", "values": data, "text": renderer.sentence(sentence, values)}
 
 
-def _end(eyes: Eyes, _: int | None, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> Told:
+def _end(renderer: Renderer, _: Viewer, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> Data:
     who = " and ".join(f"seat {seat}" for seat in winners)
     outcome = f"{capitalised(who)} {'wins' if len(winners) == 1 else 'win'}" if winners else "Nobody wins"
     text = f"{outcome}: {reason}."

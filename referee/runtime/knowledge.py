@@ -10,12 +10,12 @@ from typing import Any
 
 from referee.runtime.budget import fault
 from referee.runtime.layout import Layout
-from referee.runtime.slots import GUESSED, HELD, KNOWN, PEEKED, PLACED, WHERE, ZONES, Table
+from referee.runtime.slots import HELD, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
 from referee.runtime.types import leaves
 
 
 class Knowledge:
-    """Sets of viewers are bit masks."""
+    """The operations that keep the viewers' handles up to date. A set of viewers is a bit mask."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -34,6 +34,7 @@ class Knowledge:
         return watchers, watchers & owner
 
     def audience(self, table: Table, zone: int) -> tuple[int, int]:
+        """The viewers that see into a zone, and those of them that also see its face-down cards."""
         fixed = self._audiences[zone]
         if fixed is not None:
             return fixed
@@ -72,7 +73,7 @@ class Knowledge:
             for attached in table[ZONES][family.base + card]:
                 self.follow(table, attached, family.base + card, table[KNOWN][-1][attached] <= 0)
 
-    def blur(self, table: Table, card: int, source: int, zone: int, down: bool) -> None:
+    def hide_departure(self, table: Table, card: int, source: int, zone: int, down: bool) -> None:
         """A card has left `source`. Those who knew some cards there, but cannot see in, do not see which it was."""
         watchers, owner = self.audience(table, zone)
         seers, insiders = owner if down else watchers, self.audience(table, source)[0]
@@ -140,7 +141,7 @@ class Knowledge:
     def offer(self, table: Table, seat: int, cards: Sequence[int]) -> tuple[int, ...]:
         """Cards that a move may name, in an order that tells the seat nothing new."""
         column, where = table[KNOWN][seat], table[WHERE]
-        if table[GUESSED]:
+        if table[RESAMPLED]:
             self.show(table, [card for card in cards if not column[card]], (seat,))
         if not all(column[card] for card in cards):
             fault(f"This offers seat {seat} a card that it cannot see. `show` it first, or take one with `random`.")

@@ -43,7 +43,7 @@ class Family:
 
 @dataclass(eq=False)
 class Variable:
-    """If it names a `zone`, a card's value is forgotten when the card leaves that zone."""
+    """A declared variable. If it names a `zone`, a card's value is forgotten when the card leaves that zone."""
 
     name: str
     owner: str
@@ -81,10 +81,10 @@ class Sentence:
 
 @dataclass(eq=False)
 class MoveInfo:
-    """`choice` is the index of the parameter that picks several things, if one does.
+    """A declared move. `choice` is the index of the parameter that picks several things, if one does.
 
-    `judge` names the generated code that finds the first reason to refuse the move. With `fussy`, a requirement depends
-    on the choice, so some picks may lead nowhere.
+    `judge` names the generated code that finds the first reason to refuse the move. With `checks_picks`, a requirement
+    depends on the choice, so some picks may lead nowhere.
     """
 
     number: int
@@ -92,7 +92,7 @@ class MoveInfo:
     params: list[tuple[str, Type]] = field(default_factory=list)
     requirements: list[tuple[str, Sentence]] = field(default_factory=list)
     choice: int | None = None
-    fussy: bool = False
+    checks_picks: bool = False
     secret: bool = False
     judge: str = ""
     doc: str = ""
@@ -110,7 +110,7 @@ class MoveInfo:
 
 @dataclass(eq=False)
 class DecisionInfo:
-    """`lister` names the generated code that lists its legal moves. `context` types the locals that it needs."""
+    """A declared decision. `lister` names the code that lists its moves, and `context` types the locals it needs."""
 
     number: int
     name: str

@@ -10,7 +10,7 @@ Table = list[Any]
 # For each zone, the tuple of its cards. For each card, its zone.
 ZONES: Final = 0
 WHERE: Final = 1
-# For each viewer, its handle for each card: see knowledge.py. None in a playout that nobody will look at.
+# For each viewer, its handle for each card: see knowledge.py. None while the table is untracked.
 KNOWN: Final = 2
 # The Recorder of events, or None when nobody is watching.
 WATCH: Final = 3
@@ -25,8 +25,8 @@ DEADLINES: Final = 8
 KEY: Final = 9
 WORDS: Final = 10
 USED: Final = 11
-# The chance seam, and its answers so far as nested pairs (earlier answers, latest).
-SEAM: Final = 12
+# The chance callback, and its answers so far as nested pairs (earlier answers, latest).
+CALLBACK: Final = 12
 ANSWERS: Final = 13
 # For each shuffled zone with cards in fixed places: how many at the top and at the bottom. Replaced, never changed.
 PLACED: Final = 14
@@ -38,7 +38,7 @@ ACTIVE: Final = 17
 # The seat that made the last move, and the cards that it named and can therefore follow. Kept only once PEEKED.
 HELD: Final = 18
 # Whether this table was resampled, so that what the other seats had been shown is lost.
-GUESSED: Final = 19
-# One bit for each win condition that can hold at all by now: see compiler/wakes.py.
+RESAMPLED: Final = 19
+# One bit for each win condition whose gate has opened, such as a score that has reached its mark.
 ARMED: Final = 20
 FIRST_VARIABLE: Final = 21

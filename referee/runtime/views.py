@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
-from referee.runtime.eyes import ALL_SEEING, Eyes, all_seeing
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
+from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import KNOWN, TICKS, WHERE, ZONES, Table
 from referee.runtime.types import Type
 
@@ -16,7 +16,7 @@ _Shown = tuple[str, int | Callable[..., Any], Type, bool]
 _AS_THEY_ARE = ("int", "bool", "text")
 
 
-class Viewer:
+class ViewBuilder:
     """Builds views of one game's tables."""
 
     def __init__(self, program: Program) -> None:
@@ -47,7 +47,7 @@ class Viewer:
             if one.owner == owner and (owner != "card" or (kind in one.kinds and one.zone in (None, family)))
         ]
 
-    def view(self, table: Table, viewer: int | None) -> Data:
+    def view(self, table: Table, viewer: Viewer) -> Data:
         """The `values`, `seats` and `zones` of a view."""
         return self.view_from(table, viewer, self.hosts(table), {}, {})
 
@@ -57,29 +57,29 @@ class Viewer:
         return {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
 
     def view_from(
-        self, table: Table, viewer: int | None, hosts: set[int], zones: dict[int, Data], cards: dict[int, Data]
+        self, table: Table, viewer: Viewer, hosts: set[int], zones: dict[int, Data], cards: dict[int, Data]
     ) -> Data:
         """`zones` and `cards` hold the data that is ready, and are given what is not."""
         table[TICKS] = 0
-        eyes = self.eyes(table, viewer)
+        renderer = self.renderer(table, viewer)
         for zone in self._top_zones:
             if zone not in zones:
-                zones[zone] = self._zone(table, eyes, viewer, zone, hosts, cards)
+                zones[zone] = self._zone(table, renderer, viewer, zone, hosts, cards)
         return {
-            "values": self._values(table, eyes, self._table_values, None, viewer == ALL_SEEING),
+            "values": self._values(table, renderer, self._table_values, None, viewer == ALL_SEEING),
             "seats": [
-                {"values": self._values(table, eyes, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
+                {"values": self._values(table, renderer, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
                 for seat in range(self.layout.seats)
             ],
             "zones": [*map(zones.__getitem__, self._top_zones)],
         }
 
-    def eyes(self, table: Table, viewer: int | None) -> Eyes:
+    def renderer(self, table: Table, viewer: Viewer) -> Renderer:
         if viewer == ALL_SEEING:
-            return Eyes(self.layout, all_seeing)
-        return Eyes(self.layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
+            return Renderer(self.layout, all_seeing)
+        return Renderer(self.layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
 
-    def _values(self, table: Table, eyes: Eyes, shown: list[_Shown], owner: int | None, insider: bool) -> Data:
+    def _values(self, table: Table, renderer: Renderer, shown: list[_Shown], owner: int | None, insider: bool) -> Data:
         values = {}
         for name, source, of, secret in shown:
             if secret and not insider:
@@ -89,11 +89,11 @@ class Viewer:
             else:
                 found = source(table) if owner is None else source(table, owner)
                 value = None if found is None else found[0]
-            values[name] = value if of.form in _AS_THEY_ARE else eyes.data(value, of)
+            values[name] = value if of.form in _AS_THEY_ARE else renderer.data(value, of)
         return values
 
     def _zone(
-        self, table: Table, eyes: Eyes, viewer: int | None, zone: int, hosts: set[int], ready: dict[int, Data]
+        self, table: Table, renderer: Renderer, viewer: Viewer, zone: int, hosts: set[int], ready: dict[int, Data]
     ) -> Data:
         family, cards = self.layout.zones[zone], table[ZONES][zone]
         data: Data = {"zone": family.name}
@@ -107,11 +107,11 @@ class Viewer:
         if not public and viewer != ALL_SEEING:
             column = self.layout.seats if viewer is None else viewer
             if not self._knowledge.audience(table, zone)[0] >> column & 1:
-                cards = sorted(filter(eyes.handle, cards), key=eyes.handle)
+                cards = sorted(filter(renderer.handle, cards), key=renderer.handle)
         if family not in self._bare or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
             for card in cards:
                 if card not in ready or family.visibility == "shuffled":
-                    ready[card] = self._card(table, eyes, viewer, card, family, hosts)
+                    ready[card] = self._card(table, renderer, viewer, card, family, hosts)
             data["cards"] = [*map(ready.__getitem__, cards)]
             return data
         names, known = self._names, table[KNOWN][-1 if viewer is None else viewer]
@@ -119,13 +119,15 @@ class Viewer:
         data["cards"] = [
             {"handle": known[card], "name": names[card]}
             if known[card] > 0 and face_up[card] > 0
-            else self._card(table, eyes, viewer, card, family, hosts)
+            else self._card(table, renderer, viewer, card, family, hosts)
             for card in cards
         ]
         return data
 
-    def _card(self, table: Table, eyes: Eyes, viewer: int | None, card: int, family: Family, hosts: set[int]) -> Data:
-        handle, design = eyes.handle(card), self.layout.cards[card]
+    def _card(
+        self, table: Table, renderer: Renderer, viewer: Viewer, card: int, family: Family, hosts: set[int]
+    ) -> Data:
+        handle, design = renderer.handle(card), self.layout.cards[card]
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
             data["id"] = self.layout.card_ids[card]
@@ -141,9 +143,9 @@ class Viewer:
         shown, hosted = plan
         if shown and handle > 0:
             insider = viewer is not None and viewer in (ALL_SEEING, self._knowledge.seat_of(table, table[WHERE][card]))
-            if values := self._values(table, eyes, shown, card, insider):
+            if values := self._values(table, renderer, shown, card, insider):
                 data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
         if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
-            data["zones"] = [self._zone(table, eyes, viewer, zone, hosts, {}) for zone in filled]
+            data["zones"] = [self._zone(table, renderer, viewer, zone, hosts, {}) for zone in filled]
         return data

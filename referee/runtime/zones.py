@@ -6,13 +6,13 @@ sorted by number, then those placed at the bottom. Each draw is one chance event
 
 from bisect import bisect, insort
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from referee.runtime.budget import fault
 from referee.runtime.chance import below, pick
 from referee.runtime.knowledge import Knowledge
-from referee.runtime.layout import Layout
-from referee.runtime.slots import ACTIVE, DIRTY, KNOWN, PEEKED, PLACED, SEAM, WATCH, WHERE, ZONES, Table
+from referee.runtime.layout import Family, Layout
+from referee.runtime.slots import ACTIVE, CALLBACK, DIRTY, KNOWN, PEEKED, PLACED, WATCH, WHERE, ZONES, Table
 
 # How a card is put down. FROM_TOP says that everybody saw where in a pile it came from.
 FACE_DOWN: Final = 1
@@ -21,20 +21,36 @@ AT_BOTTOM: Final = 4
 FROM_TOP: Final = 8
 
 
+class _Facts(NamedTuple):
+    """What `put` needs to know of a zone. Unpacking one tuple is the quickest way to get it all."""
+
+    # The win conditions that read the zone, as bits of DIRTY.
+    dirties: int
+    # The slots of the variables that a card loses when it leaves.
+    resets: tuple[int, ...]
+    shuffled: bool
+    # For each card: whether the zone may hold it, and whether it lies face down there. None if all may, and none does.
+    holds: tuple[bool, ...] | None
+    face_down: tuple[bool, ...] | None
+    family: Family
+
+
 class Zones:
-    """The wakes are the win conditions that read each family, by name, and each card's place.
+    """The operations that move, deal, shuffle and show one game's cards.
 
-    `initial` is the table before play."""
+    Moving a card marks the win conditions that must be checked again. `zone_bits` has those that read each zone, by the
+    zone's name, and `card_bits` those that read where a card lies. `initial` is the table before play.
+    """
 
-    def __init__(self, layout: Layout, wakes: dict[str, int], card_wakes: dict[int, int], initial: Table) -> None:
+    def __init__(self, layout: Layout, zone_bits: dict[str, int], card_bits: dict[int, int], initial: Table) -> None:
         self.layout = layout
         self.knowledge = Knowledge(layout)
         self._initial = initial
         self._name = layout.card_ids.__getitem__
         every_kind = {design.kind for design in layout.designs}
-        facts = {
-            family: (
-                wakes.get(family.name, 0),
+        by_family = {
+            family: _Facts(
+                zone_bits.get(family.name, 0),
                 tuple(variable.slot for variable in layout.variables if variable.zone is family),
                 family.visibility == "shuffled",
                 None if family.holds.kinds >= every_kind else layout.of_kinds(family.holds.kinds),
@@ -43,37 +59,40 @@ class Zones:
             )
             for family in layout.families
         }
-        # Unpacking one tuple for each zone is the quickest way to these.
-        self._facts = tuple(facts[family] for family in layout.zones)
+        facts = [by_family[family] for family in layout.zones]
+        # Python unpacks a plain tuple faster than a named one.
+        plain = {family: tuple(one) for family, one in by_family.items()}
+        self._facts: tuple[tuple[Any, ...], ...] = tuple(plain[family] for family in layout.zones)
         self._hosts = layout.zone_hosts
-        self._card_wakes = tuple(card_wakes.get(card, 0) for card in range(len(layout.cards)))
-        # What each zone wakes, or None unless it is simple to deal from.
-        self._piles = tuple(woken if shuffled and not forgets else None for woken, forgets, shuffled, *_ in self._facts)
-        # Whether each zone is simple to leave, and for which cards it is simple to enter.
-        self._open = tuple(not (woken or forgets or shuffled) for woken, forgets, shuffled, *_ in self._facts)
+        self._shuffled = tuple(one.shuffled for one in facts)
+        self._zone_bits = tuple(one.dirties for one in facts)
+        self._card_bits = tuple(card_bits.get(card, 0) for card in range(len(layout.cards)))
+        # The fast paths of `put` and `deal` apply where nothing happens but that a card leaves one tuple for another.
         every, none = ((answer,) * len(layout.cards) for answer in (True, False))
-        self._takes = tuple(
-            none if shuffled or family.owner == "card" else holds or every
-            for _, _, shuffled, holds, _, family in self._facts
+        self._fast_exit = tuple(not (one.dirties or one.resets or one.shuffled) for one in facts)
+        self._fast_entry = tuple(
+            none if one.shuffled or one.family.owner == "card" else one.holds or every for one in facts
         )
-        self._wakes = tuple(woken for woken, *_ in self._facts)
-        # What each zone wakes, or None unless it is simple for every card to enter.
-        self._plain = tuple(self._wakes[zone] if takes is every else None for zone, takes in enumerate(self._takes))
+        # A zone's bits if the fast path may deal from it, or to it, and otherwise None.
+        self._deal_from = tuple(one.dirties if one.shuffled and not one.resets else None for one in facts)
+        self._deal_to = tuple(
+            bits if takes is every else None for bits, takes in zip(self._zone_bits, self._fast_entry, strict=True)
+        )
 
     def put(self, table: Table, card: int, zone: int, how: int = 0) -> None:
         where, zones = table[WHERE], table[ZONES]
         source = where[card]
-        if table[KNOWN] is None and self._open[source] and self._takes[zone][card] and not how:
+        if table[KNOWN] is None and self._fast_exit[source] and self._fast_entry[zone][card] and not how:
             # The most common case by far, and all that the rest would do in it.
             cards = zones[source]
             index = cards.index(card)
             zones[source] = cards[:index] + cards[index + 1 :]
             zones[zone] += (card,)
             where[card] = zone
-            table[DIRTY] |= self._card_wakes[card] | self._wakes[zone]
+            table[DIRTY] |= self._card_bits[card] | self._zone_bits[zone]
             return
-        wakes_source, forgets, was_shuffled, _, _, left = self._facts[source]
-        wakes, _, shuffled, holds, face_down, family = self._facts[zone]
+        source_bits, resets, was_shuffled, _, _, left = self._facts[source]
+        zone_bits, _, shuffled, holds, face_down, family = self._facts[zone]
         if holds is not None and not holds[card]:
             fault(f"`{family.name}` holds only {family.holds.label}, and {self.layout.cards[card].title} is not that.")
         if (host := self._hosts[zone]) is not None and (host == card or self._hosts[where[host]] is not None):
@@ -88,14 +107,14 @@ class Zones:
             if was_shuffled and source in table[PLACED]:
                 top, bottom = table[PLACED][source]
                 self._place(table, source, top - (index < top), bottom - (index >= len(cards) - bottom))
-        if forgets and left is not family:
-            for slot in forgets:
+        if resets and left is not family:
+            for slot in resets:
                 table[slot][card] = self._initial[slot][card]
 
         if table[KNOWN] is not None:
             down = bool(how & FACE_DOWN) or (face_down is not None and face_down[card])
             if table[PEEKED] and (not how & FROM_TOP or left.visibility == "private"):
-                self.knowledge.blur(table, card, source, zone, down)
+                self.knowledge.hide_departure(table, card, source, zone, down)
             where[card] = zone
             before = None if table[WATCH] is None else [column[card] for column in table[KNOWN]]
             if shuffled and not how & (ON_TOP | AT_BOTTOM):
@@ -105,7 +124,7 @@ class Zones:
                 table[WATCH].moved(table, card, source, zone, before, how)
 
         where[card] = zone
-        table[DIRTY] |= wakes_source | wakes | self._card_wakes[card]
+        table[DIRTY] |= source_bits | zone_bits | self._card_bits[card]
         if shuffled:
             self._put_in_shuffled(table, card, zone, how)
         else:
@@ -149,24 +168,23 @@ class Zones:
 
     def deal(self, table: Table, count: int, source: int, zone: int, how: int = 0) -> None:
         """Move cards one by one from the top of `source`, as long as it has any."""
-        zones, wakes = table[ZONES], self._piles[source]
-        woken = self._plain[zone]
-        if table[KNOWN] is None and wakes is not None and woken is not None and not table[PLACED]:
-            # The most common case by far, and all that `put` would do in it. A blind table has no chance seam.
+        zones, source_bits, zone_bits = table[ZONES], self._deal_from[source], self._deal_to[zone]
+        if table[KNOWN] is None and source_bits is not None and zone_bits is not None and not table[PLACED]:
+            # The most common case by far, and all that `put` would do in it. An untracked table has no chance callback.
             while count > 0 and (cards := zones[source]):
                 index = below(table, len(cards))
                 card = cards[index]
                 zones[source] = cards[:index] + cards[index + 1 :]
                 zones[zone] += (card,)
                 table[WHERE][card] = zone
-                table[DIRTY] |= wakes | woken | self._card_wakes[card]
+                table[DIRTY] |= source_bits | zone_bits | self._card_bits[card]
                 count -= 1
             return
         for _ in range(min(count, len(zones[source]))):
             cards = zones[source]
-            if wakes is None or table[PLACED]:
+            if source_bits is None or table[PLACED]:
                 card = self.top(table, source, 1)[0]
-            elif table[SEAM] is not None or table[WATCH] is not None:
+            elif table[CALLBACK] is not None or table[WATCH] is not None:
                 card = cards[pick(table, "draw", cards, self._name)]
             else:
                 card = cards[below(table, len(cards))]
@@ -176,7 +194,7 @@ class Zones:
         """The top cards of a zone. In a shuffled zone, this fixes their places."""
         cards: tuple[int, ...] = table[ZONES][zone]
         count = max(0, min(count, len(cards)))
-        if self._facts[zone][2]:
+        if self._shuffled[zone]:
             top, bottom = table[PLACED].get(zone, (0, 0))
             end = len(cards) - bottom
             while top < min(count, end):
@@ -188,7 +206,7 @@ class Zones:
         return cards[:count]
 
     def shuffle(self, table: Table, zone: int) -> None:
-        if not self._facts[zone][2]:
+        if not self._shuffled[zone]:
             fault(f"`{self.layout.zones[zone].name}` is not a shuffled zone.")
         table[ZONES][zone] = tuple(sorted(table[ZONES][zone]))
         self._place(table, zone, 0, 0)

@@ -8,7 +8,6 @@ from math import lcm
 
 from referee.executor import Executor
 from referee.game import State
-from referee.runtime.events import _put
 from referee.simulate.batches import in_batches
 from referee.simulate.intervals import Sums
 from referee.simulate.lineup import Lineup
@@ -113,8 +112,8 @@ def _drawn(state: State) -> dict[str, set[int]]:
     drawn = defaultdict(set)
     for event in state.take_events():
         # Putting every event into words would take longer than playing the game.
-        if event.tell is _put:
-            card, source, zone = event.facts[:3]
+        if movement := event.movement:
+            card, source, zone = movement
             seat = layout.zone_seats[zone]
             if seat is not None and layout.zones[source].visibility in _UNSEEN:
                 drawn[layout.cards[card].name].add(seat)

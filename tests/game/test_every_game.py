@@ -175,18 +175,18 @@ def test_a_game_is_the_same_in_another_process_under_another_hash_seed():
     assert json.loads(done.stdout) == {name: plays.digest(game_named(name), 1) for name in GAMES}
 
 
-def test_watching_and_the_chance_seam_change_nothing(game, seeds):
+def test_watching_and_the_chance_callback_change_nothing(game, seeds):
     for seed in seeds:
         *_, unwatched = moments(game, seed)
         *_, watched = moments(game, seed, watch=True)
         chance = iter(watched.take_chance())
 
-        def seam(kind, outcomes, chance=chance):
+        def callback(kind, outcomes, chance=chance):
             event = next(chance)
             assert (kind, len(outcomes), outcomes[event["value"]]) == (event["kind"], event["n"], event["outcome"])
             return event["value"]
 
-        *_, fed = moments(game, seed, chance=seam)
+        *_, fed = moments(game, seed, chance=callback)
         assert look(unwatched) == look(watched) == look(fed)
         assert next(chance, None) is None
 

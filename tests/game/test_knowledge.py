@@ -1,4 +1,4 @@
-"""Who knows which card, and what `resample` may change, in positions that are dealt through the chance seam."""
+"""Who knows which card, and what `resample` may change, in positions that are dealt through the chance callback."""
 
 import json
 import random

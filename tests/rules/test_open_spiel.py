@@ -20,7 +20,7 @@ HEARTS_DIRECTIONS = ["hold", "left", "across", "right"]
 
 
 class Lockstep:
-    """One game in both engines. OpenSpiel moves first, so it is at the chance node when our seam is asked."""
+    """One game in both engines. OpenSpiel moves first, so it is at the chance node when our callback is asked."""
 
     def __init__(self, ours, theirs, cards, seed):
         self.rng, self.cards = random.Random(seed), cards

@@ -10,10 +10,10 @@ from typing import Any
 
 import orjson
 
-from referee.game import Game
-from referee.replay.audit import Onlooker, audit_log
+from referee.game import Game, Viewer
+from referee.replay.audit import Observer, audit_log
 from referee.replay.drawing import Drawing, words
-from referee.replay.proceedings import Proceedings, Told, Viewer
+from referee.replay.match_state import MatchState, Told
 from referee.replay.records import Record
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, sentences, viewer_at
 from referee.replay.verdict import CHECKS, Verdict
@@ -22,7 +22,7 @@ from referee.replay.verdict import CHECKS, Verdict
 def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
     """The page for a log. For `ALL` it has every viewpoint; for any other, nothing that is hidden from that one."""
     camera = _Camera(viewpoint)
-    verdict = audit_log(data, onlooker=camera)
+    verdict = audit_log(data, observer=camera)
     content = {
         "title": camera.title,
         "match": verdict.header.get("match", ""),
@@ -47,7 +47,7 @@ def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
     return text, Story(verdict, camera.title)
 
 
-class _Camera(Onlooker):
+class _Camera(Observer):
     """Takes a frame for each viewpoint after each step. Little changes in one, so equal parts are stored once."""
 
     _drawing: Drawing
@@ -69,21 +69,21 @@ class _Camera(Onlooker):
         self._viewers = {point: viewer_at(point, game) for point in self.frames}
         return list(self._viewers.values())
 
-    def see(self, line: int, record: Record, proceedings: Proceedings, told: Told) -> None:
+    def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         if record["type"] == "refusal":
             # A step of its own would show other seats that it happened, so it is told with the next one.
             for point in self._viewers:
                 self._refused.setdefault(point, []).extend(sentences(record, [], point, False))
             return
-        state = proceedings.state
-        if state is None and proceedings.result is None:
+        state = match.state
+        if state is None and match.result is None:
             return
         self.steps.append({"seat": record.get("seat"), "label": "move" if "move" in record else record["type"]})
         for point, viewer in self._viewers.items():
             frame: dict[str, Any] = {
                 "refused": self._refused.pop(point, []),
                 "story": sentences(record, told[viewer], point, False),
-                "waiting": proceedings.waiting,
+                "waiting": match.waiting,
             }
             if state is not None:
                 view = state.view(viewer).data

@@ -15,7 +15,7 @@ def kn(**options):
 
 
 class Script:
-    """A chance seam that gives the outcomes it was handed, in order."""
+    """A chance callback that gives the outcomes it was handed, in order."""
 
     def __init__(self, outcomes=()):
         self.outcomes = list(outcomes)

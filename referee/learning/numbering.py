@@ -15,7 +15,7 @@ from referee.game import Game
 Data = dict[str, Any]
 
 
-class Places:
+class Numbering:
     def __init__(self, game: Game) -> None:
         self._game = game
         self.layout = layout = game.engine.layout
@@ -53,11 +53,11 @@ class Lying(NamedTuple):
     order: int
 
 
-class Sight:
-    """One view, with its seats and cards numbered. `lying` is by the numbers of `Places.cards`."""
+class NumberedView:
+    """One view, with its seats and cards numbered. `lying` is by the numbers of `Numbering.cards`."""
 
-    def __init__(self, places: Places, view: Data, viewer: int) -> None:
-        self.places, self.view, self.viewer = places, view, viewer
+    def __init__(self, numbering: Numbering, view: Data, viewer: int) -> None:
+        self.numbering, self.view, self.viewer = numbering, view, viewer
         self.lying: dict[int, Lying] = {}
         self._numbers: dict[int, int] = {}
         self._copies: Counter[str | None] = Counter()
@@ -72,13 +72,13 @@ class Sight:
                 self._visit(below, seat, number)
 
     def seat(self, seat: int) -> int:
-        return (seat - self.viewer) % len(self.places.seats)
+        return (seat - self.viewer) % len(self.numbering.seats)
 
     def card(self, card: Data) -> int:
         """The number of a card that the viewer can follow."""
         number = self._numbers.get(card["handle"])
         if number is None:
-            name, layout = card.get("name"), self.places.layout
+            name, layout = card.get("name"), self.numbering.layout
             first = len(layout.cards) if name is None else layout.design_named[name].first
             number = self._numbers[card["handle"]] = first + self._copies[name]
             self._copies[name] += 1
@@ -86,4 +86,4 @@ class Sight:
 
     def zone(self, zone: Data) -> int:
         """The number of a zone of the table or of a seat."""
-        return self.places.zones[zone["zone"], self.seat(zone["seat"]) if "seat" in zone else None]
+        return self.numbering.zones[zone["zone"], self.seat(zone["seat"]) if "seat" in zone else None]

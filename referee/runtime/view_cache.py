@@ -4,14 +4,15 @@ from itertools import compress, count
 from operator import ne
 from typing import Any
 
+from referee.runtime.rendering import Viewer
 from referee.runtime.slots import KNOWN, PLACED, TICKS, WHERE, ZONES, Table
-from referee.runtime.views import Data, Viewer
+from referee.runtime.views import Data, ViewBuilder
 
 
-class Following:
-    """Its views share their parts with earlier ones, so nobody may change them."""
+class ViewCache:
+    """A cache of the parts of one table's views. Its views share those parts, so nobody may change them."""
 
-    def __init__(self, views: Viewer) -> None:
+    def __init__(self, views: ViewBuilder) -> None:
         self._views = views
         self._layout = layout = views.layout
         self._code = views.program.code
@@ -28,7 +29,7 @@ class Following:
         self._displayed: dict[tuple[str, int], Any] = {}
         self._hosts: set[int] = set()
         # By viewer: each zone's last data, and each card's that lay in it.
-        self._kept: dict[int | None, tuple[dict[int, Data], dict[int, Data]]] = {}
+        self._kept: dict[Viewer, tuple[dict[int, Data], dict[int, Data]]] = {}
 
     def catch_up(self, table: Table) -> None:
         """Forget the data of whatever has changed. Call this after the table changes, before any `view`."""
@@ -74,7 +75,7 @@ class Following:
         before, self._displayed = self._displayed, now
         return set() if now == before else {card for (_, card), _ in now.items() ^ before.items()}
 
-    def view(self, table: Table, viewer: int | None) -> Data:
-        """What `Viewer.view` gives."""
+    def view(self, table: Table, viewer: Viewer) -> Data:
+        """What `ViewBuilder.view` gives."""
         zones, cards = self._kept.setdefault(viewer, ({}, {}))
         return self._views.view_from(table, viewer, self._hosts, zones, cards)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import Any
 
 from referee.errors import IllegalMove, RefereeError
-from referee.game import ALL_SEEING, Game, State
+from referee.game import ALL_SEEING, Game, State, Viewer
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import ENTROPY_BYTES
 from referee.replay.records import (
@@ -23,7 +23,7 @@ from referee.replay.records import (
     clipped,
 )
 
-Viewer = Any  # A seat, None for a spectator, or ALL_SEEING.
+# The events that each viewer is told.
 Told = dict[Viewer, list[dict[str, Any]]]
 
 _FORFEIT_WORDS = {"resignation": "resigns", "timeout": "runs out of time", "forfeit": "forfeits"}
@@ -36,7 +36,7 @@ _ABORT_WORDS = {
 _WORDING = ("text", "detail")
 
 
-class Overran(RefereeError):
+class ResourcesExhausted(RefereeError):
     """The rules ran out of time or memory in a move. A replay would not, so a live match logs it as an abort."""
 
     def __init__(self, fault: Record) -> None:
@@ -47,7 +47,9 @@ class Overran(RefereeError):
         return "{file}:{line}: {message}".format(**self.fault)
 
 
-class Proceedings:
+class MatchState:
+    """The state machine of a match: who has joined, the game's `state` once it has begun, and the `result`."""
+
     def __init__(
         self,
         game: Game,
@@ -211,13 +213,12 @@ class Proceedings:
         told: Told = {}
         for viewer in self.viewers:
             seen = told[viewer] = []
-            is_seat = viewer not in (None, ALL_SEEING)
             for event in events:
                 fact = event if type(event) is dict else event.seen_by(viewer)
                 if fact is None:
                     continue
                 seen.append(fact)
-                if is_seat:
+                if viewer is not None and viewer != ALL_SEEING:
                     bare = {key: value for key, value in fact.items() if key not in _WORDING}
                     self.running_hashes[viewer] = link(self.running_hashes[viewer], bare)
                     self.events_told[viewer] += 1
@@ -269,7 +270,7 @@ class Proceedings:
     def _played(self, state: State, record: Record) -> Record:
         result = state.result
         if result is not None and result.fault is not None and result.fault.guard:
-            raise Overran(_fault_record(result.fault))
+            raise ResourcesExhausted(_fault_record(result.fault))
         if chance := self._take_chance(state):
             record["chance"] = chance
         events = state.take_events()

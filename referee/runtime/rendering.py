@@ -6,7 +6,8 @@ from typing import Any, Final
 from referee.runtime.layout import Layout, Sentence
 from referee.runtime.types import Type
 
-# A viewer is a seat, None for a spectator, or this.
+# Whom something is shown to: a seat's number, None for a spectator, or ALL_SEEING.
+Viewer = int | None
 ALL_SEEING: Final = -1
 
 
@@ -14,8 +15,8 @@ def all_seeing(card: int) -> int:
     return card + 1
 
 
-class Eyes:
-    """`handle` gives the viewer's handle for a card, as knowledge.py defines it."""
+class Renderer:
+    """Renders values for one viewer. `handle` gives that viewer's handle for a card, as knowledge.py defines it."""
 
     __slots__ = ("handle", "layout")
 
