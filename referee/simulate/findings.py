@@ -5,7 +5,7 @@ from typing import Any
 
 from referee.game import Game
 from referee.simulate.comparison import Comparison, Side, whole
-from referee.simulate.intervals import CONFIDENCE, FEWEST, Estimate, Sums, bounded_mean, gap, mean, share
+from referee.simulate.intervals import CONFIDENCE, FEWEST, Estimate, gap, open_change, open_mean
 from referee.simulate.lineup import Lineup
 from referee.simulate.tally import commonest_first
 
@@ -24,22 +24,28 @@ def findings(found: Comparison, base: Lineup, variant: Lineup) -> Data:
     fewer, more = sorted((base.game.seats, variant.game.seats))
     unit = whole(more)
 
-    def row(measure: Hashable, form: str, seat: int = 0) -> Data:
-        """A side that lacks the seat has no figure for it."""
+    def row(measure: Hashable, bounds: tuple[int, int] | None = None, seat: int = 0) -> Data:
+        """A measure with `bounds` is a share or a lead, for which the upper one is 100%. A side may lack the seat."""
         parts = (found.base.measures, base.game.seats), (found.variant.measures, variant.game.seats)
-        before, after = (_estimate(sums, measure, form, found.games, unit) if seat < n else None for sums, n in parts)
-        paired = form if form == "mean" else f"paired {form}"
-        change = _estimate(found.changes, measure, paired, found.games, unit) if seat < fewer else None
-        return _row(before, after, change)
+        if bounds is None:
+            before, after = (open_mean(sums, measure) if seat < seats else None for sums, seats in parts)
+            change = open_change(found.changes, parts[0][0], parts[1][0], measure) if seat < fewer else None
+            return _row(before, after, change)
+        (least, most), games = bounds, found.games
+        before, after = (
+            sums.mean(measure, games, least, most).scaled(1 / most) if seat < seats else None for sums, seats in parts
+        )
+        change = found.changes.mean(measure, games, least - most, most - least).scaled(1 / most)
+        return _row(before, after, change if seat < fewer else None)
 
     reasons = commonest_first(found.base.tally.reasons + found.variant.tally.reasons)
     return sides | {
-        "seat_advantage": row("lead", "lead", seat=1),
-        "win_rates": [{"seat": seat, **row(("wins", seat), "share", seat)} for seat in range(more)],
-        "payoffs": [{"seat": seat, **row(("payoff", seat), "mean", seat)} for seat in range(more)],
-        "length": row("length", "mean"),
+        "seat_advantage": row("lead", (-unit, unit), seat=1),
+        "win_rates": [{"seat": seat, **row(("wins", seat), (0, 1), seat)} for seat in range(more)],
+        "payoffs": [{"seat": seat, **row(("payoff", seat), seat=seat)} for seat in range(more)],
+        "length": row("length"),
         "lengths": _histogram(found),
-        "endings": [{"reason": reason, **row(("reason", reason), "share")} for reason in reasons],
+        "endings": [{"reason": reason, **row(("reason", reason), (0, 1))} for reason in reasons],
         "cards": _cards(found, base.game, variant.game, unit),
     }
 
@@ -66,18 +72,6 @@ def _typed(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _estimate(sums: Sums, measure: Hashable, form: str, count: int, unit: int) -> Estimate:
-    total, squares = sums.totals[measure], sums.squares[measure]
-    if form == "share":
-        return share(total, count)
-    if form == "mean":
-        return mean(total, squares, count)
-    if form == "paired share":
-        return bounded_mean(total, squares, count)
-    # A lead lies within 100% either way, and the change in one within twice that.
-    return bounded_mean(total, squares, count, unit * (2 if form == "paired lead" else 1)).scaled(1 / unit)
-
-
 def _row(base: Estimate | None, variant: Estimate | None, change: Estimate | None) -> Data:
     """`clear` says that the interval of the change leaves out 0."""
     low, high = change[1:] if change else (None, None)
@@ -93,7 +87,7 @@ def _cards(found: Comparison, base: Game, variant: Game, unit: int) -> list[Data
     rows = []
     for name, title in titles.items():
         before, after = (
-            _estimate(sums, name, "lead", sums.counts[name], unit) if sums.counts[name] >= FEWEST else None
+            sums.mean(name, sums.counts[name], -unit, unit).scaled(1 / unit) if sums.counts[name] >= FEWEST else None
             for sums in (found.base.cards, found.variant.cards)
         )
         if before or after:

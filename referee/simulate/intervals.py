@@ -28,49 +28,83 @@ class Estimate(NamedTuple):
 
 @dataclass
 class Sums:
-    """For each measure, how many values there were, their sum and the sum of their squares."""
+    """For each measure, how many values there were, their sum, the sum of their squares, and the least and the most."""
 
     counts: Counter[Hashable] = field(default_factory=Counter)
     totals: Counter[Hashable] = field(default_factory=Counter)
     squares: Counter[Hashable] = field(default_factory=Counter)
+    extremes: dict[Hashable, tuple[int, int]] = field(default_factory=dict)
 
     def note(self, measure: Hashable, value: int) -> None:
         self.counts[measure] += 1
         self.totals[measure] += value
         self.squares[measure] += value * value
+        self._reach(measure, value, value)
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(
-            added(self.counts, other.counts), added(self.totals, other.totals), added(self.squares, other.squares)
+        both = Sums(
+            added(self.counts, other.counts),
+            added(self.totals, other.totals),
+            added(self.squares, other.squares),
+            self.extremes.copy(),
         )
+        for measure, extremes in other.extremes.items():
+            both._reach(measure, *extremes)
+        return both
+
+    def mean(self, measure: Hashable, count: int, least: int, most: int) -> Estimate:
+        """The mean over `count` games, in which a value that was not noted is 0."""
+        return mean(self.totals[measure], self.squares[measure], count, least, most)
+
+    def _reach(self, measure: Hashable, least: int, most: int) -> None:
+        known = self.extremes.get(measure)
+        if known is None:
+            self.extremes[measure] = least, most
+        elif least < known[0] or most > known[1]:
+            self.extremes[measure] = min(least, known[0]), max(most, known[1])
 
 
 def share(hits: int, count: int) -> Estimate:
-    """Wilson's interval, which stays sound for shares near 0 or 1."""
-    value, weight = hits / count, _Z * _Z / count
-    middle = (value + weight / 2) / (1 + weight)
-    half = _Z * sqrt(value * (1 - value) / count + weight / (4 * count)) / (1 + weight)
-    return Estimate(value, max(0.0, min(value, middle - half)), min(1.0, max(value, middle + half)))
+    return mean(hits, hits, count, 0, 1)
 
 
-def mean(total: int, squares: int, count: int) -> Estimate:
-    value = total / count
-    if count < FEWEST:
-        return Estimate(value)
-    half = _Z * sqrt((squares * count - total * total) / (count * count * (count - 1)))
-    return Estimate(value, value - half, value + half)
+def mean(total: int, squares: int, count: int, least: int, most: int) -> Estimate:
+    """The mean of values that lie from `least` to `most`.
 
-
-def bounded_mean(total: int, squares: int, count: int, bound: int = 1) -> Estimate:
-    """The mean of values from `-bound` to `bound`, such as the change in a share between paired games.
-
-    Two more games are imagined, as Agresti and Min do: half a game at each bound and one at 0. So values that happen
-    to be all alike do not give an interval of no width.
+    About two more games are imagined at each of these bounds, which for a share is Agresti and Coull's interval. So a
+    rare value widens the interval even if it came up seldom or never.
     """
-    value, padded = total / count, count + 2
-    half = _Z * sqrt(squares + bound * bound - total * total / padded) / padded
-    low, high = total / padded - half, total / padded + half
-    return Estimate(value, max(-bound, min(value, low)), min(bound, max(value, high)))
+    value, imagined = total / count, _Z * _Z / 2
+    # Measured from `least`, in whole numbers, so that large values lose nothing to rounding.
+    span, above = most - least, total - count * least
+    above_squared = squares - 2 * least * total + count * least * least
+    padded = count + 2 * imagined
+    middle = (above + imagined * span) / padded
+    half = _Z * sqrt(((above_squared + imagined * span * span) / padded - middle * middle) / padded)
+    low, high = least + middle - half, least + middle + half
+    return Estimate(value, min(value, max(least, low)), max(value, min(most, high)))
+
+
+def open_mean(sums: Sums, measure: Hashable) -> Estimate:
+    """The mean of a payoff or a length, which has no bounds but the values that were seen.
+
+    Values that are few or all alike give no interval, as they say nothing of how far off an exception would lie.
+    """
+    count, (least, most) = sums.counts[measure], sums.extremes[measure]
+    if count < FEWEST or least == most:
+        return Estimate(sums.totals[measure] / count)
+    return sums.mean(measure, count, least, most)
+
+
+def open_change(changes: Sums, before: Sums, after: Sums, measure: Hashable) -> Estimate:
+    """The mean change in a payoff or a length between paired games, with no interval if no pair differs.
+
+    A changed game might have gone any way that another did, so a change is bounded by the spread of both sides.
+    """
+    count, seen = changes.counts[measure], (*before.extremes[measure], *after.extremes[measure])
+    if count < FEWEST or not changes.squares[measure]:
+        return Estimate(changes.totals[measure] / count)
+    return changes.mean(measure, count, min(seen) - max(seen), max(seen) - min(seen))
 
 
 def gap(before: Estimate, after: Estimate) -> Estimate:

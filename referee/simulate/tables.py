@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from referee.simulate.intervals import FEWEST
+from referee.simulate.intervals import FEWEST, share
 
 Data = dict[str, Any]
 COLUMNS = ("base", "variant", "change")
@@ -68,11 +68,21 @@ def tables(found: Data) -> list[Table]:
     )
     return [
         Table("seats", "Seat advantage", seat_note, seats),
-        Table("payoffs", "Mean payoff", "", payoffs),
-        Table("length", "Game length", "", length),
+        Table("payoffs", "Mean payoff", _unchanged(payoffs, found["games"]), payoffs),
+        Table("length", "Game length", _unchanged(length, found["games"]), length),
         Table("endings", "How games end", "", endings),
         Table("cards", "Each card's effect on winning", card_note, cards),
     ]
+
+
+def _unchanged(rows: list[Row], games: int) -> str:
+    """Why a change has no interval, where that is not for want of games."""
+    if games < FEWEST or all(row.interval("change") for row in rows if row.figures["change"]):
+        return ""
+    return (
+        "A change has no interval where no pair of games differed. The rules may still alter up to "
+        f"{share(0, games).high:.2%} of games, by an amount that these cannot tell."
+    )
 
 
 def fault_lines(tally: Data) -> list[str]:

@@ -1,5 +1,5 @@
 import shutil
-from collections import deque
+from collections import Counter, deque
 
 import pytest
 
@@ -56,6 +56,30 @@ def by(key, rows):
 def test_the_same_rules_differ_in_nothing():
     rows = [row for table in tables(compared(200)) for row in table.rows]
     assert [(row.figures["change"]["value"], row.clear) for row in rows] == [(0, False)] * 10
+    assert "no pair of games differed" in report(compared(200))
+
+
+@pytest.mark.slow
+def test_every_interval_of_real_games_holds_the_truth_19_times_in_20():
+    base, variant = Lineup(written(ACE)), Lineup(written(ACE, favour=4, waits=3))
+    truths = {
+        "Seat 0 wins": (1 / 2, 2 / 3),
+        "Seat 1 wins": (1 / 2, 1 / 3),
+        "Seat 0's lead": (0, 1 / 3),
+        "Seat 0": (0, 1 / 3),
+        "Seat 1": (0, -1 / 3),
+        "Decisions a game": (2.5, 4.5),
+        "by_die": (1, 1),
+        **dict.fromkeys(["Ace", "Blank", "Dud"], (0, 0)),
+    }
+    held = Counter()
+    for seed in range(200):
+        found = deque(compare(base, variant, range(130), seed, Executor(1)), maxlen=1)[0]
+        for row in (row for table in tables(findings(found, base, variant) | {"games": 130}) for row in table.rows):
+            old, new = truths[row.label]
+            for column, truth in (("base", old), ("variant", new), ("change", new - old)):
+                held[row.label, column] += row.figures[column]["low"] <= truth <= row.figures[column]["high"]
+    assert len(held) == 30 and min(held.values()) >= 180 and held.total() >= 0.945 * 200 * 30
 
 
 def test_a_known_seat_advantage_and_length_are_found():
