@@ -21,6 +21,11 @@ def spreadsheet_cell(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
 
 
+def excel_mark(lines: Iterable[str]) -> str:
+    """What a CSV file begins with. Excel reads it as UTF-8 only after a byte order mark, which ASCII does without."""
+    return "" if all(line.isascii() for line in lines) else "\ufeff"
+
+
 def article(word: str) -> str:
     return "an" if word[:1].lower() in "aeiou" else "a"
 

@@ -6,11 +6,12 @@ import json
 import sys
 import textwrap
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 from referee.cli.arguments import add_json, add_overlays, load_game, whole_number
-from referee.cli.output import complain, say
+from referee.cli.output import complain, csv_output, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.errors import RefereeError, UsageError
 from referee.executor import Budget
@@ -200,7 +201,8 @@ class _Json:
 
 class _Csv:
     def __init__(self) -> None:
-        self._writer = csv.writer(sys.stdout, lineterminator="\n")
+        self._output = ExitStack()
+        self._writer = csv.writer(self._output.enter_context(csv_output()), lineterminator="\n")
         self._writer.writerow(_COLUMNS)
 
     def add(self, report: Report) -> None:
@@ -216,4 +218,4 @@ class _Csv:
         self._writer.writerow("" if entry[name] is None else spreadsheet_cell(str(entry[name])) for name in _COLUMNS)
 
     def close(self, summary: dict[str, Any]) -> None:
-        pass
+        self._output.close()

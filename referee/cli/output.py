@@ -1,13 +1,17 @@
 """Printing. Users' text is never allowed to steer the terminal."""
 
 import json
+import os
+import stat
 import sys
+import tempfile
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from referee.errors import Diagnostic
-from referee.text import printable
+from referee.text import excel_mark, printable
 
 _EXCERPT = 160
 
@@ -23,6 +27,29 @@ def complain(text: str) -> None:
 def print_json(document: object) -> None:
     """Print one JSON document. It is ASCII, so it is the same in every terminal and locale."""
     print(json.dumps(document, indent=2))
+
+
+@contextmanager
+def csv_output() -> Iterator[TextIO]:
+    """Where to print a table. In a file it is UTF-8 that Excel can tell, and a program at a pipe gets no such mark."""
+    if not _is_at_start_of_file(sys.stdout):
+        yield sys.stdout
+        return
+    # How the file begins depends on all of its rows.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as held:
+        yield held
+        held.seek(0)
+        sys.stdout.buffer.write(excel_mark(held).encode())
+        held.seek(0)
+        sys.stdout.buffer.writelines(line.encode() for line in held)
+
+
+def _is_at_start_of_file(stream: TextIO) -> bool:
+    try:
+        found = os.fstat(stream.fileno())
+    except OSError:
+        return False
+    return stat.S_ISREG(found.st_mode) and not found.st_size
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], file: TextIO | None = None) -> None:

@@ -13,17 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from referee.cli.arguments import add_json, add_rules, load_game, whole_number
-from referee.cli.output import complain, print_json, say
+from referee.cli.output import complain, csv_output, print_json, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.client.hosting import Clocks
 from referee.client.players import parse_player
 from referee.errors import UsageError
-from referee.replay import Signer
+from referee.executor import Executor
 from referee.text import printable
-from referee.tournament.folder import Folder, Score, default_folder, log_file, output_file
+from referee.tournament.folder import Folder, default_folder, log_file, output_file
 from referee.tournament.matches import check_executor, play_matches
 from referee.tournament.schedule import MOST_MATCHES, Schedule, named_apart
+from referee.tournament.scores import Score
 from referee.tournament.standings import Standings
 
 
@@ -68,22 +69,23 @@ def run(args: argparse.Namespace) -> int:
             standings.add(score)
         if standings.matches:
             complain(f"{folder.path} has {standings.matches:,} of the {schedule.matches:,} matches already")
-        folder.clear_standings()
-        with (
-            _until_stopped(),
-            progress("Playing", schedule.matches - standings.matches) as advance,
-            closing(play_matches(schedule, folder, executor, standings.matches)) as scores,
-        ):
-            for score in scores:
-                standings.add(score)
-                _report_trouble(score, folder.path)
-                advance(1)
+        if folder.without_log:
+            first, others = folder.path / log_file(folder.without_log[0]), len(folder.without_log) - 1
+            logs = f"{first} and {others:,} more are" if others else f"{first} is"
+            complain(f"{logs} missing or damaged. A finished match is not played again, so its result stands unproven")
+        if standings.matches < schedule.matches:
+            _play(schedule, folder, executor, standings)
+        if len(folder.keys) > 1:
+            signed = ", ".join(f"{key} from match {first}" for key, first in folder.keys.items())
+            complain(f"more than one key has signed the logs, so give each to referee audit --key: {signed}")
         complete = standings.matches == schedule.matches
         document = {
             "game": schedule.game.name,
             "rules_hash": schedule.game.rules_hash,
             "folder": str(folder.path),
-            "key": Signer.from_file(folder.key_file).public_key,
+            "key": next(iter(folder.keys), None),
+            "keys": list(folder.keys),
+            "without_log": folder.without_log,
             "complete": complete,
             "scheduled": schedule.matches,
             **standings.to_json(),
@@ -93,13 +95,30 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(document)
     elif args.csv:
-        print(standings.to_csv(), end="")
+        with csv_output() as table:
+            table.write(standings.to_csv())
     else:
         _print(schedule, standings, folder.path)
     if not complete:
         sys.stdout.flush()
         complain(f"stopped after {standings.matches:,} of {schedule.matches:,} matches. The same command resumes.")
     return 130 if not complete else 1 if standings.aborted else 0
+
+
+def _play(schedule: Schedule, folder: Folder, executor: Executor, standings: Standings) -> None:
+    if standings.matches and not folder.key_file.exists():
+        complain(f"{folder.key_file} is missing, so the matches to come are signed with a new key")
+    folder.keys.setdefault(folder.signer.public_key, standings.matches + 1)
+    folder.clear_standings()
+    with (
+        _until_stopped(),
+        progress("Playing", schedule.matches - standings.matches) as advance,
+        closing(play_matches(schedule, folder, executor, standings.matches)) as scores,
+    ):
+        for score in scores:
+            standings.add(score)
+            _report_trouble(score, folder.path)
+            advance(1)
 
 
 @contextmanager

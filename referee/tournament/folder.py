@@ -1,38 +1,39 @@
-"""A tournament on disk. Whenever it is stopped, even by `kill -9`, what is there can be resumed."""
+"""A tournament on disk. Whenever it is stopped, even by `kill -9`, what is there can be resumed.
 
-import fcntl
+Matches are stored in their order, each first as a log and then as a result. One that has left either is finished, and
+is never played again: a new deal in its place would let whoever keeps the folder choose among results.
+"""
+
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
 from referee.errors import UsageError
+from referee.replay import Signer
+from referee.replay.reading import read_file
+from referee.saving import DRAFTS, save
+from referee.text import excel_mark
 from referee.tournament.schedule import Schedule
+from referee.tournament.scores import Score, SealedLog
 
 FORMAT = 1
 
-_SETTINGS, _RESULTS = "tournament.json", "results.jsonl"
+_SETTINGS, _RESULTS, _LOGS, _LOCK = "tournament.json", "results.jsonl", "logs", ".lock"
 _STANDINGS = "standings.json", "standings.csv"
-
-
-@dataclass(frozen=True)
-class Score:
-    """How one match ended: a line of `results.jsonl`. `seats` holds the bots' names."""
-
-    match: int
-    seats: list[str]
-    winners: list[int]
-    reason: str
-    payoffs: list[int]
-    decisions: int
-    forfeits: list[dict[str, Any]]
+# What a tournament that was killed before it had written its settings may have left, besides empty results.
+_LEFTOVERS = _LOCK, DRAFTS, ".draft"
 
 
 def log_file(number: int) -> str:
-    return f"logs/{number:06}.jsonl"
+    return f"{_LOGS}/{number:06}.jsonl"
 
 
 def output_file(number: int, seat: int) -> str:
@@ -45,16 +46,23 @@ def default_folder(schedule: Schedule) -> Path:
     return next(
         path
         for path in paths
-        if not path.exists() or (_stored(path) == _settings(schedule) and not (path / _STANDINGS[0]).exists())
+        if not path.exists()
+        or (_stored(path / _SETTINGS) == _settings(schedule) and not (path / _STANDINGS[0]).exists())
     )
 
 
 class Folder:
-    """While it is open, no other tournament can use it."""
+    """While it is open, no other tournament can use it.
+
+    `keys` has each public key that signed a log, with the first match that it signed. `without_log` has the finished
+    matches whose log is missing or damaged. Both are complete once `resume` has been run through.
+    """
 
     def __init__(self, path: Path, schedule: Schedule) -> None:
         self.path = path
         self.key_file = path / "referee.key"
+        self.keys: dict[str, int] = {}
+        self.without_log: list[int] = []
         self._schedule = schedule
 
     def __enter__(self) -> Self:
@@ -62,58 +70,109 @@ class Folder:
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file, and a tournament needs a folder")
         path.mkdir(parents=True, exist_ok=True)
-        if not (path / _SETTINGS).exists() and any(entry.name not in (_RESULTS, ".draft") for entry in path.iterdir()):
+        if not all(map(_is_leftover, path.iterdir())) and not (path / _SETTINGS).exists():
             raise UsageError(f"{path} has other files in it: give --out a new or empty folder")
-        self._results = (path / _RESULTS).open("a+b")
-        try:
-            self._claim()
-        except BaseException:
-            self._results.close()
-            raise
+        with ExitStack() as cleanup:
+            try:
+                cleanup.enter_context(FileLock(path / _LOCK, timeout=0))
+            except Timeout:
+                raise UsageError(f"{path} is in use by a tournament that is still running") from None
+            self._check_settings()
+            self._results = cleanup.enter_context((path / _RESULTS).open("a+b"))
+            self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._results.close()
+        self._cleanup.close()
+
+    @cached_property
+    def signer(self) -> Signer:
+        """Asking for it makes a key if there is none, so ask only with a match to play."""
+        return Signer.from_file(self.key_file)
 
     def resume(self) -> Iterator[Score]:
-        """The matches that have been played. From the first whose result or log is not whole, all are played again."""
-        self._results.seek(0)
-        fixtures, whole = iter(self._schedule), 0
-        for number, line in enumerate(self._results, 1):
+        """The finished matches. A result that is missing at the end of the file is written again from its log."""
+        standings = _stored(self.path / _STANDINGS[0])
+        finished = max(self._last_log(), standings["matches"] if type(standings.get("matches")) is int else 0)
+        lines, fixtures = self._result_lines(), iter(self._schedule)
+        for number in count(1):
+            line = next(lines, None)
+            if line is None and number > finished:
+                break
             if (fixture := next(fixtures, None)) is None:
                 raise UsageError(f"{self.path} holds more than {number - 1:,} matches already: raise --rounds")
-            if not line.endswith(b"\n") or not _is_sealed(self.path / log_file(number)):
-                break
-            score = _score(line, [self._schedule.bots[index].name for index in fixture.lineup], number)
-            if score is None:
-                raise UsageError(f"{self.path / _RESULTS}:{number}: this is not the result of match {number}")
-            whole += len(line)
-            yield score
-        self._results.truncate(whole)
+            yield self._finished(number, [self._schedule.bots[index].name for index in fixture.lineup], line)
+        if not self.keys and isinstance(standings.get("key"), str):
+            self.keys[standings["key"]] = 1
 
     def add(self, score: Score, log: bytes) -> None:
-        (self.path / log_file(score.match)).parent.mkdir(exist_ok=True)
-        self._write(log_file(score.match), log)
-        self._results.write(json.dumps(asdict(score), ensure_ascii=False).encode() + b"\n")
-        self._results.flush()
+        (self.path / _LOGS).mkdir(exist_ok=True)
+        save(self.path / log_file(score.match), log)
+        self._add_result(score)
 
     def set_standings(self, as_json: str, as_csv: str) -> None:
-        self._write(_STANDINGS[1], as_csv.encode())
-        self._write(_STANDINGS[0], as_json.encode())
+        save(self.path / _STANDINGS[1], (excel_mark([as_csv]) + as_csv).encode())
+        save(self.path / _STANDINGS[0], as_json.encode())
 
     def clear_standings(self) -> None:
         for name in _STANDINGS:
             (self.path / name).unlink(missing_ok=True)
 
-    def _claim(self) -> None:
-        try:
-            fcntl.flock(self._results, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"{self.path} is in use by a tournament that is still running") from None
+    def _finished(self, number: int, seats: list[str], line: tuple[int, bytes] | None) -> Score:
+        file = self.path / log_file(number)
+        log = SealedLog.parse(read_file(str(file))) if file.is_file() else None
+        if line is not None:
+            score, place = Score.parse(line[1], number, seats), f"{self.path / _RESULTS}:{line[0]}"
+            if score is None or (log and not log.agrees_with(score)):
+                raise UsageError(
+                    f"{place}: this is not the result of match {number}, whose log is {file}. "
+                    "Restore the file, or delete this line and all after it to have them written again from the logs"
+                )
+        elif log and (score := log.score(number, seats)) and log.agrees_with(score):
+            self._add_result(score)
+        else:
+            state = "damaged, or of another match" if file.exists() else "missing"
+            raise UsageError(
+                f"match {number} has been played, but {self.path / _RESULTS} lacks its result, and {file} is "
+                f"{state}. Restore either, or give another --out"
+            )
+        if log is None:
+            self.without_log.append(number)
+        else:
+            self.keys.setdefault(log.header["key"], number)
+        return score
+
+    def _result_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line that is not blank, and its number. A last line that was cut short is taken out of the file."""
+        self._results.seek(0)
+        whole = 0
+        for number, line in enumerate(self._results, 1):
+            if not line.endswith(b"\n"):
+                if not _object_in(line):
+                    self._results.truncate(whole)
+                    return
+                self._results.write(b"\n")
+            whole += len(line)
+            if not line.isspace():
+                yield number, line
+
+    def _add_result(self, score: Score) -> None:
+        self._results.write(json.dumps(asdict(score), ensure_ascii=False).encode() + b"\n")
+        self._results.flush()
+
+    def _last_log(self) -> int:
+        """The highest number among the logs, even if they have been compressed. A power cut can leave empty ones."""
+        if not (self.path / _LOGS).is_dir():
+            return 0
+        with os.scandir(self.path / _LOGS) as entries:
+            named = ((entry, entry.name.partition(".jsonl")[0]) for entry in entries)
+            return max((int(name) for entry, name in named if name.isdecimal() and entry.stat().st_size), default=0)
+
+    def _check_settings(self) -> None:
         wanted = _settings(self._schedule)
         if not (self.path / _SETTINGS).exists():
-            self._write(_SETTINGS, json.dumps(wanted, indent=2, ensure_ascii=False).encode() + b"\n")
-        stored = _stored(self.path)
+            save(self.path / _SETTINGS, json.dumps(wanted, indent=2, ensure_ascii=False).encode() + b"\n")
+        stored = _stored(self.path / _SETTINGS)
         if stored.get("format") != FORMAT:
             raise UsageError(f"{self.path / _SETTINGS} is damaged, or from a later version of Referee")
         if other := [name.replace("_hash", "") for name in wanted if stored.get(name) != wanted[name]]:
@@ -122,10 +181,6 @@ class Folder:
             )
         if any(bot.command for bot in self._schedule.bots):
             (self.path / output_file(1, 0)).parent.mkdir(exist_ok=True)
-
-    def _write(self, name: str, data: bytes) -> None:
-        (self.path / ".draft").write_bytes(data)
-        os.replace(self.path / ".draft", self.path / name)
 
 
 def _settings(schedule: Schedule) -> dict[str, Any]:
@@ -141,30 +196,18 @@ def _settings(schedule: Schedule) -> dict[str, Any]:
     }
 
 
-def _stored(path: Path) -> dict[str, Any]:
+def _is_leftover(entry: Path) -> bool:
+    return any(map(entry.match, _LEFTOVERS)) or (entry.name == _RESULTS and not entry.stat().st_size)
+
+
+def _stored(file: Path) -> dict[str, Any]:
+    return _object_in(file.read_bytes()) if file.is_file() else {}
+
+
+def _object_in(data: bytes) -> dict[str, Any]:
+    """The JSON object, or an empty one if this is anything else."""
     try:
-        stored = json.loads((path / _SETTINGS).read_bytes())
-    except (OSError, ValueError, RecursionError):
+        found = json.loads(data)
+    except (ValueError, RecursionError):
         return {}
-    return stored if isinstance(stored, dict) else {}
-
-
-def _score(line: bytes, seats: list[str], number: int) -> Score | None:
-    try:
-        score = Score(**json.loads(line))
-        named = [*score.winners, *(forfeit["seat"] for forfeit in score.forfeits if forfeit["why"])]
-        numbers = all(type(item) is int for item in (*named, *score.payoffs, score.decisions))
-        fits = numbers and len(score.payoffs) == len(seats) and all(0 <= seat < len(seats) for seat in named)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return None
-    return score if fits and isinstance(score.reason, str) and (score.match, score.seats) == (number, seats) else None
-
-
-def _is_sealed(log: Path) -> bool:
-    """After a power cut, a result may have reached the disk without its log."""
-    try:
-        with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - 400))
-            return b'"seal"' in file.read()
-    except FileNotFoundError:
-        return False
+    return found if isinstance(found, dict) else {}

@@ -22,9 +22,10 @@ from referee.client.players import Player, derived_seed
 from referee.errors import UsageError
 from referee.executor import Executor
 from referee.game import Game, Source, compile_sources
-from referee.replay import Commitment, Match, Signer, log_text, timestamp
-from referee.tournament.folder import Folder, Score, output_file
+from referee.replay import Commitment, Match, log_text, timestamp
+from referee.tournament.folder import Folder, output_file
 from referee.tournament.schedule import Fixture, Schedule
+from referee.tournament.scores import Score
 from referee_client import watch
 
 
@@ -62,7 +63,7 @@ class _Played:
 
 def play_matches(schedule: Schedule, folder: Folder, executor: Executor, played: int) -> Generator[Score, None, None]:
     """Play all but the first `played` matches. Each is in the folder by the time that it is given."""
-    game, signer = schedule.game, Signer.from_file(folder.key_file)
+    game, signer = schedule.game, folder.signer
 
     def task(fixture: Fixture) -> _Task:
         players = tuple(schedule.bots[index] for index in fixture.lineup)
@@ -76,20 +77,15 @@ def play_matches(schedule: Schedule, folder: Folder, executor: Executor, played:
         )
 
     with client_errors(), ExitStack() as stack:
-        hosted = played < schedule.matches and any(bot.command for bot in schedule.bots)
+        hosted = any(bot.command for bot in schedule.bots)
         host = stack.enter_context(own_server(game, folder.key_file)) if hosted else None
         # The workers go before the server does, so that no bot is left to complain of it.
         stack.enter_context(executor)
         terms = _Terms(tuple(game.sources), tuple(game.options.items()), schedule.clocks, host, folder.path.absolute())
         for match in executor.map(partial(_play, terms), map(task, islice(schedule, played, None))):
             log = match.log or log_text([*match.lines, signer.seal(match.lines[-1])], game.sources).encode()
-            ending = orjson.loads(log.rsplit(b"\n", 3)[-3])
-            score = Score(
-                match=match.fixture.number,
-                seats=[schedule.bots[index].name for index in match.fixture.lineup],
-                **{name: ending[name] for name in ("winners", "reason", "payoffs", "decisions")},
-                forfeits=[{"seat": seat, "why": why} for seat, why in match.forfeits.items()],
-            )
+            seats = [schedule.bots[index].name for index in match.fixture.lineup]
+            score = Score.of(match.fixture.number, seats, orjson.loads(log.rsplit(b"\n", 3)[-3]), match.forfeits)
             folder.add(score, log)
             yield score
 

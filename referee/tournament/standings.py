@@ -12,13 +12,17 @@ from typing import Any
 
 import choix
 import numpy as np
+from numpy.typing import NDArray
 
 from referee.text import spreadsheet_cell
-from referee.tournament.folder import Score
+from referee.tournament.scores import Score
 
 # The mean rating is 1500, and a lead of 400 points is odds of ten to one.
 _MEAN, _SCALE = 1500, 400 / math.log(10)
 _95_PERCENT = 1.96
+# Every bot is given one drawn match against the field, or a bot that never lost would have no finite rating. That draws
+# the ratings of a lopsided field together, so the margins come from a second fit, with less of it.
+_DRAWS, _DRAWS_FOR_MARGINS = 1, 0.25
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,8 @@ class Standings:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._index = {name: index for index, name in enumerate(names)}
-        # How often each bot finished ahead of each other one. Every bot starts with one drawn match against the field,
-        # or a bot that never lost would have no finite rating.
-        self._ahead = (1 - np.eye(len(names))) / (2 * (len(names) - 1))
+        # How often each bot finished ahead of each other one.
+        self._ahead = np.zeros((len(names), len(names)))
         self._tallies = {name: Counter[str]() for name in names}
         self.matches = 0
         self.aborted = 0
@@ -84,14 +87,23 @@ class Standings:
         return rows
 
     def _ratings(self) -> Iterator[tuple[str, int, int]]:
-        strengths = choix.ilsr_pairwise_dense(self._ahead, max_iter=10_000, tol=1e-5)
+        strengths, _ = self._fit(_DRAWS)
+        freer, errors = self._fit(_DRAWS_FOR_MARGINS)
+        margins = abs(freer - strengths) + _95_PERCENT * errors
+        for name, strength, margin in zip(self._index, strengths, margins, strict=True):
+            yield name, round(_MEAN + _SCALE * strength), round(_SCALE * margin)
+
+    def _fit(self, draws: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each bot's strength and its standard error, with so many imagined draws for each."""
+        bots = len(self._index)
+        ahead = self._ahead + draws * (1 - np.eye(bots)) / (2 * (bots - 1))
+        strengths = choix.ilsr_pairwise_dense(ahead, max_iter=10_000, tol=1e-5)
         # The variances are those of the inverse of the Fisher information. It is singular, since only differences of
         # strength count, and the pseudo-inverse measures each bot against the mean.
         odds = 1 / (1 + np.exp(strengths[None, :] - strengths[:, None]))
-        information = (self._ahead + self._ahead.T) * odds * odds.T
+        information = (ahead + ahead.T) * odds * odds.T
         variances = np.linalg.pinv(np.diag(information.sum(axis=1)) - information, rcond=1e-12).diagonal()
-        for name, strength, variance in zip(self._index, strengths, variances, strict=True):
-            yield name, round(_MEAN + _SCALE * strength), round(_95_PERCENT * _SCALE * math.sqrt(variance))
+        return strengths, np.sqrt(variances)
 
     def to_json(self) -> dict[str, Any]:
         totals = {"matches": self.matches, "aborted": self.aborted, "reasons": dict(sorted(self.reasons.items()))}

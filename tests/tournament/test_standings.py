@@ -5,14 +5,15 @@ import io
 import random
 from collections import Counter
 from itertools import permutations
+from math import log10
 
 import pytest
 
 import referee
 from referee.client.hosting import Clocks
 from referee.client.players import Player
-from referee.tournament.folder import Score
 from referee.tournament.schedule import Schedule, named_apart
+from referee.tournament.scores import Score
 from referee.tournament.standings import Standings
 
 
@@ -46,15 +47,39 @@ def test_ten_wins_to_one_is_400_points_in_any_order():
     assert found == rows("ab", reversed(scores))
 
 
-def test_the_margin_holds_the_true_rating_about_19_times_in_20():
-    true, rng, held = {"a": 1250, "b": 1500, "c": 1550, "d": 1700}, random.Random(1), []
+@pytest.mark.parametrize(
+    ("ratings", "rounds", "most"),
+    [
+        ((0, 250, 300, 450), 15, 0.99),
+        ((0, 800), 10, 1),
+        ((0, 1200), 10, 1),
+        ((0, 800, 1600), 2, 1),
+        ((0, 50, 1000, 1050), 10, 1),
+        ((0, 0, 0, 1000), 10, 1),
+    ],
+)
+def test_the_margin_holds_the_true_rating_19_times_in_20_in_even_and_lopsided_fields(ratings, rounds, most):
+    true = {str(bot): 1500 + rating - sum(ratings) / len(ratings) for bot, rating in enumerate(ratings)}
+    rng, held = random.Random(1), []
     for _ in range(100):
-        pairs = [*permutations(true, 2)] * 15
+        pairs = [*permutations(true, 2)] * rounds
         scores = [
             score(pair, [rng.random() > 1 / (1 + 10 ** ((true[pair[1]] - true[pair[0]]) / 400))]) for pair in pairs
         ]
         held += [abs(row.rating - true[name]) <= row.uncertainty for name, row in rows(true, scores).items()]
-    assert 0.91 < sum(held) / len(held) < 0.99
+    assert 0.93 <= sum(held) / len(held) <= most
+
+
+def test_the_margin_holds_at_a_table_of_four():
+    """Places by strength plus Gumbel noise give each pair just the odds that their ratings state."""
+    true, rng, held = {"a": 900, "b": 1500, "c": 1600, "d": 2000}, random.Random(1), []
+    for _ in range(100):
+        scores = [
+            score(true, [0], payoffs=[round(rating - 400 * log10(rng.expovariate(1))) for rating in true.values()])
+            for _ in range(20)
+        ]
+        held += [abs(row.rating - true[name]) <= row.uncertainty for name, row in rows(true, scores).items()]
+    assert sum(held) / len(held) >= 0.93
 
 
 def test_draws_forfeits_and_aborts_are_counted_as_such():

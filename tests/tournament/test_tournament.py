@@ -105,6 +105,8 @@ def test_a_bad_bot_forfeits_and_the_tournament_goes_on(bad, flags, why, capfd, t
     kept = Path("tournament/stderr/000001-seat0.txt").read_text()
     assert kept.startswith("hello") and ("ZeroDivisionError" in kept) == (bad == "crash.py")
     assert [verdict.valid and not verdict.header["fixed_seed"] for verdict in verdicts("tournament")] == [True, True]
+    Path("tournament/results.jsonl").unlink()
+    assert tournament(capfd, *words, "--out=tournament")[:2] == (0, out), "forfeits are counted from the logs alone"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find a process that has left its group")
@@ -131,12 +133,11 @@ def test_an_interrupted_tournament_resumes_to_the_same_results(capfd):
     assert process.returncode == 130 and json.loads(out)["complete"] is False and "resumes" in err
     first = Path("tournament/logs/000001.jsonl").read_bytes()
     rounds = f"--rounds={len(results('tournament')) // 6 + 2}"
-    # As after a power cut: one log is cut short, and so is the last result.
-    Path("tournament/logs/000003.jsonl").write_bytes(first[:-300])
+    # As after a power cut: the last result is cut short.
     with open("tournament/results.jsonl", "a") as file:
         file.write('{"match": ')
     status, _, err = tournament(capfd, *words, rounds)
-    assert status == 0 and "has 2 of the" in err and Path("tournament/logs/000001.jsonl").read_bytes() == first
+    assert status == 0 and "matches already" in err and Path("tournament/logs/000001.jsonl").read_bytes() == first
     tournament(capfd, *words, rounds, "--out=unbroken")
     assert results("tournament") == results("unbroken") and all(verdict.valid for verdict in verdicts("tournament"))
 
@@ -147,6 +148,109 @@ def test_a_folder_of_the_first_format_resumes(capfd):
         capfd, "cup/coin.rules", "random", "greedy", "--seed=1", "--rounds=2", "--out=cup", "--json"
     )
     assert (status, json.loads(out)["matches"]) == (0, 4) and "has 2 of the 4 matches" in err
+
+
+CUP = "kuhn_poker", "random", "greedy:2", "--workers=1", "--out=cup", "--json"
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def rewrite(name, change):
+    file = Path("cup", name)
+    file.write_bytes(change(file.read_bytes()))
+
+
+@pytest.fixture
+def finished(capfd):
+    """The standings of a tournament of four matches, whose deals cannot be made again."""
+    return json.loads(tournament(capfd, *CUP, "--rounds=2")[1])
+
+
+@pytest.mark.parametrize("harm", [None, lambda log: b"", lambda log: log[:-300], lambda log: b"\0" * 9 + log[9:]])
+def test_a_match_whose_log_is_lost_keeps_its_result_and_is_not_played_again(harm, finished, capfd):
+    rewrite("logs/000002.jsonl", harm) if harm else Path("cup/logs/000002.jsonl").unlink()
+    before = contents("cup/logs")
+    status, out, err = tournament(capfd, *CUP, "--rounds=2")
+    assert (status, json.loads(out)) == (0, finished | {"without_log": [2]}) and "000002.jsonl is missing or" in err
+    assert contents("cup/logs") == before
+    assert tournament(capfd, *CUP, "--rounds=3")[0] == 0 and len(results("cup")) == 6
+    assert contents("cup/logs").items() > before.items()
+
+
+@pytest.mark.parametrize(
+    "harm", [None, lambda text: text[:200], lambda text: text[:-1], lambda text: text[: text.index(b"\n") + 1]]
+)
+def test_results_that_are_lost_are_written_again_from_the_logs(harm, finished, capfd):
+    before = contents("cup")
+    rewrite("results.jsonl", harm) if harm else Path("cup/results.jsonl").unlink()
+    assert tournament(capfd, *CUP, "--rounds=2")[0] == 0 and contents("cup") == before
+
+
+def test_results_as_an_editor_saves_them_are_read(finished, capfd):
+    rewrite("results.jsonl", lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n")
+    assert json.loads(tournament(capfd, *CUP, "--rounds=2")[1]) == finished
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (
+            {"results.jsonl": lambda text: text.replace(b'"decisions": ', b'"decisions": 1')},
+            "not the result of match 1",
+        ),
+        ({"results.jsonl": lambda text: text.split(b"\n", 1)[1]}, "not the result of match 1"),
+        ({"results.jsonl": lambda _: b"", "logs/000001.jsonl": lambda _: b""}, "match 1 has been played"),
+        ({"results.jsonl": lambda _: b"", "logs/000004.jsonl": lambda _: b""}, "match 4 has been played"),
+        (
+            {
+                "results.jsonl": lambda _: b"",
+                "logs/000001.jsonl": lambda log: log.replace(b'"decisions":', b'"decisions":1'),
+            },
+            "000001.jsonl is damaged",
+        ),
+        (
+            {"results.jsonl": lambda _: b"", "logs/000001.jsonl": lambda _: Path("cup/logs/000002.jsonl").read_bytes()},
+            "of another match",
+        ),
+    ],
+)
+def test_a_folder_that_contradicts_itself_is_refused_and_nothing_is_played(changes, cause, finished, capfd):
+    for name, change in changes.items():
+        rewrite(name, change)
+    before = contents("cup/logs")
+    status, _, err = tournament(capfd, *CUP, "--rounds=3")
+    assert status == 2 and cause in err and contents("cup/logs") == before and Path("cup/standings.json").exists()
+
+
+def test_without_its_private_key_a_tournament_still_publishes_the_key_that_signed_it(finished, capfd):
+    Path("cup/referee.key").unlink()
+    before = contents("cup")
+    assert tournament(capfd, *CUP, "--rounds=2")[0] == 0 and contents("cup") == before
+    status, out, err = tournament(capfd, *CUP, "--rounds=3")
+    old, new = json.loads(out)["keys"]
+    assert (status, json.loads(out)["key"]) == (0, finished["key"]) and f"{new} from match 5" in err
+    assert all(audit_log(log, Expected(keys=(old, new))).valid for log in contents("cup/logs").values())
+
+
+def test_results_of_another_program_are_not_taken_for_a_tournaments(capfd):
+    Path("results.jsonl").write_text("mine")
+    assert tournament(capfd, *CUP, "--out=.")[0] == 2 and contents(".") == {Path("results.jsonl"): b"mine"}
+
+
+@pytest.mark.slow
+def test_tables_in_files_tell_excel_that_they_are_utf_8_and_those_in_pipes_do_not():
+    def run(*words, **where):
+        return subprocess.run([sys.executable, "-m", "referee", *words, "--csv"], check=True, **where).stdout
+
+    cup = "tournament", "kuhn_poker", "小明=random", "random", "--rounds=1", "--workers=1", "--out=cup"
+    for words in (cup, ("audit", "cup/logs", "--workers=1")):
+        with open("table.csv", "wb") as file:
+            run(*words, stdout=file)
+        piped = run(*words, stdout=subprocess.PIPE)
+        assert "小明".encode() in piped and Path("table.csv").read_bytes() == b"\xef\xbb\xbf" + piped
+    assert Path("cup/standings.csv").read_bytes().startswith(b"\xef\xbb\xbfrank,")
 
 
 def test_nothing_of_anothers_is_written_over(capfd, tmp_path):
