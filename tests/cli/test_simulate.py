@@ -79,7 +79,7 @@ def test_with_and_set_are_compared_against_rules_as_given(simulate, bigger):
 def test_a_comparison_prints_intervals_and_writes_its_page(simulate, tmp_path):
     page = tmp_path / "report.html"
     text = simulate("leduc_poker", "--set", "raise_limit=0", "--compare", "--games", 200, "--html", page)
-    assert re.search(r"Decisions a game .* 4\.0 +\(4\.0 to 4\.0\)", text)
+    assert re.search(r"Decisions a game .*\) +4\.0 +[-+]\d", text)
     assert re.search(r"fold .* 0\.0% .*\*\n", text)
     assert "King of Spades" in text
     assert "King of Spades" in page.read_text("utf-8")
