@@ -80,10 +80,26 @@ def test_without_its_standby_a_server_still_stops_and_does_not_start(start, post
             ServerProcess(tmp_path, db=postgres_url).start()
 
 
-@pytest.mark.parametrize("outage", ["sqlite_locked", "postgres_lost", "postgres_hangs"])
-def test_an_outage_of_a_second_is_not_charged_to_the_clocks(start, request, outage):
+def test_a_locked_sqlite_file_is_named_as_the_cause_and_a_retried_move_has_one_effect(start):
+    server, guest = start()
+    match = guest.seated(guest.counter(2))
+    with locked(server.db):
+        with fails("UNAVAILABLE", "database"):
+            guest.submit(match.seat_tokens[0], 1, ADD)
+        until(lambda: not is_healthy(guest))
+        assert "locked" in logged(server, "database_down")[0]["cause"]
+        assert not guest.update(match.seat_tokens[1]).HasField("decision")
+    assert all(accepted_in_the_end(guest, token, 1) for token in match.seat_tokens)
+    assert len(of_type(guest.records(match), "move")) == 2
+
+
+@pytest.mark.parametrize(
+    ("outage", "servers"), [("sqlite_locked", 1), ("postgres_lost", 1), ("postgres_hangs", 1), ("postgres_hangs", 2)]
+)
+def test_an_outage_of_a_second_is_not_charged_to_the_clocks(start, request, outage, servers):
     admin = None if outage == "sqlite_locked" else request.getfixturevalue("postgres_admin")
-    server, guest = start(db=admin and request.getfixturevalue("postgres_url"))
+    for _ in range(servers):
+        server, guest = start(db=admin and request.getfixturevalue("postgres_url"))
     match = guest.seated(guest.counter(time_control={"bank_ms": 600_000}))
     began, before, out = time.monotonic(), banks(guest, match)[0], 0
     for _ in range(4):
