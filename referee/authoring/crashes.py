@@ -8,9 +8,9 @@ from typing import Any
 
 from referee.authoring.wording import quoted
 from referee.errors import IllegalMove
-from referee.game import Fault, Game, State
-from referee.runtime.chance import seed_key
-from referee.runtime.slots import ACTIVE
+from referee.game import Fault, Game
+from referee.game.arguments import submit_named
+from referee.game.core import Decision, Position, seed_key
 
 Data = dict[str, Any]
 # A seat, and its move as a log names it.
@@ -25,7 +25,7 @@ _FIXED_AS = {"draw": "draws", "roll": "dice", "random": "random"}
 
 @dataclass
 class Script:
-    """`chance[0]` is what came up before the first move, and `chance[n]` after the nth."""
+    """The course of one game. `chance[0]` is what came up before the first move, and `chance[n]` after the nth."""
 
     moves: list[Played] = field(default_factory=list)
     chance: list[list[Data]] = field(default_factory=list)
@@ -54,47 +54,47 @@ def shortened(game: Game, script: Script) -> Script:
 
 
 class _Replay:
-    """Makes those of the `wanted` moves that it can, and idle ones between. If `eager`, their cards are drawn first."""
+    """A game that makes those of the `wanted` moves that it can, and idle ones between.
 
-    def __init__(self, game: Game, wanted: list[Played], luck: Script, *, eager: bool) -> None:
+    Chance comes out as in the `original` where it can. If `eager`, the cards that the moves name are drawn first.
+    """
+
+    def __init__(self, game: Game, wanted: list[Played], original: Script, *, eager: bool) -> None:
         self.wanted, self.eager = deque(wanted), eager
-        self.luck = {kind: [one for run in luck.chance for one in _outcomes(run, kind)] for kind in _FIXED_AS}
-        self.state = State.laid_out(game, seed_key(0), self._chance, watch=True)
+        self.outcomes = {kind: [one for run in original.chance for one in _outcomes(run, kind)] for kind in _FIXED_AS}
+        self.position = Position(game.engine, seed_key(0))
+        self.position.use_chance(self._chance)
+        self.position.watch()
 
     def run(self, most: int) -> Script:
-        state = self.state
-        state._run(state._engine.main, None)
-        script = Script(chance=[state.take_chance()])
-        while state.result is None and len(script.moves) < most:
+        position = self.position
+        position.begin()
+        script = Script(chance=[position.take_chance()])
+        while position.result is None and len(script.moves) < most:
             script.moves.append(self._move())
-            script.chance.append(state.take_chance())
-        script.fault = state.result and state.result.fault
+            script.chance.append(position.take_chance())
+        script.fault = position.result and position.result.fault
         return script
 
     def _move(self) -> Played:
-        state = self.state
         while self.wanted:
             seat, record = self.wanted.popleft()
             try:
-                return seat, state.submit_record(seat, record["move"], record["args"])
+                decision = Decision.due(self.position, seat)
+                return seat, submit_named(decision, record["move"], record["args"], by_handle=False)
             except IllegalMove as refusal:
                 if refusal.code in ("not_your_turn", "not_now"):
                     self.wanted.appendleft((seat, record))
                     break
-        seat, default = state.to_act[0], state._engine.decision(state._pause).default
-        legal = state._legal(seat)
-        idle = ([move for move in legal if default and move[0] == default.number] or legal)[-1]
-        if (choice := state._engine.layout.moves[idle[0]].choice) is None:
-            return seat, state._submit(seat, idle)
-        picks = state._engine.completed(state._table, state._pause, seat, idle, ()) or ()
-        return seat, state._submit(seat, (*idle[: choice + 1], idle[choice + 1].settled(picks), *idle[choice + 2 :]))
+        decision = Decision(self.position, self.position.to_act[0])
+        return decision.seat, decision.submit_listed((decision.defaults() or decision.moves)[-1])
 
     def _chance(self, kind: str, outcomes: Sequence[Any]) -> int:
-        queue = self.luck[kind]
+        queue = self.outcomes[kind]
         if kind == "roll":
             return min(int(queue.pop(0)), len(outcomes)) - 1 if queue else 0
         listed = list(outcomes)
-        mine = (record for seat, record in self.wanted if self.eager and seat == self.state._table[ACTIVE])
+        mine = (record for seat, record in self.wanted if self.eager and seat == self.position.active)
         named = (value for record in mine for value in record["args"].values() if kind == "draw")
         found = next((one for one in (*named, *queue) if one in listed), listed[0])
         if found in queue:

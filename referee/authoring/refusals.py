@@ -1,18 +1,15 @@
-"""Finds a move that a seat may make, or is refused, differently in a state and in its twin."""
+"""Finds a move that a seat may make, or is refused, differently in a position and in its twin."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
-from referee.authoring.twins import Twin
-from referee.game import State
-from referee.game.engine import with_picks
+from referee.game import Game
+from referee.game.core import Decision, Objection, Position, RawMove, Twin
 from referee.runtime import verdicts
-from referee.runtime.choices import Choice
+from referee.runtime.choices import Choice, with_picks
 from referee.runtime.layout import MoveInfo
-from referee.runtime.program import RawMove
-from referee.runtime.slots import KNOWN, TICKS
 from referee.runtime.types import Type
 from referee.syntax.source import Place
 
@@ -21,7 +18,7 @@ _PICKINGS = 3
 
 
 class Difference(NamedTuple):
-    """`kind` is `requirement` or `message`."""
+    """The two answers that a seat gets, and the line to blame. `kind` is `requirement` or `message`."""
 
     kind: str
     place: Place
@@ -29,83 +26,81 @@ class Difference(NamedTuple):
     other: str
 
 
-def difference(state: State, twin: Twin, seat: int, rng: Random) -> Difference | None:
-    engine, guards = state._engine, state.game.compiled.checked.symbols.guards
-    back = Twin(state, {card: old for old, card in twin.new.items()})
-    listed = [list(state._legal(seat)), [back.move(move) for move in twin.state._legal(seat)]]
+def difference(game: Game, position: Position, twin: Twin, seat: int, rng: Random) -> Difference | None:
+    layout, guards = game.engine.layout, game.compiled.checked.symbols.guards
+    ours, theirs = Decision(position, seat), Decision(twin.position, seat)
+    back = Twin(position, {card: old for old, card in twin.new.items()})
+    listed = [list(ours.moves), [back.move(move) for move in theirs.moves]]
     odd = [move for moves, others in (listed, listed[::-1]) for move in moves if move not in others]
-    tried = (islice(_attempts(state, seat, info, rng), _MOST_TRIED) for info in engine.decision(state._pause).moves)
+    tried = (islice(_attempts(ours, info, rng), _MOST_TRIED) for info in position.decision.moves)
     # A choice that only one of them can complete is told apart by that completion, which chance picks might miss.
-    ours = [_completed(state, seat, move) for move in odd[:_MOST_TRIED]]
-    theirs = [back.move(_completed(twin.state, seat, twin.move(move))) for move in odd[:_MOST_TRIED]]
-    for moves in (ours, theirs, *tried):
-        for move in (whole for one in moves for whole in _wholes(state, one, rng)):
+    by_us = [_completed(ours, move) for move in odd[:_MOST_TRIED]]
+    by_them = [back.move(_completed(theirs, twin.move(move))) for move in odd[:_MOST_TRIED]]
+    for moves in (by_us, by_them, *tried):
+        for move in (whole for one in moves for whole in _wholes(layout.moves[one[0]], one, rng)):
             alike = twin.move(move)
-            found = [_verdict(state, seat, move), _verdict(twin.state, seat, alike)]
+            found = [ours.objection(move), theirs.objection(alike)]
             if found[0] == found[1]:
                 continue
-            answers = [_answer(state, seat, move, found[0]), _answer(twin.state, seat, alike, found[1])]
+            answers = [_answer(ours, move, found[0]), _answer(theirs, alike, found[1])]
             if answers[0] != answers[1]:
-                guard = guards[engine.layout.moves[move[0]]]
+                guard = guards[layout.moves[move[0]]]
                 # Offers are judged before requirements, and the first to fail is the one that told them apart.
-                stops = [(one[0] == verdicts.REQUIREMENT, one[1]) if one else (2, 0) for one in found]
+                stops = [
+                    (one.verdict == verdicts.REQUIREMENT, one.number) if one else (2, 0) for one in map(_stated, found)
+                ]
                 required, index = min(stops)
                 steps = [step for step in guard.steps if step.message is not None]
                 place = guard.place if required == 2 else (steps if required else guard.offers)[index].place
                 return Difference("message" if required and stops[0] == stops[1] else "requirement", place, *answers)
     if listed[0] != listed[1]:
         move = (odd or [one for one, other in zip(*listed, strict=True) if one != other])[0]
-        info = engine.layout.moves[move[0]]
-        one, other = (f"{_offer(each, seat, info.name)}" for each in (state, twin.state))
-        return Difference("requirement", guards[info].place, one, other)
+        info = layout.moves[move[0]]
+        return Difference("requirement", guards[info].place, _offer(ours, info.name), _offer(theirs, info.name))
     return None
 
 
-def _completed(state: State, seat: int, move: RawMove) -> RawMove:
-    choice = state._engine.layout.moves[move[0]].choice
-    if choice is None or move not in state._legal(seat):
-        return move
-    state._table[TICKS] = 0
-    picks = state._engine.completed(state._table, state._pause, seat, move, ())
-    return move if picks is None else with_picks(move, choice + 1, move[choice + 1].settled(picks))
+def _completed(decision: Decision, move: RawMove) -> RawMove:
+    return decision.completed(move) if move in decision.moves else move
 
 
-def _verdict(state: State, seat: int, move: RawMove) -> Any:
-    return state._engine._verdict(state._table, state._pause, seat, move)
+def _stated(objection: Objection | None) -> Objection | None:
+    """The objection, if it points to a parameter or a requirement."""
+    return None if objection is None or objection.verdict == verdicts.FAULTED else objection
 
 
-def _answer(state: State, seat: int, move: RawMove, found: Any) -> str:
-    engine, info = state._engine, state._engine.layout.moves[move[0]]
-    label = engine.renderer(state._table, seat).move(info.name, info.params, move[1:], handles=False)
-    if found is None:
+def _answer(decision: Decision, move: RawMove, objection: Objection | None) -> str:
+    info = decision.position.engine.layout.moves[move[0]]
+    label = decision.position.renderer(decision.seat).move(info.name, info.params, move[1:], handles=False)
+    if objection is None:
         return f"{label} is legal"
-    refusal = engine._refusal(state._table, seat, move, found)
+    refusal = decision.refusal(move, objection)
     return f"{label} is refused because {refusal.requirement or refusal.code}: {refusal.message}"
 
 
-def _offer(state: State, seat: int, name: str) -> str:
-    moves = [move for move in (state.decision(seat) or {"moves": []})["moves"] if move["name"] == name]
+def _offer(decision: Decision, name: str) -> str:
+    moves = [move for move in decision.as_data()["moves"] if move["name"] == name]
     picks = (" picking {min} to {max} of {labels}".format(**m["choice"]) if "choice" in m else "" for m in moves)
     return "it is offered " + (
         ", ".join(move["label"] + pick for move, pick in zip(moves, picks, strict=True)) or "none"
     )
 
 
-def _attempts(state: State, seat: int, info: MoveInfo, rng: Random) -> Iterator[RawMove]:
+def _attempts(decision: Decision, info: MoveInfo, rng: Random) -> Iterator[RawMove]:
     """Moves that the seat could spell out, legal or not. Once an argument is not on offer, the later ones are moot."""
-    domains = [_domain(state, seat, of, rng) for _, of in info.params]
+    domains = [_domain(decision.position, decision.seat, of, rng) for _, of in info.params]
     if not all(domains):
         return
     pending: list[tuple[Any, ...]] = [()]
     while pending:
         chosen = pending.pop()
         move = (info.number, *chosen, *(domain[0] for domain in domains[len(chosen) :]))
-        found = _verdict(state, seat, move)
-        if found and found[0] == verdicts.BAD_PICKS and len(chosen) > found[1]:
-            yield with_picks(move, found[1] + 1, found[2])
-        elif found and found[0] != verdicts.REQUIREMENT and found[1] < len(chosen):
+        found = _stated(decision.objection(move))
+        if found and found.verdict == verdicts.BAD_PICKS and len(chosen) > found.number:
+            yield with_picks(move, found.number + 1, found.detail)
+        elif found and found.verdict != verdicts.REQUIREMENT and found.number < len(chosen):
             # Most attempts end here, so a sample of them leaves room for the others.
-            if found[0] == verdicts.UNSUITED or not rng.randrange(4):
+            if found.verdict == verdicts.UNSUITED or not rng.randrange(4):
                 yield move
         elif len(chosen) == len(domains):
             yield move
@@ -113,11 +108,11 @@ def _attempts(state: State, seat: int, info: MoveInfo, rng: Random) -> Iterator[
             pending += ((*chosen, value) for value in domains[len(chosen)])
 
 
-def _domain(state: State, seat: int, of: Type, rng: Random) -> list[Any]:
-    layout = state._engine.layout
+def _domain(position: Position, seat: int, of: Type, rng: Random) -> list[Any]:
+    layout = position.engine.layout
     values: Sequence[Any] = {"bool": (False, True), "int": range(-1, 12), "list": [()]}.get(of.form, ())
     if of.form == "card":
-        handles = state._table[KNOWN][seat][:-1]
+        handles = position.handles(seat)[:-1]
         values = [c for c, handle in enumerate(handles) if handle < 0 or (handle and layout.cards[c].kind in of.kinds)]
     elif of.form == "name":
         values = [design.first for design in layout.designs]
@@ -126,12 +121,11 @@ def _domain(state: State, seat: int, of: Type, rng: Random) -> list[Any]:
     return rng.sample(values, len(values))
 
 
-def _wholes(state: State, move: RawMove, rng: Random) -> Iterator[RawMove]:
+def _wholes(info: MoveInfo, move: RawMove, rng: Random) -> Iterator[RawMove]:
     """The move itself, or a few ways to make its choice."""
-    choice = state._engine.layout.moves[move[0]].choice
-    if choice is None or not isinstance(spec := move[choice + 1], Choice):
+    if not info.at or not isinstance(spec := move[info.at], Choice):
         yield move
         return
     pool = [one for one in spec.candidates for _ in range(min(spec.repeats, spec.most))]
     for _ in range(_PICKINGS if spec.least <= spec.most else 0):
-        yield with_picks(move, choice + 1, spec.settled(rng.sample(pool, rng.randint(spec.least, spec.most))))
+        yield with_picks(move, info.at, spec.settled(rng.sample(pool, rng.randint(spec.least, spec.most))))

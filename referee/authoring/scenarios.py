@@ -12,19 +12,17 @@ from referee.compiler.build import build
 from referee.compiler.files import Rules
 from referee.compiler.scenarios import Scenario, Signal
 from referee.errors import IllegalMove
-from referee.game import ALL_SEEING, Game, State
-from referee.runtime.budget import Over
-from referee.runtime.chance import CallbackError, below, seed_key
-from referee.runtime.program import FAULTS, Frame
-from referee.runtime.rendering import Renderer, all_seeing, logged
-from referee.runtime.slots import DEPTH, STEPS, TICKS, WHERE
+from referee.game import ALL_SEEING, Game, Result
+from referee.game.core import FAULTS, CallbackError, Decision, Over, Position, RawMove, RunLoop, seed_key
+from referee.runtime.rendering import logged
 from referee.runtime.types import Type
 from referee.syntax.tree import File
 from referee.text import suggestion
 
 Compile = Callable[[list[File], Mapping[str, object]], Game]
 
-_DONE: Frame = (0,)
+# What a scenario ends with when it has run its last line.
+_DONE = Result((), "done", ())
 _FIXED_BY = {"dice": "roll", "draws": "draw", "random": "random"}
 _STORY_LINES = 8
 _ENDED_EARLY = "the game ended while the table was being set. To test an ending, start a rule with `begin`"
@@ -32,7 +30,7 @@ _ENDED_EARLY = "the game ended while the table was being set. To test an ending,
 
 @dataclass(frozen=True)
 class Failure:
-    """`step` is the line as typed, and `story` the last things that happened before it."""
+    """Why a scenario failed. `step` is the line as typed, and `story` the last things that happened before it."""
 
     file: str
     line: int
@@ -53,10 +51,10 @@ class Trial:
     name: str
     file: str
     line: int
-    _prepare: Callable[[], tuple[Game, Scenario]]
+    prepare: Callable[[], tuple[Game, Scenario]]
 
     def run(self) -> Failure | None:
-        return _Run(*self._prepare()).outcome()
+        return _ScenarioRun(*self.prepare()).outcome()
 
 
 def scenarios_of(
@@ -87,13 +85,17 @@ class _Unmet(Exception):
         self.expected, self.actual, self.signal = expected, actual, signal
 
 
-class _Run:
+class _ScenarioRun:
+    """One scenario, whose code runs on the same table as the game that it tests, and pauses at each step."""
+
     def __init__(self, game: Game, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.engine = game.engine
-        self.renderer = Renderer(game.engine.layout, all_seeing)
+        self.game, self.engine = game, game.engine
         self.fixed: dict[str, deque[tuple[Any, Type, Signal]]] = {kind: deque() for kind in _FIXED_BY.values()}
-        self.state = State.laid_out(game, seed_key(0), self._chance, watch=True)
+        self.position = Position(game.engine, seed_key(0))
+        self.position.use_chance(self._chance)
+        self.position.watch()
+        self.renderer = self.position.renderer(ALL_SEEING)
         self.story: deque[str] = deque(maxlen=_STORY_LINES)
         self.signal: Signal | None = None
         # The step in which the game was aborted, until a step says that this was expected.
@@ -116,36 +118,44 @@ class _Run:
 
     def _failure(self, file: str, line: int, expected: str, actual: str) -> Failure:
         self._listen()
-        lines = next((source.lines for source in self.state.game.sources if source.label == file), [])
+        lines = next((source.lines for source in self.game.sources if source.label == file), [])
         return Failure(file, line, "".join(lines[line - 1 : line]).strip(), expected, actual, tuple(self.story))
 
     def _listen(self) -> None:
-        told = (event.seen_by(ALL_SEEING) for event in self.state.take_events()[-100:])
+        told = (event.seen_by(ALL_SEEING) for event in self.position.take_events()[-100:])
         self.story += (one["text"] for one in told if one and not one.get("detail") and one["type"] != "end")
-        self.state.take_chance()
+        self.position.take_chance()
 
     def _steps(self) -> None:
-        program = self.engine.program
-        frame = self._resume(program.code[self.scenario.function], _DONE)
+        steps: dict[str, Callable[..., None]] = {
+            "begin": self._begin,
+            "fix": self._fix,
+            "play": self._play,
+            "refuse": self._refuse,
+            "expect": self._expect,
+            "expect_ask": self._expect_ask,
+            "expect_finish": self._expect_finish,
+        }
+        script = RunLoop(self.engine, self.position.table)
+        ending = script.call(self.engine.program.code[self.scenario.function], result=_DONE)
         for _ in range(limits.DECISIONS):
-            if frame is _DONE:
+            if ending is _DONE:
                 break
-            if frame[1] is None:
+            if ending is not None:
                 raise _Unmet("the scenario to go on", _ENDED_EARLY)
-            if not isinstance(frame[2], Signal):
-                asked = self.engine.decision(frame).name
+            if not isinstance(script.asked, Signal):
                 advice = "Start such a rule with `begin`, as in `begin RULE(…)`"
-                raise _Unmet("no decision while the table is set", f"a rule asks `{asked}`. {advice}")
-            self.signal = signal = frame[2]
+                raise _Unmet("no decision while the table is set", f"a rule asks `{script.decision.name}`. {advice}")
+            self.signal = signal = script.asked
             if signal.kind == "expect_finish" and signal.name == "aborted":
                 self.aborted_in = None
             self._require_no_abort()
-            before = self.state.result
-            getattr(self, f"_{signal.kind}")(signal, *frame[3])
-            if self.state.result is not before and self.state.result and self.state.result.fault:
+            before = self.position.result
+            steps[signal.kind](signal, *script.listed)
+            if self.position.result is not before and self.position.result and self.position.result.fault:
                 self.aborted_in = signal
             self._listen()
-            frame = self._resume(program.pieces[frame[1][0]], frame[1], None)
+            ending = script.resume(None)
         else:
             raise _Unmet("the scenario to end", f"it is still going after {limits.DECISIONS:,} steps")
         self._require_no_abort()
@@ -154,21 +164,13 @@ class _Run:
                 left = ", ".join(self._words(value, of) for value, of, _ in queue)
                 raise _Unmet("all that was fixed to be used", f"never used: {left}", queue[0][2])
 
-    def _resume(self, piece: Callable[..., Frame], *args: Any) -> Frame:
-        table, pieces = self.state._table, self.engine.program.pieces
-        table[STEPS] = table[TICKS] = 0
-        frame = piece(table, *args)
-        while frame[0]:
-            frame = pieces[frame[0]](table, frame)
-        return frame
-
     def _require_no_abort(self) -> None:
         if self.aborted_in:
             raise _Unmet("the game to go on", self._situation(), self.aborted_in)
 
     def _chance(self, kind: str, outcomes: Sequence[Any]) -> int:
         if not self.fixed[kind]:
-            return below(self.state._table, len(outcomes))
+            return self.position.generate(len(outcomes))
         value, of, signal = self.fixed[kind].popleft()
         wanted = logged(self.engine.layout, value, of)
         if kind == "roll":
@@ -183,10 +185,7 @@ class _Run:
     # The steps
 
     def _begin(self, signal: Signal, *args: Any) -> None:
-        state = self.state
-        state.result = state._sealed = state._runs = None
-        state._table[DEPTH] = 0
-        state._run(self.engine.program.code[signal.name], None, *args)
+        self.position.begin(self.engine.program.code[signal.name], args)
 
     def _fix(self, signal: Signal, *values: Any) -> None:
         for value, of in zip(values, signal.types, strict=True):
@@ -198,7 +197,7 @@ class _Run:
             move = self._admitted(signal, seat, args)
         except IllegalMove as refusal:
             raise _Unmet("the move to be legal", self._refused(refusal)) from None
-        self.state._commit(seat, move)
+        self.position.play(seat, move)
 
     def _refuse(self, signal: Signal, seat: int, *args: Any) -> None:
         expected = f"a refusal because {signal.because}" if signal.because else "a refusal"
@@ -215,15 +214,14 @@ class _Run:
             raise _Unmet(expected, self._refused(refusal) + hint) from None
         raise _Unmet(expected, "the move is legal")
 
-    def _admitted(self, signal: Signal, seat: int, args: Sequence[Any]) -> tuple[Any, ...]:
-        state = self.state
-        if not state._pause and state.result is None:
+    def _admitted(self, signal: Signal, seat: int, args: Sequence[Any]) -> RawMove:
+        position = self.position
+        if not position.to_act and position.result is None:
             raise _Unmet("a decision", self._situation())
-        state._require_turn(seat)
         # The scenario may have changed the table since the game paused.
-        state._pause = self.engine.relisted(state._table, state._pause)
-        info = self.engine.move_named(state._pause, signal.name)
-        return self.engine.admitted(state._table, state._pause, seat, (info.number, *args))
+        position.relist()
+        decision = Decision.due(position, seat)
+        return decision.admitted((decision.move_named(signal.name).number, *args))
 
     def _refused(self, refusal: IllegalMove) -> str:
         detail = self._situation() if refusal.code in ("game_over", "not_your_turn") else refusal.message
@@ -240,15 +238,15 @@ class _Run:
         raise _Unmet(right if signal.name == "==" else f"{signal.name} {right}", left)
 
     def _zone_of(self, card: int) -> str:
-        return self.renderer.words(self.state._table[WHERE][card], Type("zone"))
+        return self.renderer.words(self.position.zone_of(card), Type("zone"))
 
     def _expect_ask(self, signal: Signal, seats: Sequence[int]) -> None:
-        state = self.state
-        if not state._pause or (self.engine.decision(state._pause).name, {*state.to_act}) != (signal.name, {*seats}):
+        position = self.position
+        if not position.to_act or (position.decision.name, {*position.to_act}) != (signal.name, {*seats}):
             raise _Unmet(_asking(seats, signal.name), self._situation())
 
     def _expect_finish(self, signal: Signal, winners: Sequence[int] | None, payoffs: Sequence[int] | None) -> None:
-        result = self.state.result
+        result = self.position.result
         if (
             result is None
             or result.reason != signal.name
@@ -258,15 +256,15 @@ class _Run:
             raise _Unmet(_ending(signal.name, winners, payoffs), self._situation())
 
     def _situation(self) -> str:
-        state, result = self.state, self.state.result
+        position, result = self.position, self.position.result
         if result and result.fault:
             return f"the game was aborted at {result.fault}"
         if result and result.reason == "ended":
             return "the rule that was begun has ended"
         if result:
             return _ending(result.reason, result.winners, result.payoffs)
-        if state._pause:
-            return _asking(state.to_act, self.engine.decision(state._pause).name)
+        if position.to_act:
+            return _asking(position.to_act, position.decision.name)
         return "the game has not begun. Add `begin` above this line"
 
     def _words(self, value: Any, of: Type) -> str:

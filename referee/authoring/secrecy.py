@@ -1,6 +1,6 @@
 """The secrecy test: a seat must be told the same in two games that differ only in what it may not know.
 
-A game's effects may well depend on hidden cards: that is how they come to light. So a step is compared only if the
+A game's effects may well depend on hidden cards: that is how they come to light. So a move is compared only if the
 cards move alike in both games, and the cards that the seat sees by the next decision are the same in both.
 """
 
@@ -11,20 +11,16 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from referee.authoring import refusals, twins
+from referee.authoring import refusals
 from referee.authoring.tracing import Flow, Point, Tracer, fork
-from referee.authoring.twins import Twin
-from referee.game import Event, State
-from referee.game.history import _values
-from referee.runtime.events import Recorder
-from referee.runtime.program import RawMove
-from referee.runtime.slots import CALLBACK, WATCH
+from referee.game import Event, Game
+from referee.game.core import Decision, Position, RawMove, Twin, visible_values
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tokens import words
 
 Data = dict[str, Any]
 
-# Each line is tried this often when it first runs, and after that one step in so many is.
+# Each line is tried this often when it first runs, and after that one move in so many is.
 _EAGER = 25
 _ONE_IN = 60
 _ON_PURPOSE = re.compile(r"\s*reveals\b", re.IGNORECASE)
@@ -39,7 +35,10 @@ _SUBJECTS = {
 
 @dataclass(frozen=True)
 class Leak:
-    """`kind` is a key of _SUBJECTS. `one` and `other` are what the seat learns in two games that should look alike."""
+    """A line that tells a seat too much.
+
+    `kind` is a key of _SUBJECTS. `one` and `other` are what the seat learns in two games that should look alike.
+    """
 
     kind: str
     place: Place
@@ -55,24 +54,25 @@ class Leak:
 
 @dataclass
 class Transition:
-    """One whole move, and all that came of it. The start of the game is a step with no move.
+    """One whole move, and all that came of it. The start of the game is one with no move.
 
     `refused` is the requirements that failed in listing the next moves.
     """
 
-    before: State
+    before: Position
     seat: int
     move: RawMove | None
-    after: State
+    after: Position
     events: list[Event]
     chance: list[Data]
     flow: Flow
     refused: set[Point]
 
     def seen(self, viewer: int) -> set[int]:
+        """The cards that the viewer was told of by name, or can name afterwards."""
         told = (event for event in self.events if event.audience is None or viewer in event.audience)
         named = {card for event in told for card, handles in event.handles.items() if handles[viewer] > 0}
-        return named | twins.known_cards(self.after, viewer)
+        return named | {card for card, handle in enumerate(self.after.handles(viewer)[:-1]) if handle > 0}
 
     def told(self, viewer: int) -> list[tuple[Data, Point | None]]:
         """Each event that the viewer is told of, with the statement that caused it."""
@@ -86,50 +86,48 @@ class Transition:
         return found
 
 
-def traced(tracer: Tracer, before: State, act: Callable[[State], None]) -> Transition:
-    """Make one move on a copy of the state."""
+def traced(tracer: Tracer, before: Position, act: Callable[[Position], None]) -> Transition:
+    """Make one move on a copy of the position."""
     after = before.clone()
-    after._table[WATCH] = Recorder(after._engine.program.zones.knowledge)
     flow: Flow = []
     refused: set[Point] = set()
-    tracer.flow, tracer.refusals = flow, refused
+    tracer.flow, tracer.refusals, tracer.events = flow, refused, after.watch().events
     try:
         act(after)
     finally:
         tracer.flow, tracer.refusals = None, set()
-    _, seat, move = after._trail or (None, 0, None)
-    return Transition(before, seat or 0, move, after, after.take_events(), after.take_chance(), flow, refused)
-
-
-def opening(tracer: Tracer, table: State) -> Transition:
-    """Run the rules from the table before play to the first decision."""
-    return traced(tracer, table, lambda after: after._run(after._engine.main, None))
+    seat, move = after.last_move or (0, None)
+    return Transition(before, seat, move, after, after.take_events(), after.take_chance(), flow, refused)
 
 
 class Secrecy:
-    """`pairs` counts the twins that were compared."""
+    """The test of one traced game's random moves. `pairs` counts the twins that were compared."""
 
-    def __init__(self, tracer: Tracer, rng: Random) -> None:
+    def __init__(self, game: Game, tracer: Tracer, rng: Random) -> None:
         self.leaks: dict[tuple[str, int], Leak] = {}
         self.pairs = 0
-        self._tracer, self._rng = tracer, rng
+        self._game, self._tracer, self._rng = game, tracer, rng
         self._tries: Counter[object] = Counter()
 
-    def examine(self, step: Transition, following: Transition | None) -> None:
-        if self._due(("step", point) for point, _ in step.flow):
-            for viewer in range(step.before.game.seats):
-                kept = step.seen(viewer) | (following.seen(viewer) if following else set())
-                for twin, hidden in self._twins(step.before, viewer, kept):
-                    self._compare_steps(step, twin, viewer, hidden)
-        state = step.after
-        if state.result is None and self._due([*step.refused, *{m[0] for s in state.to_act for m in state._legal(s)}]):
-            self._examine_table(state)
+    def examine(self, transition: Transition, next_move: Transition | None) -> None:
+        if self._due(("transition", point) for point, _ in transition.flow):
+            for viewer in range(self._game.seats):
+                kept = transition.seen(viewer) | (next_move.seen(viewer) if next_move else set())
+                for twin, hidden in self._twins(transition.before, viewer, kept):
+                    self._compare_transitions(transition, twin, viewer, hidden)
+        position = transition.after
+        if position.result is None and self._due(
+            [*transition.refused, *{m[0] for s in position.to_act for m in position.legal(s)}]
+        ):
+            self._examine_table(position)
 
-    def _examine_table(self, state: State) -> None:
-        for viewer in range(state.game.seats):
-            for twin, hidden in self._twins(state, viewer, set()):
-                self._compare_displays(state, twin.state, viewer, hidden)
-                if viewer in state.to_act and (found := refusals.difference(state, twin, viewer, self._rng)):
+    def _examine_table(self, position: Position) -> None:
+        for viewer in range(self._game.seats):
+            for twin, hidden in self._twins(position, viewer, set()):
+                self._compare_displays(position, twin.position, viewer, hidden)
+                if viewer in position.to_act and (
+                    found := refusals.difference(self._game, position, twin, viewer, self._rng)
+                ):
                     self._note(Leak(found.kind, found.place, viewer, hidden, found.one, found.other))
 
     def _due(self, features: Any) -> bool:
@@ -138,10 +136,10 @@ class Secrecy:
         self._tries.update(fresh)
         return bool(fresh) or not self._rng.randrange(_ONE_IN)
 
-    def _twins(self, state: State, viewer: int, kept: set[int]) -> Iterator[tuple[Twin, str]]:
-        cards = twins.with_other_cards(state, viewer, self._rng, kept)
-        has_secrets = any(variable.secret for variable in state._engine.layout.variables)
-        secrets = twins.with_other_secrets(state, viewer, self._rng) if has_secrets else None
+    def _twins(self, position: Position, viewer: int, kept: set[int]) -> Iterator[tuple[Twin, str]]:
+        cards = Twin.with_other_cards(position, viewer, self._rng, kept)
+        has_secrets = any(variable.secret for variable in position.engine.layout.variables)
+        secrets = Twin.with_other_secrets(position, viewer, self._rng) if has_secrets else None
         for twin, hidden in ((cards, "cards"), (secrets, "a secret")):
             if twin:
                 self.pairs += 1
@@ -151,21 +149,27 @@ class Secrecy:
         if not any(map(_on_purpose, (leak.place, *(point.place for point in also if point)))):
             self.leaks.setdefault((leak.place.source.name, leak.place.line), leak)
 
-    def _compare_displays(self, state: State, twin: State, viewer: int, hidden: str) -> None:
-        checked = state.game.compiled.checked
+    def _compare_displays(self, position: Position, twin: Position, viewer: int, hidden: str) -> None:
+        checked = self._game.compiled.checked
         if checked.displays:
             places = {
-                info.name: one.place for info, one in zip(state._engine.layout.displays, checked.displays, strict=True)
+                info.name: one.place
+                for info, one in zip(position.engine.layout.displays, checked.displays, strict=True)
             }
-            for name, *values in _changes(state, twin, viewer):
+            for name, *values in _changes(position, twin, viewer):
                 if name in places:
                     self._note(Leak("display", places[name], viewer, hidden, *values))
 
-    def _compare_steps(self, step: Transition, twin: Twin, viewer: int, hidden: str) -> None:
-        other = self._repeated(step, twin)
-        if other is None or step.after.result or other.after.result or other.seen(viewer).intersection(twin.changed):
+    def _compare_transitions(self, transition: Transition, twin: Twin, viewer: int, hidden: str) -> None:
+        other = self._repeated(transition, twin)
+        if (
+            other is None
+            or transition.after.result
+            or other.after.result
+            or other.seen(viewer).intersection(twin.changed)
+        ):
             return
-        runs = (step, other)
+        runs = (transition, other)
         told = [run.told(viewer) for run in runs]
         effects = [[one for one, _ in events if one["type"] != "say"] for events in told]
         asked = [_question(run.after) for run in runs]
@@ -175,11 +179,11 @@ class Secrecy:
         )
         if not alike:
             return
-        parting = fork(step.flow, other.flow)
-        changes = list(_changes(step.after, other.after, viewer))
+        parting = fork(transition.flow, other.flow)
+        changes = list(_changes(transition.after, other.after, viewer))
         unlike = next((pair for pair in zip(*told, strict=False) if pair[0][0] != pair[1][0]), None)
         # Saying it, or setting a variable to it, is the only way to reveal a secret.
-        written = {a.writes for (a, _), (b, _) in zip(step.flow, other.flow, strict=False) if a is b}
+        written = {a.writes for (a, _), (b, _) in zip(transition.flow, other.flow, strict=False) if a is b}
         if hidden != "cards" and (unlike or asked[0] == asked[1] or any(name in written for name, *_ in changes)):
             return
         if asked[0] != asked[1]:
@@ -205,16 +209,16 @@ class Secrecy:
                     # Other variables may only follow from this one.
                     break
 
-    def _repeated(self, step: Transition, twin: Twin) -> Transition | None:
-        """The same move with the same luck in the twin. None if a seat's move shows that the twin cannot be."""
-        state, move = twin.state, step.move and twin.move(step.move)
-        made = [(step.seat, move), *(state._sealed or {}).items()] if move else []
-        if not all(_allowed(state, seat, one) for seat, one in made):
+    def _repeated(self, transition: Transition, twin: Twin) -> Transition | None:
+        """The same move and chance outcomes in the twin. None if a seat's move shows that the twin cannot be."""
+        position, move = twin.position, transition.move and twin.move(transition.move)
+        made = [(transition.seat, move), *(position.sealed or {}).items()] if move else []
+        if not all(Decision(position, seat).objection(one) is None for seat, one in made):
             return None
-        luck = iter(step.chance)
+        drawn = iter(transition.chance)
 
         def chance(_: str, outcomes: Sequence[Any]) -> int:
-            past: Data = next(luck, {"outcome": None, "value": 0})
+            past: Data = next(drawn, {"outcome": None, "value": 0})
             wanted = twin.outcome(past["outcome"])
             if past["value"] < len(outcomes) and outcomes[past["value"]] == wanted:
                 return int(past["value"])
@@ -222,28 +226,24 @@ class Secrecy:
                 outcomes.index(wanted) if type(wanted) is str and wanted in outcomes else past["value"] % len(outcomes)
             )
 
-        state._table[CALLBACK] = chance
+        position.use_chance(chance)
         if move is None:
-            return opening(self._tracer, state)
-        return traced(self._tracer, state, lambda after: after._commit(step.seat, move))
+            return traced(self._tracer, position, Position.begin)
+        return traced(self._tracer, position, lambda after: after.play(transition.seat, move))
 
 
-def _allowed(state: State, seat: int, move: RawMove) -> bool:
-    return state._engine._verdict(state._table, state._pause, seat, move) is None
-
-
-def _question(state: State) -> str:
-    seats = " and ".join(f"seat {seat}" for seat in state.to_act)
-    return f"`{state._engine.decision(state._pause).name}` is asked of {seats}"
+def _question(position: Position) -> str:
+    seats = " and ".join(f"seat {seat}" for seat in position.to_act)
+    return f"`{position.decision.name}` is asked of {seats}"
 
 
 def _stated_first(one: str, other: str) -> tuple[str, str]:
     return (other, one) if one == "it is not" else (one, other)
 
 
-def _changes(state: State, twin: State, viewer: int) -> Iterator[tuple[str, str, str]]:
+def _changes(position: Position, twin: Position, viewer: int) -> Iterator[tuple[str, str, str]]:
     """The bare name of each value that the viewer sees differently, and the two values in words."""
-    ours, theirs = _values(state, viewer), _values(twin, viewer)
+    ours, theirs = visible_values(position, viewer), visible_values(twin, viewer)
     for name in ours:
         if name in theirs and ours[name] != theirs[name]:
             bare = name.rsplit(".", 1)[-1]

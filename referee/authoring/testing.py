@@ -9,14 +9,14 @@ from random import Random
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
 from referee.authoring.scenarios import Failure, Trial, trials
-from referee.authoring.secrecy import Leak, Secrecy, Transition, opening, traced
+from referee.authoring.secrecy import Leak, Secrecy, Transition, traced
 from referee.authoring.subject import Subject, is_test
 from referee.authoring.tracing import Point, Tracer
 from referee.compiler.build import build
 from referee.errors import Diagnostic, UsageError
 from referee.game import ALL_SEEING, Event, Fault, Game, State, untimed
-from referee.runtime.chance import seed_key
-from referee.runtime.program import MACHINE_FAULTS
+from referee.game.core import MACHINE_FAULTS, Position, seed_key
+from referee.game.state import state_of
 
 # Random games stop once this many have been aborted, since each may have used a whole budget.
 _MOST_ABORTS = 10
@@ -70,27 +70,27 @@ def examine(
     findings, tracer = Findings(game.warnings), Tracer()
     # Verdicts come from the code that matches are played with. The traced runs only mark lines.
     real = trials(subject, lambda files, options: Game(build(files, options)))
-    for trial, marking in zip(real, trials(subject, tracer.compile), strict=True):
+    for trial, traced_trial in zip(real, trials(subject, tracer.compile), strict=True):
         if only.casefold() in trial.name.casefold():
             findings.scenarios.append((trial, trial.run()))
-            marking.run()
+            traced_trial.run()
     if only and not findings.scenarios:
         raise UsageError(f"No scenario has `{only}` in its name.")
-    marked = tracer.compile(subject.files, subject.options)
-    marked.describe()
-    _play(game, marked, tracer, range(seed, seed + games), findings, advance)
+    traced_game = tracer.compile(subject.files, subject.options)
+    traced_game.describe()
+    _play(game, traced_game, tracer, range(seed, seed + games), findings, advance)
     own = {file.source.name for file in subject.own if not is_test(file)}
     findings.lines, findings.missed = tracer.lines(own), tracer.missed(own)
     return findings
 
 
 def _play(
-    game: Game, marked: Game, tracer: Tracer, seeds: range, findings: Findings, advance: Callable[[int], None]
+    game: Game, traced_game: Game, tracer: Tracer, seeds: range, findings: Findings, advance: Callable[[int], None]
 ) -> None:
-    secrecy = Secrecy(tracer, Random(seeds.start))
+    secrecy = Secrecy(traced_game, tracer, Random(seeds.start))
     aborted: dict[tuple[str, int], list[tuple[int, Script]]] = {}
     for seed in seeds:
-        shadow = _Shadow(marked, tracer, secrecy, seed)
+        shadow = _Shadow(traced_game, tracer, secrecy, seed)
         state, script = _random_game(game, shadow, seed)
         if shadow.mismatch:
             findings.mismatches.append(shadow.mismatch)
@@ -108,7 +108,7 @@ def _play(
 def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Script]:
     rng, state = Random(seed), game.start(seed, watch=True)
     script = Script(chance=[state.take_chance()])
-    shadow.follow(state)
+    shadow.follow(state.position)
     while state.result is None:
         try:
             state.playout(rng, 1)
@@ -118,10 +118,11 @@ def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Scrip
                 raise
             script.fault = game.engine.program.fault(cause)
             return state, script
-        _, seat, move = state._trail or (None, 0, ())
-        script.moves.append((seat or 0, game.engine.record(move)))
+        assert state.position.last_move is not None
+        seat, move = state.position.last_move
+        script.moves.append((seat, game.engine.record(move)))
         script.chance.append(state.take_chance())
-        shadow.follow(state)
+        shadow.follow(state.position)
     script.fault = state.result.fault
     return state, script
 
@@ -129,49 +130,43 @@ def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Scrip
 class _Shadow:
     """A game in traced code that keeps step with one in served code. It marks lines and feeds the secrecy test."""
 
-    def __init__(self, marked: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> None:
+    def __init__(self, traced_game: Game, tracer: Tracer, secrecy: Secrecy, seed: int) -> None:
         self.mismatch: Mismatch | None = None
         self._tracer, self._secrecy, self._seed = tracer, secrecy, seed
-        self._state = State.laid_out(marked, seed_key(seed), None, watch=False)
+        self._position: Position | None = Position(traced_game.engine, seed_key(seed))
         self._rng = Random(seed)
         self._previous: Transition | None = None
 
-    def follow(self, served: State) -> None:
-        """Do what `served` has just done, and compare the two."""
-        events = served.take_events()
-        if self.mismatch or self._state.result:
+    def follow(self, served: Position) -> None:
+        """Do what `served` has just done, and compare the two. It stops following once they may have parted."""
+        events, before, self._position = served.take_events(), self._position, None
+        if before is None:
             return
-        try:
-            with untimed(0 if _overran(served) else _TRACED_SECONDS):
-                if self._previous is None:
-                    step = opening(self._tracer, self._state)
-                else:
-                    step = traced(self._tracer, self._state, lambda after: after.playout(self._rng, 1))
-        except UsageError:
-            self._state.end("aborted")
-            return
-        previous, self._previous, self._state = self._previous, step, step.after
-        if _overran(served) or _overran(step.after):
-            return
-        with suppress(*MACHINE_FAULTS):
-            if _observed(served, events) != _observed(step.after, step.events):
+        # Listing picks raises UsageError when it runs out of time.
+        with suppress(UsageError, *MACHINE_FAULTS):
+            with untimed(0 if served.was_cut_short else _TRACED_SECONDS):
+                latest = traced(self._tracer, before, Position.begin if self._previous is None else self._move)
+            if served.was_cut_short or latest.after.was_cut_short:
+                return
+            if _observed(served, events) != _observed(latest.after, latest.events):
                 self.mismatch = Mismatch(self._seed, served.decisions)
-            elif previous and previous.after.decisions <= crashes.LONGEST:
-                self._secrecy.examine(previous, step)
-            if served.decisions == 1:
+                return
+            previous, self._previous, self._position = self._previous, latest, latest.after
+            if previous and before.decisions <= crashes.LONGEST:
+                self._secrecy.examine(previous, latest)
+            if before.decisions == 1:
                 # The bots' own lines run in no game.
-                step.before.estimate(step.seat)
+                before.estimate(latest.seat)
+
+    def _move(self, position: Position) -> None:
+        state_of(position).playout(self._rng, 1)
 
 
-def _overran(state: State) -> bool:
-    return bool(state.result and state.result.fault and state.result.fault.guard)
-
-
-def _observed(state: State, events: list[Event]) -> object:
-    if state.result and state.result.fault:
-        return state.result.reason
-    legal = [list(state._legal(seat)) for seat in state.to_act]
-    return legal, state.view(ALL_SEEING), [event.seen_by(ALL_SEEING) for event in events]
+def _observed(position: Position, events: list[Event]) -> object:
+    if position.result and position.result.fault:
+        return position.result.reason
+    legal = [list(position.legal(seat)) for seat in position.to_act]
+    return legal, state_of(position).view(ALL_SEEING), [event.seen_by(ALL_SEEING) for event in events]
 
 
 def _crash(game: Game, alike: list[tuple[int, Script]]) -> Crash:

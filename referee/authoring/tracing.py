@@ -8,8 +8,7 @@ from referee.compiler import ir
 from referee.compiler.build import build
 from referee.compiler.check import Checked
 from referee.compiler.ir import Op
-from referee.game import Game
-from referee.runtime.slots import WATCH, Table
+from referee.game import Event, Game
 from referee.runtime.types import BOOL, UNKNOWN
 from referee.syntax.source import Place
 from referee.syntax.tree import File
@@ -38,10 +37,12 @@ Flow = list[tuple[Point, int]]
 
 
 class Tracer:
-    """All games that one tracer compiles share its points, so a line counts as run if it ran in any of them."""
+    """A compiler of traced games. They share its points, so a line counts as run if it ran in any of them."""
 
     def __init__(self) -> None:
+        # While a `flow` is being kept, `events` is the list that the running game adds its events to.
         self.flow: Flow | None = None
+        self.events: list[Event] = []
         self.refusals: set[Point] = set()
         self._points: dict[tuple[str, int, int, str], Point] = {}
 
@@ -60,12 +61,12 @@ class Tracer:
     def lines(self, names: Collection[str]) -> int:
         return len({(name, line) for name, line, _, _ in self._points if name in names})
 
-    def _trace(self, table: Table, point: Point) -> None:
+    def _trace(self, _table: object, point: Point) -> None:
         point.reached = True
         if point.code == "require":
             self.refusals.add(point)
-        elif self.flow is not None and not point.pure and table[WATCH] is not None:
-            self.flow.append((point, len(table[WATCH].events)))
+        elif self.flow is not None and not point.pure:
+            self.flow.append((point, len(self.events)))
 
     def _instrument(self, checked: Checked) -> dict[str, Any]:
         texts = {function for _, function in checked.texts.values()}

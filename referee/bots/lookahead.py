@@ -7,7 +7,6 @@ from referee.bots.situation import Option
 from referee.errors import IllegalMove
 from referee.game import Move, State
 from referee.game.moves import Moves
-from referee.runtime.slots import ACTIVE, KEY, USED
 
 # With no estimate, a rollout goes on to the end of the game, but no further than this.
 LONGEST_ROLLOUT = 300
@@ -17,36 +16,26 @@ _MOST_REPLIES = 16
 def fork(sample: State, luck: bytes) -> State:
     """A copy with other dice and draws to come. It costs a hundredth of a new sample."""
     copy = sample.clone()
-    reseed(copy, luck)
+    copy.position.reseed(luck)
     return copy
 
 
-def reseed(state: State, luck: bytes) -> None:
-    state._table[KEY], state._table[USED], state._origin = luck, 0, None
-
-
-def used_luck(state: State) -> bool:
-    """Whether a die was rolled or a card drawn since it was forked."""
-    return bool(state._table[USED])
-
-
 def active(state: State) -> int:
-    seat: int = state._table[ACTIVE]
-    return seat
+    return state.position.active
 
 
 def keys(moves: Sequence[Move]) -> Sequence[Hashable]:
     """What tells moves apart, at a fraction of the cost of hashing them. They match across one seat's samples."""
-    return moves.raw if isinstance(moves, Moves) else [move._raw for move in moves]
+    return moves.raw if isinstance(moves, Moves) else [move.raw for move in moves]
 
 
 def has_estimate(state: State) -> bool:
-    return state.game.engine.estimate is not None
+    return state.position.engine.estimate is not None
 
 
 def sample_cost(state: State) -> int:
     """About how many tries of a move take as long as one new sample, which has to deal every card."""
-    return 3 + 2 * len(state.game.engine.layout.cards) // 5
+    return 3 + 2 * len(state.position.engine.layout.cards) // 5
 
 
 def make(state: State, seat: int, option: Option, rng: Random) -> None:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from random import Random
 
-from referee.bots.lookahead import active, fork, keys, make, outcome, reseed, settle, used_luck
+from referee.bots.lookahead import active, fork, keys, make, outcome, settle
 from referee.bots.situation import Option
 from referee.game import Move, State
-from referee.game.moves import Run
+from referee.game.moves import NextPicks
 
 # Tries of a move whose effect depends on chance or on an answer.
 _TRIALS = 3
@@ -51,9 +51,9 @@ class Line:
     def _turn_luck_to(self, seat: int, move: Move) -> None:
         # An answer shares the luck of the move that it answers.
         if seat == active(self.state):
-            what = seat, *move._raw[:2]
+            what = seat, *move.raw[:2]
             self._made[what] += 1
-            reseed(self.state, b"%b%a%d" % (self._luck, what, self._made[what]))
+            self.state.position.reseed(b"%b%a%d" % (self._luck, what, self._made[what]))
 
 
 class Habits:
@@ -64,7 +64,7 @@ class Habits:
         self._rng = rng
 
     def merits(self, state: State, seat: int, moves: Sequence[Move]) -> list[Merit]:
-        if isinstance(moves, Run):
+        if isinstance(moves, NextPicks):
             # A single pick does nothing until the choice is whole.
             return [(0.0, self._rng.random()) for _ in moves]
         known, legal = self._merits[seat], keys(moves)
@@ -94,6 +94,6 @@ class Habits:
             settle(after, seat, active(state), self._rng)
             payoff += outcome(after, seat)
             gain += (after.estimate(seat) or 0) - before
-            if after.decisions == state.decisions + 1 and not used_luck(after):
+            if after.decisions == state.decisions + 1 and not after.position.has_used_chance:
                 break
         return payoff / trials, gain / trials

@@ -26,7 +26,7 @@ class Situation:
     def __init__(self, state: State, seat: int) -> None:
         if seat not in state.to_act:
             raise UsageError(f"Seat {seat} has no decision to make.")
-        if seat in (state._runs or ()):
+        if seat in (state.position.picking or ()):
             raise UsageError(f"Seat {seat} has begun a choice, and a bot makes only whole ones.")
         self.seat = seat
         self.__state = state
@@ -89,7 +89,7 @@ class Bot(Protocol):
 
 
 def _has_choices(state: State) -> bool:
-    return state.game.engine.has_choice[state.game.engine.decision(state._pause).number]
+    return state.position.engine.has_choice[state.position.decision_number]
 
 
 def as_argument(value: Any) -> Any:

@@ -9,22 +9,23 @@ from typing import Any
 from referee.compiler.build import Compiled, build
 from referee.compiler.files import Rules, closed_set, gather, rules_hash
 from referee.errors import UsageError
+from referee.game.core.engine import Engine
+from referee.game.core.position import Position
 from referee.game.description import describe, option_value
-from referee.game.engine import Engine
-from referee.game.state import State
+from referee.game.state import State, state_of
 from referee.runtime.budget import untimed
 from referee.runtime.chance import Chance, seed_key
 from referee.syntax.source import Source
 
 
 class Game:
-    """It never changes, so any number of states and threads may share it."""
+    """Compiled rules, from which states start. It never changes, so any number of states and threads may share it."""
 
     def __init__(self, compiled: Compiled) -> None:
         symbols = compiled.checked.symbols
         base = symbols.linked.files[0].source
         self.compiled = compiled
-        self.engine = Engine(compiled)
+        self.engine = Engine(compiled, self)
         self.name: str = base.name
         self.title: str = symbols.linked.title or base.name
         self.seats: int = symbols.layout.seats
@@ -57,11 +58,13 @@ class Game:
             key = secrets.token_bytes(32) if seed is None else seed_key(seed)
         elif not isinstance(key, bytes) or len(key) != 32:
             raise UsageError("A key has 32 bytes.")
-        if watch or chance is not None:
-            return State.begin(self, key, chance, watch)
-        state = State(self, key, self.engine.blind)
-        state._run(self.engine.main, None)
-        return state
+        position = Position(self.engine, key, watch or chance is not None)
+        if chance is not None:
+            position.use_chance(chance)
+        if watch:
+            position.watch()
+        position.begin()
+        return state_of(position)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.sources, tuple(self.options.items()))

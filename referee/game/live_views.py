@@ -3,21 +3,23 @@
 from typing import Any
 
 from referee.game.state import State
+from referee.game.view import view_of
+from referee.runtime.rendering import Viewer
 from referee.runtime.view_cache import ViewCache
 
 
 class LiveViews:
-    """`data(seat)` equals `state.view(seat).data`, but shares its parts with earlier ones, and must not be changed."""
+    """Cached views. `data(seat)` equals `state.view(seat).data`, but shares its parts, so nobody may change it."""
 
     def __init__(self, state: State) -> None:
-        self._state = state
-        self._cache = ViewCache(state._engine.views)
+        self._position = state.position
+        self._cache = ViewCache(state.position.engine.views)
         self._seen: object = None
 
-    def data(self, seat: int | None) -> dict[str, Any]:
-        state = self._state
-        if self._seen != state.decisions:
-            state._know()
-            self._cache.catch_up(state._table)
-            self._seen = state.decisions
-        return state._framed(seat, self._cache.view(state._table, seat)).data
+    def data(self, seat: Viewer) -> dict[str, Any]:
+        position = self._position
+        if self._seen != position.decisions:
+            position.track()
+            self._cache.catch_up(position.table)
+            self._seen = position.decisions
+        return view_of(position, seat, self._cache.view(position.table, seat)).data

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
+from referee.game.core.decision import DONE, PICK, Decision
+from referee.game.core.engine import Engine
+from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
-from referee.runtime.layout import Layout, MoveInfo
-from referee.runtime.program import RawMove
+from referee.runtime.layout import MoveInfo
+from referee.runtime.program import Frame, RawMove
 from referee.runtime.rendering import Renderer
+from referee.runtime.slots import KNOWN
 from referee.runtime.types import Type
 
-if TYPE_CHECKING:
-    from referee.game.position import Position
-
-# In a run of picks, the moves are `(PICK, item)` and `(DONE,)`.
-PICK, DONE = -1, -2
 _MOST_PLAIN_LISTS = 1000
 
 
@@ -32,25 +31,29 @@ class Card:
 class Moves(Sequence["Move"]):
     """A seat's legal moves at one moment. Most are never looked at, so each Move is made when it is asked for.
 
-    `handles` is the seat's at that moment. If the position was blind, it is the count of decisions then, and they are
-    worked out on demand. `State` sets the fields itself, since calling an `__init__` would double the cost.
+    `moment` is the position's frame then. `handles` is the seat's then, or if the position was untracked its count of
+    decisions, from which they are worked out on demand. There is no `__init__`, since calling one doubles the cost.
     """
 
     __slots__ = ("handles", "moment", "position", "raw", "seat")
 
     raw: Sequence[RawMove]
     seat: int
-    moment: Any
-    position: "Position"
+    moment: Frame
+    position: Position
     handles: Sequence[int] | int
+
+    def is_of(self, decision: Decision) -> bool:
+        """Whether these are still the moves that are open in this decision."""
+        return self.moment is decision.position.frame and self.seat == decision.seat and not decision.picking()
 
     def renderer(self) -> Renderer:
         if isinstance(self.handles, int):
-            self.handles = self.position._handles_at(self.handles, self.seat)
-        return Renderer(self.position._engine.layout, self.handles.__getitem__)
+            self.handles = self.position.handles_after(self.handles, self.seat)
+        return Renderer(self.position.engine.layout, self.handles.__getitem__)
 
     def info(self, number: int) -> MoveInfo:
-        return self.position._engine.layout.moves[number]
+        return self.position.engine.layout.moves[number]
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -63,8 +66,8 @@ class Moves(Sequence["Move"]):
         if type(index) is slice:
             return [self[at] for at in range(*index.indices(len(self.raw)))]
         move = Move()
-        move._among = self
-        move._raw = self.raw[index]
+        move.listing = self
+        move.raw = self.raw[index]
         return move
 
     def __iter__(self) -> Iterator["Move"]:
@@ -77,45 +80,76 @@ class Moves(Sequence["Move"]):
         return repr(list(self))
 
 
-class Run(Moves):
-    """The next steps in a run of picks. Its `moment` is the pause, the move that is being made and the picks so far."""
+class NextPicks(Moves):
+    """The moves that go on from `picking`, in a choice of several things."""
 
-    __slots__ = ()
+    __slots__ = ("picking",)
+
+    picking: Picking
+
+    def is_of(self, decision: Decision) -> bool:
+        here = self.moment is decision.position.frame and self.seat == decision.seat
+        return here and self.picking == decision.picking()
 
     def info(self, number: int) -> MoveInfo:
-        item = super().info(self.moment[1][0]).picks.inner
+        item = super().info(self.picking.head[0]).picks.inner
         return MoveInfo(PICK, "pick", [("item", item)]) if number == PICK else MoveInfo(DONE, "done")
 
 
-class PlainMoves(dict[tuple[RawMove, ...], tuple["Move", ...]]):
-    """Moves without parameters are the same in every state, so each list of them is made once. It is their `moment`."""
+@dataclass(frozen=True, slots=True)
+class _PlainListing:
+    """Stands in for the Moves of a move without parameters. It belongs to no one moment, but to the game's engine."""
 
-    seat = None
+    moment: Engine
 
-    def __init__(self, layout: Layout) -> None:
-        self.moment = self
-        self.info = layout.moves.__getitem__
+    def is_of(self, decision: Decision) -> bool:
+        return False
 
-    def __missing__(self, raws: tuple[RawMove, ...]) -> tuple["Move", ...]:
-        moves = tuple(Move() for _ in raws)
-        for move, raw in zip(moves, raws, strict=True):
-            move._among, move._raw = self, raw
-        if len(self) < _MOST_PLAIN_LISTS:
-            self[raws] = moves
-        return moves
+    def info(self, number: int) -> MoveInfo:
+        return self.moment.layout.moves[number]
+
+
+def listing(position: Position, seat: int, legal: Sequence[RawMove]) -> Moves:
+    """The moves that are open to a seat whose whole moves are `legal`."""
+    if position.engine.has_choice[position.decision_number] and (picking := Decision(position, seat).picking()):
+        moves: Moves
+        moves = picks = NextPicks()
+        picks.raw, picks.picking = Decision(position, seat).open_moves(), picking
+    else:
+        moves = Moves()
+        moves.raw = legal
+    moves.moment = position.frame
+    moves.seat = seat
+    moves.position = position
+    known = position.table[KNOWN]
+    moves.handles = position.decisions if known is None else known[seat].copy()
+    return moves
+
+
+def plain_listing(engine: Engine, legal: tuple[RawMove, ...]) -> tuple["Move", ...]:
+    """Moves without parameters are the same in every state, so the engine keeps each list of them."""
+    moves = tuple(Move() for _ in legal)
+    for move, raw in zip(moves, legal, strict=True):
+        move.listing, move.raw = _PlainListing(engine), raw
+    if len(engine.plain_moves) < _MOST_PLAIN_LISTS:
+        engine.plain_moves[legal] = moves
+    return moves
 
 
 class Move:
-    """Two moves are equal if they have the same name and arguments, whichever state listed them."""
+    """One of a seat's legal moves. Two are equal if they have the same name and arguments, whichever state listed them.
 
-    __slots__ = ("_among", "_raw")
+    `raw`, which is the core's form of it, and the `listing` that it came from are not public.
+    """
 
-    _among: Any
-    _raw: RawMove
+    __slots__ = ("listing", "raw")
+
+    listing: Any
+    raw: RawMove
 
     @property
     def _info(self) -> MoveInfo:
-        info: MoveInfo = self._among.info(self._raw[0])
+        info: MoveInfo = self.listing.info(self.raw[0])
         return info
 
     @property
@@ -128,13 +162,13 @@ class Move:
 
         Where the move picks several things, the argument is None, and the picks follow as moves of their own.
         """
-        pairs = zip(self._info.params, self._raw[1:], strict=True)
-        return tuple(_plain(self._among.renderer(), value, of) for (_, of), value in pairs)
+        pairs = zip(self._info.params, self.raw[1:], strict=True)
+        return tuple(_plain(self.listing.renderer(), value, of) for (_, of), value in pairs)
 
     def __str__(self) -> str:
         info = self._info
         return (
-            self._among.renderer().move(info.name, info.params, self._raw[1:], handles=True)
+            self.listing.renderer().move(info.name, info.params, self.raw[1:], handles=True)
             if info.params
             else info.name
         )

@@ -8,38 +8,44 @@ import json
 from typing import Any
 
 from referee.errors import UsageError
+from referee.game.core.position import Picking, Position, Resampled
 from referee.game.game import Game
-from referee.game.position import Resampled
-from referee.game.state import State
+from referee.game.state import State, state_of
 from referee.runtime import slots
 from referee.runtime.choices import Choice
 from referee.runtime.rendering import ALL_SEEING
 from referee.runtime.result import Result
 
+# The fields of a position that are packed as they are.
+_FIELDS = ("frame", "asked", "listed", "decision_number", "context", "sealed", "to_act", "decisions")
+
 
 def dump(state: State) -> bytes:
-    state._know()
-    table = state._table.copy()
-    table[slots.WATCH] = table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
+    position = state.position.clone()
+    table = position.table
+    table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.DEADLINES] = (0, 0)
     table[slots.STEPS] = table[slots.TICKS] = 0
-    result = state.result and state.result[:3]
-    parts = [table, state._pause, state._sealed, state._runs, state.to_act, result, state.decisions]
+    result = position.result and position.result[:3]
+    parts = [table, position.picking or {}, result, *(getattr(position, name) for name in _FIELDS)]
     return json.dumps([_stamp(state.game), _packed(parts)], separators=(",", ":")).encode()
 
 
 def restore(game: Game, data: bytes) -> State:
-    state = State.laid_out(game, bytes(32), None, False)
+    position = Position(game.engine, bytes(32))
     try:
         stamp, parts = json.loads(data)
         if stamp != _stamp(game):
             raise UsageError("This snapshot was made with other rules, other options or another version of Referee.")
-        state._table, state._pause, state._sealed, state._runs, state.to_act, result, state.decisions = _unpacked(parts)
-        state.result = result and Result(*result)
+        position.table, picking, result, *values = _unpacked(parts)
+        position.picking = {seat: Picking(*one) for seat, one in dict(picking).items()} or None
+        position.result = result and Result(*result)
+        for name, value in zip(_FIELDS, values, strict=True):
+            setattr(position, name, value)
     except (ValueError, TypeError, LookupError, RecursionError):
         raise UsageError("This is not a snapshot.") from None
-    state._origin = Resampled(state.clone(), ALL_SEEING, None)
-    return state
+    position.origin = Resampled(position.clone(), ALL_SEEING, None)
+    return state_of(position)
 
 
 def _stamp(game: Game) -> str:

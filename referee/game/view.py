@@ -4,12 +4,33 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from referee.game.core.history import picking_event
+from referee.game.core.position import Position
+from referee.runtime.rendering import Viewer
+
 
 @dataclass(frozen=True)
 class View:
-    """`data` is plain lists and dicts, laid out as docs/library.md says. It is the caller's own copy."""
+    """One view. Its `data` is plain lists and dicts, laid out as docs/library.md says, and the caller's own copy."""
 
     data: dict[str, Any]
 
     def to_json(self) -> str:
         return json.dumps(self.data, ensure_ascii=False, separators=(",", ":"))
+
+
+def view_of(position: Position, viewer: Viewer, table: dict[str, Any]) -> View:
+    """A whole view, given the part that shows the table."""
+    result = position.result
+    data = {
+        "seat": viewer,
+        "active": position.active,
+        "to_act": list(position.to_act),
+        "decision": position.decision.name if position.frame else None,
+        **table,
+        "result": result
+        and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},
+    }
+    if picking := picking_event(position, viewer):
+        data["picked"] = picking["picked"]
+    return View(data)

@@ -57,6 +57,11 @@ def choice(candidates: Sequence[Any], least: int, most: int | None, ordered: boo
     return Choice(distinct, least, most, ordered, repeats)
 
 
+def with_picks(move: tuple[Any, ...], at: int, picks: Picks) -> tuple[Any, ...]:
+    """The move with these picks in the place of `move[at]`."""
+    return (*move[:at], picks, *move[at + 1 :])
+
+
 def completion(table: Table, spec: Choice, picks: Picks, allowed: Callable[[Picks], bool]) -> Picks | None:
     """Some allowed way to go on from `picks`, or None if there is none."""
     for attempt in _attempts(spec, picks):

@@ -102,6 +102,10 @@ class Recorder:
         events, self.events, self._before_move = self.events, [], 0
         return events
 
+    def take_chance(self) -> list[Data]:
+        chance, self.chance = self.chance, []
+        return chance
+
     def take_back(self) -> None:
         """Forget the events of the move that is being made."""
         del self.events[self._before_move :]

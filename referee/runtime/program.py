@@ -23,7 +23,6 @@ from referee.runtime.types import Type
 from referee.runtime.zones import Zones
 
 Frame = tuple[Any, ...]
-Pause = tuple[Any, ...]
 # A move's number, then its arguments.
 RawMove = tuple[Any, ...]
 
@@ -60,6 +59,10 @@ class Program:
         if table[KNOWN] is not None:
             copy[KNOWN] = [*map(list.copy, table[KNOWN])]
         return copy
+
+    def line_of(self, frame: Frame) -> tuple[str, int]:
+        """The file and line at which a frame goes on."""
+        return self.lines[self.pieces[frame[0]].__code__.co_firstlineno - 1]
 
     def fault(self, error: BaseException) -> Fault:
         """Name the line of the rules that raised one of FAULTS."""

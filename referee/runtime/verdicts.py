@@ -9,3 +9,5 @@ UNSUITED: Final = "unsuited"
 BAD_PICKS: Final = "bad_picks"
 # `index` is that of the requirement, and `detail` the values for its message.
 REQUIREMENT: Final = "requirement"
+# No judge gives this: it stands for a fault in the rules while they judged the move.
+FAULTED: Final = "faulted"

@@ -215,6 +215,12 @@ class Zones:
         if table[WATCH] is not None:
             table[WATCH].shuffled(table, zone)
 
+    def sort_unplaced(self, table: Table, zone: int) -> None:
+        """Restore the order of a shuffled zone's tuple, after its cards were replaced by others."""
+        cards, (top, bottom) = table[ZONES][zone], table[PLACED].get(zone, (0, 0))
+        end = len(cards) - bottom
+        table[ZONES][zone] = (*cards[:top], *sorted(cards[top:end]), *cards[end:])
+
     def show(self, table: Table, cards: Sequence[int], seats: Sequence[int] | None) -> None:
         """Show cards to some seats, or with None to everybody."""
         if table[KNOWN] is not None:

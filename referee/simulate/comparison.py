@@ -108,7 +108,7 @@ def _lead(some: set[int], winners: set[int], seats: int, unit: int) -> int:
 
 def _drawn(state: State) -> dict[str, set[int]]:
     """For each card, the seats that drew a copy: it came from a zone that nobody sees into, to one of theirs."""
-    layout = state.game.engine.layout
+    layout = state.position.engine.layout
     drawn = defaultdict(set)
     for event in state.take_events():
         # Putting every event into words would take longer than playing the game.

@@ -1,10 +1,11 @@
-"""Reads a move that was spelled out by name and arguments."""
+"""Makes a move that is given by its name and arguments."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from referee import limits
 from referee.errors import IllegalMove
+from referee.game.core.decision import Decision, not_available
 from referee.game.moves import Card
 from referee.runtime.layout import Layout, MoveInfo
 from referee.runtime.program import RawMove
@@ -15,13 +16,14 @@ Arguments = Mapping[str, Any] | Sequence[Any]
 _FORMS = {"int": "a whole number", "bool": "true or false", "text": "a text", "name": "a card's name", "list": "a list"}
 
 
-def not_available(info: MoveInfo, index: int) -> IllegalMove:
-    """The same refusal whether the card does not exist, cannot be seen, or is merely somewhere else."""
-    return IllegalMove("not_available", f"That is not available as the `{info.params[index][0]}` of `{info.name}`.")
+def submit_named(decision: Decision, name: str, args: Arguments, by_handle: bool) -> dict[str, Any]:
+    """Make the move. Its cards are given by the seat's handles, or else by their true ids, as in a log."""
+    position = decision.position
+    handles = position.handles(decision.seat) if by_handle else None
+    return decision.submit(_raw_move(position.engine.layout, decision.move_named(name), args, handles))
 
 
-def spelled(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence[int] | None) -> RawMove:
-    """`handles` is the seat's column of them. Without it, cards are named by their true ids, as in a log."""
+def _raw_move(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence[int] | None) -> RawMove:
     names = [name for name, _ in info.params]
     if isinstance(args, Mapping):
         values = [args[name] for name in names] if args.keys() == set(names) else None

@@ -9,93 +9,91 @@ import secrets
 from collections.abc import Sequence
 from hashlib import sha256
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from referee.errors import ResampleError
-from referee.game.engine import with_picks
-from referee.game.moves import DONE
-from referee.game.position import Resampled
-from referee.game.relabel import relabel
+from referee.game.core.decision import DONE, Decision
+from referee.game.core.position import Position, Resampled
+from referee.game.core.relabel import relabel
 from referee.runtime import slots
 from referee.runtime.budget import Over, RuleFault
-from referee.runtime.choices import Choice
+from referee.runtime.choices import Choice, with_picks
 from referee.runtime.layout import Layout, Variable
 from referee.runtime.program import MACHINE_FAULTS
-from referee.runtime.slots import KNOWN, ORIGINS, PLACED, WHERE, ZONES, Table
-
-if TYPE_CHECKING:
-    from referee.game.state import State
+from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES, Table
 
 _ATTEMPTS = 200
 
 
 class Spot(NamedTuple):
-    """`card` is what truly lies there. `kinds` are those that may."""
+    """Where an unknown card lies. `card` is what truly lies there, and `kinds` are those that may."""
 
     card: int
     zone: int
     kinds: frozenset[str]
 
 
-def resample(state: "State", seat: int, seed: int | None) -> "State":
+def resample(position: Position, seat: int, seed: int | None) -> Position:
     try:
-        return _sample(state, seat, seed)
+        return _sample(position, seat, seed)
     except MACHINE_FAULTS as error:
-        raise ResampleError(f"No sample could be dealt: {state._engine.program.fault(error)}") from None
+        raise ResampleError(f"No sample could be dealt: {position.engine.program.fault(error)}") from None
 
 
-def _sample(state: "State", seat: int, seed: int | None) -> "State":
+def _sample(position: Position, seat: int, seed: int | None) -> Position:
     key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v1:%d" % seed).digest()
     rng = Random(key)
-    engine = state._engine
-    state._know()
-    known, spots = _known(state, seat), _spots(state, seat)
+    engine = position.engine
+    position.track()
+    known, spots = _known(position, seat), unknown_spots(position, seat)
     # The seat knows what lies in a zone of its own that is `known`, so those cards only change places there.
     piles = [family.base + seat for family in engine.layout.families if family.known]
     own = [[spot.card for spot in spots if spot.zone == pile] for pile in piles]
     spots = [spot for spot in spots if spot.zone not in piles]
     copies = _first_copies(engine.layout, [*known, *(card for cards in own for card in sorted(cards))])
     pool = sorted(set(range(len(engine.layout.cards))) - set(copies.values()))
-    allowed = _allowed(state, spots, pool)
-    wanted = _told(state, seat)
+    allowed = allowed_cards(position, spots, pool)
+    wanted = _told(position, seat)
     for _ in range(_ATTEMPTS):
-        dealt = _deal(allowed, pool, rng)
+        dealt = deal_to_spots(allowed, pool, rng)
         if dealt is None:
             break
-        sample = state.clone()
+        sample = position.clone()
         new = copies | {spot.card: card for spot, card in zip(spots, dealt, strict=True)}
         for cards in own:
             new.update(zip(cards, rng.sample(sorted(copies[card] for card in cards), len(cards)), strict=True))
         relabel(sample, new)
         _forget(sample, seat, dealt, key)
         try:
-            _pick_secrets(sample, seat, rng)
-            if sample._pause:
-                sample._pause = engine.relisted(sample._table, sample._pause)
-                if not all(map(sample._legal, sample.to_act)):
+            pick_secrets(sample, seat, rng)
+            if sample.frame:
+                sample.relist()
+                if not all(map(sample.legal, sample.to_act)):
                     continue
                 _pick_sealed(sample, seat, rng)
-                engine.check_wins(sample._table)
+                engine.check_wins(sample.table)
         except MACHINE_FAULTS:
             raise
         except (Over, RuleFault, IndexError):
             continue
-        holds = not sample._pause or all(
-            assume(sample._table) != (False,) for assume, per_card in engine.assumptions if not per_card
-        )
-        if holds and _told(sample, seat) == wanted:
-            sample._origin, sample._trail = None, None
-            sample._origin = Resampled(sample.clone(), seat, state.clone())
+        if (not sample.frame or assumptions_hold(sample)) and _told(sample, seat) == wanted:
+            sample.trail = None
+            sample.origin = Resampled(sample.clone(), seat, position.clone())
             return sample
     raise ResampleError(f"No deal was found that fits what seat {seat} knows. An `assume` in the rules may help.")
 
 
-def _told(state: "State", seat: int) -> object:
+def assumptions_hold(position: Position) -> bool:
+    """Whether the rules' assumptions about the whole table allow this one."""
+    return all(assume(position.table) != (False,) for assume, per_card in position.engine.assumptions if not per_card)
+
+
+def _told(position: Position, seat: int) -> object:
     """What a sample must agree on. The cards that the seat knows are kept, so only what is derived can differ."""
-    engine = state._engine
-    view = engine.views.view(state._table, seat) if engine.layout.displays else None
-    renderer = engine.renderer(state._table, seat)
-    if seat not in state.to_act:
+    engine = position.engine
+    view = engine.views.view(position.table, seat) if engine.layout.displays else None
+    renderer = position.renderer(seat)
+    if seat not in position.to_act:
         return view
 
     def seen(move: Sequence[Any]) -> object:
@@ -106,11 +104,11 @@ def _told(state: "State", seat: int) -> object:
             for v, (_, of) in values
         ]
 
-    return view, [seen(move) for move in state._legal(seat)]
+    return view, [seen(move) for move in position.legal(seat)]
 
 
-def _known(state: "State", seat: int) -> list[int]:
-    column = state._table[KNOWN][seat]
+def _known(position: Position, seat: int) -> list[int]:
+    column = position.table[KNOWN][seat]
     return sorted((card for card, handle in enumerate(column[:-1]) if handle > 0), key=column.__getitem__)
 
 
@@ -125,8 +123,9 @@ def _first_copies(layout: Layout, cards: list[int]) -> dict[int, int]:
     return copies
 
 
-def _spots(state: "State", seat: int) -> list[Spot]:
-    table, layout = state._table, state._engine.layout
+def unknown_spots(position: Position, seat: int) -> list[Spot]:
+    """The spots of the cards that the seat cannot name, in an order that it could work out for itself."""
+    table, layout = position.table, position.engine.layout
     column = table[KNOWN][seat]
     hosted = [family for family in layout.families if family.owner == "card"]
     spots = []
@@ -140,16 +139,16 @@ def _spots(state: "State", seat: int) -> list[Spot]:
             if column[card] <= 0:
                 kinds = family.holds.kinds.intersection(*(other.hosts for other in below))
                 # If cards of some kinds lie face down here, a back is taken to be one of them.
-                if column[card] < 0 and family.face_down and not state._engine.program.lays_face_down:
+                if column[card] < 0 and family.face_down and not position.engine.program.lays_face_down:
                     kinds &= family.face_down
                 spots.append(Spot(card, zone, kinds))
     return spots
 
 
-def _allowed(state: "State", spots: list[Spot], pool: list[int]) -> list[frozenset[int] | None]:
+def allowed_cards(position: Position, spots: list[Spot], pool: list[int]) -> list[frozenset[int] | None]:
     """For each spot, the cards that may lie there, or None if any may."""
-    table, designs = state._table, state._engine.layout.cards
-    tests = [assume for assume, per_card in state._engine.assumptions if per_card]
+    table, designs = position.table, position.engine.layout.cards
+    tests = [assume for assume, per_card in position.engine.assumptions if per_card]
     found: dict[tuple[int, frozenset[str]], frozenset[int] | None] = {}
     for _, zone, kinds in spots:
         if (zone, kinds) not in found:
@@ -161,7 +160,7 @@ def _allowed(state: "State", spots: list[Spot], pool: list[int]) -> list[frozens
     return [found[zone, kinds] for _, zone, kinds in spots]
 
 
-def _deal(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) -> list[int] | None:
+def deal_to_spots(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) -> list[int] | None:
     """A card for each spot. The most restricted spots go first, and take a card from an earlier spot if they must."""
     free = pool.copy()
     rng.shuffle(free)
@@ -188,10 +187,10 @@ def _deal(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) ->
     return [free.pop() if card < 0 else card for card in dealt]
 
 
-def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
+def _forget(sample: Position, seat: int, dealt: list[int], key: bytes) -> None:
     """Clear all else that the seat does not know: the generator, others' knowledge, and how hidden cards are held."""
-    table, program = sample._table, sample._engine.program
-    layout, knowledge, own = program.layout, program.zones.knowledge, sample._table[KNOWN][seat]
+    table, program = sample.table, sample.engine.program
+    layout, knowledge, own = program.layout, program.zones.knowledge, sample.table[KNOWN][seat]
     table[slots.KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
     table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.RESAMPLED] = True
@@ -210,9 +209,7 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
             continue
         visibility = layout.zones[zone].visibility
         if visibility == "shuffled":
-            top, bottom = table[PLACED].get(zone, (0, 0))
-            end = len(cards) - bottom
-            table[ZONES][zone] = (*cards[:top], *sorted(cards[top:end]), *cards[end:])
+            program.zones.sort_unplaced(table, zone)
         elif visibility == "private" and not knowledge.audience(table, zone)[0] >> seat & 1:
             table[ZONES][zone] = tuple(sorted(cards, key=lambda card: (order.get(card, -1), own[card])))
         if visibility != "public" and not knowledge.audience(table, zone)[0] >> seat & 1:
@@ -232,8 +229,9 @@ def _forget(sample: "State", seat: int, dealt: list[int], key: bytes) -> None:
                     column[card] = abs(column[card]) or column[-1]
 
 
-def _pick_secrets(sample: "State", seat: int, rng: Random) -> None:
-    table, layout = sample._table, sample._engine.layout
+def pick_secrets(sample: Position, seat: int, rng: Random) -> None:
+    """Pick anew each secret variable that is not the seat's own."""
+    table, layout = sample.table, sample.engine.layout
     variables = {variable.slot: variable for variable in layout.variables if variable.secret}
     for (slot, owner), origin in sorted(table[ORIGINS].items(), key=lambda item: item[0]):
         variable = variables[slot]
@@ -243,8 +241,8 @@ def _pick_secrets(sample: "State", seat: int, rng: Random) -> None:
             table[slot][owner] = _guess(layout, variable, origin, rng)
 
 
-def _owner(sample: "State", table: Table, variable: Variable, owner: int) -> int | None:
-    knowledge = sample._engine.program.zones.knowledge
+def _owner(sample: Position, table: Table, variable: Variable, owner: int) -> int | None:
+    knowledge = sample.engine.program.zones.knowledge
     return owner if variable.owner == "seat" else knowledge.seat_of(table, table[WHERE][owner])
 
 
@@ -261,17 +259,17 @@ def _guess(layout: Layout, variable: Variable, origin: Any, rng: Random) -> Any:
     return rng.choice(sorted(origin if origin is not None else ranges[of.form]) or [None])
 
 
-def _pick_sealed(sample: "State", seat: int, rng: Random) -> None:
+def _pick_sealed(sample: Position, seat: int, rng: Random) -> None:
     """Others' moves that wait in a simultaneous decision are made anew, and their half-made choices are dropped."""
-    engine, table, pause = sample._engine, sample._table, sample._pause
-    sample._runs = {seat: sample._runs[seat]} if sample._runs and seat in sample._runs else None
-    sealed = dict(sorted((sample._sealed or {}).items()))
+    sample.picking = {seat: sample.picking[seat]} if sample.picking and seat in sample.picking else None
+    sealed = dict(sorted((sample.sealed or {}).items()))
     for other in [other for other in sealed if other != seat]:
-        move = rng.choice(sample._legal(other))
-        if (choice := engine.layout.moves[move[0]].choice) is not None:
+        decision = Decision(sample, other)
+        move = rng.choice(decision.moves)
+        if at := sample.engine.layout.moves[move[0]].at:
             picks: tuple[Any, ...] = ()
-            while (pick := rng.choice(engine.next_picks(table, pause, other, move, picks)))[0] != DONE:
+            while (pick := rng.choice(decision.next_picks(move, picks)))[0] != DONE:
                 picks = (*picks, pick[1])
-            move = with_picks(move, choice + 1, move[choice + 1].settled(picks))
+            move = with_picks(move, at, move[at].settled(picks))
         sealed[other] = move
-    sample._sealed = sealed or None
+    sample.sealed = sealed or None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from referee.game.position import Position
+from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
 from referee.runtime.layout import Layout
 from referee.runtime.program import Frame
@@ -12,7 +12,9 @@ from referee.runtime.types import MOVE, Type, list_of
 _HOLDS_CARDS = ("card", "zone", "move")
 
 
-class _Swap:
+class Relabelling:
+    """Maps values to those in which each card is replaced by `new[card]`."""
+
     def __init__(self, layout: Layout, new: dict[int, int]) -> None:
         self.layout = layout
         self.new = new
@@ -40,11 +42,11 @@ class _Swap:
 
 
 def relabel(position: Position, new: dict[int, int]) -> None:
-    """`new` says, for every card, which card takes its place. The legal moves must be listed again afterwards."""
-    position._know()
-    program, table = position._engine.program, position._table
+    """Put `new[card]` in the place of every card. The legal moves must be listed again afterwards."""
+    position.track()
+    program, table = position.engine.program, position.table
     layout = program.layout
-    swap = _Swap(layout, new)
+    swap = Relabelling(layout, new)
     zones: list[tuple[int, ...]] = [()] * len(table[ZONES])
     for zone, cards in enumerate(table[ZONES]):
         if cards:
@@ -70,32 +72,30 @@ def relabel(position: Position, new: dict[int, int]) -> None:
             origin, of if of.form == "list" else list_of(of)
         )
     table[ORIGINS] = origins
-    if pause := position._pause:
-        context = zip(pause[5], layout.decisions[pause[4]].context, strict=True)
-        position._pause = (
-            0,
-            _frames(swap, position, pause[1]),
-            *pause[2:5],
-            tuple(swap.value(*one) for one in context),
-        )
-    if position._sealed:
-        position._sealed = {seat: swap.value(move, MOVE) for seat, move in position._sealed.items()}
-    if position._runs:
-        position._runs = {
-            seat: (
+    position.origin = None
+    if position.frame:
+        context = zip(position.context, position.decision.context, strict=True)
+        position.frame = _frames(swap, position)
+        position.context = tuple(swap.value(*one) for one in context)
+    if position.sealed:
+        position.sealed = {seat: swap.value(move, MOVE) for seat, move in position.sealed.items()}
+    if position.picking:
+        position.picking = {
+            seat: Picking(
                 swap.value(head, MOVE),
                 swap.value(picks, layout.moves[head[0]].picks),
             )
-            for seat, (head, picks) in position._runs.items()
+            for seat, (head, picks) in position.picking.items()
         }
 
 
-def _frames(swap: _Swap, position: Position, frame: Frame | None) -> Frame | None:
+def _frames(swap: Relabelling, position: Position) -> Frame:
     stack = []
+    frame: Any = position.frame
     while frame is not None:
-        stack.append(frame)
-        frame = frame[1]
-    for number, _, *saved in reversed(stack):
-        types = position._engine.program.frames[number]
+        number, frame, *saved = frame
+        stack.append((number, saved))
+    for number, saved in reversed(stack):
+        types = position.engine.program.frames[number]
         frame = (number, frame, *(swap.value(value, of) for value, of in zip(saved, types, strict=True)))
-    return frame
+    return tuple(frame)

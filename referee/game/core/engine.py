@@ -1,0 +1,55 @@
+"""What all positions of one game share: its code, and the tables that make running it quick."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from referee.compiler.build import Compiled
+from referee.runtime.program import Frame, RawMove
+from referee.runtime.rendering import logged
+from referee.runtime.slots import KNOWN, Table
+from referee.runtime.views import ViewBuilder
+
+
+class Engine:
+    """One game's compiled rules, ready to run. `game` is the Game that has this as its `engine`."""
+
+    def __init__(self, compiled: Compiled, game: Any) -> None:
+        checked, self.program = compiled.checked, compiled.program
+        assert checked.main is not None
+        self.layout = self.program.layout
+        self.main: Callable[..., Any] = self.program.code[checked.main.symbol]
+        self.check_wins: Callable[[Table], None] = self.program.code[checked.symbols.wins.symbol]
+        self.estimate = self.program.code[checked.estimate.symbol] if checked.estimate else None
+        self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in checked.assumptions]
+        self.game = game
+        # The program has no piece 0, so that number serves for the frame that starts a rule.
+        self.pieces = [_enter, *self.program.pieces[1:]]
+        self.alone = tuple((seat,) for seat in range(self.layout.seats))
+        # By decision: whether any of its moves picks several things, and whether none has a parameter at all.
+        self.has_choice = tuple(any(move.at for move in one.moves) for one in self.layout.decisions)
+        self.is_plain = tuple(not any(move.params for move in one.moves) for one in self.layout.decisions)
+        # The library's cache of lists of moves without parameters, which are the same in every state.
+        self.plain_moves: dict[tuple[RawMove, ...], Sequence[Any]] = {}
+        # The table before play with nobody's knowledge tracked, unless play itself depends on that.
+        self.untracked = self.program.initial.copy()
+        if not self.program.needs_knowledge:
+            self.untracked[KNOWN] = None
+
+    @cached_property
+    def views(self) -> ViewBuilder:
+        return ViewBuilder(self.program)
+
+    def record(self, move: RawMove) -> dict[str, Any]:
+        """A whole move as a log names it."""
+        info = self.layout.moves[move[0]]
+        args = {name: logged(self.layout, value, of) for (name, of), value in zip(info.params, move[1:], strict=True)}
+        return {"move": info.name, "args": args}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.game, "engine")
+
+
+def _enter(table: Table, frame: Frame, args: Sequence[Any]) -> Any:
+    _, function, caller = frame
+    return function(table, caller, *args)

@@ -1,0 +1,351 @@
+"""A game in progress, in the engine's own terms. `State` puts a seat's terms on top of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from referee import limits
+from referee.game.core.engine import Engine
+from referee.game.core.loop import RunLoop
+from referee.runtime import slots
+from referee.runtime.budget import Over, untimed
+from referee.runtime.chance import CallbackError, Chance, below
+from referee.runtime.choices import Picks
+from referee.runtime.events import Event, Recorder
+from referee.runtime.program import FAULTS, Frame, RawMove
+from referee.runtime.rendering import Renderer, Viewer
+from referee.runtime.result import Fault, Result
+from referee.runtime.slots import ANSWERS, CALLBACK, KEY, KNOWN, WATCH, Table
+
+# The whole moves made so far, as a linked list of triples: the earlier ones, a seat, its move. An ending from outside
+# has the seat None, and its Result for a move.
+Trail = tuple[Any, int | None, Any] | None
+
+
+class Picking(NamedTuple):
+    """A choice in progress: the listed move, and what has been picked so far."""
+
+    head: RawMove
+    picks: Picks
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """The origin of a sample. Only `seat` has a past, in `source`: the others' was dealt anew, and is not known."""
+
+    start: "Position"
+    seat: int
+    source: "Position | None"
+
+
+class Position(RunLoop):
+    """A table, the rules that are paused on it, and the moves that led there.
+
+    Most games are played out with nobody looking, so a position may start *untracked*, keeping no account of who knows
+    which card. The first look plays the `trail` again from the `origin` with tracking on, and takes that table. The
+    origin is the key for chance, a Resampled, or None if the trail would not lead here again.
+
+    `sealed` has the moves that wait for other seats' in a simultaneous decision, and `picking` each seat's choice in
+    progress. Both are replaced and never changed, so that clones can share them.
+    """
+
+    __slots__ = ("decisions", "origin", "past_handles", "picking", "result", "sealed", "to_act", "trail")
+
+    to_act: tuple[int, ...]
+    result: Result | None
+    decisions: int
+    origin: bytes | Resampled | None
+    trail: Trail
+    sealed: dict[int, RawMove] | None
+    picking: dict[int, Picking] | None
+    # The cache of `handles_after`.
+    past_handles: list[list[list[int]]] | None
+
+    def __init__(self, engine: Engine, key: bytes, tracked: bool = True) -> None:
+        """The table before play, on which no rule has run."""
+        self.engine = engine
+        self.table = table = engine.program.copy(engine.program.initial if tracked else engine.untracked)
+        table[KEY] = self.origin = key
+        self.result = self.trail = self.sealed = self.picking = self.past_handles = None
+        self.frame = self.asked = self.listed = self.context = self.to_act = ()
+        self.decisions = self.decision_number = 0
+
+    # Playing
+
+    def begin(self, rule: Callable[..., Frame] | None = None, args: Sequence[Any] = ()) -> None:
+        """Run `main` up to its first decision. A scenario may begin another rule, and begin again."""
+        if rule is not None:
+            self.result = self.sealed = self.picking = None
+            self.table[slots.DEPTH] = 0
+        before = None if self.table[WATCH] is None else self.engine.program.copy(self.table)
+        try:
+            result = self.call(rule or self.engine.main, args)
+        except BaseException as stop:
+            self._stopped(stop, before)
+        else:
+            self._paused() if result is None else self.finish(result)
+
+    def play(self, seat: int, move: RawMove) -> None:
+        """Make a whole move that is known to be legal."""
+        self.trail = (self.trail, seat, move)
+        self.decisions += 1
+        before = None
+        if self.table[WATCH] is not None:
+            self.table[WATCH].played(self.table, seat, move, sealed=type(self.asked) is not int)
+            before = self.engine.program.copy(self.table)
+        if type(self.asked) is not int and not (move := self._seal(seat, move)):
+            return
+        self.picking = None
+        try:
+            result = self.resume(move)
+        except BaseException as stop:
+            self._stopped(stop, before)
+            return
+        if result is not None:
+            self.finish(result)
+        elif type(self.asked) is int and self.decisions < limits.DECISIONS:
+            self.to_act = self.engine.alone[self.asked]
+        else:
+            self._paused()
+
+    def _seal(self, seat: int, move: RawMove) -> tuple[RawMove, ...]:
+        """Keep a move of a simultaneous decision. Gives all of them once the last is in, and until then none."""
+        sealed = (self.sealed or {}) | {seat: move}
+        self.picking = {other: one for other, one in (self.picking or {}).items() if other != seat} or None
+        self.to_act = tuple(other for other in self.to_act if other != seat)
+        self.sealed = sealed if self.to_act else None
+        return () if self.to_act else tuple(sealed[other] for other in self.asked)
+
+    def _paused(self) -> None:
+        self.to_act = self.engine.alone[self.asked] if type(self.asked) is int else self.asked
+        if self.decisions >= limits.DECISIONS:
+            file, line = self.engine.program.line_of(self.frame)
+            self._abort(Fault(file, line, f"The game has not ended after {limits.DECISIONS:,} decisions."))
+
+    def _stopped(self, stop: BaseException, before: Table | None) -> None:
+        """End the game at an exception, and raise it again unless it came from the rules.
+
+        If a replay would not stop at the same point, the move is taken back. A watched position kept its table from
+        `before` for that. Any other becomes untracked, so that the next look rebuilds it.
+        """
+        if isinstance(stop, Over):
+            self.finish(stop.args[0])
+            return
+        cause = "The chance callback failed." if isinstance(stop, CallbackError) else "The move was interrupted."
+        fault = self.engine.program.fault(stop) if isinstance(stop, FAULTS) else Fault("", 0, cause, guard=True)
+        if fault.guard and before is not None:
+            self.table[:] = before
+            self.table[WATCH].take_back()
+        elif fault.guard and self.origin is not None:
+            self.table[KNOWN] = None
+        self._abort(fault)
+        if isinstance(stop, CallbackError):
+            raise stop.__cause__ or stop from None
+        if not isinstance(stop, FAULTS):
+            raise stop
+
+    def abort_at(self, seat: int, move: RawMove, error: BaseException) -> None:
+        """Abort the game, because the rules ran out of time or memory while they judged this move."""
+        self.trail = (self.trail, seat, move)
+        self.decisions += 1
+        self._abort(self.engine.program.fault(error))
+
+    def _abort(self, fault: Fault) -> None:
+        self.finish(Result((), "aborted", (0,) * self.engine.layout.seats, fault))
+
+    def end(self, result: Result) -> None:
+        """End the game from outside its rules."""
+        self.trail = (self.trail, None, result)
+        self.finish(result)
+
+    def finish(self, result: Result) -> None:
+        self.result = result
+        self.frame = self.asked = self.listed = self.context = self.to_act = ()
+        self.sealed = self.picking = None
+        if self.table[WATCH] is not None:
+            self.table[WATCH].ended(result.winners, result.reason, result.payoffs)
+
+    def relist(self) -> None:
+        """Work out the legal moves again, after the table was changed from outside."""
+        if self.frame:
+            lister, table = self.engine.program.code[self.decision.lister], self.table
+            table[slots.TICKS] = 0
+            if type(self.asked) is int:
+                self.listed = lister(table, self.asked, *self.context)
+            else:
+                self.listed = tuple(lister(table, seat) for seat in self.asked)
+
+    # How things stand
+
+    def legal(self, seat: int) -> Sequence[RawMove]:
+        moves: Sequence[RawMove] = self.listed if type(self.asked) is int else self.listed[self.asked.index(seat)]
+        return moves
+
+    @property
+    def last_move(self) -> tuple[int, RawMove] | None:
+        """The seat that made the latest whole move, and that move. None at the start, or after an outside ending."""
+        _, seat, move = self.trail or (None, None, ())
+        return None if seat is None else (seat, move)
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether the game was aborted by something that a replay would not meet."""
+        return bool(self.result and self.result.fault and self.result.fault.guard)
+
+    @property
+    def active(self) -> int:
+        seat: int = self.table[slots.ACTIVE]
+        return seat
+
+    def zone_of(self, card: int) -> int:
+        zone: int = self.table[slots.WHERE][card]
+        return zone
+
+    def estimate(self, seat: int) -> int | None:
+        if self.result is not None:
+            self.track()
+        self.table[slots.TICKS] = 0
+        found = self.engine.estimate and self.engine.estimate(self.table, seat)
+        return found[0] if found else None
+
+    # Chance
+
+    def use_chance(self, callback: Chance | None) -> None:
+        """Let a callback stand in for the generator. The position must be tracked."""
+        self.table[CALLBACK] = callback
+
+    def generate(self, n: int) -> int:
+        """The generator's next number from 0 to n - 1, for a callback that has no answer of its own."""
+        return below(self.table, n)
+
+    def reseed(self, key: bytes) -> None:
+        """Give a tracked position other dice and draws to come. It has no history after this."""
+        self.table[KEY], self.table[slots.USED], self.origin = key, 0, None
+
+    @property
+    def has_used_chance(self) -> bool:
+        """Whether the generator has been used since it got its key."""
+        return bool(self.table[slots.USED])
+
+    # Who knows what
+
+    def watch(self) -> Recorder:
+        """Collect events and chance outcomes from here on. The position must be tracked."""
+        self.table[WATCH] = recorder = Recorder(self.engine.program.zones.knowledge)
+        return recorder
+
+    def take_events(self) -> list[Event]:
+        return [] if self.table[WATCH] is None else self.table[WATCH].take_events()
+
+    def take_chance(self) -> list[dict[str, Any]]:
+        return [] if self.table[WATCH] is None else self.table[WATCH].take_chance()
+
+    def track(self) -> None:
+        """Keep account of who knows which card, as if that had been done from the start."""
+        if self.table[KNOWN] is None:
+            *_, again = self.replay()
+            again.use_chance(self.table[CALLBACK])
+            self.table[:] = again.table
+
+    def handles(self, seat: int) -> list[int]:
+        """The seat's column of handles, as runtime/knowledge.py describes it."""
+        self.track()
+        column: list[int] = self.table[KNOWN][seat]
+        return column
+
+    def handles_after(self, decisions: int, seat: int) -> list[int]:
+        """A seat's handles as they were after that many decisions, for moves that were listed while untracked."""
+        if decisions == self.decisions:
+            return self.handles(seat).copy()
+        if self.past_handles is None or decisions >= len(self.past_handles):
+            past: list[list[list[int]]] = []
+            for again in self.replay():
+                known = again.table[KNOWN]
+                past.append(past[-1] if past and past[-1] == known else [*map(list.copy, known)])
+            self.past_handles = past
+        return self.past_handles[decisions][seat]
+
+    def renderer(self, viewer: Viewer) -> Renderer:
+        self.track()
+        return self.engine.views.renderer(self.table, viewer)
+
+    def replay(self, *, watch: bool = False) -> Iterator["Position"]:
+        """One tracked position that plays the trail again, untimed. It is given at the start and after each move."""
+        assert self.origin is not None
+        if isinstance(self.origin, Resampled):
+            again = self.origin.start.clone()
+            acts: list[Callable[[], None]] = [lambda: None]
+        else:
+            again = Position(self.engine, self.origin)
+            acts = [again.begin]
+        if self.table[CALLBACK] is not None:
+            answers = iter(_unlinked(self.table[ANSWERS]))
+            again.use_chance(lambda *_: next(answers)[0])
+        if watch:
+            again.watch()
+        for seat, move in _unlinked(self.trail):
+            acts.append(partial(again.finish, move) if seat is None else partial(again.play, seat, move))
+        if self.result and self.was_cut_short and again.result is None and (self.last_move or not self.trail):
+            acts[-1] = partial(again.finish, self.result)
+        for act in acts:
+            with untimed():
+                act()
+            if again.was_cut_short and again.result != self.result:
+                raise MemoryError("The rules ran out of memory as the game was played again.")
+            yield again
+
+    # Copies
+
+    def clone(self) -> "Position":
+        """An independent copy. It shares the chance callback, if there is one, and is not watched."""
+        if self.table[KNOWN] is None:
+            self.track()
+        copy = _blank(Position)
+        copy.engine = self.engine
+        copy.table = self.engine.program.copy(self.table)
+        copy.table[WATCH] = copy.past_handles = None
+        copy.frame = self.frame
+        copy.asked = self.asked
+        copy.listed = self.listed
+        copy.decision_number = self.decision_number
+        copy.context = self.context
+        copy.to_act = self.to_act
+        copy.result = self.result
+        copy.decisions = self.decisions
+        copy.origin = self.origin
+        copy.trail = self.trail
+        copy.sealed = self.sealed
+        copy.picking = self.picking
+        return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For `pickle`, which cannot follow linked lists as long as the trail and the callback's answers."""
+        copy = self.clone()
+        copy.table[ANSWERS] = _unlinked(copy.table[ANSWERS])
+        fields = {name: getattr(copy, name) for name in (*RunLoop.__slots__, *Position.__slots__)}
+        return fields | {"trail": _unlinked(copy.trail)}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            setattr(self, name, value)
+        self.trail, self.table[ANSWERS] = _linked(fields["trail"]), _linked(self.table[ANSWERS])
+
+
+_blank = object.__new__
+
+
+def _unlinked(chain: Any) -> list[Any]:
+    """Nested tuples, each starting with the one before it, as a list of their other parts, oldest first."""
+    found = []
+    while chain is not None:
+        found.append(chain[1:])
+        chain = chain[0]
+    return found[::-1]
+
+
+def _linked(parts: list[Any]) -> Any:
+    chain = None
+    for part in parts:
+        chain = (chain, *part)
+    return chain
