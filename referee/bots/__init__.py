@@ -14,6 +14,7 @@ __all__ = ["BOT_NAMES", "Bot", "Situation", "make_bot", "play", "play_decision"]
 
 BOT_NAMES = ("random", "greedy", "mcts")
 MOST_BUDGET = 1_000_000
+_QUICK = ":quick"
 
 
 class RandomBot:
@@ -26,9 +27,14 @@ class RandomBot:
         return situation.random_option(self._rng)
 
 
-def make_bot(name: str, seed: int | None = None) -> Bot:
-    """`name` is one of BOT_NAMES. `greedy:N` and `mcts:N` set the budget. The same seed gives the same play."""
-    kind, colon, budget = name.partition(":")
+def make_bot(name: str, seed: int | None = None, *, even: bool = False) -> Bot:
+    """`name` is one of BOT_NAMES. `greedy:N` and `mcts:N` set the budget. The same seed gives the same play.
+
+    An `even` bot works as hard on a forced move as on a choice, so that its pace does not show which it has. A name
+    that ends in `:quick` declines that.
+    """
+    kind, colon, budget = name.removesuffix(_QUICK).partition(":")
+    even = even and not is_quick(name)
     if kind not in BOT_NAMES:
         hint = suggestion(kind, BOT_NAMES) or f" The built-in bots are {', '.join(BOT_NAMES)}."
         raise UsageError(f"There is no bot `{name[:60]}`.{hint}")
@@ -39,10 +45,14 @@ def make_bot(name: str, seed: int | None = None) -> Bot:
         return RandomBot(rng)
     searcher = GreedyBot if kind == "greedy" else SearchBot
     if not colon:
-        return searcher(rng)
+        return searcher(rng, even=even)
     if not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_BUDGET):
         raise UsageError(f"The budget in `{name[:60]}` must be a whole number from 1 to {MOST_BUDGET:,}.")
-    return searcher(rng, int(budget))
+    return searcher(rng, int(budget), even=even)
+
+
+def is_quick(name: str) -> bool:
+    return name.endswith(_QUICK)
 
 
 def play(bot: Bot, state: State, seat: int) -> None:

@@ -1,5 +1,6 @@
 """Looks one move ahead."""
 
+from itertools import cycle, islice
 from random import Random
 
 from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, make, outcome, sample_cost, settle
@@ -9,6 +10,8 @@ from referee.game import State
 TRIALS = 4
 # A trial tries every move, and is taken to cost as much as this many tries.
 _TRIAL_COST = 16
+# An even bot repeats moves until their number is a multiple of this.
+_EVEN_MOVES = 16
 
 
 class GreedyBot:
@@ -17,15 +20,19 @@ class GreedyBot:
     If the rules have no estimate, a random rollout stands in for it.
     """
 
-    def __init__(self, rng: Random, trials: int = TRIALS) -> None:
+    def __init__(self, rng: Random, trials: int = TRIALS, *, even: bool = False) -> None:
         self._rng = rng
         self._trials = trials
+        self._even = even
 
     def decide(self, situation: Situation) -> Option:
         rng, seat = self._rng, situation.seat
         options = situation.options(rng)
         # Ties go to the first.
         rng.shuffle(options)
+        distinct = len(options)
+        if self._even:
+            options += islice(cycle(options.copy()), -distinct % _EVEN_MOVES)
         if len(options) == 1 or (sample := situation.sample(rng)) is None:
             return options[0]
         outcomes, estimates = [0.0] * len(options), [0] * len(options)
@@ -39,7 +46,7 @@ class GreedyBot:
                 after = self._after(fork(sample, luck), seat, option)
                 outcomes[index] += outcome(after, seat)
                 estimates[index] += after.estimate(seat) or 0
-        return options[max(range(len(options)), key=lambda index: (outcomes[index], estimates[index]))]
+        return options[max(range(distinct), key=lambda index: (outcomes[index], estimates[index]))]
 
     def _after(self, state: State, seat: int, option: Option) -> State:
         turn = active(state)

@@ -42,27 +42,31 @@ class _Edge:
 
 
 class SearchBot:
-    def __init__(self, rng: Random, walks: int = WALKS) -> None:
+    def __init__(self, rng: Random, walks: int = WALKS, *, even: bool = False) -> None:
         self._rng = rng
         self._walks = walks
+        self._even = even
 
     def decide(self, situation: Situation) -> Option:
         options = situation.options(self._rng)
         # Ties go to the first.
         self._rng.shuffle(options)
+        if self._even and len(options) == 1:
+            # A forced move is weighed against itself, which is the same work as a choice of two.
+            options *= 2
         if len(options) == 1 or (sample := situation.sample(self._rng)) is None:
             return options[0]
         search = _Search(situation, sample, self._rng)
-        edges = {option: _Edge(situation.seat) for option in options}
+        rivals = [(option, _Edge(situation.seat)) for option in options]
         left = self._walks
         for rounds in range((len(options) - 1).bit_length(), 0, -1):
-            for _ in range(max(1, left // rounds // len(options))):
-                for option in options:
-                    search.walk(option, edges[option])
-                left -= len(options)
-            options.sort(key=lambda option: -search.worth(edges[option]))
-            del options[(len(options) + 1) // 2 :]
-        return options[0]
+            for _ in range(max(1, left // rounds // len(rivals))):
+                for option, edge in rivals:
+                    search.walk(option, edge)
+                left -= len(rivals)
+            rivals.sort(key=lambda rival: -search.worth(rival[1]))
+            del rivals[(len(rivals) + 1) // 2 :]
+        return rivals[0][0]
 
 
 class _Search:

@@ -186,7 +186,7 @@ def _play(args: argparse.Namespace, player: Player, token: str, connection: Conn
         with person.seat:
             return play_people([person], console)
     match = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
-    if player.spec != "random" and not match.search:
+    if player.spec.partition(":")[0] != "random" and not match.search:
         raise UsageError(f"{player.spec} looks ahead, which this match does not allow. See `referee serve --search`.")
     with Seat(token, connection, on_events=None if args.json else Narrator(out)) as seat:
         return play_built_in(seat, player.spec, derived_seed(None, "seat"))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from referee.client.built_in import play_built_in
 from referee.client.commands import BotProcess, exit_in_words
-from referee.client.players import Player, derived_seed
+from referee.client.players import Player, command_seed, derived_seed
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
 from referee.service.embedded import embedded_server
@@ -24,6 +24,8 @@ from referee_client import (
     NewMatch,
     Result,
     Seat,
+    ServerError,
+    Unreachable,
     create_match,
     end_match,
     fetch_log,
@@ -99,6 +101,7 @@ class HostedMatch:
     """The bots play while the `with` block lasts. People's seats are the caller's to take.
 
     `output(seat)` names the file for what that seat's command prints. Without it, that goes to standard error.
+    `number` tells the matches of a seeded series apart.
     """
 
     def __init__(
@@ -109,10 +112,11 @@ class HostedMatch:
         clocks: Clocks,
         seed: int | None,
         output: Callable[[int], Path] | None = None,
+        number: int = 1,
     ) -> None:
         self.connection = host.connect()
         self._host, self._game, self._players = host, game, players
-        self._clocks, self._seed, self._output = clocks, seed, output
+        self._clocks, self._seed, self._output, self._number = clocks, seed, output, number
         self._processes: dict[int, BotProcess] = {}
         self._threads: dict[int, threading.Thread] = {}
         self._failures: dict[int, str] = {}
@@ -170,12 +174,19 @@ class HostedMatch:
         settings = {
             "REFEREE_ADDRESS": self._host.address,
             "REFEREE_TOKEN": self.tokens.seat_tokens[seat],
-            "REFEREE_BOT_SEED": str(derived_seed(self._seed, f"seat {seat}")),
+            "REFEREE_BOT_SEED": str(command_seed(self._seed is not None, self._number, seat)),
         }
         return BotProcess(player.command, settings, self._output(seat) if self._output else None)
 
     def _attend(self, seat: int) -> None:
-        failure = exit_in_words(self._processes[seat].wait()) if seat in self._processes else self._play(seat)
+        try:
+            failure = exit_in_words(self._processes[seat].wait()) if seat in self._processes else self._play(seat)
+        except (ServerError, Unreachable):
+            # The server's trouble is nobody's loss.
+            with suppress(ClientError):
+                if not self._closing:
+                    self.abort(f"the server did not serve seat {seat}")
+            return
         with self._judging, suppress(ClientError):
             if failure and not self._closing and not self._is_over():
                 self._failures[seat] = failure
@@ -188,12 +199,17 @@ class HostedMatch:
     def _play(self, seat: int) -> str | None:
         earlier = [other for other in range(seat) if self._players[other].is_built_in]
         seed = derived_seed(self._seed, f"seat {seat}")
+        even = not all(player.is_built_in for player in self._players)
+        token, on_events = self.tokens.seat_tokens[seat], _ignore if earlier else None
         try:
+            # It is never started again, so it is given its entropy and keeps no file.
             with (
-                Connection(self._host.address, patience=_OWN_SERVER_PATIENCE) as connection,
-                Seat(self.tokens.seat_tokens[seat], connection, on_events=_ignore if earlier else None) as taken,
+                Connection(self._host.address) as connection,
+                Seat(token, connection, on_events=on_events, entropy=secrets.token_bytes(32)) as taken,
             ):
-                play_built_in(taken, self._players[seat].spec, seed, self._game, earlier)
+                play_built_in(taken, self._players[seat].spec, seed, self._game, earlier, even=even)
+        except (ServerError, Unreachable):
+            raise
         except Exception as error:  # Whatever it was, the other seats must not be left waiting.
             return f"failed: {error!r}"
         return None

@@ -82,6 +82,11 @@ def derived_seed(seed: int | None, label: str) -> int:
     return int.from_bytes(hashlib.sha256(f"referee {label}:{seed}".encode()).digest()[:8]) >> 11
 
 
+def command_seed(seeded: bool, match: int, seat: int) -> int:
+    """The seed for a bot command's own dice. It owes nothing to `--seed`, which a search would find from any hash."""
+    return derived_seed(match if seeded else None, f"command at seat {seat}")
+
+
 def _runnable(words: list[str]) -> tuple[str, ...]:
     program = os.path.expanduser(words[0])
     if program.endswith(".py") and os.path.isfile(program):

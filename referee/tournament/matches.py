@@ -104,7 +104,7 @@ def _play(terms: _Terms, task: _Task) -> _Played:
     def output(seat: int) -> Path:
         return terms.folder / output_file(task.fixture.number, seat)
 
-    with HostedMatch(terms.host, game, task.players, terms.clocks, task.seed, output) as match:
+    with HostedMatch(terms.host, game, task.players, terms.clocks, task.seed, output, task.fixture.number) as match:
         log, forfeits = match.finish(watch(match.tokens.spectator_token, match.connection))
     return _Played(task.fixture, log, [], forfeits)
 

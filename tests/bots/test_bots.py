@@ -186,3 +186,17 @@ def test_a_seat_that_is_not_asked_or_is_part_way_through_a_choice_is_refused():
     for seed in range(8):
         with pytest.raises(UsageError, match="begun a choice"):
             play_decision(make_bot("random", seed), state, 0)
+
+
+@pytest.mark.parametrize("name", ["greedy", "mcts:40"])
+def test_an_even_bot_tries_as_many_moves_when_it_is_forced_as_when_it_has_a_choice(name, monkeypatch):
+    tries, submit = [], State.submit_index
+    monkeypatch.setattr(State, "submit_index", lambda *args: tries.append(args) or submit(*args))
+
+    def work(heap, even):
+        tries.clear()
+        move = play_decision(make_bot(name, 1, even=even), written(NIM, heap=heap).start(1), 0)
+        assert move == ("take", {"n": heap})
+        return len(tries)
+
+    assert work(1, even=True) == work(2, even=True) > work(1, even=False) == 0
