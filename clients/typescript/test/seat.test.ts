@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type TestContext, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { equals } from "@bufbuild/protobuf";
 import { Code, createClient } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
@@ -56,7 +57,9 @@ test("on a real server", {
     const [token = "", other = ""] = (await server.createMatch({ rules })).seatTokens;
     const stop = new AbortController();
     t.after(() => stop.abort());
-    if (opposed) play({ addresses: [address], token: other, signal: stop.signal }, atRandom).catch(() => {});
+    // An opponent that fails must fail the test, or seat 0 would wait for it for ever.
+    const unlessStopped = (error: unknown) => stop.signal.aborted || Promise.reject(error);
+    if (opposed) play({ addresses: [address], token: other, signal: stop.signal }, atRandom).catch(unlessStopped);
     return { addresses: [address], token };
   }
 
@@ -155,7 +158,7 @@ test("on a real server", {
     t.after(() => seat.close());
     const first = seat.transport;
     const waiting = seat.next().catch((error) => error);
-    while (seat.transport === first) await new Promise((resolve) => setTimeout(resolve, 50));
+    while (seat.transport === first) assert.ifError(await Promise.race([waiting, sleep(50)]));
     seat.close();
     assert.match((await waiting).message, /closed/);
   });
