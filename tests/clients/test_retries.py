@@ -25,7 +25,7 @@ LAST_WORD = "UNAUTHENTICATED", "the last word"
 
 
 class Script(grpc.GenericRpcHandler):
-    """Answers each call with the next status and message."""
+    """Answers each call with the next status and message. `OK` is an empty reply."""
 
     def __init__(self, *answers):
         self.left = list(answers)
@@ -35,18 +35,26 @@ class Script(grpc.GenericRpcHandler):
 
     def answer(self, requests, context):
         status, message = self.left.pop(0)
-        context.abort(grpc.StatusCode[status], message)
+        if status != "OK":
+            context.abort(grpc.StatusCode[status], message)
+        yield b""
 
 
 @contextmanager
-def serving(script, certificate=None):
+def serving(script, *certificates):
+    """Each connection is shown the next certificate, or the last. With none there is no TLS."""
+
+    def configuration(files):
+        return grpc.ssl_server_certificate_configuration([(files[1].read_bytes(), files[0].read_bytes())])
+
     with ThreadPoolExecutor(2) as threads:
         server = grpc.server(threads, [script])
-        if certificate is None:
+        if not certificates:
             port = server.add_insecure_port("127.0.0.1:0")
         else:
-            chain, key = (file.read_bytes() for file in certificate)
-            port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([(key, chain)]))
+            shown = map(configuration, certificates)
+            credentials = grpc.dynamic_ssl_server_credentials(configuration(certificates[0]), lambda: next(shown, None))
+            port = server.add_secure_port("127.0.0.1:0", credentials)
         server.start()
         try:
             yield f"127.0.0.1:{port}"
@@ -95,7 +103,7 @@ def test_a_mistake_about_tls_is_named_at_once(language, served, trusted, causes,
         "elsewhere": write_certificate(tmp_path, "elsewhere", address="127.0.0.2"),
         "expired": write_certificate(tmp_path, "expired", days=-1),
     }
-    with serving(Script(), certificates.get(served)) as address:
+    with serving(Script(), *([certificates[served]] if served else [])) as address:
         said = complaint(language, address, certificates[trusted][0] if trusted else "")
     assert any(cause in said for cause in causes), said
 
@@ -108,3 +116,10 @@ def test_a_bad_certificate_at_one_address_does_not_stop_the_tries_at_another(lan
         serving(Script(("UNAVAILABLE", "starting"), LAST_WORD), good) as second,
     ):
         assert "the last word" in complaint(language, f"{first},{second}", good[0])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_bad_certificate_is_waited_out_once_the_server_has_answered(language, tmp_path):
+    good, stranger = write_certificate(tmp_path, "good"), write_certificate(tmp_path, "stranger")
+    with serving(Script(("OK", ""), ("UNAVAILABLE", "stopping"), LAST_WORD), good, stranger, good) as address:
+        assert "the last word" in complaint(language, address, good[0])
