@@ -1,4 +1,4 @@
-"""Built-in bots and bot commands at a server's table: what gives them away, and what the server's trouble costs them."""
+"""Bots at a server's table: what gives them away, and what the server's trouble costs them."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
