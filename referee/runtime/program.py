@@ -27,10 +27,11 @@ Frame = tuple[Any, ...]
 RawMove = tuple[Any, ...]
 
 CODE_NAME = "<rules>"
-# What running the rules may raise, apart from their proper end.
-FAULTS = (RuleFault, RecursionError, MemoryError)
+# What running the rules may raise, apart from their proper end. A MemoryError may not be their doing, so it is left to
+# whoever set the limit.
+FAULTS = (RuleFault, RecursionError)
 # Those of them that depend on the machine. None of these may be taken for an answer of the rules.
-MACHINE_FAULTS = (GuardFault, RecursionError, MemoryError)
+MACHINE_FAULTS = (GuardFault, RecursionError)
 
 
 @dataclass(eq=False)
