@@ -3,6 +3,7 @@
 import secrets
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from referee.errors import RefereeError, UsageError
 from referee.game import Game
 from referee.service.embedded import embedded_server
 from referee.v1.match_pb2 import TimeControl
-from referee.v1.referee_pb2 import GetUpdateRequest
+from referee.v1.referee_pb2 import EndMatchRequest, GetUpdateRequest
 from referee_client import (
     BadSettings,
     ClientError,
@@ -37,6 +38,7 @@ FORFEITS = ("forfeit", "timeout", "resignation")
 # A bot may need a moment after the result, to save its receipt or what it has learnt.
 _PARTING_SECONDS = 5
 _OWN_SERVER_PATIENCE = 10
+_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -166,9 +168,11 @@ class HostedMatch:
         return fetch_log(self.connection, self.tokens.organiser_token), reasons
 
     def _why(self, seat: int, reason: str) -> str:
+        if seat in self._failures:
+            return self._failures[seat]
         if reason != "forfeit":
             return "ran out of time" if reason == "timeout" else "resigned"
-        return self._failures.get(seat) or f"sent {self._clocks.illegal_moves} illegal moves"
+        return f"sent {self._clocks.illegal_moves} illegal moves"
 
     def _start(self, seat: int, player: Player) -> BotProcess:
         settings = {
@@ -187,14 +191,24 @@ class HostedMatch:
                 if not self._closing:
                     self.abort(f"the server did not serve seat {seat}")
             return
-        with self._judging, suppress(ClientError):
-            if failure and not self._closing and not self._is_over():
-                self._failures[seat] = failure
-                end_match(self.connection, self.tokens.organiser_token, forfeit_seat=seat)
+        with suppress(ClientError):
+            while failure and not self._judge(seat, failure):
+                time.sleep(_POLL_SECONDS)
 
-    def _is_over(self) -> bool:
-        request = GetUpdateRequest(token=self.tokens.organiser_token)
-        return self.connection.call(lambda stub: stub.GetUpdate, request).update.HasField("result")
+    def _judge(self, seat: int, failure: str) -> bool:
+        """End the match for a bot that failed. False while it is too early: a bot that never sits must not win."""
+        token, call = self.tokens.organiser_token, self.connection.call
+        with self._judging:
+            if self._closing:
+                return True
+            update = call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update
+            if update.HasField("result"):
+                return True
+            self._failures[seat] = failure
+            if not self._failures.keys() >= set(update.empty_seats):
+                return False
+            call(lambda stub: stub.EndMatch, EndMatchRequest(token=token, forfeit_seats=self._failures))
+            return True
 
     def _play(self, seat: int) -> str | None:
         earlier = [other for other in range(seat) if self._players[other].is_built_in]

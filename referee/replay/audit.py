@@ -149,6 +149,9 @@ class _Audit:
 
     def _begin(self, line: int, header: Record) -> None:
         self.verdict.header, self._header_line = header, line
+        # A `join` has the last word, but a seat that was never taken has none.
+        if type(players := header["settings"].get("players")) is list and len(players) == header["seats"]:
+            self.verdict.names = {seat: name for seat, name in enumerate(players) if type(name) is str}
         if "key" in header:
             terms = Commitment(header["match"], header["rules_hash"], header["commitment"], header["fixed_seed"])
             if not verifies(header["key"], header.get("signature", ""), COMMITMENT_PREFIX + terms.statement.encode()):

@@ -19,6 +19,8 @@ MATCH_ID = re.compile("[0-9a-f]{24}")
 _TOKEN = re.compile(rf"({MATCH_ID.pattern})\.(seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})\.[A-Za-z0-9_-]{{32}}")
 _BURST_SECONDS = 5
 _BYTES_PER_REQUEST = 1_024
+# Buckets count time in whole ticks, so many to a request, since a sum of fractions would miss the limit by one.
+_TICKS = 10**6
 
 
 class Holder(NamedTuple):
@@ -70,25 +72,28 @@ class Rate:
 
     def __init__(self, name: str, per_second: int) -> None:
         self._message = f"Too many requests: the limit `{name}` is {per_second}."
-        self._interval = 1 / per_second
+        self._per_second = per_second
         # When each caller's bucket will be full again. A full one needs no entry.
-        self._full_at: dict[Hashable, float] = {}
+        self._full_at: dict[Hashable, int] = {}
 
     def charge(self, caller: Hashable, size: int = 0) -> None:
         """A request of `size` bytes counts as several if it is large."""
-        now = time.monotonic()
-        full_at = max(self._full_at.get(caller, now), now) + self._interval
-        if full_at > now + _BURST_SECONDS:
+        now = self._now()
+        full_at = max(self._full_at.get(caller, now), now) + _TICKS
+        if full_at > now + _BURST_SECONDS * self._per_second * _TICKS:
             raise OverLimit(self._message)
-        self._full_at[caller] = full_at + size // _BYTES_PER_REQUEST * self._interval
+        self._full_at[caller] = full_at + size // _BYTES_PER_REQUEST * _TICKS
 
     def refund(self, caller: Hashable, requests: int) -> None:
         if caller in self._full_at:
-            self._full_at[caller] -= requests * self._interval
+            self._full_at[caller] -= requests * _TICKS
 
     def forget_idle(self) -> None:
-        now = time.monotonic()
+        now = self._now()
         self._full_at = {caller: full_at for caller, full_at in self._full_at.items() if full_at > now}
+
+    def _now(self) -> int:
+        return round(time.monotonic() * _TICKS) * self._per_second
 
 
 class Slots:

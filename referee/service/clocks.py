@@ -15,6 +15,10 @@ class TimeControl:
     seating_ms: int = 0
     default_move: bool = False
 
+    @property
+    def has_clocks(self) -> bool:
+        return bool(self.decision_ms or self.bank_ms or self.seating_ms)
+
 
 class Clocks:
     def __init__(self, control: TimeControl, seats: int, now: int) -> None:
@@ -25,9 +29,23 @@ class Clocks:
         self.asked: list[int | None] = [now] * seats
         # When a seat last did something itself. A default move does not count.
         self.active_at = now
+        # The end of a pause. The times above have been put off by the whole of it already.
+        self.resume_at: int | None = None
+
+    def pause(self, since: int, until: int) -> None:
+        """Charge nobody for this span, which may reach into the future."""
+        if self.resume_at is not None:
+            since, until = max(since, self.resume_at), max(until, self.resume_at)
+        self.asked = [None if asked is None else asked + max(0, until - max(since, asked)) for asked in self.asked]
+        self.active_at += max(0, until - max(since, self.active_at))
+        self.resume_at = until
 
     def advance(self, now: int, actor: int | None, waiting: Collection[int], playing: bool) -> None:
         """`actor` has done what it was waited on for, and `waiting` are the seats that are waited on now."""
+        if self.resume_at is not None and self.resume_at > now:
+            now = self.resume_at
+        else:
+            self.resume_at = None
         for seat, since in enumerate(self.asked):
             if since is not None and (seat == actor or seat not in waiting):
                 if self.playing and self.control.bank_ms:
@@ -48,6 +66,8 @@ class Clocks:
 
     def used(self, seat: int, now: int) -> int:
         since = self.asked[seat]
+        if self.resume_at is not None:
+            now = max(now, self.resume_at)
         # After a crash, server time goes on from the last heartbeat, which may lie just before the last move.
         return 0 if since is None else max(0, now - since)
 

@@ -50,6 +50,7 @@ class Dealer:
         try:
             game = compile_sources(complete_upload(files, bundled))
         except RulesError as error:
+            _raise_if_out_of_memory(error)
             return (), error.diagnostics
         except UsageError as error:
             raise Invalid(str(error)) from None
@@ -105,8 +106,15 @@ class Dealer:
         return game
 
 
+def _raise_if_out_of_memory(error: Exception) -> None:
+    # The compiler reports it as rules that nest too deeply.
+    if isinstance(error.__context__, MemoryError):
+        raise MemoryError from None
+
+
 def compiled(variant: Variant) -> Game:
     try:
         return compile_sources(variant.rules.sources, variant.options)
     except (RulesError, UsageError) as error:
+        _raise_if_out_of_memory(error)
         raise Invalid(str(error)) from None

@@ -52,12 +52,15 @@ class Edge:
     async def describe_game(self, request: pb.DescribeGameRequest, context: Context) -> bytes:
         if request.HasField("rules"):
             self._gate.organiser(context)
-            variant = await self._venue.shelf.variant(request.rules)
-        else:
-            terms = (await self._lobby.room(self._gate.holder(request.token, context).match)).terms
-            variant = Variant(await self._venue.shelf.stored(terms.rules_hash), terms.options)
+            return await self._describe(await self._venue.shelf.variant(request.rules), request.with_sources)
+        room = await self._lobby.room(self._gate.holder(request.token, context).match)
+        with room.excusing(self._venue.time.now()):
+            variant = Variant(await self._venue.shelf.stored(room.terms.rules_hash), room.terms.options)
+            return await self._describe(variant, request.with_sources)
+
+    async def _describe(self, variant: Variant, with_sources: bool) -> bytes:
         described = await self._venue.dealers.for_play(variant.rules).ask("describe", variant)
-        sources = variant.rules.sources if request.with_sources else ()
+        sources = variant.rules.sources if with_sources else ()
         files = [RuleFile(name=f"{source.name}.rules", content=source.text.encode()) for source in sources]
         game = wire.field(pb.DescribeGameResponse.GAME_FIELD_NUMBER, described)
         return game + wire.encoded(pb.DescribeGameResponse(sources=files))
@@ -106,12 +109,13 @@ class Edge:
                 raise Forbidden("This call needs the match's organiser token.")
         check_text("note", request.note)
         room = await self._lobby.room(match_id)
-        if not request.HasField("forfeit_seat"):
+        losers = [*request.forfeit_seats, *([request.forfeit_seat] if request.HasField("forfeit_seat") else ())]
+        if not losers:
             ending = room.end("abort", "organiser", request.note)
-        elif request.forfeit_seat < room.terms.seats:
-            ending = room.end("forfeit", request.forfeit_seat, "forfeit")
+        elif max(losers) < room.terms.seats:
+            ending = room.end("forfeit", losers, "forfeit")
         else:
-            raise Invalid(f"The match has no seat {request.forfeit_seat}.")
+            raise Invalid(f"The match has no seat {max(losers)}.")
         return pb.EndMatchResponse(result=wire.result(await self._venue.to_the_end(ending)))
 
     async def take_seat(self, request: pb.TakeSeatRequest, context: Context) -> bytes:

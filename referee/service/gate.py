@@ -34,8 +34,9 @@ class Gate:
         self.searches = Rate("searches_per_second", limits.searches_per_second)
         self._organising = Rate("organiser_requests_per_second", limits.organiser_requests_per_second)
         self._slots = Slots(limits.streams)
-        # Counted apart, so that strangers cannot use up the streams of those who have a token.
-        self._nameless = Slots(limits.streams)
+        # Counted apart, so that strangers cannot use up the streams of those who have a token. One address may fill
+        # only half of these.
+        self._nameless = Slots(2 * limits.streams)
         self._venue = venue
 
     def holder(self, token: str, context: Context, rate: Rate | None = None, size: int = 0) -> Holder:
@@ -69,7 +70,7 @@ class Gate:
     @contextmanager
     def not_yet_known(self, context: Context) -> Iterator[None]:
         """Count a stream until it has shown its token."""
-        with self._nameless.hold(_address(context), "streams", self._venue.limits.streams // 2 + 1):
+        with self._nameless.hold(_address(context), "streams", self._venue.limits.streams):
             yield
 
     def tick(self) -> None:

@@ -1,6 +1,7 @@
 """What the service remembers of a match besides its log. Each entry's note holds it, so it is as durable as a move."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -36,9 +37,13 @@ class Ledger:
             return "ignore"
         return "forfeit" if self._illegal[seat] + 1 == self._most_illegal else "log"
 
-    def note(self, accepted: Answer | None = None, illegal: Answer | None = None) -> str:
+    def note(self, accepted: Answer | None = None, illegal: Answer | None = None, receipts: Sequence[str] = ()) -> str:
         """Take note of a step, after the clocks have been advanced."""
         note: dict[str, Any] = {"clocks": self.clocks.save()}
+        if self.clocks.resume_at is not None:
+            note["resume_at"] = self.clocks.resume_at
+        if receipts:
+            note["receipts"] = receipts
         if accepted:
             note["accepted"] = accepted
         if illegal:
@@ -49,6 +54,7 @@ class Ledger:
     def follow(self, text: str) -> None:
         note = orjson.loads(text)
         self.clocks.restore(note["clocks"])
+        self.clocks.resume_at = note.get("resume_at")
         self._count(note.get("accepted"), note.get("illegal"))
 
     def _count(self, accepted: Answer | None, illegal: Answer | None) -> None:
@@ -59,6 +65,16 @@ class Ledger:
             seat, decision, move = illegal
             self._illegal[seat] += 1
             self._last_illegal[seat] = seat, decision, move
+
+
+def last_receipts(note: str) -> list[str]:
+    """The body of each seat's receipt, from the note of a finished match's last entry. Not every such note has them."""
+    receipts: list[str] = orjson.loads(note).get("receipts", [])
+    return receipts
+
+
+def with_receipts(note: str, receipts: Sequence[str]) -> str:
+    return orjson.dumps(orjson.loads(note) | {"receipts": receipts}).decode()
 
 
 def fingerprint(move: Move) -> str:

@@ -20,6 +20,8 @@ from referee.v1.match_pb2 import PHASE_FINISHED
 
 _OVERDUE_AT_ONCE = 200
 _RETRY_MS = 10_000
+# A finished match stays in memory so many times as long as it took to load, and a second at least.
+_STAY = 20
 
 
 class Lobby:
@@ -59,13 +61,17 @@ class Lobby:
             room.audience.tick()
             if room.lock.locked():
                 continue
+            if room.owes_pause:
+                self._venue.unattended(room.settle(), match=room.terms.id)
+                continue
             if room.audience.feeds or room.waiters:
                 if room.replica.seam is None:
                     # A write failed, which may have been stored all the same.
                     self._venue.unattended(room.refresh(), match=room.terms.id)
                 continue
-            # A finished match stays just long enough for its seats to fetch their receipts.
-            stay = 1 if room.standing.phase == PHASE_FINISHED else idle_seconds
+            stay: float = idle_seconds
+            if room.standing.phase == PHASE_FINISHED:
+                stay = min(max(1, _STAY * room.load_seconds), idle_seconds)
             if now - room.used_at > stay or room.replica.seam is None:
                 room.close()
                 del self._in_use[room.key]

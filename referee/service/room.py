@@ -5,8 +5,10 @@ No method here may be cancelled halfway: callers use `Venue.to_the_end`.
 """
 
 import asyncio
+import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import orjson
@@ -16,12 +18,13 @@ from referee.service import wire
 from referee.service.audience import Audience
 from referee.service.feed import Feed
 from referee.service.journal import Overtaken
-from referee.service.ledger import Answer, fingerprint, out_of_turn
+from referee.service.ledger import Answer, fingerprint, last_receipts, out_of_turn, with_receipts
 from referee.service.logs import log
+from referee.service.pauses import SHORTEST_MS, store_pause
 from referee.service.replica import Replica
-from referee.service.seam import WorkerLost
-from referee.service.statuses import Invalid, Unavailable, WrongPhase
-from referee.service.store import Entry, Stored
+from referee.service.seam import Seam, WorkerLost
+from referee.service.statuses import Invalid, Unavailable, WrongPhase, is_servers_fault
+from referee.service.store import RETURN_MS, Entry, Store, Stored
 from referee.service.table import Outcome, Place, Standing, Viewer
 from referee.service.venue import Venue
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, PHASE_SEATING, Signed, Verdict
@@ -32,6 +35,9 @@ T = TypeVar("T")
 
 # Each lost race means that another server took a step, and a match has at most 16 seats to race.
 _ATTEMPTS = 20
+# When one call has lost so many workers, it is for the client to try again, after its back-off.
+_LOSSES = 3
+_PAUSE_EVERY_SECONDS = 0.5
 
 
 class Room:
@@ -41,16 +47,27 @@ class Room:
         self.replica = Replica(venue, match, venue.dealers.for_play)
         self.lock = asyncio.Lock()
         self.used_at = time.monotonic()
+        self.load_seconds = 0.0
         # Futures of calls that wait for the next step.
         self.waiters: set[asyncio.Future[None]] = set()
         self._venue = venue
+        self._match = match
         self._on_use = on_use
         # A spectator's events are made only once somebody has asked for them.
         self._viewers: list[Viewer] = list(range(match.terms.seats))
         self._stored_length = 0
         self._due = 0
         self._alarm: tuple[int, asyncio.TimerHandle] | None = None
-        self._overran = False
+        # When the call that holds the lock came, in server time.
+        self._arrived = 0
+        # The limit of a worker that the rules went over, until the match is aborted for it.
+        self._overran: str | None = None
+        # A pause that has yet to be stored.
+        self._owed: tuple[int, int] | None = None
+
+    @property
+    def owes_pause(self) -> bool:
+        return self._owed is not None
 
     @property
     def standing(self) -> Standing:
@@ -108,7 +125,7 @@ class Room:
             assert self.standing.result is not None
             return self.standing.result
 
-        return await self._in_turn(work)
+        return self.standing.result or await self._in_turn(work)
 
     async def admit(self, feed: Feed) -> None:
         async def work() -> None:
@@ -129,7 +146,19 @@ class Room:
         return await self._in_turn(work, spectator=viewer is None)
 
     async def receipt(self, seat: int) -> Signed:
-        return self.audience.signed_receipt(await self._in_turn(lambda: self.replica.call("receipt", seat)))
+        """That of a finished match is kept with its last entry, so the match is not rebuilt for it."""
+
+        async def from_the_table() -> list[str]:
+            bodies: list[str] = await self._in_turn(lambda: self.replica.call("receipts", trusted=True))
+            return bodies
+
+        if self.standing.result is None:
+            return self.audience.signed_receipt((await from_the_table())[seat])
+        number, note, _ = await self._venue.journal.read(Store.last_entry, self.key)
+        if not (bodies := last_receipts(note)):
+            bodies = await from_the_table()
+            await self._venue.journal.write(Store.set_note, self.key, number, with_receipts(note, bodies))
+        return self.audience.signed_receipt(bodies[seat])
 
     async def refresh(self) -> tuple[int, int]:
         """Catch up, and enforce the clocks. Gives the number of entries, and when the match is next due."""
@@ -151,55 +180,128 @@ class Room:
         self.replica.drop()
         self._set_alarm(None)
 
-    async def _in_turn(self, work: Callable[[], Awaitable[T]], *, fresh: bool = True, spectator: bool = False) -> T:
-        """Do the work alone, on an up-to-date table, and again if another server or a lost worker undoes it."""
+    @contextmanager
+    def excusing(self, since: int) -> Iterator[None]:
+        """If the server fails a call that came at `since`, the clocks stand until the caller can have tried again."""
+        try:
+            yield
+        except Exception as error:
+            if is_servers_fault(error):
+                if self._owed is None:
+                    self._on_use(self)
+                    self._venue.unattended(self.settle(), match=self.terms.id)
+                else:
+                    since = min(since, self._owed[0])
+                # In whole seconds, so that a flood of failures makes few entries.
+                self._owed = since, math.ceil((self._venue.time.now() + RETURN_MS) / 1000) * 1000
+            raise
+
+    async def settle(self) -> None:
+        """Store the pause that is owed, if any."""
         async with self.lock:
-            self.used_at = time.monotonic()
+            await self._settle()
+
+    async def _settle(self) -> None:
+        if owed := self._owed:
+            try:
+                await self._pause(*owed)
+            except BaseException:
+                self.replica.drop()  # It may have been stored all the same.
+                raise
+            if self._owed is owed:
+                self._owed = None
+
+    async def _pause(self, since: int, until: int) -> None:
+        self._stored_length = await store_pause(self._venue, self._match, since, until)
+
+    async def _in_turn(self, work: Callable[[], Awaitable[T]], *, fresh: bool = True, spectator: bool = False) -> T:
+        """Do the work alone, on an up-to-date table. However long that takes, the call counts from when it came."""
+        arrived = self._venue.time.now()
+        async with self.lock:
+            self._arrived = arrived
             if spectator and None not in self._viewers:
                 self._viewers.append(None)
                 self.replica.drop()
-            strikes = 0
-            for _ in range(_ATTEMPTS):
-                try:
-                    await self._catch_up(fresh)
-                    if self._overran or self._venue.time.now() >= self._due:
-                        await self._enforce()
-                    return await work()
-                except Overtaken:
-                    self.replica.drop()
-                except WorkerLost as lost:
-                    self.replica.drop()
-                    # A worker may be killed, or be full of other matches, but hardly twice during the same call.
-                    strikes += 2 if lost.overran == "worker_seconds" else lost.during_this_call
-                    self._overran = self._overran or strikes >= 2
-                    if strikes >= 4:
-                        raise
-            raise Unavailable("The match is too busy. Try again.")
+            try:
+                with self.excusing(arrived):
+                    return await self._persist(work, fresh)
+            finally:
+                self.used_at = time.monotonic()
 
-    async def _catch_up(self, fresh: bool) -> None:
-        replica = self.replica
-        if replica.seam is None:
-            self._on_use(self)
-            await replica.load(self._viewers)
-        elif self._stored_length > replica.length or (fresh and self._venue.journal.shared):
-            before = replica.length
-            await replica.catch_up()
-            if replica.length == before:
-                return
-        else:
-            return
-        self._schedule()
-        if not self._overran:
-            await self._tell_the_news()
+    async def _persist(self, work: Callable[[], Awaitable[T]], fresh: bool) -> T:
+        """Try again if another server or a lost worker undoes the work."""
+        losses, isolate = 0, False
+        for _ in range(_ATTEMPTS):
+            try:
+                if not isolate:
+                    return await self._attempt(work, fresh)
+                async with self._venue.dealers.isolated() as seam:
+                    try:
+                        return await self._attempt(work, fresh, seam)
+                    finally:
+                        self.replica.drop()
+            except Overtaken:
+                self.replica.drop()
+            except WorkerLost as lost:
+                self.replica.drop()
+                if lost.overran == "worker_megabytes" and not isolate:
+                    isolate = True  # Other matches may have used the memory.
+                elif lost.overran:
+                    self._overran, isolate = lost.overran, False
+                elif (losses := losses + 1) == _LOSSES:
+                    raise
+        raise Unavailable("The match is too busy. Try again.")
+
+    async def _attempt(self, work: Callable[[], Awaitable[T]], fresh: bool, seam: Seam | None = None) -> T:
+        await self._settle()
+        if await self._catch_up(fresh, seam):
+            self._schedule()
+            if not self._overran:
+                await self._tell_the_news()
+        if self._overran or self._arrived >= self._due:
+            await self._enforce()
+        return await work()
+
+    async def _catch_up(self, fresh: bool, seam: Seam | None) -> bool:
+        """Give whether the table has changed."""
+        replica, before = self.replica, self.replica.length
+        if replica.seam is not None:
+            if self._stored_length > before or (fresh and self._venue.journal.shared):
+                await replica.catch_up()
+            return replica.length != before
+        await self._load(seam)
+        return True
+
+    async def _load(self, seam: Seam | None) -> None:
+        """Rebuild the table. The clocks are paused as it goes, or another server might call time meanwhile."""
+        self._on_use(self)
+        began = time.monotonic()
+        loading = self._venue.spawn(self.replica.load(self._viewers, seam))
+        try:
+            while not loading.done():
+                await asyncio.wait([loading], timeout=_PAUSE_EVERY_SECONDS)
+                now = self._venue.time.now()
+                if self.terms.control.has_clocks and now - self._arrived >= SHORTEST_MS:
+                    # After a long wait the caller may have hung up, and needs time to come back.
+                    await self._pause(self._arrived, now + min(now - self._arrived, RETURN_MS))
+        except BaseException:
+            await asyncio.wait([loading])
+            self.replica.drop()
+            raise
+        loading.result()
+        self.load_seconds = time.monotonic() - began
+        if self._stored_length > self.replica.length:
+            await self.replica.catch_up()
 
     async def _enforce(self) -> None:
         """End a match whose rules went over a worker's limits, or deal with a clock that has run out."""
         if self._overran:
             if self.standing.phase != PHASE_FINISHED:
+                why = "guard", f"the rules went over the server's limit `{self._overran}`"
                 # With no updates, since making one may be the very thing that costs too much.
-                outcome = await self.replica.call("act", "abort", ("guard", ""), self._venue.time.stamp(), ())
+                outcome = await self.replica.call("act", "abort", why, self._venue.time.stamp(), (), trusted=True)
                 await self._store(outcome, None)
-            self._overran = False
+            self._overran = None
             await self._tell_the_news()
             return
         # The time reckoned here may include a span that the database, once it is back, will count as downtime.
@@ -217,7 +319,7 @@ class Room:
         else:
             # Seats that were asked together and are late together all lose, and not just the first of them.
             late = [seat for deadline, seat in clocks.deadlines() if deadline <= self._due]
-            outcome = await self._step("act", "forfeit", (late, "timeout"))
+            outcome = await self._step("act", "forfeit", (late, "timeout"), trusted=True)
         await self._store(outcome, late[0], by_a_seat=False)
         self._venue.metrics.timeouts.inc()
         log.info("timeout", match=self.terms.id, seat=late[0])
@@ -226,16 +328,16 @@ class Room:
             await self._enforce()
 
     async def _act(self, actor: int | None, action: str, *arguments: Any) -> IllegalMove | None:
-        outcome = await self._step("act", action, arguments)
+        outcome = await self._step("act", action, arguments, trusted=action in ("forfeit", "abort"))
         if outcome.lines:
             await self._store(outcome, actor)
         self._tell(outcome)
         return outcome.refusal
 
-    async def _step(self, method: str, *arguments: Any) -> Outcome:
+    async def _step(self, method: str, *arguments: Any, trusted: bool = False) -> Outcome:
         try:
             outcome: Outcome = await self.replica.call(
-                method, *arguments, self._venue.time.stamp(), self.audience.places()
+                method, *arguments, self._venue.time.stamp(), self.audience.places(), trusted=trusted
             )
         except BaseException:
             self.replica.drop()  # The table may have changed halfway.
@@ -254,14 +356,16 @@ class Room:
         venue, replica, after = self._venue, self.replica, outcome.standing
         now, clocks = venue.time.now(), replica.ledger.clocks
         try:
-            clocks.advance(now, actor, after.waiting, after.phase == PHASE_PLAYING)
             if by_a_seat and actor is not None:
+                clocks.pause(self._arrived, now)
                 clocks.active_at = now
+            clocks.advance(now, actor, after.waiting, after.phase == PHASE_PLAYING)
             lines, result = outcome.lines, None
             if after.result is not None:
                 lines, result = [*lines, venue.signer.seal(lines[-1])], orjson.dumps(after.result).decode()
             phase = None if after.phase == self.standing.phase else after.phase
-            due, note = clocks.due(venue.limits.abandon_seconds * 1000), replica.ledger.note(accepted, illegal)
+            due = clocks.due(venue.limits.abandon_seconds * 1000)
+            note = replica.ledger.note(accepted, illegal, outcome.receipts)
             # The notice of this very entry may come before the commit returns, and is no news.
             self._stored_length = max(self._stored_length, replica.length + 1)
             await venue.journal.append(Entry(self.key, replica.length, due, phase, result, note, "\n".join(lines)))

@@ -8,7 +8,8 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from referee.service.dealer import Dealer, RuleSet, Variant, compiled
@@ -16,7 +17,7 @@ from referee.service.logs import log
 from referee.service.metrics import Metrics
 from referee.service.settings import Limits
 from referee.service.statuses import OverLimit, Unavailable
-from referee.service.worker import LENGTH, OUT_OF_MEMORY, framed
+from referee.service.worker import LENGTH, OVER_MEMORY, OVER_TIME, framed
 
 # On a busy machine a job takes longer than its processor time. One that takes this many times as long has hung.
 _SLOWNESS = 10
@@ -27,11 +28,10 @@ _TABLES_IN_A_WORKER = 1_250
 
 
 class WorkerLost(Unavailable):
-    """The worker is gone, with all its tables. `overran` is the limit that this call took it past, if any."""
+    """The worker is gone, with all its tables. `overran` is the limit that it passed during this call, if any."""
 
-    def __init__(self, *, during_this_call: bool = False, overran: str | None = None) -> None:
+    def __init__(self, overran: str | None = None) -> None:
         super().__init__("A worker process was lost. Try again.")
-        self.during_this_call = during_this_call
         self.overran = overran
 
 
@@ -40,8 +40,12 @@ class Seam(ABC):
         self.tables: set[str] = set()
 
     @abstractmethod
-    async def call(self, method: str, *arguments: Any) -> Any:
-        """Call a method of `Dealer`. Calls are answered in order."""
+    async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
+        """Call a method of `Dealer`. Calls are answered in order.
+
+        A `trusted` call only repeats or winds up what was accepted once, and must not fail for its cost. In a worker it
+        has no limit on processor time, and twice the memory.
+        """
 
     @abstractmethod
     def clear(self, match_id: str) -> None:
@@ -63,7 +67,7 @@ class InProcess(Seam):
         self._dealer = Dealer()
         self._compiling = asyncio.Lock()
 
-    async def call(self, method: str, *arguments: Any) -> Any:
+    async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
         first = arguments[0]
         if isinstance(first, Variant) and not self._dealer.has_compiled(first):
             async with self._compiling:
@@ -94,15 +98,20 @@ class Worker(Seam, asyncio.SubprocessProtocol):
         self._ended = asyncio.Event()
         self._starting = self._loop.create_task(self._start())
 
-    async def call(self, method: str, *arguments: Any) -> Any:
+    async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
         if not self.alive:
             raise WorkerLost
-        return await self._send(method, arguments)
+        try:
+            return await self._send(method, arguments, trusted)
+        except WorkerLost:
+            if trusted:
+                raise WorkerLost from None
+            raise
 
     def clear(self, match_id: str) -> None:
         self.tables.discard(match_id)
         if self.alive:
-            self._send("clear", (match_id,)).cancel()
+            self._send("clear", (match_id,), trusted=True).cancel()
 
     def load(self) -> int:
         return len(self.tables) + len(self._open)
@@ -143,8 +152,9 @@ class Worker(Seam, asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         status = None if self._process is None else self._process.get_returncode()
-        overran = "worker_megabytes" if status == OUT_OF_MEMORY else None
-        if self._hung or (hasattr(signal, "SIGXCPU") and status == -signal.SIGXCPU):
+        overran = "worker_megabytes" if status == OVER_MEMORY else None
+        # Rules cannot wait, so a hang is the machine's doing, unless the system has no limit to stop them with.
+        if status == OVER_TIME or (status == -signal.SIGXCPU if hasattr(signal, "SIGXCPU") else self._hung):
             overran = "worker_seconds"
         if self.alive:
             self._metrics.workers_lost.inc()
@@ -152,7 +162,7 @@ class Worker(Seam, asyncio.SubprocessProtocol):
         self.alive = False
         for place, answer in enumerate(self._open):
             if not answer.cancelled():
-                answer.set_exception(WorkerLost() if place else WorkerLost(during_this_call=True, overran=overran))
+                answer.set_exception(WorkerLost(None if place else overran))
         self._open.clear()
         if self._process is not None:
             self._process.close()
@@ -168,8 +178,8 @@ class Worker(Seam, asyncio.SubprocessProtocol):
             self._process, _ = await self._loop.subprocess_exec(
                 lambda: self, sys.executable, *command, stderr=asyncio.subprocess.DEVNULL, env=environment
             )
-        except OSError as error:
-            log.error("worker_not_started", cause=error.strerror)
+        except (OSError, MemoryError, RuntimeError) as error:  # The last is for a thread that cannot be started.
+            log.error("worker_not_started", cause=str(error) or type(error).__name__)
             self.connection_lost(error)
             return
         if self.alive:
@@ -177,13 +187,13 @@ class Worker(Seam, asyncio.SubprocessProtocol):
         else:
             self._kill()
 
-    def _send(self, method: str, arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+    def _send(self, method: str, arguments: tuple[Any, ...], trusted: bool) -> asyncio.Future[Any]:
         if not self._open:
             self._since = time.monotonic()
         if not self._unsent:
             # All the calls of one turn of the loop go in one write.
             self._loop.call_soon(self._flush)
-        self._unsent += framed((method, arguments))
+        self._unsent += framed((method, arguments, trusted))
         self._open.append(self._loop.create_future())
         return self._open[-1]
 
@@ -207,6 +217,7 @@ class Dealers:
         self._metrics = metrics
         self._here = InProcess()
         self._workers: dict[tuple[str, Any], Worker] = {}
+        self._isolating = asyncio.Lock()
 
     def for_checking(self) -> Seam:
         return self._worker("check", None)
@@ -228,6 +239,16 @@ class Dealers:
                 return idlest
             self._workers["play", (rules.hash, share)] = self._workers.pop(name)
         return self._worker("play", (rules.hash, share))
+
+    @asynccontextmanager
+    async def isolated(self) -> AsyncIterator[Seam]:
+        """A new worker for one caller at a time, so that whatever memory is used there is the caller's."""
+        async with self._isolating:
+            worker = self._worker("isolated", None)
+            try:
+                yield worker
+            finally:
+                await worker.stop()
 
     def sweep(self) -> None:
         self._workers = {name: worker for name, worker in self._workers.items() if worker.alive}

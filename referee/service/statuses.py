@@ -46,6 +46,10 @@ class Bug(Exception):
     """An unexpected exception in a worker, as `trace_of` told it."""
 
 
+def is_servers_fault(error: Exception) -> bool:
+    return not isinstance(error, ServiceError) or error.status in (ServiceError.status, Unavailable.status)
+
+
 def trace_of(error: BaseException) -> list[str]:
     """Where an unexpected exception came from. Its text is left out, since that could name a hidden card."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -16,6 +16,10 @@ from referee.v1.match_pb2 import PHASE_SEATING
 # SQLite before 3.32 allowed a statement 999 values.
 BATCH = 128
 _LOG_PAGE = 256
+# A longer span between two heartbeats, of whichever servers, is downtime.
+GAP_MS = 1_500
+# How long clocks go on standing after the server's trouble. The bundled clients try again within two seconds.
+RETURN_MS = 3_000
 
 _MATCHES = "SELECT key, phase, result, terms FROM matches"
 
@@ -77,26 +81,38 @@ class Store:
             raise UsageError(f"{name} has schema version {version}, and this version of Referee knows up to {known}")
         return version, public_key
 
-    def beat(self, gap_ms: int) -> tuple[int, int]:
-        """Say that a server is up. Gives the Unix time and the server time, which skips gaps between beats."""
-        since = f"({self.database.now()} - beat)"
-        [(beat, down)] = self._run(
-            f"""UPDATE clock SET beat = {self.database.now()},
-            down = down + CASE WHEN {since} BETWEEN 0 AND ? THEN 0 ELSE {since} END RETURNING beat, down""",
-            [gap_ms],
-        )
-        return beat, beat - down
+    def beat(self, gap_ms: int | None) -> tuple[int, int, int]:
+        """Say that a server is up. Gives the Unix time, the server time, and for how long that will yet stand still.
 
-    def add_rules(self, rules_hash: str, sources: Iterable[Source], most_bytes: int | None) -> None:
+        Server time skips a gap of more than `gap_ms` between beats, or any gap after a restart, which None stands
+        for. After that or a long gap it waits for the seats of running matches, and `beat` holds the end of the wait.
+        """
+        now = self.database.now()
+        was_up = "0 = 1" if gap_ms is None else f"{now} - beat BETWEEN -{RETURN_MS} AND {int(gap_ms)}"
+        cut_off = "1 = 1" if gap_ms is None else f"{now} - beat > {GAP_MS}"
+        resume = f"({now} + CASE WHEN {cut_off} AND EXISTS (SELECT 1 FROM live) THEN {RETURN_MS} ELSE 0 END)"
+        [(unix, beat, down)] = self._run(
+            f"""UPDATE clock SET
+            beat = CASE WHEN NOT ({was_up}) THEN {resume} WHEN beat > {now} THEN beat ELSE {now} END,
+            down = down + CASE WHEN {was_up} THEN 0 ELSE {resume} - beat END RETURNING {now}, beat, down"""
+        )
+        return unix, beat - down, max(0, beat - unix)
+
+    def last_beat(self) -> tuple[int, int, int]:
+        """As `beat`, without saying that a server is up."""
+        [(unix, beat, down)] = self._run(f"SELECT {self.database.now()}, beat, down FROM clock")
+        return unix, beat - down, max(0, beat - unix)
+
+    def add_rules(self, rules_hash: str, sources: Sequence[Source], most_bytes: int | None) -> None:
         """`most_bytes` is the room for all uploads together, or None for rules that are not an upload."""
         text = orjson.dumps([{"name": source.name, "text": source.text} for source in sources])
+        size = 0 if most_bytes is None else sum(len(source.text.encode()) for source in sources)
         with self.database.transaction():
             if self._run("SELECT 1 FROM rules WHERE hash = ?", [rules_hash]):
                 return
             [(used,)] = self._run("SELECT coalesce(sum(uploaded_bytes), 0) FROM rules")
-            if most_bytes is not None and used + len(text) > most_bytes:
+            if most_bytes is not None and used + size > most_bytes:
                 raise OverLimit(f"No room for more rules: the limit `upload_megabytes` is {most_bytes >> 20}.")
-            size = 0 if most_bytes is None else len(text)
             self._run("INSERT INTO rules VALUES (?, ?, ?)", [rules_hash, size, text.decode()])
 
     def rules(self, rules_hash: str) -> tuple[Source, ...] | None:
@@ -133,6 +149,15 @@ class Store:
         """The note and the lines of each entry from number `start` on."""
         sql = "SELECT note, lines FROM entries WHERE key = ? AND number >= ? ORDER BY number LIMIT ?"
         return self._run(sql, [key, start, most])
+
+    def last_entry(self, key: int) -> tuple[int, str, bool]:
+        """Its number and its note, and whether it ended the match."""
+        sql = "SELECT number, note, result FROM entries WHERE key = ? ORDER BY number DESC LIMIT 1"
+        [(number, note, result)] = self._run(sql, [key])
+        return number, note, result is not None
+
+    def set_note(self, key: int, number: int, note: str) -> None:
+        self._run("UPDATE entries SET note = ? WHERE key = ? AND number = ?", [note, key, number])
 
     def log_page(self, match: Stored, page: int) -> str | None:
         """A part of the match's log file, or None past its end."""

@@ -103,12 +103,15 @@ class Streams:
                         room.waiters.discard(step)
 
     async def _join(self, context: Context) -> referee_pb2.Join:
-        request = None
-        with self._gate.not_yet_known(context), suppress(TimeoutError):
-            async with asyncio.timeout(_JOIN_SECONDS):
-                request = await _read(context)
+        try:
+            with self._gate.not_yet_known(context):
+                async with asyncio.timeout(_JOIN_SECONDS):
+                    request = await _read(context)
+        except TimeoutError:
+            # It may well have been sent in time, to a server that was too busy to read it.
+            raise Unavailable(f"No `join` was read within {_JOIN_SECONDS} seconds. Try again.") from None
         if request is None or not request.HasField("join"):
-            raise Invalid(f"The first message on the stream must be `join`, within {_JOIN_SECONDS} seconds.")
+            raise Invalid("The first message on the stream must be `join`.")
         return request.join
 
 

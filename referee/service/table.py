@@ -1,9 +1,11 @@
 """One match as its viewers see it: the match itself, what each has been told, and the updates made from that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from time import monotonic
 from typing import Any, NamedTuple
 
 from referee.errors import IllegalMove
+from referee.game import untimed
 from referee.game.live_views import LiveViews
 from referee.replay import Match, Step
 from referee.service import wire
@@ -14,6 +16,8 @@ Viewer = int | None
 
 _PHASES = {"joining": PHASE_SEATING, "revealing": PHASE_REVEALING, "playing": PHASE_PLAYING, "over": PHASE_FINISHED}
 _EVENT_BYTES = 2**20
+# A match is rebuilt in jobs of about this length, so that other matches get a turn in between.
+_FOLLOWING_SECONDS = 0.05
 
 
 class Standing(NamedTuple):
@@ -52,15 +56,17 @@ class Outcome(NamedTuple):
     standing: Standing
     news: list[News]
     refusal: IllegalMove | None
+    # Once the match is over, the body of each seat's last receipt.
+    receipts: Sequence[str] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # One comes from a worker for every move, and plain tuples pickle ten times as fast as named ones.
         news = [(tuple(one.place), one.updates, one.receipt) for one in self.news]
-        return _unpickled, (self.lines, tuple(self.standing), news, self.refusal)
+        return _unpickled, (self.lines, tuple(self.standing), news, self.refusal, self.receipts)
 
 
-def _unpickled(lines: list[str], standing: Any, news: Any, refusal: IllegalMove | None) -> Outcome:
-    return Outcome(lines, Standing(*standing), [News(Place(*place), *rest) for place, *rest in news], refusal)
+def _unpickled(lines: list[str], standing: Any, news: Any, *others: Any) -> Outcome:
+    return Outcome(lines, Standing(*standing), [News(Place(*place), *rest) for place, *rest in news], *others)
 
 
 class Table:
@@ -75,10 +81,17 @@ class Table:
         match = self.match
         return Standing(_PHASES[match.phase], match.waiting, tuple(match.moves_made), match.result)
 
-    def follow(self, lines: Iterable[str]) -> Standing:
-        for line in lines:
-            self._take(self.match.follow(line))
-        return self.standing()
+    def follow(self, entries: Sequence[str]) -> tuple[int, Standing]:
+        """Do what the lines of stored entries say, and give how many entries there was time for: one at least."""
+        done, enough = 0, monotonic() + _FOLLOWING_SECONDS
+        with untimed():
+            for text in entries:
+                for line in filter(None, text.split("\n")):
+                    self._take(self.match.follow(line))
+                done += 1
+                if monotonic() > enough:
+                    break
+        return done, self.standing()
 
     def act(self, action: str, arguments: Sequence[Any], time: str, places: Sequence[Place]) -> Outcome:
         """Call one of the match's own steps that are not a move, such as `join` or `abort`."""
@@ -119,8 +132,8 @@ class Table:
         """Updates for those of the match's streams that have anything new."""
         return self._outcome([], places).news
 
-    def receipt(self, seat: int) -> str:
-        return self.match.receipt(seat)
+    def receipts(self) -> list[str]:
+        return [self.match.receipt(seat) for seat in range(self.match.game.seats)]
 
     def _take(self, step: Step) -> list[str]:
         for viewer, facts in step.told.items():
@@ -133,7 +146,9 @@ class Table:
         news = [self._news(place, standing, views) for place in places if self._is_behind(place, standing)]
         if len(self._sent) > len(places):
             self._sent = {place.stream: self._sent[place.stream] for place in places if place.stream in self._sent}
-        return Outcome(lines, standing, news, None)
+        if standing.result is None:
+            return Outcome(lines, standing, news, None)
+        return Outcome(lines, standing, news, None, self.receipts())
 
     def _is_behind(self, place: Place, standing: Standing) -> bool:
         # This must rest on nothing but what the viewer may know: that an update comes at all is information.
@@ -157,7 +172,9 @@ class Table:
             if viewer is not None and asked > place.decision:
                 decision = wire.decision(state.decision(viewer) or {}, asked)
                 updates[-1] += wire.field(Update.DECISION_FIELD_NUMBER, decision)
-        if standing.phase not in (place.phase, PHASE_SEATING):
+        if standing.phase == PHASE_SEATING:
+            fields["empty_seats"] = standing.waiting
+        elif standing.phase != place.phase:
             fields["entropy_hashes"] = [bytes.fromhex(digest or "") for digest in self.match.entropy_hashes]
             fields["reveal_due"] = standing.phase == PHASE_REVEALING and viewer in standing.waiting
         receipt = None

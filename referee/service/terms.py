@@ -46,6 +46,8 @@ class Terms:
     def for_the_log(self) -> dict[str, Any]:
         return {
             "label": self.label,
+            # A seat that is never taken has no `join` to name it.
+            "players": self.players,
             "time_control": asdict(self.control),
             "max_illegal_moves": self.max_illegal_moves,
             "search": self.search,

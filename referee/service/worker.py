@@ -4,6 +4,7 @@ It holds no key and opens no database. It ends when its stdin does, so it never 
 """
 
 import gc
+import mmap
 import os
 import pickle
 import signal
@@ -17,7 +18,8 @@ from referee.service.dealer import Dealer
 from referee.service.statuses import Bug, ServiceError, trace_of
 
 LENGTH = struct.Struct(">I")
-OUT_OF_MEMORY = 3
+# Exit statuses. Only the first two say that a limit was passed.
+OVER_MEMORY, OVER_TIME, SYSTEM_OUT_OF_MEMORY = 3, 4, 5
 
 
 def framed(message: Any) -> bytes:
@@ -25,13 +27,26 @@ def framed(message: Any) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def _limit(name: str, most: int) -> None:
-    """Set a soft limit, where the system has it."""
+def _limit(name: str, most: int | None) -> None:
+    """Set a soft limit, or lift it as far as the hard one, where the system has it."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         which = getattr(resource, name)
-        resource.setrlimit(which, (most, resource.getrlimit(which)[1]))
+        hard = resource.getrlimit(which)[1]
+        if most is None or 0 <= hard < most:
+            most = hard
+        resource.setrlimit(which, (most, hard))
+
+
+def _system_has_room(size: int) -> bool:
+    """Whether only this process's own limit keeps it from so much more memory."""
+    _limit("RLIMIT_AS", None)
+    try:
+        mmap.mmap(-1, size).close()
+    except (OSError, MemoryError):
+        return False
+    return True
 
 
 def calm_the_collector() -> None:
@@ -44,27 +59,33 @@ def main(megabytes: int, seconds: int) -> None:
     # Ctrl-C and a service manager signal the whole group. The server decides when its workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    _limit("RLIMIT_AS", megabytes << 20)
     _limit("RLIMIT_CORE", 0)
     if hasattr(os, "nice"):
         os.nice(5)
     calm_the_collector()
     dealer = Dealer()
     calls, answers = sys.stdin.buffer, sys.stdout.buffer
-    allowed = 0
+    memory, in_force = megabytes << 20, None
     while len(head := calls.read(LENGTH.size)) == LENGTH.size:
-        method, arguments = pickle.loads(calls.read(LENGTH.unpack(head)[0]))
-        # The system's limit is on the life of the process, so it is moved on for each job. Past it comes SIGXCPU.
-        if allowed != (allowed := int(time.process_time()) + 1 + seconds):
-            _limit("RLIMIT_CPU", allowed)
+        method, arguments, trusted = pickle.loads(calls.read(LENGTH.unpack(head)[0]))
+        deadline = time.process_time() + seconds
+        # The system's limit is on the life of the process, in whole seconds, so it is moved on for each job.
+        # Past it comes SIGXCPU.
+        limits = (None, 2 * memory) if trusted else (int(deadline) + 1, memory)
+        if limits != in_force:
+            in_force = limits
+            _limit("RLIMIT_CPU", limits[0])
+            _limit("RLIMIT_AS", limits[1])
         try:
             answer = framed((getattr(dealer, method)(*arguments), None))
         except MemoryError:
-            os._exit(OUT_OF_MEMORY)
+            os._exit(OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
         except ServiceError as error:
             answer = framed((None, error))
         except Exception as error:
             answer = framed((None, Bug(*trace_of(error))))
+        if not trusted and time.process_time() > deadline:
+            os._exit(OVER_TIME)
         answers.write(answer)
         answers.flush()
 

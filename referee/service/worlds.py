@@ -62,7 +62,8 @@ class Worlds:
             start = origin or self._resampled(rng.getrandbits(64))
             for first, outcome in open_moves:
                 if budget > 0:
-                    budget -= self._play_out(start.clone(), first, rng, min(max_moves or budget, budget), outcome)
+                    left = budget - (first is not None)
+                    budget -= self._play_out(start.clone(), first, rng, min(max_moves or left, left), outcome)
         for outcome in outcomes:
             outcome.mean_payoffs[:] = [total / max(outcome.games, 1) for total in outcome.mean_payoffs]
         return wire.encoded(search_pb2.RolloutResponse(outcomes=outcomes))

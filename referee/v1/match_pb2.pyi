@@ -280,6 +280,7 @@ class Update(_message.Message):
     RECEIPT_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     ENTROPY_HASHES_FIELD_NUMBER: _builtins.int
+    EMPTY_SEATS_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """How many events this viewer has been told, these included. Send it back to resume."""
     phase: Global___Phase.ValueType
@@ -323,6 +324,10 @@ class Update(_message.Message):
     def entropy_hashes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """Once all seats are taken, in a snapshot and when the phase changes: each seat's `entropy_hash`, or no bytes."""
 
+    @_builtins.property
+    def empty_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In a snapshot, while seats are being taken: those that are still empty."""
+
     def __init__(
         self,
         *,
@@ -339,10 +344,11 @@ class Update(_message.Message):
         receipt: Global___Signed | None = ...,
         seat: _builtins.int | None = ...,
         entropy_hashes: _abc.Iterable[_builtins.bytes] | None = ...,
+        empty_seats: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "commitment", b"commitment", "decision", b"decision", "match", b"match", "receipt", b"receipt", "result", b"result", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "clocks", b"clocks", "commitment", b"commitment", "cursor", b"cursor", "decision", b"decision", "entropy_hashes", b"entropy_hashes", "events", b"events", "match", b"match", "phase", b"phase", "receipt", b"receipt", "result", b"result", "reveal_due", b"reveal_due", "seat", b"seat", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "clocks", b"clocks", "commitment", b"commitment", "cursor", b"cursor", "decision", b"decision", "empty_seats", b"empty_seats", "entropy_hashes", b"entropy_hashes", "events", b"events", "match", b"match", "phase", b"phase", "receipt", b"receipt", "result", b"result", "reveal_due", b"reveal_due", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015

@@ -27,7 +27,7 @@ from referee.v1 import match_pb2 as referee_dot_v1_dot_match__pb2
 from referee.v1 import table_pb2 as referee_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18referee/v1/referee.proto\x12\nreferee.v1\x1a\x15referee/v1/game.proto\x1a\x16referee/v1/match.proto\x1a\x16referee/v1/table.proto\"\x12\n\x10GetServerRequest\"\xc9\x01\n\x11GetServerResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x12\n\npublic_key\x18\x02 \x01(\t\x12\x15\n\rbundled_rules\x18\x03 \x03(\t\x12\x0e\n\x06search\x18\x04 \x01(\x08\x12\x39\n\x06limits\x18\x05 \x03(\x0b\x32).referee.v1.GetServerResponse.LimitsEntry\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"h\n\x13\x44\x65scribeGameRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\"\n\x05rules\x18\x02 \x01(\x0b\x32\x11.referee.v1.RulesH\x00\x12\x14\n\x0cwith_sources\x18\x03 \x01(\x08\x42\x06\n\x04game\"]\n\x14\x44\x65scribeGameResponse\x12\x1e\n\x04game\x18\x01 \x01(\x0b\x32\x10.referee.v1.Game\x12%\n\x07sources\x18\x02 \x03(\x0b\x32\x14.referee.v1.RuleFile\"J\n\x12UploadRulesRequest\x12#\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x14.referee.v1.RuleFile\x12\x0f\n\x07\x62undled\x18\x02 \x03(\t\"V\n\x13UploadRulesResponse\x12\x12\n\nrules_hash\x18\x01 \x01(\t\x12+\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x16.referee.v1.Diagnostic\"\xe7\x01\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12 \n\x05rules\x18\x02 \x01(\x0b\x32\x11.referee.v1.Rules\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12-\n\x0ctime_control\x18\x04 \x01(\x0b\x32\x17.referee.v1.TimeControl\x12\x0f\n\x07players\x18\x05 \x03(\t\x12\r\n\x05label\x18\x06 \x01(\t\x12\x19\n\x11max_illegal_moves\x18\x07 \x01(\r\x12\x15\n\rforbid_search\x18\x08 \x01(\x08\x42\x07\n\x05_seed\"~\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.referee.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\x12\x17\n\x0fspectator_token\x18\x03 \x01(\t\x12\x17\n\x0forganiser_token\x18\x04 \x01(\t\"\x8e\x01\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12 \n\x05phase\x18\x03 \x01(\x0e\x32\x11.referee.v1.Phase\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x12\n\nrules_hash\x18\x06 \x01(\t\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.referee.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x0f\x45ndMatchRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08match_id\x18\x02 \x01(\tH\x00\x12\x19\n\x0c\x66orfeit_seat\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x0c\n\x04note\x18\x04 \x01(\tB\x07\n\x05matchB\x0f\n\r_forfeit_seat\"6\n\x10\x45ndMatchResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.referee.v1.Result\"i\n\x04Join\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x14\n\x0c\x65ntropy_hash\x18\x03 \x01(\x0c\x12\x13\n\x0b\x64ifferences\x18\x04 \x01(\x08\x12\x17\n\x0fonly_when_asked\x18\x05 \x01(\x08\"s\n\x0bPlayRequest\x12 \n\x04join\x18\x01 \x01(\x0b\x32\x10.referee.v1.JoinH\x00\x12(\n\x06submit\x18\x02 \x01(\x0b\x32\x16.referee.v1.SubmissionH\x00\x12\x10\n\x06reveal\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04kind\"X\n\x0cPlayResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\x12$\n\x07verdict\x18\x02 \x01(\x0b\x32\x13.referee.v1.Verdict\"B\n\x0cWatchRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x13\n\x0b\x64ifferences\x18\x03 \x01(\x08\"3\n\rWatchResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"6\n\x0fTakeSeatRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x14\n\x0c\x65ntropy_hash\x18\x02 \x01(\x0c\"6\n\x10TakeSeatResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"6\n\x14RevealEntropyRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\x0c\"\x17\n\x15RevealEntropyResponse\"B\n\x10GetUpdateRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x0f\n\x07wait_ms\x18\x03 \x01(\r\"7\n\x11GetUpdateResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"W\n\x11SubmitMoveRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12\x1e\n\x04move\x18\x03 \x01(\x0b\x32\x10.referee.v1.Move\":\n\x12SubmitMoveResponse\x12$\n\x07verdict\x18\x01 \x01(\x0b\x32\x13.referee.v1.Verdict\"\x1e\n\rResignRequest\x12\r\n\x05token\x18\x01 \x01(\t\"4\n\x0eResignResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.referee.v1.Result\"\"\n\x11GetReceiptRequest\x12\r\n\x05token\x18\x01 \x01(\t\"9\n\x12GetReceiptResponse\x12#\n\x07receipt\x18\x01 \x01(\x0b\x32\x12.referee.v1.Signed\"=\n\rGetLogRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08match_id\x18\x02 \x01(\tH\x00\x42\x07\n\x05match\"\x1e\n\x0eGetLogResponse\x12\x0c\n\x04text\x18\x01 \x01(\t2\xe8\x08\n\x0eRefereeService\x12H\n\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12Q\n\x0c\x44\x65scribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12N\n\x0bUploadRules\x12\x1e.referee.v1.UploadRulesRequest\x1a\x1f.referee.v1.UploadRulesResponse\x12N\n\x0b\x43reateMatch\x12\x1e.referee.v1.CreateMatchRequest\x1a\x1f.referee.v1.CreateMatchResponse\x12N\n\x0bListMatches\x12\x1e.referee.v1.ListMatchesRequest\x1a\x1f.referee.v1.ListMatchesResponse\x12\x45\n\x08\x45ndMatch\x12\x1b.referee.v1.EndMatchRequest\x1a\x1c.referee.v1.EndMatchResponse\x12=\n\x04Play\x12\x17.referee.v1.PlayRequest\x1a\x18.referee.v1.PlayResponse(\x01\x30\x01\x12>\n\x05Watch\x12\x18.referee.v1.WatchRequest\x1a\x19.referee.v1.WatchResponse0\x01\x12\x45\n\x08TakeSeat\x12\x1b.referee.v1.TakeSeatRequest\x1a\x1c.referee.v1.TakeSeatResponse\x12T\n\rRevealEntropy\x12 .referee.v1.RevealEntropyRequest\x1a!.referee.v1.RevealEntropyResponse\x12H\n\tGetUpdate\x12\x1c.referee.v1.GetUpdateRequest\x1a\x1d.referee.v1.GetUpdateResponse\x12K\n\nSubmitMove\x12\x1d.referee.v1.SubmitMoveRequest\x1a\x1e.referee.v1.SubmitMoveResponse\x12?\n\x06Resign\x12\x19.referee.v1.ResignRequest\x1a\x1a.referee.v1.ResignResponse\x12K\n\nGetReceipt\x12\x1d.referee.v1.GetReceiptRequest\x1a\x1e.referee.v1.GetReceiptResponse\x12\x41\n\x06GetLog\x12\x19.referee.v1.GetLogRequest\x1a\x1a.referee.v1.GetLogResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18referee/v1/referee.proto\x12\nreferee.v1\x1a\x15referee/v1/game.proto\x1a\x16referee/v1/match.proto\x1a\x16referee/v1/table.proto\"\x12\n\x10GetServerRequest\"\xc9\x01\n\x11GetServerResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x12\n\npublic_key\x18\x02 \x01(\t\x12\x15\n\rbundled_rules\x18\x03 \x03(\t\x12\x0e\n\x06search\x18\x04 \x01(\x08\x12\x39\n\x06limits\x18\x05 \x03(\x0b\x32).referee.v1.GetServerResponse.LimitsEntry\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"h\n\x13\x44\x65scribeGameRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\"\n\x05rules\x18\x02 \x01(\x0b\x32\x11.referee.v1.RulesH\x00\x12\x14\n\x0cwith_sources\x18\x03 \x01(\x08\x42\x06\n\x04game\"]\n\x14\x44\x65scribeGameResponse\x12\x1e\n\x04game\x18\x01 \x01(\x0b\x32\x10.referee.v1.Game\x12%\n\x07sources\x18\x02 \x03(\x0b\x32\x14.referee.v1.RuleFile\"J\n\x12UploadRulesRequest\x12#\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x14.referee.v1.RuleFile\x12\x0f\n\x07\x62undled\x18\x02 \x03(\t\"V\n\x13UploadRulesResponse\x12\x12\n\nrules_hash\x18\x01 \x01(\t\x12+\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x16.referee.v1.Diagnostic\"\xe7\x01\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12 \n\x05rules\x18\x02 \x01(\x0b\x32\x11.referee.v1.Rules\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12-\n\x0ctime_control\x18\x04 \x01(\x0b\x32\x17.referee.v1.TimeControl\x12\x0f\n\x07players\x18\x05 \x03(\t\x12\r\n\x05label\x18\x06 \x01(\t\x12\x19\n\x11max_illegal_moves\x18\x07 \x01(\r\x12\x15\n\rforbid_search\x18\x08 \x01(\x08\x42\x07\n\x05_seed\"~\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.referee.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\x12\x17\n\x0fspectator_token\x18\x03 \x01(\t\x12\x17\n\x0forganiser_token\x18\x04 \x01(\t\"\x8e\x01\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12 \n\x05phase\x18\x03 \x01(\x0e\x32\x11.referee.v1.Phase\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x12\n\nrules_hash\x18\x06 \x01(\t\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.referee.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x90\x01\n\x0f\x45ndMatchRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08match_id\x18\x02 \x01(\tH\x00\x12\x19\n\x0c\x66orfeit_seat\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x15\n\rforfeit_seats\x18\x05 \x03(\rB\x07\n\x05matchB\x0f\n\r_forfeit_seat\"6\n\x10\x45ndMatchResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.referee.v1.Result\"i\n\x04Join\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x14\n\x0c\x65ntropy_hash\x18\x03 \x01(\x0c\x12\x13\n\x0b\x64ifferences\x18\x04 \x01(\x08\x12\x17\n\x0fonly_when_asked\x18\x05 \x01(\x08\"s\n\x0bPlayRequest\x12 \n\x04join\x18\x01 \x01(\x0b\x32\x10.referee.v1.JoinH\x00\x12(\n\x06submit\x18\x02 \x01(\x0b\x32\x16.referee.v1.SubmissionH\x00\x12\x10\n\x06reveal\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04kind\"X\n\x0cPlayResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\x12$\n\x07verdict\x18\x02 \x01(\x0b\x32\x13.referee.v1.Verdict\"B\n\x0cWatchRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x13\n\x0b\x64ifferences\x18\x03 \x01(\x08\"3\n\rWatchResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"6\n\x0fTakeSeatRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x14\n\x0c\x65ntropy_hash\x18\x02 \x01(\x0c\"6\n\x10TakeSeatResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"6\n\x14RevealEntropyRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\x0c\"\x17\n\x15RevealEntropyResponse\"B\n\x10GetUpdateRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\r\x12\x0f\n\x07wait_ms\x18\x03 \x01(\r\"7\n\x11GetUpdateResponse\x12\"\n\x06update\x18\x01 \x01(\x0b\x32\x12.referee.v1.Update\"W\n\x11SubmitMoveRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12\x1e\n\x04move\x18\x03 \x01(\x0b\x32\x10.referee.v1.Move\":\n\x12SubmitMoveResponse\x12$\n\x07verdict\x18\x01 \x01(\x0b\x32\x13.referee.v1.Verdict\"\x1e\n\rResignRequest\x12\r\n\x05token\x18\x01 \x01(\t\"4\n\x0eResignResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.referee.v1.Result\"\"\n\x11GetReceiptRequest\x12\r\n\x05token\x18\x01 \x01(\t\"9\n\x12GetReceiptResponse\x12#\n\x07receipt\x18\x01 \x01(\x0b\x32\x12.referee.v1.Signed\"=\n\rGetLogRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08match_id\x18\x02 \x01(\tH\x00\x42\x07\n\x05match\"\x1e\n\x0eGetLogResponse\x12\x0c\n\x04text\x18\x01 \x01(\t2\xe8\x08\n\x0eRefereeService\x12H\n\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12Q\n\x0c\x44\x65scribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12N\n\x0bUploadRules\x12\x1e.referee.v1.UploadRulesRequest\x1a\x1f.referee.v1.UploadRulesResponse\x12N\n\x0b\x43reateMatch\x12\x1e.referee.v1.CreateMatchRequest\x1a\x1f.referee.v1.CreateMatchResponse\x12N\n\x0bListMatches\x12\x1e.referee.v1.ListMatchesRequest\x1a\x1f.referee.v1.ListMatchesResponse\x12\x45\n\x08\x45ndMatch\x12\x1b.referee.v1.EndMatchRequest\x1a\x1c.referee.v1.EndMatchResponse\x12=\n\x04Play\x12\x17.referee.v1.PlayRequest\x1a\x18.referee.v1.PlayResponse(\x01\x30\x01\x12>\n\x05Watch\x12\x18.referee.v1.WatchRequest\x1a\x19.referee.v1.WatchResponse0\x01\x12\x45\n\x08TakeSeat\x12\x1b.referee.v1.TakeSeatRequest\x1a\x1c.referee.v1.TakeSeatResponse\x12T\n\rRevealEntropy\x12 .referee.v1.RevealEntropyRequest\x1a!.referee.v1.RevealEntropyResponse\x12H\n\tGetUpdate\x12\x1c.referee.v1.GetUpdateRequest\x1a\x1d.referee.v1.GetUpdateResponse\x12K\n\nSubmitMove\x12\x1d.referee.v1.SubmitMoveRequest\x1a\x1e.referee.v1.SubmitMoveResponse\x12?\n\x06Resign\x12\x19.referee.v1.ResignRequest\x1a\x1a.referee.v1.ResignResponse\x12K\n\nGetReceipt\x12\x1d.referee.v1.GetReceiptRequest\x1a\x1e.referee.v1.GetReceiptResponse\x12\x41\n\x06GetLog\x12\x19.referee.v1.GetLogRequest\x1a\x1a.referee.v1.GetLogResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -58,48 +58,48 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTMATCHESREQUEST']._serialized_end=1205
   _globals['_LISTMATCHESRESPONSE']._serialized_start=1207
   _globals['_LISTMATCHESRESPONSE']._serialized_end=1289
-  _globals['_ENDMATCHREQUEST']._serialized_start=1291
-  _globals['_ENDMATCHREQUEST']._serialized_end=1412
-  _globals['_ENDMATCHRESPONSE']._serialized_start=1414
-  _globals['_ENDMATCHRESPONSE']._serialized_end=1468
-  _globals['_JOIN']._serialized_start=1470
-  _globals['_JOIN']._serialized_end=1575
-  _globals['_PLAYREQUEST']._serialized_start=1577
-  _globals['_PLAYREQUEST']._serialized_end=1692
-  _globals['_PLAYRESPONSE']._serialized_start=1694
-  _globals['_PLAYRESPONSE']._serialized_end=1782
-  _globals['_WATCHREQUEST']._serialized_start=1784
-  _globals['_WATCHREQUEST']._serialized_end=1850
-  _globals['_WATCHRESPONSE']._serialized_start=1852
-  _globals['_WATCHRESPONSE']._serialized_end=1903
-  _globals['_TAKESEATREQUEST']._serialized_start=1905
-  _globals['_TAKESEATREQUEST']._serialized_end=1959
-  _globals['_TAKESEATRESPONSE']._serialized_start=1961
-  _globals['_TAKESEATRESPONSE']._serialized_end=2015
-  _globals['_REVEALENTROPYREQUEST']._serialized_start=2017
-  _globals['_REVEALENTROPYREQUEST']._serialized_end=2071
-  _globals['_REVEALENTROPYRESPONSE']._serialized_start=2073
-  _globals['_REVEALENTROPYRESPONSE']._serialized_end=2096
-  _globals['_GETUPDATEREQUEST']._serialized_start=2098
-  _globals['_GETUPDATEREQUEST']._serialized_end=2164
-  _globals['_GETUPDATERESPONSE']._serialized_start=2166
-  _globals['_GETUPDATERESPONSE']._serialized_end=2221
-  _globals['_SUBMITMOVEREQUEST']._serialized_start=2223
-  _globals['_SUBMITMOVEREQUEST']._serialized_end=2310
-  _globals['_SUBMITMOVERESPONSE']._serialized_start=2312
-  _globals['_SUBMITMOVERESPONSE']._serialized_end=2370
-  _globals['_RESIGNREQUEST']._serialized_start=2372
-  _globals['_RESIGNREQUEST']._serialized_end=2402
-  _globals['_RESIGNRESPONSE']._serialized_start=2404
-  _globals['_RESIGNRESPONSE']._serialized_end=2456
-  _globals['_GETRECEIPTREQUEST']._serialized_start=2458
-  _globals['_GETRECEIPTREQUEST']._serialized_end=2492
-  _globals['_GETRECEIPTRESPONSE']._serialized_start=2494
-  _globals['_GETRECEIPTRESPONSE']._serialized_end=2551
-  _globals['_GETLOGREQUEST']._serialized_start=2553
-  _globals['_GETLOGREQUEST']._serialized_end=2614
-  _globals['_GETLOGRESPONSE']._serialized_start=2616
-  _globals['_GETLOGRESPONSE']._serialized_end=2646
-  _globals['_REFEREESERVICE']._serialized_start=2649
-  _globals['_REFEREESERVICE']._serialized_end=3777
+  _globals['_ENDMATCHREQUEST']._serialized_start=1292
+  _globals['_ENDMATCHREQUEST']._serialized_end=1436
+  _globals['_ENDMATCHRESPONSE']._serialized_start=1438
+  _globals['_ENDMATCHRESPONSE']._serialized_end=1492
+  _globals['_JOIN']._serialized_start=1494
+  _globals['_JOIN']._serialized_end=1599
+  _globals['_PLAYREQUEST']._serialized_start=1601
+  _globals['_PLAYREQUEST']._serialized_end=1716
+  _globals['_PLAYRESPONSE']._serialized_start=1718
+  _globals['_PLAYRESPONSE']._serialized_end=1806
+  _globals['_WATCHREQUEST']._serialized_start=1808
+  _globals['_WATCHREQUEST']._serialized_end=1874
+  _globals['_WATCHRESPONSE']._serialized_start=1876
+  _globals['_WATCHRESPONSE']._serialized_end=1927
+  _globals['_TAKESEATREQUEST']._serialized_start=1929
+  _globals['_TAKESEATREQUEST']._serialized_end=1983
+  _globals['_TAKESEATRESPONSE']._serialized_start=1985
+  _globals['_TAKESEATRESPONSE']._serialized_end=2039
+  _globals['_REVEALENTROPYREQUEST']._serialized_start=2041
+  _globals['_REVEALENTROPYREQUEST']._serialized_end=2095
+  _globals['_REVEALENTROPYRESPONSE']._serialized_start=2097
+  _globals['_REVEALENTROPYRESPONSE']._serialized_end=2120
+  _globals['_GETUPDATEREQUEST']._serialized_start=2122
+  _globals['_GETUPDATEREQUEST']._serialized_end=2188
+  _globals['_GETUPDATERESPONSE']._serialized_start=2190
+  _globals['_GETUPDATERESPONSE']._serialized_end=2245
+  _globals['_SUBMITMOVEREQUEST']._serialized_start=2247
+  _globals['_SUBMITMOVEREQUEST']._serialized_end=2334
+  _globals['_SUBMITMOVERESPONSE']._serialized_start=2336
+  _globals['_SUBMITMOVERESPONSE']._serialized_end=2394
+  _globals['_RESIGNREQUEST']._serialized_start=2396
+  _globals['_RESIGNREQUEST']._serialized_end=2426
+  _globals['_RESIGNRESPONSE']._serialized_start=2428
+  _globals['_RESIGNRESPONSE']._serialized_end=2480
+  _globals['_GETRECEIPTREQUEST']._serialized_start=2482
+  _globals['_GETRECEIPTREQUEST']._serialized_end=2516
+  _globals['_GETRECEIPTRESPONSE']._serialized_start=2518
+  _globals['_GETRECEIPTRESPONSE']._serialized_end=2575
+  _globals['_GETLOGREQUEST']._serialized_start=2577
+  _globals['_GETLOGREQUEST']._serialized_end=2638
+  _globals['_GETLOGRESPONSE']._serialized_start=2640
+  _globals['_GETLOGRESPONSE']._serialized_end=2670
+  _globals['_REFEREESERVICE']._serialized_start=2673
+  _globals['_REFEREESERVICE']._serialized_end=3801
 # @@protoc_insertion_point(module_scope)

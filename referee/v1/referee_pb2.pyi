@@ -381,14 +381,19 @@ class EndMatchRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     FORFEIT_SEAT_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    FORFEIT_SEATS_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The match's organiser token."""
     match_id: _builtins.str
     """With the organiser key."""
     forfeit_seat: _builtins.int
-    """The seat that loses by forfeit, so that the others win. If not set, the match is aborted and nobody wins."""
+    """The seat that loses by forfeit, so that the others win. If no seat is named, the match is aborted and nobody wins."""
     note: _builtins.str
     """Why it is aborted, for the log."""
+    @_builtins.property
+    def forfeit_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Several seats that lose together, besides `forfeit_seat` if that is set. If they are all the seats, nobody wins."""
+
     def __init__(
         self,
         *,
@@ -396,10 +401,11 @@ class EndMatchRequest(_message.Message):
         match_id: _builtins.str = ...,
         forfeit_seat: _builtins.int | None = ...,
         note: _builtins.str = ...,
+        forfeit_seats: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_forfeit_seat", b"_forfeit_seat", "forfeit_seat", b"forfeit_seat", "match", b"match", "match_id", b"match_id", "token", b"token"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forfeit_seat", b"_forfeit_seat", "forfeit_seat", b"forfeit_seat", "match", b"match", "match_id", b"match_id", "note", b"note", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forfeit_seat", b"_forfeit_seat", "forfeit_seat", b"forfeit_seat", "forfeit_seats", b"forfeit_seats", "match", b"match", "match_id", b"match_id", "note", b"note", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__forfeit_seat: _TypeAlias = _typing.Literal["forfeit_seat"]  # noqa: Y015
     _WhichOneofArgType__forfeit_seat: _TypeAlias = _typing.Literal["_forfeit_seat", b"_forfeit_seat"]  # noqa: Y015

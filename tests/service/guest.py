@@ -53,6 +53,7 @@ class Guest:
         self.stub = referee_pb2_grpc.RefereeServiceStub(self.channel)
         self.search = search_pb2_grpc.SearchServiceStub(self.channel)
         self.metadata = ()
+        self.waits = True
 
     def __enter__(self):
         return self
@@ -63,7 +64,7 @@ class Guest:
     def call(self, method, timeout=PATIENCE, **fields):
         stub, messages = (self.stub, pb) if hasattr(self.stub, method) else (self.search, search_pb2)
         request = getattr(messages, f"{method}Request")(**fields)
-        return getattr(stub, method)(request, timeout=timeout, metadata=self.metadata, wait_for_ready=True)
+        return getattr(stub, method)(request, timeout=timeout, metadata=self.metadata, wait_for_ready=self.waits)
 
     def upload(self, text, name="counter.rules"):
         reply = self.call("UploadRules", files=[{"name": name, "content": text.encode()}])
@@ -114,15 +115,15 @@ class Guest:
         return [json.loads(line) for line in text.rstrip("\n").split("\n")]
 
     def play(self, token, **join):
-        return Stream(self.stub, {"token": token, **join})
+        return Stream(self.stub, {"token": token, **join}, self.waits)
 
 
 class Stream:
     """A seat's `Play` stream."""
 
-    def __init__(self, stub, join):
+    def __init__(self, stub, join, waits=True):
         self._outgoing = queue.SimpleQueue()
-        self.responses = stub.Play(iter(self._outgoing.get, None), timeout=PATIENCE, wait_for_ready=True)
+        self.responses = stub.Play(iter(self._outgoing.get, None), timeout=PATIENCE, wait_for_ready=waits)
         self.responses.add_done_callback(lambda _: self._outgoing.put(None))
         if join is not None:
             self.send(join=join)

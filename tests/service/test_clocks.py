@@ -51,6 +51,16 @@ def test_time_that_steps_back_gives_nobody_a_larger_bank():
     assert playing(bank_ms=10_000).bank(0, 4_600) == 10_000
 
 
+def test_a_pause_is_charged_to_nobody_and_pauses_that_overlap_count_once():
+    clocks = playing(bank_ms=10_000)
+    clocks.pause(6_000, 9_000)
+    clocks.pause(7_000, 10_000)
+    assert [clocks.bank(0, now) for now in (7_000, 10_000, 11_000)] == [9_000, 9_000, 8_000]
+    assert clocks.deadlines() == [(19_000, 0)]
+    clocks.advance(8_000, 0, [1], playing=True)
+    assert (clocks.banks, clocks.deadlines()) == ([9_000, 10_000], [(20_000, 1)])
+
+
 def test_updates_show_every_clock(guest):
     match = guest.seated(guest.counter(time_control={"bank_ms": 600_000, "increment_ms": 300_000}))
     assert guest.submit(match.seat_tokens[0], 1, ADD).accepted

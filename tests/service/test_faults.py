@@ -1,6 +1,7 @@
-"""Real servers are killed again and again under play. The full run is REFEREE_TEST_KILLS=100 pytest -s on this file.
+"""Real servers and their workers are killed again and again under play, with the clocks on.
 
-The seed fixes every choice that the test makes. Where exactly a kill lands is up to the scheduler.
+The full run is REFEREE_TEST_KILLS=100 pytest -s on this file. The seed fixes every choice that the test makes. Where
+exactly a kill lands is up to the scheduler.
 """
 
 import hashlib
@@ -13,11 +14,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import pytest
 
-from tests.service.guest import COUNTER, of_type, random_move, running_hash, until
+from referee.resources import data_folder
+from tests.service.guest import COUNTER, PATIENCE, logged, of_type, random_move, running_hash, until
+from tests.service.trouble import HAS_PRLIMIT, kill_workers, no_descriptors, workers_keep_dying
 
-KILLS = int(os.environ.get("REFEREE_TEST_KILLS", 3))
+KILLS = int(os.environ.get("REFEREE_TEST_KILLS", 2))
 SEED = int(os.environ.get("REFEREE_TEST_SEED", 1))
+DECISION_SECONDS = 5
 RETRYABLE = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED"}
 
 
@@ -44,6 +49,7 @@ class Trial:
                 if error.code().name not in RETRYABLE:
                     raise
                 self.count(error.code().name)
+                time.sleep(0.05)
         raise RuntimeError("another part of the test failed")
 
 
@@ -117,12 +123,13 @@ def keep_playing(trial, lane, rules):
     rng, played = random.Random(f"{SEED} {lane}"), []
     try:
         while not trial.last_round.is_set():
-            request = {"request_id": f"{lane} {len(played)}", "rules": rules, "time_control": {"bank_ms": 10**9}}
+            clocks = {"decision_ms": DECISION_SECONDS * 1000, "seating_ms": DECISION_SECONDS * 1000}
+            request = {"request_id": f"{lane} {len(played)}", "rules": rules, "time_control": clocks}
             match, again = (
                 trial.persist(rng, lambda guest, r=request: guest.call("CreateMatch", **r)) for _ in range(2)
             )
             assert match == again
-            with ThreadPoolExecutor(2) as pool:
+            with ThreadPoolExecutor(len(match.seat_tokens)) as pool:
                 bots = [pool.submit(UnrulyBot(trial, token, rng.random()).play) for token in match.seat_tokens]
                 for bot in bots:
                     bot.add_done_callback(lambda done: done.exception() and trial.failed.set())
@@ -133,7 +140,31 @@ def keep_playing(trial, lane, rules):
     return played
 
 
-def test_no_acknowledged_move_is_lost_or_doubled_and_every_log_passes_audit(start, db):
+def make_trouble(trial, servers, rng):
+    """Each time, one server loses its workers once, is without them for a while, and is then killed itself."""
+
+    def victim():
+        goal = trial.tally["moves"] + rng.randint(20, 100)
+        until(lambda: trial.tally["moves"] >= goal or trial.failed.is_set())
+        time.sleep(rng.uniform(0, 0.02))
+        return rng.choice(servers)
+
+    for number in range(KILLS):
+        if trial.failed.is_set():
+            return
+        kill_workers(victim())
+        spell = no_descriptors if number % 2 and HAS_PRLIMIT else workers_keep_dying
+        with spell(victim()):
+            # Two spells in five outlast the clocks.
+            time.sleep(DECISION_SECONDS + 1 if number % 5 < 2 else rng.uniform(0.1, 1))
+        server = victim()
+        server.kill()
+        server.start()
+        grpc.channel_ready_future(trial.guests[servers.index(server)].channel).result(PATIENCE)
+
+
+@pytest.mark.slow
+def test_no_move_is_lost_or_doubled_and_no_match_is_aborted_or_forfeited(start, db):
     started = [start("--requests-per-second=10000", db=db) for _ in range(1 if db.endswith(".db") else 2)]
     servers, guests = zip(*started, strict=True)
     trial, rng = Trial(guests), random.Random(SEED)
@@ -142,19 +173,16 @@ def test_no_acknowledged_move_is_lost_or_doubled_and_every_log_passes_audit(star
         {"bundled": ["goofspiel"]},
         {"bundled": ["leduc_poker"]},
         {"hash": guests[0].upload(COUNTER)},
+        # With a comment it is not the bundled file, and so is played in a worker.
+        {"hash": guests[0].upload((data_folder("rules") / "hearts.rules").read_text("utf-8") + "#\n", "mine.rules")},
     ]
+    for guest in guests:
+        guest.call("GetServer")
+        guest.waits = False  # A bot goes on to another server, and does not wait for one that is down.
     with ThreadPoolExecutor(len(lanes)) as pool:
         playing = [pool.submit(keep_playing, trial, lane, rules) for lane, rules in enumerate(lanes)]
         try:
-            for _ in range(KILLS):
-                goal = trial.tally["moves"] + rng.randint(20, 200)
-                until(lambda goal=goal: trial.tally["moves"] >= goal or trial.failed.is_set())
-                if trial.failed.is_set():
-                    break
-                time.sleep(rng.uniform(0, 0.02))
-                victim = rng.choice(servers)
-                victim.kill()
-                victim.start()
+            make_trouble(trial, servers, rng)
         except BaseException:
             trial.failed.set()
             raise
@@ -164,7 +192,9 @@ def test_no_acknowledged_move_is_lost_or_doubled_and_every_log_passes_audit(star
         raise ExceptionGroup("bots failed", errors)
     played = [match for lane in playing for match in lane.result()]
     for match, bots in played:
-        moves = of_type(guests[0].records(match), "move")
+        records = guests[0].records(match)
+        assert not [record for record in records if record["type"] in ("abort", "forfeit") or "fault" in record]
+        moves = of_type(records, "move")
         for seat, bot in enumerate(bots):
             assert bot.acknowledged == set(bot.chosen)
             assert [move["move"] for move in moves if move["seat"] == seat] == [name for _, name in bot.chosen.values()]
@@ -174,4 +204,6 @@ def test_no_acknowledged_move_is_lost_or_doubled_and_every_log_passes_audit(star
         pages.append(guests[0].call("ListMatches", page_token=pages[-1].next_page_token))
     assert sum(len(page.matches) for page in pages) == len(played)
     assert trial.tally["UNAVAILABLE"] and trial.tally["duplicates"]
-    print(f"\n{KILLS} kills, {len(played)} matches: {dict(trial.tally)}")
+    lost = sum(len(logged(server, "worker_lost")) for server in servers)
+    assert lost
+    print(f"\n{KILLS} kills, {lost} workers lost, {len(played)} matches: {dict(trial.tally)}")

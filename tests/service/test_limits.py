@@ -3,35 +3,38 @@ import itertools
 import os
 import random
 import signal
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 
 import grpc
-import psutil
 import pytest
 
+from referee.game import load
+from referee.replay import Match
 from referee.service.access import Rate
 from referee.service.statuses import OverLimit
 from referee.service.streams import Turnstile
-from tests.service.guest import ADD, COUNTER, LEAP, Guest, fails, logged, metric, of_type, until
+from referee.service.worlds import Worlds
+from referee.v1 import referee_pb2 as pb
+from referee.v1.search_pb2 import RolloutResponse
+from tests.service.guest import ADD, COUNTER, LEAP, Guest, Stream, fails, logged, metric, of_type, until
+from tests.service.trouble import newest_worker, workers_of
 
 CHATTY = COUNTER.replace("    total += 1\n", "    total += 1\n" + f'    say "{"x" * 1_900}"\n' * 50)
 
 
-def workers_of(server):
-    return psutil.Process(server.pid).children()
-
-
-def test_a_bucket_holds_five_seconds_of_requests_and_refills(monkeypatch):
+@pytest.mark.parametrize("rate", [3, 4, 7, 200, 2_000])
+def test_a_bucket_holds_exactly_five_seconds_of_requests_and_refills(monkeypatch, rate):
     now = [100.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    rate = Rate("test", per_second=4)
-    for caller, wait, requests in (("a", 0, 20), ("b", 0, 20), ("a", 1, 4), ("a", 60, 20)):
+    buckets = Rate("test", per_second=rate)
+    for caller, wait, seconds in (("a", 0, 5), ("b", 0, 5), ("a", 1, 1), ("a", 60, 5)):
         now[0] += wait
-        rate.forget_idle()
-        for _ in range(requests):
-            rate.charge(caller)
+        buckets.forget_idle()
+        for _ in range(seconds * rate):
+            buckets.charge(caller)
         with pytest.raises(OverLimit):
-            rate.charge(caller)
+            buckets.charge(caller)
 
 
 def test_a_crowd_of_messages_passes_in_order_and_leaves_turns_of_the_loop_for_new_calls():
@@ -107,6 +110,85 @@ def test_each_stated_limit_refuses_with_its_name(start):
     assert guest.counter().seat_tokens
 
 
+def padded(request, size, grow):
+    """The request, with `grow(request, n)` called so that it has exactly `size` bytes."""
+    for padding in range(size - request.ByteSize() - 20, size):
+        grow(request, padding)
+        if request.ByteSize() == size:
+            return request
+    raise AssertionError("no padding fits")
+
+
+@pytest.mark.slow
+def test_sizes_are_exact_at_their_stated_number(start):
+    _, guest = start("--message-bytes=1100000", "--upload-megabytes=1")
+    token = guest.seated(guest.counter()).seat_tokens[0]
+
+    def submit(size):
+        request = pb.SubmitMoveRequest(token=token, decision_id=1)
+        return guest.stub.SubmitMove(padded(request, size, lambda one, n: setattr(one.move, "name", "x" * n)))
+
+    def upload(size):
+        request = pb.UploadRulesRequest(files=[{"name": "comment.rules"}])
+        return guest.stub.UploadRules(padded(request, size, lambda one, n: setattr(one.files[0], "content", b"#" * n)))
+
+    def store(size):
+        return guest.upload(COUNTER + "#" * (size - 2 * len(COUNTER.encode()) - 1) + "\n")
+
+    def create(length):
+        return guest.create("kuhn_poker", label="牌" * length, request_id="r" * length, players=["p" * length] * 2)
+
+    for call, most, status, saying in [
+        (submit, 256 * 1_024, "RESOURCE_EXHAUSTED", "other than an upload"),
+        (upload, 1_100_000, "RESOURCE_EXHAUSTED", "larger than max"),
+        (store, 2**20, "RESOURCE_EXHAUSTED", "`upload_megabytes`"),
+        (create, 200, "INVALID_ARGUMENT", "200 characters"),
+    ]:
+        with fails(status, saying):
+            call(most + 1)
+        assert call(most)
+
+
+@pytest.mark.slow
+def test_as_many_streams_as_are_allowed_may_open_at_once_from_one_address(start):
+    _, guest = start("--streams=4")
+    token = guest.create("kuhn_poker").seat_tokens[0]
+    with ExitStack() as stack:
+        opened = [stack.enter_context(Stream(guest.stub, None)) for _ in range(4)]
+        guest.call("GetServer")
+        for stream in opened:
+            stream.send(join={"token": token})
+        assert [stream.next().empty_seats for stream in opened] == [[1]] * 4
+        with guest.play(token) as stream, fails("RESOURCE_EXHAUSTED", "`streams` is 4"):
+            stream.next()
+
+
+@pytest.mark.slow
+def test_exactly_as_many_uploads_as_are_allowed_may_wait(start):
+    server, guest = start("--upload-queue=2")
+    guest.upload(COUNTER)
+    worker = newest_worker(server)
+    worker.suspend()
+    with ThreadPoolExecutor(3) as pool:
+        uploads = [pool.submit(guest.upload, COUNTER) for _ in range(3)]
+        try:
+            with fails("RESOURCE_EXHAUSTED", "`upload_queue`"):
+                next(as_completed(uploads)).result()
+        finally:
+            worker.resume()
+    assert [upload.exception() for upload in uploads].count(None) == 2
+
+
+@pytest.mark.parametrize(("most", "unfinished"), [(10, 0), (9, 1)])
+def test_a_rollouts_first_move_counts_towards_its_limit(tmp_path, most, unfinished):
+    (tmp_path / "ten.rules").write_text(COUNTER.replace("move spin in turn:\n    while true: total = 0\n", ""), "utf-8")
+    match = Match(load(tmp_path / "ten.rules", options={"goal": 10}), bytes(32))
+    for seat in range(2):
+        match.join(seat, "", None, "")
+    response = RolloutResponse.FromString(Worlds(match, 0, 1).rollout(0, [(0, [])], 1, 0, 0, most))
+    assert response.outcomes[0].unfinished == unfinished
+
+
 def test_a_reader_that_stops_is_cut_off_without_stalling_its_match_and_can_resume(start):
     server, guest = start("--backlog-bytes=100000")
     match = guest.seated(guest.counter(100_000, CHATTY))
@@ -170,7 +252,7 @@ def test_a_killed_workers_matches_are_rebuilt_and_their_streams_go_on(start):
 def test_a_worker_that_hangs_holds_up_no_other_rules_and_costs_only_the_match_it_was_on(start):
     server, guest = start()
     stuck, beside = guest.seated(guest.counter(1)), guest.seated(guest.counter(1))
-    worker = max(workers_of(server), key=lambda process: process.create_time())
+    worker = newest_worker(server)
     elsewhere = guest.seated(guest.counter(1, COUNTER + "# Other rules.\n"))
     worker.suspend()
     with guest.play(elsewhere.seat_tokens[0]) as stream:

@@ -231,6 +231,7 @@ def test_a_rule_that_loops_for_ever_aborts_its_own_match_only(guest):
         ("Resign", True, {}, "resignation", [0]),
         ("EndMatch", False, {"note": "the hall closes"}, "aborted", []),
         ("EndMatch", False, {"forfeit_seat": 0}, "forfeit", [1]),
+        ("EndMatch", False, {"forfeit_seats": [1, 0]}, "forfeit", []),
     ],
 )
 def test_a_match_can_be_ended_from_outside_once(guest, method, by_seat, fields, reason, winners):

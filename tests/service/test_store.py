@@ -12,7 +12,7 @@ from referee.service import schema
 from referee.service.clocks import TimeControl
 from referee.service.database import DatabaseError, connect
 from referee.service.statuses import OverLimit
-from referee.service.store import Entry, Store
+from referee.service.store import RETURN_MS, Entry, Store
 from referee.service.terms import Terms
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 
@@ -87,10 +87,11 @@ def test_only_unfinished_matches_count_towards_the_limit(store):
 
 
 def test_uploads_have_limited_room_and_a_repeat_takes_none(store):
+    size = len(SOURCES[0].text.encode())
     for _ in range(3):
-        store.add_rules("one", SOURCES, most_bytes=60)
+        store.add_rules("one", SOURCES, most_bytes=size)
     with pytest.raises(OverLimit):
-        store.add_rules("two", SOURCES, most_bytes=60)
+        store.add_rules("two", SOURCES, most_bytes=2 * size - 1)
     assert store.rules("two") is None
 
 
@@ -101,13 +102,23 @@ def test_pages_follow_on_and_filters_combine(store):
 
 
 def test_server_time_skips_a_gap_between_heartbeats_and_a_clock_that_is_set_back(store):
-    unix, server = store.beat(0)
+    unix, server, _ = store.beat(None)
     time.sleep(0.02)
-    later_unix, later_server = store.beat(600_000)
+    later_unix, later_server, _ = store.beat(600_000)
     assert later_unix - unix == later_server - server >= 20
     for jump in (3_600_000, -3_600_000):
         store.database.run("UPDATE clock SET beat = beat + ?, down = down + ?", [jump, jump])
         assert store.beat(1_500)[1] == pytest.approx(later_server, abs=5)
+
+
+def test_after_a_gap_server_time_waits_for_the_seats_of_running_matches(store):
+    _, server, standing = store.beat(None)
+    assert standing == 0
+    create(store)
+    for gap_ms in (None, 1_500, None):
+        time.sleep(0.01)
+        _, later, standing = store.beat(gap_ms)
+        assert later == pytest.approx(server, abs=5) and 0 < standing <= RETURN_MS
 
 
 def test_another_key_or_a_newer_schema_is_refused(store):

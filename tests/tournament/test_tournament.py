@@ -109,6 +109,20 @@ def test_a_bad_bot_forfeits_and_the_tournament_goes_on(bad, flags, why, capfd, t
     assert tournament(capfd, *words, "--out=tournament")[:2] == (0, out), "forfeits are counted from the logs alone"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("other", "start_seconds", "reason"), [("sleep 0.5; exit 4", 0, "forfeit"), ("sleep 60", 2, "timeout")]
+)
+def test_a_bot_that_never_takes_its_seat_does_not_win_and_is_named_in_the_log(other, start_seconds, reason, capfd):
+    bots = "quick=sh -c 'exit 3'", f"slow=sh -c '{other}'"
+    _, out, err = tournament(capfd, "kuhn_poker", *bots, "--rounds=1", f"--start-seconds={start_seconds}", "--json")
+    assert [(row["wins"], row["forfeits"]) for row in json.loads(out)["standings"]] == [(0, 2), (0, 2)]
+    assert "exited with status 3" in err
+    found = [verdict.to_json() for verdict in verdicts("tournament")]
+    assert [(one["valid"], one["reason"], one["winners"]) for one in found] == [(True, reason, [])] * 2
+    assert [one["names"] for one in found] == [["quick", "slow"], ["slow", "quick"]]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find a process that has left its group")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_is_left_however_the_tournament_ends(how, tmp_path):

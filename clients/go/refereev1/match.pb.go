@@ -510,6 +510,8 @@ type Update struct {
 	Seat *uint32 `protobuf:"varint,12,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// Once all seats are taken, in a snapshot and when the phase changes: each seat's `entropy_hash`, or no bytes.
 	EntropyHashes [][]byte `protobuf:"bytes,13,rep,name=entropy_hashes,json=entropyHashes,proto3" json:"entropy_hashes,omitempty"`
+	// In a snapshot, while seats are being taken: those that are still empty.
+	EmptySeats    []uint32 `protobuf:"varint,14,rep,packed,name=empty_seats,json=emptySeats,proto3" json:"empty_seats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -631,6 +633,13 @@ func (x *Update) GetSeat() uint32 {
 func (x *Update) GetEntropyHashes() [][]byte {
 	if x != nil {
 		return x.EntropyHashes
+	}
+	return nil
+}
+
+func (x *Update) GetEmptySeats() []uint32 {
+	if x != nil {
+		return x.EmptySeats
 	}
 	return nil
 }
@@ -797,7 +806,7 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +
 	"\x06Signed\x12\x12\n" +
-	"\x04json\x18\x01 \x01(\tR\x04json\"\x9a\x04\n" +
+	"\x04json\x18\x01 \x01(\tR\x04json\"\xbb\x04\n" +
 	"\x06Update\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12'\n" +
 	"\x05phase\x18\x02 \x01(\x0e2\x11.referee.v1.PhaseR\x05phase\x12)\n" +
@@ -815,7 +824,9 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"commitment\x12,\n" +
 	"\areceipt\x18\v \x01(\v2\x12.referee.v1.SignedR\areceipt\x12\x17\n" +
 	"\x04seat\x18\f \x01(\rH\x00R\x04seat\x88\x01\x01\x12%\n" +
-	"\x0eentropy_hashes\x18\r \x03(\fR\rentropyHashesB\a\n" +
+	"\x0eentropy_hashes\x18\r \x03(\fR\rentropyHashes\x12\x1f\n" +
+	"\vempty_seats\x18\x0e \x03(\rR\n" +
+	"emptySeatsB\a\n" +
 	"\x05_seat\"S\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +

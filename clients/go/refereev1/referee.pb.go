@@ -726,10 +726,12 @@ type EndMatchRequest struct {
 	//	*EndMatchRequest_Token
 	//	*EndMatchRequest_MatchId
 	Match isEndMatchRequest_Match `protobuf_oneof:"match"`
-	// The seat that loses by forfeit, so that the others win. If not set, the match is aborted and nobody wins.
+	// The seat that loses by forfeit, so that the others win. If no seat is named, the match is aborted and nobody wins.
 	ForfeitSeat *uint32 `protobuf:"varint,3,opt,name=forfeit_seat,json=forfeitSeat,proto3,oneof" json:"forfeit_seat,omitempty"`
 	// Why it is aborted, for the log.
-	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	Note string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	// Several seats that lose together, besides `forfeit_seat` if that is set. If they are all the seats, nobody wins.
+	ForfeitSeats  []uint32 `protobuf:"varint,5,rep,packed,name=forfeit_seats,json=forfeitSeats,proto3" json:"forfeit_seats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -801,6 +803,13 @@ func (x *EndMatchRequest) GetNote() string {
 		return x.Note
 	}
 	return ""
+}
+
+func (x *EndMatchRequest) GetForfeitSeats() []uint32 {
+	if x != nil {
+		return x.ForfeitSeats
+	}
+	return nil
 }
 
 type isEndMatchRequest_Match interface {
@@ -1987,12 +1996,13 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"rules_hash\x18\x06 \x01(\tR\trulesHash\"j\n" +
 	"\x13ListMatchesResponse\x12+\n" +
 	"\amatches\x18\x01 \x03(\v2\x11.referee.v1.MatchR\amatches\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9c\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc1\x01\n" +
 	"\x0fEndMatchRequest\x12\x16\n" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12\x1b\n" +
 	"\bmatch_id\x18\x02 \x01(\tH\x00R\amatchId\x12&\n" +
 	"\fforfeit_seat\x18\x03 \x01(\rH\x01R\vforfeitSeat\x88\x01\x01\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04noteB\a\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\x12#\n" +
+	"\rforfeit_seats\x18\x05 \x03(\rR\fforfeitSeatsB\a\n" +
 	"\x05matchB\x0f\n" +
 	"\r_forfeit_seat\">\n" +
 	"\x10EndMatchResponse\x12*\n" +
