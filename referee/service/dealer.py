@@ -11,7 +11,7 @@ from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Game, Source, compile_sources, complete_upload
 from referee.replay import Commitment, Match
 from referee.service import wire
-from referee.service.statuses import Invalid
+from referee.service.statuses import Invalid, raise_machine_trouble
 from referee.service.table import Table, Viewer
 from referee.service.worlds import Worlds
 
@@ -50,9 +50,10 @@ class Dealer:
         try:
             game = compile_sources(complete_upload(files, bundled))
         except RulesError as error:
-            _raise_if_out_of_memory(error)
+            raise_machine_trouble(error)
             return (), error.diagnostics
         except UsageError as error:
+            raise_machine_trouble(error)
             raise Invalid(str(error)) from None
         return game.sources, game.warnings
 
@@ -106,15 +107,9 @@ class Dealer:
         return game
 
 
-def _raise_if_out_of_memory(error: Exception) -> None:
-    # The compiler reports it as rules that nest too deeply.
-    if isinstance(error.__context__, MemoryError):
-        raise MemoryError from None
-
-
 def compiled(variant: Variant) -> Game:
     try:
         return compile_sources(variant.rules.sources, variant.options)
     except (RulesError, UsageError) as error:
-        _raise_if_out_of_memory(error)
+        raise_machine_trouble(error)
         raise Invalid(str(error)) from None

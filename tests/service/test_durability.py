@@ -152,7 +152,8 @@ def test_a_database_of_every_schema_version_still_serves_its_matches(start, tmp_
     samples.write_key(tmp_path / "referee.key")
     finished, running = samples.matches(version)
     _, guest = start()
-    assert guest.records(finished)[-2]["reason"] == "goal_reached"
+    for _ in range(2):  # The second time, the receipts are those that the first time stored.
+        assert guest.records(finished)[-2]["reason"] == "goal_reached"
     assert guest.submit(running.seat_tokens[0], 1, ADD).accepted
     assert guest.update(running.seat_tokens[1]).decision.id == 1
     assert guest.submit(running.seat_tokens[1], 1, ADD).accepted

@@ -110,6 +110,18 @@ def test_clocks_stand_while_no_seat_could_connect(start):
     assert logged(server, "out_of_files")
 
 
+@linux
+@pytest.mark.slow
+def test_a_request_is_not_called_wrong_because_the_server_cannot_open_a_file(start):
+    server, guest = start()
+    guest.call("GetServer")
+    with no_descriptors(server):
+        for call in (lambda: guest.create("goofspiel"), guest.counter):
+            with fails("UNAVAILABLE"):
+                call()
+    assert guest.create("goofspiel") and guest.counter()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("error", [KeyError, MemoryError])
 def test_an_internal_error_is_not_charged_to_the_seat(tmp_path, monkeypatch, error):
