@@ -13,7 +13,7 @@ import grpc
 import structlog
 
 from referee.service.database import DatabaseError
-from referee.service.statuses import ServiceError, trace_of
+from referee.service.statuses import ServiceError, Unavailable, trace_of
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
@@ -84,6 +84,9 @@ def reported(error: Exception, **where: Any) -> ServiceError:
         log.warning("database_failed", cause=error.cause, **where)
     if isinstance(error, ServiceError):
         return error
+    if isinstance(error, (MemoryError, OSError)):
+        log.error("system_refused", cause=getattr(error, "strerror", "out of memory"), trace=trace_of(error), **where)
+        return Unavailable("The server's machine refused it memory or a file. Try again.")
     incident = secrets.token_hex(6)
     log.error("internal_error", incident=incident, trace=trace_of(error), **where)
     return ServiceError(f"The server failed. Its log has the details under the incident {incident}.")

@@ -13,7 +13,7 @@ from referee.service.dealer import RuleSet, Variant
 from referee.service.journal import Journal
 from referee.service.seam import Dealers
 from referee.service.settings import Limits
-from referee.service.statuses import Invalid, NotFound, OverLimit, raise_machine_trouble, unreadable
+from referee.service.statuses import Invalid, NotFound, OverLimit, raise_machine_trouble
 from referee.service.store import Store
 from referee.text import suggestion
 from referee.v1 import game_pb2
@@ -107,7 +107,4 @@ def _rule_set(sources: Sequence[Source]) -> RuleSet:
 
 @functools.cache
 def _own_files() -> frozenset[tuple[str, str]]:
-    try:
-        return frozenset((file.stem, file.read_text("utf-8")) for file in data_folder("rules").rglob("*.rules"))
-    except OSError as error:
-        raise unreadable(error) from None
+    return frozenset((file.stem, file.read_text("utf-8")) for file in data_folder("rules").rglob("*.rules"))

@@ -46,16 +46,10 @@ class Bug(Exception):
     """An unexpected exception in a worker, as `trace_of` told it."""
 
 
-def unreadable(error: OSError) -> Unavailable:
-    return Unavailable(f"The server cannot read its bundled rules: {error.strerror}. Try again.")
-
-
 def raise_machine_trouble(error: RefereeError) -> None:
     """The compiler also refuses rules when it lacks memory or cannot open a file, which is no mistake of theirs."""
-    if isinstance(error.__context__, MemoryError):
-        raise MemoryError from None
-    if isinstance(error.__context__, OSError):
-        raise unreadable(error.__context__) from None
+    if isinstance(error.__context__, (MemoryError, OSError)):
+        raise error.__context__ from None
 
 
 def is_servers_fault(error: Exception) -> bool:

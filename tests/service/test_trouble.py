@@ -123,8 +123,8 @@ def test_a_request_is_not_called_wrong_because_the_server_cannot_open_a_file(sta
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("error", [KeyError, MemoryError])
-def test_an_internal_error_is_not_charged_to_the_seat(tmp_path, monkeypatch, error):
+@pytest.mark.parametrize(("error", "status"), [(KeyError, "INTERNAL"), (MemoryError, "UNAVAILABLE")])
+def test_an_internal_error_is_not_charged_to_the_seat(tmp_path, monkeypatch, error, status):
     def broken(*_):
         raise error
 
@@ -133,7 +133,7 @@ def test_an_internal_error_is_not_charged_to_the_seat(tmp_path, monkeypatch, err
         token = match.seat_tokens[guest.update(match.seat_tokens[0]).view.to_act[0]]
         with monkeypatch.context() as patch:
             patch.setattr(Table, "submit", broken)
-            keep_failing("INTERNAL", 2.5, lambda: guest.submit(token, 1, {"index": 0}))
+            keep_failing(status, 2.5, lambda: guest.submit(token, 1, {"index": 0}))
         assert guest.submit(token, 1, {"index": 0}).accepted
 
 
