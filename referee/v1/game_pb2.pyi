@@ -407,12 +407,15 @@ class ZoneInfo(_message.Message):
     OWNER_FIELD_NUMBER: _builtins.int
     VISIBILITY_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     owner: _builtins.str
     """"table", "seat" or "card"."""
     visibility: _builtins.str
     """"public", "private", "hidden" or "shuffled"."""
     doc: _builtins.str
+    title: _builtins.str
+    """What a sentence calls it."""
     def __init__(
         self,
         *,
@@ -420,10 +423,11 @@ class ZoneInfo(_message.Message):
         owner: _builtins.str = ...,
         visibility: _builtins.str = ...,
         doc: _builtins.str = ...,
+        title: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "owner", b"owner", "visibility", b"visibility"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "owner", b"owner", "title", b"title", "visibility", b"visibility"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -695,8 +695,10 @@ type ZoneInfo struct {
 	// "table", "seat" or "card".
 	Owner string `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
 	// "public", "private", "hidden" or "shuffled".
-	Visibility    string `protobuf:"bytes,3,opt,name=visibility,proto3" json:"visibility,omitempty"`
-	Doc           string `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
+	Visibility string `protobuf:"bytes,3,opt,name=visibility,proto3" json:"visibility,omitempty"`
+	Doc        string `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
+	// What a sentence calls it.
+	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -755,6 +757,13 @@ func (x *ZoneInfo) GetVisibility() string {
 func (x *ZoneInfo) GetDoc() string {
 	if x != nil {
 		return x.Doc
+	}
+	return ""
+}
+
+func (x *ZoneInfo) GetTitle() string {
+	if x != nil {
+		return x.Title
 	}
 	return ""
 }
@@ -1152,14 +1161,15 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x1aP\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"f\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"|\n" +
 	"\bZoneInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\tR\x05owner\x12\x1e\n" +
 	"\n" +
 	"visibility\x18\x03 \x01(\tR\n" +
 	"visibility\x12\x10\n" +
-	"\x03doc\x18\x04 \x01(\tR\x03doc\"v\n" +
+	"\x03doc\x18\x04 \x01(\tR\x03doc\x12\x14\n" +
+	"\x05title\x18\x05 \x01(\tR\x05title\"v\n" +
 	"\fVariableInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\tR\x05owner\x12\x12\n" +
