@@ -25,7 +25,7 @@ class Event:
     `audience` is the seats that are told, or None for everybody. A story leaves out events that are `detail`.
     """
 
-    __slots__ = ("audience", "detail", "facts", "handles", "layout", "tell")
+    __slots__ = ("audience", "detail", "facts", "handles", "layout", "move", "tell")
 
     def __init__(self, layout: Layout, tell: Callable[..., Data | None], *facts: Any) -> None:
         self.layout = layout
@@ -34,6 +34,8 @@ class Event:
         self.handles: dict[int, Sequence[int]] = {}
         self.audience: Sequence[int] | None = None
         self.detail = False
+        # For a card that is put: the move that named it, which makes this a detail to those who were told so.
+        self.move: Event | None = None
 
     def seen_by(self, viewer: Viewer) -> Data | None:
         if viewer == ALL_SEEING:
@@ -44,9 +46,16 @@ class Event:
         else:
             return None
         told = self.tell(renderer, viewer, *self.facts)
-        if told is not None and self.detail:
+        if told is not None and (self.detail or (self.move is not None and self.move.names(self.facts[0], viewer))):
             told["detail"] = True
         return told
+
+    def names(self, card: int, viewer: Viewer) -> bool:
+        """Whether this move, as the viewer is told of it, says which card was its argument."""
+        seat, info = self.facts[:2]
+        return viewer in (seat, ALL_SEEING) or (
+            not info.secret and self.handles[card][-1 if viewer is None else viewer] != 0
+        )
 
     @property
     def movement(self) -> tuple[int, int, int] | None:
@@ -65,7 +74,7 @@ class _NamedCards:
         self.move = move
         self.chance = chance
         self.unseen: dict[int, int] = {}
-        self._before: dict[int, tuple[Sequence[int], Event]] = {}
+        self._before: dict[int, Sequence[int]] = {}
         self._mixed: set[int] = set()
 
     def appears(self, event: Event, card: int, source: int, *, by_chance: bool) -> bool:
@@ -74,15 +83,15 @@ class _NamedCards:
         if card in self._before:
             return False
         if card in handles and (card not in self.unseen or not (by_chance or source in self._mixed)):
-            self._before[card] = handles[card], event
+            self._before[card] = handles[card]
             handles[card] = [
                 old if old > 0 else new or old for old, new in zip(handles[card], event.handles[card], strict=True)
             ]
             return True
         self._mixed.add(source)
-        for other, (old, told) in self._before.items():
+        for other, old in self._before.items():
             if self.unseen.get(other) == source:
-                handles[other], told.detail = old, False
+                handles[other] = old
         return False
 
 
@@ -149,7 +158,8 @@ class Recorder:
         event.handles[card] = [column[card] or old for column, old in zip(table[KNOWN], before, strict=True)]
         if self._named:
             by_chance = bool(how & FROM_TOP) or len(self.chance) != self._named.chance
-            event.detail = self._named.appears(event, card, source, by_chance=by_chance)
+            if self._named.appears(event, card, source, by_chance=by_chance):
+                event.move = self._named.move
 
     def showed(self, table: Table, cards: Sequence[int], seats: Sequence[int] | None) -> None:
         event = self._add(_show, tuple(cards), seats)
