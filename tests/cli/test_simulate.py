@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -106,6 +108,12 @@ def test_wrong_usage_is_refused_before_any_play(simulate, words, cause):
     assert cause in simulate.err
 
 
+def read_terminal(descriptor, shown):
+    with open(descriptor, "rb", buffering=0) as terminal, suppress(OSError):
+        while chunk := terminal.read(4096):
+            shown += chunk
+
+
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted(simulate, workers):
     command = [sys.executable, "-m", "referee", "simulate", "kuhn_poker", "--games", str(10**9), "--seed", "1"]
@@ -118,19 +126,17 @@ def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted
     ) as process:
         try:
             os.close(theirs)
-            shown = b""
-            while not re.search(rb" [1-9]\d*/1000000000", shown):
-                try:
-                    shown += os.read(ours, 4096)
-                except OSError:
-                    pytest.fail(f"It ended before any progress was shown: {shown.decode()}")
+            # The terminal is read all along: once its buffer is full, the command waits to draw its bar and cannot end.
+            shown = bytearray()
+            threading.Thread(target=read_terminal, args=[ours, shown], daemon=True).start()
+            wait_until(lambda: re.search(rb" [1-9]\d*/1000000000", bytes(shown)) or process.poll() is not None)
+            assert process.poll() is None, shown
             children = psutil.Process(process.pid).children()
             process.send_signal(signal.SIGINT)
             found = json.loads(process.communicate(timeout=120)[0])
         finally:
             process.kill()
-            os.close(ours)
-    assert (process.returncode, found["interrupted"]) == (130, True)
+    assert (process.returncode, found["interrupted"]) == (130, True), shown[-2000:]
     assert len(children) == (0 if workers == "1" else 2)
     assert not any(child.is_running() for child in children)
     same = simulate("kuhn_poker", "--games", found["games"], "--seed", 1, "--workers", 1, "--json")
