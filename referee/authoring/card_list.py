@@ -34,15 +34,6 @@ def card_list(game: Game) -> list[Data]:
     return cards  # type: ignore[no-any-return]
 
 
-def shown(value: Any) -> str:
-    """An attribute's value in words."""
-    if isinstance(value, list):
-        return ", ".join(map(shown, value))
-    if isinstance(value, dict):
-        return str(value["name"])
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
 # The name of a card or a kind, a rule about it, that rule's words, and whether the card's own text would tell of it.
 _Note = tuple[str, Node, str, bool]
 

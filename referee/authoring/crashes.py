@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from referee.authoring.wording import quoted
 from referee.errors import IllegalMove
 from referee.game import Fault, Game
 from referee.game.arguments import submit_named
 from referee.game.core import Decision, Position, seed_key
+from referee.wording import quoted
 
 Data = dict[str, Any]
 # A seat, and its move as a log names it.

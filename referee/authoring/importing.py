@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from referee import limits
-from referee.authoring.card_list import shown
 from referee.authoring.spreadsheet import Row, key, read_rows
-from referee.authoring.wording import quoted
 from referee.compiler.files import SUFFIX, bundled_names, parents, path_text, stem
 from referee.compiler.options import wanted
 from referee.errors import Diagnostic, RulesError
@@ -19,6 +17,7 @@ from referee.resources import data_folder
 from referee.runtime.types import INT, Type
 from referee.syntax.parser import RESERVED
 from referee.text import printable, suggestion
+from referee.wording import quoted, typed
 
 # The columns that every game has, and other headers that mean the same. A game's own attribute comes first.
 _COLUMNS = {
@@ -191,18 +190,18 @@ class _Importer:
     def declaration(self, card: _Card) -> list[str]:
         present = self.present.get(card.name)
         usual = present["kind"] if present else next(iter(self.kinds.values())) if len(self.kinds) == 1 else ""
-        at, typed = card.cells.pop("kind", (0, usual))
-        kind = self.kinds.get(key(typed))
+        at, given = card.cells.pop("kind", (0, usual))
+        kind = self.kinds.get(key(given))
         if kind is None:
-            hint = suggestion(typed, self.kinds.values()) or f" The kinds are: {', '.join(self.kinds.values())}."
-            problem = f"There is no kind `{typed[:60]}`." if typed else f"`{card.title[:60]}` has no kind."
+            hint = suggestion(given, self.kinds.values()) or f" The kinds are: {', '.join(self.kinds.values())}."
+            problem = f"There is no kind `{given[:60]}`." if given else f"`{card.title[:60]}` has no kind."
             self.error(card.line, at, "unknown_name", problem + hint)
             return []
         if present and present["kind"] == kind:
             # What the table has no column for stays as it is.
             kept = {name: value for name, value in present["attributes"].items() if name not in self.given}
             card.cells = {
-                name: (0, shown(value)) for name, value in (kept | {"copies": present["copies"]}).items()
+                name: (0, typed(value)) for name, value in (kept | {"copies": present["copies"]}).items()
             } | card.cells
         values = dict(self._values(card, kind))
         copies, text = values.pop("copies", "1"), values.pop("text", None)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from referee.authoring.card_list import Data, card_list, shown
+from referee.authoring.card_list import Data, card_list
 from referee.game import Game
 from referee.text import printable, spreadsheet_cell
+from referee.wording import typed
 
 _PER_PAGE = 9
 # The type size in points for a card with up to so many columns of text.
@@ -29,7 +30,7 @@ def html_sheet(game: Game) -> str:
 
 
 def _face(card: Data) -> Data:
-    values = {name: shown(value) for name, value in card["attributes"].items() if shown(value)}
+    values = {name: typed(value) for name, value in card["attributes"].items() if typed(value)}
     lines = [
         card["title"] * 3,
         card["text"],
@@ -50,5 +51,5 @@ def csv_table(game: Game) -> str:
     writer.writerow(["id", "name", "kind", "copies", *columns])
     for card in cards:
         values = [card["name"], card["title"], card["kind"], card["copies"], *map(card["attributes"].get, columns)]
-        writer.writerow(value if type(value) is int else spreadsheet_cell(shown(value)) for value in values)
+        writer.writerow(value if type(value) is int else spreadsheet_cell(typed(value)) for value in values)
     return "\ufeff" + file.getvalue()

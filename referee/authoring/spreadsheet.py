@@ -1,6 +1,5 @@
 """Reads a table as spreadsheets save it."""
 
-import codecs
 import csv
 import io
 import re
@@ -11,13 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee import limits
+from referee.decoding import text_of
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.syntax.source import decode
 
 _SEPARATORS = ",;\t|，"
 _ROWS_ABOVE_HEADER = 50
-# Windows writes these supersets under the plain names.
-_SUPERSETS = {"big5": "cp950", "gbk": "gb18030", "gb2312": "gb18030", "iso8859-1": "cp1252"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BLANKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u00a0\u2028\u2029]+")
 # A spreadsheet's guard against reading a cell as a formula.
@@ -56,8 +54,7 @@ def _text(path: Path, encoding: str | None) -> str:
         raise UsageError(f"{path} is a workbook. In the spreadsheet, save it as CSV (UTF-8).")
     if encoding and len(data) <= limits.FILE_BYTES:
         try:
-            name = codecs.lookup(encoding).name
-            return decode(data.decode(_SUPERSETS.get(name, name)), str(path))
+            return decode(text_of(data, encoding), str(path))
         except LookupError:
             raise UsageError(f"--encoding {encoding}: there is no such encoding. Try big5, gbk or cp1252.") from None
         except UnicodeError as error:

@@ -1,8 +1,11 @@
 """Arguments that several commands share."""
 
 import argparse
+import os
 from collections.abc import Callable
+from pathlib import Path
 
+from referee.decoding import text_of
 from referee.errors import UsageError
 from referee.game import Game, load
 
@@ -42,6 +45,18 @@ def options_of(args: argparse.Namespace) -> dict[str, str]:
 
 def load_game(args: argparse.Namespace) -> Game:
     return load(args.rules, options_of(args), house_rules=args.house_rules)
+
+
+def organiser_key(file: Path | None) -> str | None:
+    """The key in this file, or else in the environment."""
+    if file is None:
+        return os.environ.get("REFEREE_ORGANISER_KEY", "").strip() or None
+    with file.open("rb") as stream:
+        data = stream.read(4096)
+    try:
+        return text_of(data).strip()
+    except UnicodeDecodeError:
+        raise UsageError(f"{file}: the organiser key must be ASCII text") from None
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

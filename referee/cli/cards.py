@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from referee.authoring.card_list import Data, card_list, shown
+from referee.authoring.card_list import Data, card_list
 from referee.authoring.importing import import_cards
 from referee.authoring.sheet import csv_table, html_sheet
-from referee.authoring.wording import counted
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_diagnostics, print_json, say
 from referee.cli.writing import add_force, add_output, check_outputs, rule_files, write
@@ -20,6 +19,7 @@ from referee.errors import UsageError
 from referee.game import Game
 from referee.saving import CARD_TABLE, PAGE, RULES
 from referee.text import printable
+from referee.wording import counted, typed
 
 _WIDEST_COLUMN = 40
 
@@ -80,7 +80,7 @@ def _size(game: Game) -> str:
 def _table(cards: list[Data]) -> Iterator[str]:
     rows = [["Card", "Kind", "Copies", "Printed on it"]]
     for card in cards:
-        values = (f"{name} {shown(value)}" for name, value in card["attributes"].items() if shown(value))
+        values = (f"{name} {typed(value)}" for name, value in card["attributes"].items() if typed(value))
         rows.append([printable(card["title"]), card["kind"], str(card["copies"]), ", ".join(values)])
     widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     room = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize

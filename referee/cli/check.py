@@ -3,10 +3,10 @@
 import argparse
 from dataclasses import asdict
 
-from referee.authoring.wording import counted
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_diagnostics, print_json, say
 from referee.errors import RulesError
+from referee.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from referee.authoring.wording import counted
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_json, say
 from referee.errors import UsageError
 from referee.text import suggestion
+from referee.wording import counted, typed
 
 Data = dict[str, Any]
 
@@ -72,8 +72,7 @@ def _details(game: Data) -> Iterator[tuple[tuple[str, str], str]]:
     for one in game["options"]:
         span = f" from {one['min']} to {one['max']}" if one["min"] is not None else ""
         choices = f" (one of {', '.join(one['choices'])})" if one["choices"] else ""
-        value = str(one["value"]).lower() if one["type"] == "Bool" else one["value"]
-        yield ("option", one["name"]), f" = {value}{span}{choices}"
+        yield ("option", one["name"]), f" = {typed(one['value'])}{span}{choices}"
     for one in game["enums"]:
         yield ("enum", one["name"]), f": {', '.join(one['members'])}"
     for one in game["kinds"]:

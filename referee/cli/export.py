@@ -12,6 +12,7 @@ from referee.errors import UsageError
 from referee.saving import BACKUP, GZIP_LOG, LOG, Output, drafted
 from referee.service.archive import back_up, finished_logs
 from referee.text import printable
+from referee.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         write(output, gzip.compress(log, mtime=0) if args.gzip else log)
         logs.append({"match": match, "path": str(path)})
     args.out.mkdir(parents=True, exist_ok=True)
-    return _done(args, {"logs": logs}, f"Wrote {len(logs):,} log{'' if len(logs) == 1 else 's'} to {args.out}")
+    return _done(args, {"logs": logs}, f"Wrote {counted(len(logs), 'log')} to {args.out}")
 
 
 def _back_up(args: argparse.Namespace) -> int:

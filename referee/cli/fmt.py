@@ -8,7 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from referee import limits
-from referee.authoring.wording import counted
 from referee.cli.arguments import add_json
 from referee.cli.output import complain, print_diagnostics, print_json, say
 from referee.compiler.files import SUFFIX, find, read_file
@@ -16,6 +15,7 @@ from referee.errors import Diagnostic, RefereeError, RulesError, UsageError
 from referee.saving import save
 from referee.syntax.formatter import formatted
 from referee.syntax.source import Source, decode
+from referee.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
-from referee.cli.arguments import add_json, add_overlays, load_game
+from referee.cli.arguments import add_json, add_overlays, load_game, organiser_key
 from referee.cli.output import complain, print_json, say
 from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
@@ -19,8 +19,8 @@ from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
 from referee.saving import LOG, RECEIPT, Output
+from referee.terminal.narrator import Narrator, outcome, seat_name
 from referee.terminal.person import Person, open_console, play_people
-from referee.terminal.story import Narrator, outcome, seat_name
 from referee.v1.referee_pb2 import GetReceiptRequest, GetServerRequest, GetUpdateRequest
 from referee_client import Connection, Result, Seat, ServerError, create_match, fetch_log, watch
 
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         check_outputs(args, rules=rule_files(game) if game else [], bot=bot_files(player.command), key=keys)
         check_default_folder(args.log)
     out = sys.stderr if args.json else sys.stdout
-    key = _organiser_key(args.organiser_key_file) if args.rules else None
+    key = organiser_key(args.organiser_key_file) if args.rules else None
     with (
         client_errors(),
         Connection(args.server, tls_roots=args.tls_roots, organiser_key=key, patience=_FIRST_PATIENCE) as connection,
@@ -174,7 +174,7 @@ def _create(args: argparse.Namespace, game: Game, connection: Connection, out: T
 
 
 def _watch(args: argparse.Namespace, token: str, connection: Connection) -> Result:
-    return watch(token, connection, None if args.json else Narrator(sys.stdout))
+    return watch(token, connection, None if args.json else Narrator(token, connection, sys.stdout))
 
 
 def _play(args: argparse.Namespace, player: Player, token: str, connection: Connection, out: TextIO) -> Result:
@@ -188,7 +188,8 @@ def _play(args: argparse.Namespace, player: Player, token: str, connection: Conn
     match = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
     if player.spec.partition(":")[0] != "random" and not match.search:
         raise UsageError(f"{player.spec} looks ahead, which this match does not allow. See `referee serve --search`.")
-    with Seat(token, connection, on_events=None if args.json else Narrator(out)) as seat:
+    narrator = None if args.json else Narrator(token, connection, out)
+    with Seat(token, connection, on_events=narrator) as seat:
         return play_built_in(seat, player.spec, derived_seed(None, "seat"))
 
 
@@ -204,11 +205,3 @@ def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, c
 def _command(args: argparse.Namespace, token: str) -> str:
     tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
     return shlex.join(["referee", "join", token, "--server", args.server, *tls])
-
-
-def _organiser_key(file: Path | None) -> str | None:
-    if file is None:
-        return os.environ.get("REFEREE_ORGANISER_KEY", "").strip() or None
-    with file.open("rb") as stream:
-        data = stream.read(4096)
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").strip()

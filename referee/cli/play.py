@@ -15,7 +15,7 @@ from referee.client.players import Player, parse_seats
 from referee.errors import RefereeError
 from referee.replay import audit_log
 from referee.saving import LOG, Output
-from referee.terminal.story import Narrator, outcome
+from referee.terminal.narrator import Narrator, outcome
 from referee_client import Result, watch
 
 
@@ -76,7 +76,8 @@ def _follow(match: HostedMatch, players: Sequence[Player], as_json: bool) -> Res
         from referee.terminal.person import play_at_terminal
 
         return play_at_terminal(tokens, match.connection, sys.stderr if as_json else sys.stdout, hurry=True)
-    return watch(match.tokens.spectator_token, match.connection, None if as_json else Narrator(sys.stdout))
+    token = match.tokens.spectator_token
+    return watch(token, match.connection, None if as_json else Narrator(token, match.connection, sys.stdout))
 
 
 def _replay(log: bytes, result: Result, path: Path) -> int:

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import codecs
 import os
 import signal
 import threading
@@ -11,8 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from referee.cli.arguments import whole_number
-from referee.errors import UsageError
+from referee.cli.arguments import organiser_key, whole_number
 from referee.service import logs
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
@@ -72,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         db=args.db,
         key_file=args.key_file or beside,
         listen=args.listen,
-        organiser_key=_organiser_key(args.organiser_key_file),
+        organiser_key=organiser_key(args.organiser_key_file),
         tls_cert=args.tls_cert,
         tls_key=args.tls_key,
         allow_plaintext=bool(args.allow_plaintext),
@@ -107,17 +105,6 @@ async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
     async with serving(settings) as address:
         print(f"listening on {address}", flush=True)
         await stop.wait()
-
-
-def _organiser_key(file: Path | None) -> str | None:
-    if file is None:
-        return os.environ.get("REFEREE_ORGANISER_KEY", "").strip() or None
-    with file.open("rb") as stream:
-        data = stream.read(4096)
-    try:
-        return data.decode("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise UsageError(f"{file}: the organiser key must be ASCII text") from None
 
 
 def _allow_many_connections() -> None:

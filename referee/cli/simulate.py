@@ -18,8 +18,9 @@ from referee.game import Game, compile_sources, load
 from referee.saving import PAGE
 from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
-from referee.simulate.tables import COLUMNS, KEY, Data, Row, counted, fault_lines, tables
+from referee.simulate.tables import COLUMNS, KEY, Data, Row, fault_lines, tables
 from referee.text import printable
+from referee.wording import counted
 
 Total = TypeVar("Total", Tally, Comparison)
 

@@ -9,11 +9,11 @@ from typing import Any
 from referee.authoring.subject import Subject
 from referee.authoring.testing import Findings, examine
 from referee.authoring.tracing import Point
-from referee.authoring.wording import counted
 from referee.cli.arguments import add_json, add_rules, options_of, whole_number
 from referee.cli.output import print_diagnostics, print_json, say
 from referee.cli.progress import progress
 from referee.syntax.source import Place
+from referee.wording import counted
 
 _GAMES = 50
 

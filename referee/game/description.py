@@ -41,7 +41,8 @@ def describe(compiled: Compiled) -> Data:
             for design in layout.designs
         ],
         "zones": [
-            {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc} for z in layout.families
+            {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc}
+            for z in layout.families
         ],
         "variables": [
             *(

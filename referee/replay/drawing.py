@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from referee.game import Game
+from referee.wording import Titles, worded, words
 
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
-
-
-def words(name: str) -> str:
-    return name.replace("_", " ")
 
 
 class Drawing:
@@ -19,6 +16,7 @@ class Drawing:
 
     def __init__(self, game: Game) -> None:
         description = game.describe()
+        self._titles = Titles.of(description)
         self._cards = {card["name"]: card for card in description["cards"]}
         self._piles = {zone["name"] for zone in description["zones"] if zone["visibility"] in ("hidden", "shuffled")}
 
@@ -43,20 +41,9 @@ class Drawing:
             for zone in area["zones"]:
                 yield from _zone_lines(zone, "  ")
 
-    def value(self, value: Any) -> str:
-        if isinstance(value, list):
-            return ", ".join(map(self.value, value))
-        if isinstance(value, dict):
-            if "zone" in value:
-                return words(value["zone"]) + (f" of seat {value['seat']}" if "seat" in value else "")
-            if "seat" in value:
-                return f"seat {value['seat']}"
-            return str(self._cards[value["name"]]["title"]) if "name" in value else "a card"
-        return "yes" if value is True else "no" if value is False else "none" if value is None else str(value)
-
     def _values(self, values: dict[str, Any]) -> list[list[str]]:
         shown = ((name, value) for name, value in values.items() if value is not False and value not in (None, [], ""))
-        return [[words(name), self.value(value)] for name, value in shown]
+        return [[words(name), worded(value, self._titles)] for name, value in shown]
 
     def _zone(self, zone: dict[str, Any]) -> dict[str, Any]:
         return {

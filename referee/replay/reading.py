@@ -1,6 +1,5 @@
 """From a file as someone saved it to records, at a cost that the format's limits bound."""
 
-import codecs
 import gzip
 import io
 import json
@@ -11,16 +10,10 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from referee.decoding import utf8_of
 from referee.errors import UsageError
 from referee.replay.records import LINE_BYTES, LINE_CONTAINERS, LOG_BYTES, LOG_LINES, NESTING, LogError, Record, brief
 
-# UTF-32 comes first, because its little-endian mark begins like UTF-16's. Without a mark, the first `{` tells.
-_ENCODINGS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((b"{\0",), "utf-16-le"),
-    ((b"\0{",), "utf-16-be"),
-)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _TOO_DEEP = f"this line is nested more than {NESTING} deep"
 
@@ -53,13 +46,10 @@ def records_in(data: bytes) -> Iterator[tuple[int, Record]]:
 
 
 def as_utf8(data: bytes) -> bytes:
-    for marks, encoding in _ENCODINGS:
-        if data.startswith(marks):
-            try:
-                return data.decode(encoding).encode()
-            except UnicodeDecodeError as error:
-                raise LogError(f"the file begins as {encoding.upper()}, but is not at byte {error.start}") from None
-    return data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return utf8_of(data)
+    except UnicodeDecodeError as error:
+        raise LogError(f"the file begins as {error.encoding[:6].upper()}, but is not at byte {error.start}") from None
 
 
 def parse_object(text: bytes) -> Record:

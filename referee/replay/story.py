@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 from referee.errors import UsageError
@@ -12,12 +11,12 @@ from referee.replay.drawing import Drawing
 from referee.replay.match_state import MatchState, Told
 from referee.replay.records import LogError, Record
 from referee.replay.verdict import Verdict
+from referee.story import Storyteller
+from referee.wording import Titles
 
 # A seat's number, or one of these.
 ALL, SPECTATOR = "all", "spectator"
 Viewpoint = int | str
-
-_GOES = " goes from "
 
 
 def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
@@ -26,29 +25,11 @@ def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
     return viewpoint if isinstance(viewpoint, int) else ALL_SEEING if viewpoint == ALL else None
 
 
-def sentences(record: Record, events: list[dict[str, Any]], viewpoint: Viewpoint, detail: bool) -> list[str]:
-    """What one record adds to the story. A refusal is known only to the seat that got it."""
+def refusal(record: Record, viewpoint: Viewpoint) -> list[str]:
+    """The sentence for a record that is a refusal. That is no event, and is known only to the seat that got it."""
     if record["type"] == "refusal" and viewpoint in (ALL, record["seat"]):
         return [f"Seat {record['seat']} is refused {record['attempt'] or 'a move'}: {record['message']}"]
-    if detail:
-        return [event["text"] for event in events]
-    told = []
-    for way, group in groupby((event for event in events if not event.get("detail")), _way):
-        run = list(group)
-        if not way or len(run) == 1:
-            told += [event["text"] for event in run]
-            continue
-        cards = [event["text"].rpartition(_GOES)[0] for event in run if "name" in event["card"]]
-        if unseen := len(run) - len(cards):
-            cards.append(f"{unseen} more" if cards else f"{unseen} cards")
-        told.append(f"{' and '.join(filter(None, [', '.join(cards[:-1]), cards[-1]]))} go from {way}")
-    return told
-
-
-def _way(event: dict[str, Any]) -> str:
-    """Where a card goes from and to, in words, so that a whole deal takes one sentence."""
-    _, goes, way = event["text"].rpartition(_GOES)
-    return str(way) if event["type"] == "put" and goes else ""
+    return []
 
 
 @dataclass
@@ -77,12 +58,14 @@ class Story:
 
 def tell(data: bytes, viewpoint: Viewpoint = ALL, at: int | None = None, detail: bool = False) -> Story:
     """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal."""
-    teller = _Teller(viewpoint, at, detail)
-    teller.story.verdict = audit_log(data, observer=teller)
-    return teller.story
+    listener = _Listener(viewpoint, at, detail)
+    listener.story.verdict = audit_log(data, observer=listener)
+    return listener.story
 
 
-class _Teller(Observer):
+class _Listener(Observer):
+    _teller: Storyteller
+
     def __init__(self, viewpoint: Viewpoint, at: int | None, detail: bool) -> None:
         self.story = Story()
         self._viewpoint = viewpoint
@@ -92,6 +75,7 @@ class _Teller(Observer):
 
     def viewers(self, game: Game) -> Sequence[Viewer]:
         self.story.title = game.title
+        self._teller = Storyteller(Titles.of(game.describe()))
         self._viewer = viewer_at(self._viewpoint, game)
         return [self._viewer]
 
@@ -99,7 +83,9 @@ class _Teller(Observer):
         story, number = self.story, sum(match.moves_made)
         if story.view is not None:
             return
-        if texts := sentences(record, told[self._viewer], self._viewpoint, self._detail):
+        events = told[self._viewer]
+        texts = [event["text"] for event in events] if self._detail else [text for _, text in self._teller.tell(events)]
+        if texts := refusal(record, self._viewpoint) or texts:
             story.passages.append((number if "move" in record else None, texts))
         if number == self._at and match.state is not None:
             story.view = match.state.view(self._viewer).data

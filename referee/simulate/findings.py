@@ -8,6 +8,7 @@ from referee.simulate.comparison import Comparison, Side, whole
 from referee.simulate.intervals import CONFIDENCE, FEWEST, Estimate, gap, open_change, open_mean
 from referee.simulate.lineup import Lineup
 from referee.simulate.tally import commonest_first
+from referee.wording import typed
 
 Data = dict[str, Any]
 _MOST_BARS = 30
@@ -57,7 +58,7 @@ def _side(side: Side, lineup: Lineup, base: Game | None) -> Data:
         # Each option that differs is named, whether a house rule or `--set` changed it.
         options = base.options
         settings = [
-            f"{name}={_typed(value)}" for name, value in game.options.items() if options.get(name, value) != value
+            f"{name}={typed(value)}" for name, value in game.options.items() if options.get(name, value) != value
         ]
         label = ", ".join([*(name for name in _files(game) if name not in _files(base)), *settings]) or "no change"
     about = {"label": label, "files": _files(game), "rules_hash": game.rules_hash, "options": game.options}
@@ -66,10 +67,6 @@ def _side(side: Side, lineup: Lineup, base: Game | None) -> Data:
 
 def _files(game: Game) -> list[str]:
     return sorted((source.name for source in game.sources), key=lambda name: name != game.name)
-
-
-def _typed(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _row(base: Estimate | None, variant: Estimate | None, change: Estimate | None) -> Data:

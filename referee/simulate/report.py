@@ -6,8 +6,9 @@ from math import ceil, floor, log10
 
 import jinja2
 
-from referee.simulate.tables import COLUMNS, KEY, Data, Row, counted, fault_lines, tables
+from referee.simulate.tables import COLUMNS, KEY, Data, Row, fault_lines, tables
 from referee.text import printable
+from referee.wording import counted
 
 
 @dataclass(frozen=True)

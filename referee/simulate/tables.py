@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from referee.simulate.intervals import FEWEST, share
+from referee.wording import counted
 
 Data = dict[str, Any]
 COLUMNS = ("base", "variant", "change")
@@ -91,7 +92,3 @@ def fault_lines(tally: Data) -> list[str]:
         f"This aborted {counted(fault['games'], 'game')}, first game {fault['first_game']}."
         for fault in tally["faults"]
     ]
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

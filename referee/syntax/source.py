@@ -1,19 +1,13 @@
 """Rule files as text: decoding what people's editors save, and naming places in it."""
 
-import codecs
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from referee import limits
+from referee.decoding import text_of
 from referee.errors import Diagnostic, RulesError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _SHOWN = 1000
 
 
@@ -70,27 +64,13 @@ def decode(data: bytes | str, label: str) -> str:
 
 
 def _text_of(data: bytes, label: str) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and data.count(0) > len(data) // 10:
-        encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
     try:
-        return data.decode(encoding or "utf-8")
+        return text_of(data)
     except UnicodeDecodeError as error:
-        if encoding:
+        if error.encoding != "utf-8":
             raise _refusal(label, "", "encoding", "This is not a text file, or it is cut short.") from None
-        # Most Big5 text is also valid GBK, with other characters. A guess would rename cards in silence.
-        likely = [name for name, codec in (("Big5", "cp950"), ("GBK", "gb18030")) if _fits(data, codec)]
-        guess = " or ".join([*likely, "Windows-1252"])
-        message = f"The file is not UTF-8. It may have been saved as {guess}. Save it as UTF-8."
-        raise _refusal(label, data[: error.start].decode(), "encoding", message) from None
-
-
-def _fits(data: bytes, codec: str) -> bool:
-    try:
-        data.decode(codec)
-    except UnicodeDecodeError:
-        return False
-    return True
+        message = "The file is not UTF-8. It may have been saved as Big5, GBK or Windows-1252. Save it as UTF-8."
+        raise _refusal(label, error.object[: error.start].decode(), "encoding", message) from None
 
 
 def _refusal(label: str, before: str, code: str, message: str) -> RulesError:

@@ -11,9 +11,11 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from referee.terminal.story import seat_name
+from referee import wording
+from referee.terminal.narrator import seat_name
+from referee.terminal.values import plain, titles_of
 from referee.text import printable
-from referee_client import Card, CardName, Game, Move, Printed, SeatNumber, View, Zone, ZoneName
+from referee_client import Card, Game, Move, Printed, SeatNumber, View, Zone
 
 # A zone with more cards than this is listed on one line.
 _MOST_ROWS = 30
@@ -21,7 +23,7 @@ _MOST_IN_A_PILE = 8
 
 
 def words(name: str) -> str:
-    return printable(name.replace("_", " "))
+    return printable(wording.words(name))
 
 
 class Flow:
@@ -43,6 +45,7 @@ class Flow:
 class Drawing:
     def __init__(self, game: Game, view: View, names: Sequence[str], moves: Sequence[Move] = ()) -> None:
         self.game, self.view, self._names = game, view, names
+        self._titles = titles_of(game)
         # Unseen cards get their handles only when a move may name them.
         named = (
             item for move in moves for item in (*move.args.values(), *((move.choice and move.choice.candidates) or ()))
@@ -69,20 +72,12 @@ class Drawing:
         return printable(title) + (f" #{card.handle}" if card.handle and (tagged or card in self._offered) else "")
 
     def value(self, value: Any) -> str:
-        match value:
-            case Card():
-                return self.card(value)
-            case CardName():
-                return printable(self.game.cards[value].title)
-            case SeatNumber():
-                return f"seat {value}"
-            case ZoneName():
-                return words(value.name) + ("" if value.seat is None else f" of seat {value.seat}")
-            case tuple():
-                return (" " if all(type(item) in (int, str) for item in value) else ", ").join(map(self.value, value))
-            case bool():
-                return "yes" if value else "no"
-        return "none" if value is None else printable(str(value))
+        """A value as it can be typed in a move, where a card may need its tag and a comma ends an argument."""
+        if isinstance(value, Card):
+            return self.card(value)
+        if isinstance(value, tuple):
+            return (" " if all(type(item) in (int, str) for item in value) else ", ").join(map(self.value, value))
+        return printable(wording.worded(plain(value), self._titles))
 
     def place_in_hand(self, value: Any) -> int:
         """A hand is sorted as the rules list their cards. All else has the same place, and so keeps its order."""

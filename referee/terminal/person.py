@@ -14,9 +14,11 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from referee.story import Storyteller
 from referee.terminal.drawing import Drawing, Flow, words
 from referee.terminal.menu import Menu, NotUnderstood, draw_choice, folded, read_picks
-from referee.terminal.story import seat_name, sentences
+from referee.terminal.narrator import seat_name
+from referee.terminal.values import plain_event, titles_of
 from referee.text import printable, suggestion
 from referee_client import Connection, Event, Move, Refused, Result, Seat, Turn
 
@@ -42,6 +44,7 @@ class Person:
         self._story: list[Event] = []
         self._told = 0
         self.seat = Seat(token, connection, on_events=self._story.extend, entropy=entropy)
+        self._teller = Storyteller(titles_of(self.seat.game))
         self.name = printable(seat_name(self.seat.number, self.seat.match.players))
 
     def __rich__(self) -> Text:
@@ -80,11 +83,11 @@ class Person:
     def _tell(self, start: int) -> None:
         events = self._story[start:]
         self._told = start + len(events)
-        if told := list(sentences(events)):
+        if told := list(self._teller.tell(map(plain_event, events))):
             self._console.print(Rule(Text("What happened", "bold"), align="left", style="dim"))
-        for event, sentence in told:
-            indent = 2 if event.type in ("move", "end") else 4
-            self._console.print(Padding(Text(sentence), (0, 0, 0, indent), expand=False))
+        for event_type, sentence in told:
+            indent = 2 if event_type in ("move", "end") else 4
+            self._console.print(Padding(Text(printable(sentence)), (0, 0, 0, indent), expand=False))
 
     def _ask(self, turn: Turn, drawing: Drawing, menu: Menu) -> Move | None:
         """None is a resignation."""

@@ -10,11 +10,14 @@ from rich.console import Console
 import referee
 from referee.game import Source, compile_sources
 from referee.service import wire as server_wire
+from referee.story import Storyteller
 from referee.terminal.drawing import Drawing
 from referee.terminal.menu import Menu, NotUnderstood, draw_choice, read_picks
-from referee.terminal.story import sentences
+from referee.terminal.values import plain_event, titles_of
+from referee.v1.match_pb2 import Update
 from referee.v1.table_pb2 import Decision, View
-from referee_client import Card, Choice, Event, Move, wire
+from referee.wording import Titles
+from referee_client import Choice, Move, wire
 
 RULES = """game "Yard"
 seats 2
@@ -139,14 +142,18 @@ def test_picks_take_ranges_and_repeats_within_the_choices_bounds():
             read_picks(typed, move)
 
 
-def test_a_deal_is_told_in_one_sentence():
-    def put(title):
-        return Event("put", f"{title or 'A card'} goes from here to there.", False, {"card": Card(1, title)}, {})
-
-    assert [text for _, text in sentences(map(put, ["Ox", "", "Cat", ""]))] == [
-        "Ox, Cat and 2 unseen cards go from here to there."
-    ]
-    assert [text for _, text in sentences([put("")])] == ["A card goes from here to there."]
+@pytest.mark.parametrize("viewer", [0, None])
+def test_the_terminal_tells_the_story_that_a_replay_tells(viewer):
+    state = referee.load("kn_beta46", house_rules=["house/foresight"]).start(3, watch=True)
+    state.playout(random.Random(3))
+    events = [told for event in state.take_events() if (told := event.seen_by(viewer))]
+    description = state.game.describe()
+    game = wire.game(server_wire.game(description, ""))
+    sent = Update.FromString(b"".join(map(server_wire.event, events))).events
+    received = map(plain_event, map(wire.Reader(game.cards).event, sent))
+    told = list(Storyteller(titles_of(game)).tell(received))
+    assert told == list(Storyteller(Titles.of(description)).tell(events))
+    assert any(" go from " in text for _, text in told)
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,13 @@ import orjson
 
 from referee.game import Game, Viewer
 from referee.replay.audit import Observer, audit_log
-from referee.replay.drawing import Drawing, words
+from referee.replay.drawing import Drawing
 from referee.replay.match_state import MatchState, Told
 from referee.replay.records import Record
-from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, sentences, viewer_at
+from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, refusal, viewer_at
 from referee.replay.verdict import CHECKS, Verdict
+from referee.story import Storyteller
+from referee.wording import Titles, words
 
 
 def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
@@ -51,6 +53,7 @@ class _Camera(Observer):
     """Takes a frame for each viewpoint after each step. Little changes in one, so equal parts are stored once."""
 
     _drawing: Drawing
+    _tellers: dict[Viewpoint, Storyteller]
 
     def __init__(self, viewpoint: Viewpoint) -> None:
         self.title = "Match log"
@@ -67,13 +70,15 @@ class _Camera(Observer):
             self.frames |= {seat: [] for seat in range(game.seats)}
             self.frames[SPECTATOR] = []
         self._viewers = {point: viewer_at(point, game) for point in self.frames}
+        titles = Titles.of(game.describe())
+        self._tellers = {point: Storyteller(titles) for point in self.frames}
         return list(self._viewers.values())
 
     def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         if record["type"] == "refusal":
             # A step of its own would show other seats that it happened, so it is told with the next one.
             for point in self._viewers:
-                self._refused.setdefault(point, []).extend(sentences(record, [], point, False))
+                self._refused.setdefault(point, []).extend(refusal(record, point))
             return
         state = match.state
         if state is None and match.result is None:
@@ -82,7 +87,7 @@ class _Camera(Observer):
         for point, viewer in self._viewers.items():
             frame: dict[str, Any] = {
                 "refused": self._refused.pop(point, []),
-                "story": sentences(record, told[viewer], point, False),
+                "story": [text for _, text in self._tellers[point].tell(told[viewer])],
                 "waiting": match.waiting,
             }
             if state is not None:

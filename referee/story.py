@@ -1,0 +1,55 @@
+"""Chooses and joins the events that a story tells, for the terminal, `referee replay` and the replay page alike.
+
+An event is plain data, as the library gives it. Its `text` is told whole or not at all, and is never looked into.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from referee.wording import Data, Titles, counted
+
+
+class Storyteller:
+    """Tells the events of one match that one viewer is told, in their order."""
+
+    def __init__(self, titles: Titles) -> None:
+        self._titles = titles
+        # An event gives only the handle of a zone's host, so the titles that have come with handles are kept.
+        self._by_handle: dict[int, str] = {}
+
+    def tell(self, events: Iterable[Data]) -> Iterator[tuple[str, str]]:
+        """Each sentence, after the type of its event. Cards that go the same way in a row, as in a deal, share one."""
+        for way, group in groupby(self._without_detail(events), self._way):
+            run = list(group)
+            if way and len(run) > 1:
+                yield "put", self._all_go([event["card"] for event in run], *way)
+            else:
+                yield from ((event["type"], event["text"]) for event in run)
+
+    def _without_detail(self, events: Iterable[Data]) -> Iterator[Data]:
+        for event in events:
+            for card in [event["card"]] if event["type"] == "put" else event.get("cards", ()):
+                if "name" in card:
+                    self._by_handle[card["handle"]] = self._titles.cards[card["name"]]
+            if not event.get("detail"):
+                yield event
+
+    def _way(self, event: Data) -> tuple[str, str] | None:
+        """Where a card goes from and to, if that is what happened and both can be named."""
+        if event["type"] == "put" and (source := self._place(event["from"])) and (goal := self._place(event["to"])):
+            return source, goal
+        return None
+
+    def _place(self, zone: Data) -> str | None:
+        title = self._titles.zones[zone["zone"]]
+        if "host" in zone:
+            host = self._by_handle.get(zone["host"])
+            return host and f"{host}'s {title}"
+        return f"seat {zone['seat']}'s {title}" if "seat" in zone else f"the {title}"
+
+    def _all_go(self, cards: Sequence[Data], source: str, goal: str) -> str:
+        parts = [self._titles.cards[card["name"]] for card in cards if "name" in card]
+        if unseen := len(cards) - len(parts):
+            parts.append(counted(unseen, "unseen card" if parts else "card"))
+        sentence = f"{', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]} go from {source} to {goal}."
+        return sentence[0].upper() + sentence[1:]

@@ -1,0 +1,67 @@
+"""A story is told from the fields of events, and leaves out no card that a viewer has not been told of."""
+
+import random
+
+import pytest
+
+from referee.game import ALL_SEEING
+from referee.story import Storyteller
+from referee.wording import Titles, typed, worded
+from tests.bots.small_games import written
+
+TITLES = Titles({"ox": "old ox", "cat": "Cat goes from here"}, {"deck": "deck", "hand": "hand", "under": "load"})
+DRAFT = """
+seats 2
+kind Thing
+card a "A": Thing x8
+zone deck: shuffled
+zone Seat.pack: private
+zone Seat.kept: shuffled
+start in deck
+decision drafting
+secret move keep(card in me.pack) in drafting:
+    put card in me.kept
+rule main:
+    for s in seats:
+        deal 3 from deck to s.pack
+    ask together seats: drafting
+    put seats[1].pack in seats[0].pack
+"""
+DECK, HAND = {"zone": "deck"}, {"zone": "hand", "seat": 1}
+
+
+def put(handle, name=None, source=DECK, goal=HAND, **more):
+    card = {"handle": handle} | ({"name": name} if name else {})
+    return {"type": "put", "card": card, "from": source, "to": goal, "text": f"任何字 {handle}", **more}
+
+
+def told(*events):
+    return [text for _, text in Storyteller(TITLES).tell(events)]
+
+
+def test_cards_that_go_the_same_way_share_a_sentence_whatever_their_own_sentences_say():
+    assert told(put(1, "ox"), put(0), put(2, "cat"), put(0)) == [
+        "Old ox, Cat goes from here and 2 unseen cards go from the deck to seat 1's hand."
+    ]
+    assert told(put(0), put(0), put(3, goal=DECK)) == ["2 cards go from the deck to seat 1's hand.", "任何字 3"]
+
+
+def test_a_host_is_named_if_an_event_has_named_it():
+    load = [put(0, source={"zone": "under", "host": 7})] * 2
+    assert told(put(7, "ox", detail=True), *load) == ["2 cards go from old ox's load to seat 1's hand."]
+    assert told(*load) == ["任何字 0"] * 2
+
+
+@pytest.mark.parametrize("rules", [DRAFT, DRAFT.replace("secret ", "")], ids=["secret", "open"])
+@pytest.mark.parametrize(("viewer", "seats"), [(None, [0, 1]), (0, [1]), (1, [0]), (ALL_SEEING, [])])
+def test_a_card_that_a_move_puts_is_told_to_just_those_whom_the_move_did_not_tell(rules, viewer, seats):
+    state = written(rules).start(1)
+    state.playout(random.Random(1))
+    story = [text for _, text in Storyteller(Titles.of(state.game.describe())).tell(state.history(viewer))]
+    assert [seat for seat in (0, 1) if any(f"to seat {seat}'s kept" in text for text in story)] == seats
+
+
+def test_values_are_worded_for_players_and_typed_for_authors():
+    values = [True, None, 3, {"name": "ox"}, {"handle": 4}, {"seat": 0}, {"zone": "in_use", "seat": 1}]
+    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, in use of seat 1"
+    assert list(map(typed, [False, None, [3, {"name": "ox"}]])) == ["false", "", "3, ox"]
