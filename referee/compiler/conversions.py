@@ -131,6 +131,17 @@ def bounded(op: Op, node: Node) -> Op:
     return op
 
 
+def in_range(op: Op, node: Node) -> Op:
+    """Hold every number in a value to the limit, as the value is kept in a variable or leaves the engine.
+
+    Sums are not checked as they are worked out, which would be slow.
+    """
+    single = op.type.plain.inner.plain if op.type.plain.form == "list" else op.type.plain
+    if single != INT or op.code in ("const", "read"):
+        return op
+    return bounded(op, node) if op.type == INT else ir.make("in_range", op.type, op)
+
+
 def kind_test(symbols: Symbols, subject: Op, kinds: Node) -> Op:
     """Whether a card, or a card's name, is of one of these kinds or is one of these cards."""
     of = subject.type.plain

@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 
 from referee import limits
 from referee.compiler import ir, names
-from referee.compiler.conversions import as_list, bounded, common, convert, kind_test, mismatch, present, unify
+from referee.compiler.conversions import (
+    as_list,
+    bounded,
+    common,
+    convert,
+    in_range,
+    kind_test,
+    mismatch,
+    present,
+    unify,
+)
 from referee.compiler.functions import FUNCTIONS, ORDERED, SCENARIO_FUNCTIONS, Arguments, wrong_count
 from referee.compiler.ir import Local, Op
 from referee.compiler.report import Reported
@@ -64,7 +74,7 @@ def shown(op: Op, node: Node) -> Op:
     """A value that leaves the engine."""
     if op.type.plain.form == "table":
         raise Mistake(node.place, "type", "A table can only be looked up in, as in `table[key]`.")
-    return bounded(op, node) if op.type == INT else op
+    return in_range(op, node)
 
 
 def clause(word: Node, kinds: Node | None, source: Op, test: Node | None, scope: Scope) -> tuple[Local, list[Op]]:

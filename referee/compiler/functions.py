@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from referee.compiler import ir
-from referee.compiler.conversions import as_list, convert, present
+from referee.compiler.conversions import as_list, convert, in_range, present
 from referee.compiler.ir import Local, Op
 from referee.compiler.symbols import Symbols
 from referee.runtime.types import BOOL, INT, SEAT, Type, list_of, optional
@@ -121,7 +121,7 @@ def _number(args: Arguments) -> Op:
 
 
 def _random(args: Arguments) -> Op:
-    items = args.items()
+    items = in_range(args.items(), args.call)
     return ir.make("random", optional(items.type.inner), items, data=items.type.inner, place=args.call.place)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from referee import limits
 from referee.compiler import expressions, ir
+from referee.compiler.conversions import in_range
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.link import Entry
 from referee.compiler.symbols import Scope, Symbols
@@ -81,7 +82,7 @@ def _offer(guard: Guard, node: Node, scope: Scope) -> Offer:
     word, kinds, source, test, pick = node.kids
     if word.text == "me" or any(word.text == name for name, _ in guard.info.params):
         raise Mistake(word.place, "duplicate", f"This move already has a `{word.text}`.")
-    listed = expressions.items(source, scope)
+    listed = in_range(expressions.items(source, scope), source)
     limits_of_pick = _pick(pick, scope) if pick else None
     item, tests = expressions.clause(word, kinds, listed, test, scope)
     narrowed = scope.names[word.text]

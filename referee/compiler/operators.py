@@ -34,6 +34,7 @@ OPERATORS = {
     "same": Operator("{0}"),
     # Python compares numbers of one machine word quickest.
     "fits": Operator("({t} if -999999999 <= ({t} := {0}) <= 999999999 else large({t}))", total=False),
+    "in_range": Operator("in_range({0})", total=False, scans=True),
     "is_none": Operator("({0} is None)"),
     "need": Operator("({t} if ({t} := {0}) is not None else missing({data}))", total=False),
     "get": Operator("{0}.get({1})"),

@@ -44,7 +44,7 @@ class Sizes:
                 return sum(map(self.length, op.args))
             case "choose":
                 return max(map(self.length, op.args[1:]))
-            case "same" | "without" | "take" | "reversed" | "distinct":
+            case "same" | "in_range" | "without" | "take" | "reversed" | "distinct":
                 return self.length(op.args[0])
             case "then" | "offer":
                 return self.length(op.args[-1])

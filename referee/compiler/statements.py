@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from referee.compiler import asking, expressions, ir, movement, scenarios
-from referee.compiler.conversions import bounded, convert
+from referee.compiler.conversions import bounded, convert, in_range
 from referee.compiler.functions import wrong_count
 from referee.compiler.ir import Local, Op
 from referee.compiler.symbols import Scope
@@ -121,9 +121,7 @@ def _assign(node: Node, scope: Scope) -> Op:
     given = value
     if assigner.words() != "=":
         value = expressions.arithmetic(scope, assigner.words()[0], [target, value], [left, right], node)
-    value = convert(scope.symbols, value, target.data.type, right)
-    if value.type == INT and value.code != "read":
-        value = bounded(value, node)
+    value = in_range(convert(scope.symbols, value, target.data.type, right), node)
     if target.code == "local":
         return ir.assign(target.data, value, node.place)
     if target.data.secret:

@@ -8,6 +8,7 @@ from typing import Any, overload
 from referee import limits
 from referee.errors import UsageError
 from referee.runtime.budget import fault
+from referee.runtime.primitives import large
 from referee.runtime.slots import ANSWERS, CALLBACK, KEY, USED, WATCH, WORDS, Table
 
 # Given `roll`, `draw` or `random` and the equally likely outcomes, it answers with the index of one.
@@ -78,7 +79,7 @@ def pick(table: Table, kind: str, values: Sequence[Any], name: Callable[[Any], A
 
 def roll(table: Table, sides: int) -> int:
     if not 1 <= sides <= limits.DIE_SIDES:
-        fault(f"A die has from 1 to {limits.DIE_SIDES:,} sides, not {sides}.")
+        fault(f"A die has from 1 to {limits.DIE_SIDES:,} sides, not {large(sides)}.")
     if table[CALLBACK] is None and table[WATCH] is None:
         return below(table, sides) + 1
     value = pick(table, "roll", range(1, sides + 1), int) + 1

@@ -21,7 +21,7 @@ _PLAIN = (
         primitives.missing,
         primitives.span,
     ),
-    *(primitives.large, primitives.too_long, primitives.too_many_moves, primitives.without),
+    *(primitives.large, primitives.in_range, primitives.too_long, primitives.too_many_moves, primitives.without),
     *(chance.below, chance.roll, choices.choice, choices.possible),
 )
 

@@ -20,6 +20,13 @@ def large(number: int) -> int:
     return number
 
 
+def in_range(value: Items | int | None) -> Items | int | None:
+    """A list of numbers, or a number that may be none, if all are within the limit."""
+    numbers = [*filter(None, value if isinstance(value, tuple) else (value,))]
+    large(max(map(abs, numbers), default=0))
+    return value
+
+
 def too_long(most: int) -> NoReturn:
     fault(f"A list has passed the limit of {most:,} items.")
 
@@ -39,7 +46,7 @@ def span(low: int, high: int) -> Items:
 
 
 def no_item(items: Items, index: int) -> NoReturn:
-    fault(f"There is no item {index} in a list of {len(items)}. Items count from 0.")
+    fault(f"There is no item {large(index)} in a list of {len(items)}. Items count from 0.")
 
 
 def without(items: Items, unwanted: Items) -> Items:

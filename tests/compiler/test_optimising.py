@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.compiler.writing import TABLE, said
+from tests.compiler.writing import TABLE, line_of, said
 from tests.random_games.ways import compiled_both_ways
 
 
@@ -45,3 +45,40 @@ def test_none_is_of_no_kind_and_is_no_card(start, test, value):
 def test_the_first_item_may_be_none(start, loops):
     bonus = "def bonus(s: Seat) -> Int? = if number(s) == 0 then none else 7"
     assert said(start(f"{bonus}\nrule main: say '= {{first(bonus(s) {loops})}}'")) == ["= none"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "numbers = [big + more]",
+        "numbers += -big - more",
+        "numbers = big to big + more",
+        "maybe = first([big + more])",
+        "maybes = [none, big + more]",
+        "all_or_none = if more > 5 then none else [big + more]",
+        "var local = [0]\n local = [big + more]",
+        "let picked = random([big + more])",
+        "choose active: name_it(n in [big + more])",
+    ],
+)
+@pytest.mark.parametrize("more", [0, 1])
+def test_a_number_keeps_to_its_limit_inside_any_value(start, line, more):
+    text = f"""
+var big = 1000000000000000
+var more = {more}
+var numbers: [Int]
+var maybe: Int?
+var maybes: [Int?]
+var all_or_none: [Int]?
+rule main:
+ {line} # here
+"""
+    result = start(text).result
+    fault = result and result.fault
+    past = (line_of(text, "# here"), "A number has passed the limit of 1,000,000,000,000,000.")
+    assert (fault and (fault.line, fault.message)) == (past if more else None)
+
+
+def test_a_text_shows_no_number_past_the_limit(start):
+    state = start("var big = 1000000000000000\nrule main:\n say '= {[big]}'\n say '= {[big + 1]}'")
+    assert said(state) == ["= 1000000000000000", "= ?"]
