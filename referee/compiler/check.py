@@ -45,8 +45,8 @@ def check(linked: Linked, given: Mapping[str, object], report: Report) -> Checke
     checked = Checked(symbols, definitions.initialisers)
 
     # All signatures come before any body, as bodies use each other in any order.
-    if any(hooks.target_word(entry).text == "put" for entry in linked.each("trigger")):
-        symbols.put = movement.put_rule(symbols)
+    if watcher := next((entry for entry in linked.each("trigger") if hooks.target_word(entry).text == "put"), None):
+        symbols.put = movement.put_rule(symbols, watcher.node.place)
     _declare_actions(symbols)
     bodies = _declare_moves(symbols)
     for entry in linked.each("rule"):

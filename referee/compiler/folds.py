@@ -51,10 +51,10 @@ def as_test(fold: Op) -> Op | None:
 def _as_test(op: Op) -> Op | None:
     match op:
         case Op("yield", _, [value]):
-            return value
+            return Op("same", BOOL, (value,), None, op.place)
         case Op("if", _, [test, Op("block", _, [only]), Op("block", _, [])]):
             inner = _as_test(only)
-            return inner and ir.every(test, inner)
+            return inner and ir.every(Op("same", BOOL, (test,), None, op.place), inner)
     return None
 
 

@@ -75,6 +75,7 @@ def const(value: Any, of: Type = INT) -> Op:
     return Op("const", of, (), value)
 
 
+_STATEMENTS = ("let", "assign", "write", "do", "if", "for", "loop", "return", "yield", "finish", "step", "pause")
 TRUE = const(True, BOOL)
 FALSE = const(False, BOOL)
 
@@ -157,6 +158,15 @@ def shape(op: Op) -> Hashable:
     """Equal for expressions that are written alike."""
     data = op.data if op.data is None or isinstance(op.data, int | str) else id(op.data)
     return op.code, data, tuple(map(shape, op.args))
+
+
+def placed(op: Op, place: Place | None) -> Op:
+    """Give each statement the place that it takes from those around it, so that it keeps its line wherever it goes."""
+    if op.code in _STATEMENTS:
+        place = op.place or place
+        return Op(op.code, op.type, tuple([placed(arg, place) for arg in op.args]), op.data, place)
+    inner = op.place or place if op.code == "same" else place
+    return op.with_args(tuple([placed(arg, inner) for arg in op.args])) if op.args else op
 
 
 def substituted(op: Op, local: Local, value: Op) -> Op:

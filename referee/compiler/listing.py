@@ -83,7 +83,7 @@ class Lister:
                 body = ir.when(ir.every(bind, enough, *steps), body)
             else:
                 body = ir.each(offer.local, source, ir.when(ir.every(*offer.tests, *steps), body), place=offer.place)
-        return ir.make("if", UNKNOWN, ir.every(*levels[0]), ir.block(body), ir.block(), place=guard.place)
+        return ir.placed(ir.when(ir.every(*levels[0]), body), guard.place)
 
     def _hoisted(self, guard: Guard) -> list[list[Op]]:
         """The tests to make before any loop, and inside each. Only one that cannot fail moves ahead of its turn."""

@@ -6,17 +6,17 @@ from referee.compiler.ir import Function, Local, Op
 from referee.compiler.symbols import Scope, Symbols
 from referee.runtime import zones
 from referee.runtime.types import INT, NONE, SEAT, UNKNOWN, list_of
-from referee.syntax.source import Mistake
+from referee.syntax.source import Mistake, Place
 from referee.syntax.tree import Node
 
 _WAYS = {"in": 0, "on top of": zones.ON_TOP, "at bottom of": zones.AT_BOTTOM}
 
 
-def put_rule(symbols: Symbols) -> Function:
-    """The rule `put(card, into, source)`, for triggers to watch."""
+def put_rule(symbols: Symbols, place: Place) -> Function:
+    """The rule `put(card, into, source)`, for triggers to watch. It has no lines, so its faults name a trigger's."""
     zone = symbols.card_type(symbols.card.kinds, "zone")
     card, into, how = Local("card", symbols.card), Local("into", zone), Local("", INT)
-    rule = symbols.function("put", symbols.top, [card, into, Local("source", zone), how])
+    rule = symbols.function("put", place, [card, into, Local("source", zone), how])
     rule.body = ir.block(ir.do(ir.make("put", UNKNOWN, ir.use(card), ir.use(into), ir.use(how))))
     return rule
 
@@ -44,7 +44,9 @@ def put(node: Node, scope: Scope) -> Op:
     if symbols.put:
         card, into, listed = Local("card", symbols.card), Local("into", zone.type), Local("cards", cards.type)
         ordered = ir.make("reversed", cards.type, cards) if how & zones.ON_TOP else cards
-        loop = ir.each(card, ir.use(listed), Op("step"), _watched_put(symbols.put, card, into, how, node))
+        loop = ir.each(
+            card, ir.use(listed), Op("step"), _watched_put(symbols.put, card, into, how, node), place=node.place
+        )
         return ir.block(ir.let(listed, ordered, node.place), ir.let(into, zone, node.place), loop)
     if moved.type.form == "card":
         return ir.do(ir.make("put", UNKNOWN, moved, zone, ir.const(how)), node.place)
@@ -63,7 +65,7 @@ def deal(node: Node, scope: Scope) -> Op:
     once = ir.each(card, top, Op("step"), _watched_put(symbols.put, card, into, how | zones.FROM_TOP, node))
     lets = (ir.let(local, value, node.place) for local, value in ((times, count), (pile, source), (into, zone)))
     repeats = ir.make("times", list_of(INT), ir.make("min", INT, ir.use(times), most))
-    return ir.block(*lets, ir.each(Local("", INT), repeats, once))
+    return ir.block(*lets, ir.each(Local("", INT), repeats, once, place=node.place))
 
 
 def shuffle(node: Node, scope: Scope) -> Op:

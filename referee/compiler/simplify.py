@@ -55,6 +55,7 @@ class Simplifier:
 
     def function(self, function: Function) -> None:
         self._known = {}
+        function.body = ir.placed(function.body, function.place)
         body = self._visit(function.body) if self.optimise else function.body
         if loop_depth(body) <= limits.LOOP_DEPTH + 3 and _height(body) < limits.TREE_DEPTH:
             function.body = body = _without_unused(body, self.total)
@@ -120,14 +121,16 @@ class Simplifier:
             return (
                 self._visit(ir.substituted(body, local, only))
                 if items.args[0].code == "local"
-                else ir.block(ir.let(local, only), body)
+                else ir.block(ir.let(local, only, op.place), body)
             )
         if items.code == "fold" and items.data == "list" and self.sizes.yields(items.args[0]) <= limits.LIST_LENGTH:
             gives = [one for one in items.walk() if one.code == "yield"]
             if len(gives) == 1 and self.total(items):
                 return self._visit(
                     items.args[0].rewritten(
-                        lambda one: ir.block(ir.let(local, one.args[0]), body) if one.code == "yield" else one
+                        lambda one: (
+                            ir.block(ir.let(local, one.args[0], one.place), body) if one.code == "yield" else one
+                        )
                     )
                 )
         loop = op.with_args((items, body))
@@ -211,11 +214,15 @@ class Simplifier:
         if op.data in ("list", "count") and len(loops) == 1 and loops[0].code == "for":
             items, body = loops[0].args
             if len(body.args) == 1 and body.args[0].code == "yield" and body.args[0].args[0].data is loops[0].data:
-                return items if op.data == "list" else ir.make("count", op.type, items)
+                return self._at(loops[0], items if op.data == "list" else ir.make("count", op.type, items))
         if op.data == "sum" and len(loops) == 1 and loops[0].code == "yield":
-            return loops[0].args[0]
+            return self._at(loops[0], loops[0].args[0])
         test = folds.as_test(op)
         return self._visit(test) if test else op
+
+    def _at(self, statement: Op, value: Op) -> Op:
+        """A value that takes the place of a statement, and keeps its line if it may fail."""
+        return self._simple_same(Op("same", value.type, (value,), None, statement.place))
 
     def _simple_call(self, op: Op) -> Op:
         inlined = self._copy_of(op) if op.data.result else None

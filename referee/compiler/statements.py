@@ -44,10 +44,11 @@ def _lenient(node: Node, scope: Scope) -> Op:
 
 def _if(node: Node, scope: Scope) -> Op:
     *arms, otherwise = node.kids
-    rest, parts = scope.child(), []
+    rest, parts = scope.child(), list[Op]()
     for test, body in zip(arms[::2], arms[1::2], strict=True):
         op = _lenient(test, rest)
-        parts += [op, _block(body, rest.given(op))]
+        own_line = ir.make("same", BOOL, op, place=test.place) if parts else op
+        parts += [own_line, _block(body, rest.given(op))]
         rest.narrow(op, False)
     if all(map(_leaves, parts[1::2])):
         scope.names.update(rest.names)

@@ -82,3 +82,25 @@ rule main:
 def test_a_text_shows_no_number_past_the_limit(start):
     state = start("var big = 1000000000000000\nrule main:\n say '= {[big]}'\n say '= {[big + 1]}'")
     assert said(state) == ["= 1000000000000000", "= ?"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "move m(n in [1, 2] if n / zero > 0) in d # here\nrule main: ask active: d",
+        "move m(s in others(me) if 1 / zero > 0) in d # here\nrule main: ask active: d",
+        "move m(gems in bag pick 1 / zero) in d # here\nrule main: ask active: d",
+        "rule main:\n zero = (1 +\n  sum(n / zero for n in [1, 2])) # here",
+        "rule main:\n zero = (1 +\n  sum(n / zero for n in [1])) # here",
+        "rule main:\n zero = (1 +\n  count(n for n in 1 to 1 / zero)) # here",
+        "rule main:\n if (zero > 0 or\n  any(n / zero > 0 for n in [1, 2])): stop # here",
+        "rule main:\n if zero > 0: stop\n elif 1 / zero > 0: stop # here",
+        "move m in d\nrule main:\n while 1 / (1 - zero) > 0: # here\n  ask active: d\n  if zero == 0:\n   zero = 1",
+        "zone box of Tool: public\nafter put: nothing # here\nrule main:\n if zero == 0:\n  put bag[0] in box",
+    ],
+)
+def test_a_fault_names_the_line_that_has_it(start, text):
+    text = f"var zero = 0\ndecision d\n{text}\n"
+    state = start(text)
+    state.playout(Random(1))
+    assert state.result.fault.line == line_of(text, "# here")
