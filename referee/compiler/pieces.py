@@ -148,7 +148,7 @@ class PieceWriter(Writer):
             values = [self.value(arg) for arg in op.args]
             self.line(f"return (0, {self._frame(after)}, {', '.join(values)})")
         elif op.code == "do":
-            args = [self.value(arg) for arg in op.args[0].args]
+            args = self.values(op.args[0].args)
             self.line(f"return {op.args[0].data.symbol}({', '.join(['S', self._frame(after), *args])})")
         elif op.code == "if":
             self.branches(op, lambda body: self._flow(body.args, 0, scope, after, exit))

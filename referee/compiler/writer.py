@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from referee import limits
-from referee.compiler.calls import is_chancy
+from referee.compiler.calls import is_chancy, may_fail
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.operators import OPERATORS
 from referee.compiler.wakes import Wakes
@@ -150,8 +150,19 @@ class Writer:
                 with self.at(op.place):
                     text = self.value(op.args[0])
                     return text if text.isidentifier() and op.args[0].code != "local" else self.temporary(text)
-        text = self._applied(op, [self.value(arg) for arg in op.args])
+        text = self._applied(op, self.values(op.args))
         return self.temporary(text) if self._is_chancy(op) else text
+
+    def values(self, ops: Sequence[Op]) -> list[str]:
+        """Operands, of which the first that fails gives the fault. Chance comes before that, as logs have it."""
+        last = max((index for index, op in enumerate(ops) if self.bulky(op)), default=0)
+        if last and any(self._is_chancy(one) for op in ops[1:] for one in op.walk()):
+            last = 0
+        texts = []
+        for index, op in enumerate(ops):
+            early = index < last and any(may_fail(one) or one.code == "call" for one in op.walk())
+            texts.append(self.temporary(self.value(op)) if early else self.value(op))
+        return texts
 
     def _applied(self, op: Op, args: list[str]) -> str:
         match op.code:
@@ -212,7 +223,7 @@ class Writer:
 
     def _yield(self, op: Op) -> None:
         fold, result = self._folds[-1]
-        value, key = [*(self.value(arg) for arg in op.args), ""][:2]
+        value, key = [*self.values(op.args), ""][:2]
         if fold.data in _FOLDS:
             self.line(_FOLDS[fold.data][1].format(t=result, v=value, k=key))
             if fold.args[1:]:

@@ -104,3 +104,9 @@ def test_a_fault_names_the_line_that_has_it(start, text):
     state = start(text)
     state.playout(Random(1))
     assert state.result.fault.line == line_of(text, "# here")
+
+
+@pytest.mark.parametrize("later", ["missing", "sum([1][n] for n in [5])", "sum([1][zero + 5] for gem in bag)"])
+def test_of_two_faults_in_an_expression_the_left_one_is_met(start, later):
+    state = start(f"var zero = 0\ndef missing = [1][zero + 5]\nrule main: zero = 1 / zero + {later}")
+    assert state.result.fault.message == "This divides by zero."
