@@ -204,7 +204,7 @@ def _check_entry_points(checked: Checked) -> None:
 def _attempt(symbols: Symbols, entry: Entry, params: list[Local], value: ir.Op, what: str) -> Function:
     """A function that gives `(value,)`, or none if that cannot be worked out. It never ends a game."""
     function = symbols.function(entry.name, entry.node.place, params, UNKNOWN)
-    attempt = symbols.pure(ir.make("attempt", UNKNOWN, ir.pack(value)), entry.node, what)
+    attempt = symbols.pure(ir.make("attempt", UNKNOWN, ir.pack(value), data=ir.OUTSIDE_PLAY), entry.node, what)
     function.body = ir.block(ir.returning(attempt, place=entry.node.place))
     return function
 
@@ -235,6 +235,7 @@ def _check_texts(checked: Checked, texts: dict[Design, Node]) -> None:
             if node.kind == "text" and (node, design.kind) not in shared:
                 this = Local("this", symbols.card_type(frozenset({design.kind})))
                 sentence, values = expressions.sentence(node, scope_of(symbols, [this]))
+                values.data = ir.OUTSIDE_PLAY
                 function = symbols.function(design.name, node.place, [this], UNKNOWN)
                 function.body = ir.block(ir.returning(values, place=node.place))
                 shared[node, design.kind] = sentence, function

@@ -75,6 +75,8 @@ def const(value: Any, of: Type = INT) -> Op:
     return Op("const", of, (), value)
 
 
+# An `attempt` lets the time guard stop the match, unless it has this mark: it is not part of any move.
+OUTSIDE_PLAY = "outside play"
 _STATEMENTS = ("let", "assign", "write", "do", "if", "for", "loop", "return", "yield", "finish", "step", "pause")
 TRUE = const(True, BOOL)
 FALSE = const(False, BOOL)

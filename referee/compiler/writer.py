@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from referee import limits
+from referee.compiler import ir
 from referee.compiler.calls import is_chancy, may_fail
 from referee.compiler.ir import Function, Local, Op
 from referee.compiler.operators import OPERATORS
@@ -143,6 +144,8 @@ class Writer:
                 result = self.temporary()
                 with self.under("try:"):
                     self.line(f"{result} = {self.value(op.args[0])}")
+                if op.data != ir.OUTSIDE_PLAY:
+                    self.line("except GuardFault: raise")
                 with self.under("except RuleFault:"):
                     self.line(f"{result} = None")
                 return result

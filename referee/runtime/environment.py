@@ -12,7 +12,8 @@ from referee.runtime.zones import Zones
 
 _PLAIN = (
     *(abs, dict, len, max, min, range, tuple),
-    *(budget.Over, budget.RuleFault, budget.descend, budget.fault, budget.nested, budget.step, budget.tick),
+    *(budget.Over, budget.RuleFault, budget.GuardFault),
+    *(budget.descend, budget.fault, budget.nested, budget.step, budget.tick),
     *(
         primitives.by_zero,
         primitives.outcome,

@@ -1,0 +1,35 @@
+"""The time guard, on a machine so slow that ten seconds pass between any two looks at its clock."""
+
+import itertools
+
+import pytest
+
+from referee import IllegalMove
+from referee.runtime import budget
+from tests.compiler.writing import game_of
+
+COSTLY = "var n = 12\ndef costly(k: Int) -> Int = if k == 0 then 1 else costly(k - 1) + costly(k - 1)\n"
+
+
+@pytest.fixture(autouse=True)
+def slow_machine(monkeypatch):
+    monkeypatch.setattr(budget.time, "thread_time", itertools.count(0, 10).__next__)
+
+
+def test_a_say_that_runs_out_of_time_stops_the_match_and_tells_nothing_else():
+    state = game_of(COSTLY + "rule main: say '{costly(n)}'").start(seed=1, watch=True)
+    assert (state.result.reason, state.result.fault.guard) == ("aborted", True)
+    assert "say" not in [event.seen_by(None)["type"] for event in state.take_events()]
+
+
+def test_a_refusal_that_runs_out_of_time_shows_no_gap_in_its_text():
+    moves = "decision d\nmove pass in d\nmove go in d: require never: n < 0 else 'It costs {costly(n)}.'\n"
+    state = game_of(COSTLY + moves + "rule main: ask 0: d").start(seed=1)
+    with pytest.raises(IllegalMove, match="cannot be played that way"):
+        state.submit(0, "go")
+
+
+def test_a_view_that_runs_out_of_time_stops_nothing():
+    text = "def cost = costly(n)\ndisplay cost\ndecision d\nmove pass in d\nrule main: ask 0: d"
+    state = game_of(COSTLY + text).start(seed=1)
+    assert (state.view(0).data["values"]["cost"], state.result) == (None, None)
