@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tests.random_games import forms
 from tests.random_games.forms import ITEMS, ORDERED, TYPES
 
+BREAK = "if <Bool>: break"
 HOLE = re.compile(r"<([=\w\[][\w\[\]?: ]*)>")
 # Every game extends this file, which is parsed only once.
 TABLE = """\
@@ -66,6 +67,9 @@ class Scope(NamedTuple):
         return self._replace(statements=(*self.statements, *statements))
 
 
+SAFE = Scope(risk=0)
+
+
 class Author:
     """Each author favours a few forms, so that forms which are rare overall still meet each other in some games."""
 
@@ -73,6 +77,7 @@ class Author:
         self.rng = random.Random(seed)
         self.weights = defaultdict(lambda: self.one(1, 1, 1, 1, 8))
         self.top = Scope(risk=self.one(0, 0, 0, 0.2, 0.5, 1))
+        self.wraps = self.maybe(0.3)
         self.count = 0
         self.used = set()
         # The forms that the game's own declarations add.
@@ -121,8 +126,12 @@ class Author:
                 return held[text]
             if text in forms.WORDS:
                 return self.fill(self.one(*forms.WORDS[text]), scope, depth - 1)
-            if text in ("block", "loop"):
-                return self.block(scope.allowing("if <Bool>: break") if text == "loop" else scope, depth - 1)
+            if text == "loop":
+                return self.block(scope.allowing(BREAK), depth - 1)
+            if text == "block":
+                # No loop can be left from an `otherwise`.
+                allowed = tuple(one for one in scope.statements if one != BREAK or "otherwise" not in form)
+                return self.block(scope._replace(statements=allowed), depth - 1)
             if text == "sentence":
                 return self.sentence(scope)
             held[label] = (self.given if text[0] == "=" else self.value)(typed(text.lstrip("=")), scope, depth)
@@ -146,6 +155,8 @@ class Author:
             return self.one(*names, names[-1])
         else:
             form = self.form([*forms.LEAVES.get(of, ()), *forms.LEAVES.get(family, ()), *self.leaves[of]], scope)
+        # A fault has one line, even in a statement that has several.
+        form = re.sub(r"([(\[])(?=<)", r"\1\n    ", form, count=1) if self.wraps and self.maybe(0.3) else form
         text = self.fill(form, scope, depth - 1, inner)
         return f"({text})" if of == "Bool" and " " in text else text
 
@@ -174,7 +185,7 @@ class Author:
     def gap(self, scope):
         while "{" in (text := self.value(self.one(*TYPES), scope, 2)):
             pass
-        return text
+        return re.sub("\n *", "", text)
 
     # Statements
 
@@ -215,8 +226,9 @@ class Author:
             if of != "Card":
                 source = f" in take(<[{of}]>, 3)"
             elif index or self.maybe(0.3):
-                source = self.one(" in <OPEN>", ": <KIND> in shelf", f" in {me}.hand + <OPEN>", " in under")
-                source = " in <[Card]>" if self.maybe(scope.risk / 5) else source
+                under = " in [<x> for <y> in <OPEN> for <x> in <y>.under]"
+                source = self.one(" in <OPEN>", ": <KIND> in shelf", f" in {me}.hand + <OPEN>", under)
+                source = self.one(" in <INTO>", " in cards(Relic)") if self.maybe(scope.risk / 2) else source
             else:
                 source = self.one(f": <KIND> in {me}.hand", f": <KIND> in {me}.hand", f" in {me}.hand")
             text = name + self.fill(source, inner, 1)
@@ -244,7 +256,7 @@ class Author:
         name, of, owner = self.fresh("v"), self.one(*TYPES), self.one("", "", "Seat", "Card")
         plain = {"Int": "0", "Bool": "false", "Text": "''", "Suit": "red", "Seat": "0", "Name": "opal", "Zone": "pile"}
         first = plain.get(of, "cards(mask)[0]" if of == "Card" else "")
-        first = self.value(of, self.top._replace(risk=0), 1) if self.maybe(0.3) else first
+        first = self.value(of, SAFE, 1) if self.maybe(0.3) else first
         mark = self.one("", "", "" if self.has_house_rules else "private ", "secret " if owner else "")
         text = f"{mark}var {owner}{'.' * bool(owner)}{name}: {of}"
         text += self.one("", " in shelf", " in hand") if owner == "Card" else ""
@@ -256,7 +268,9 @@ class Author:
     def definition(self):
         name, of, types = self.fresh("d"), self.one("Int", "Bool", *TYPES), self.some_types()
         recursive = self.maybe(0.2)
-        params, scope = self.parameters(["Int"] * recursive + types, self.top._replace(chance=self.maybe(0.1)))
+        outer = self.one(self.top, SAFE)._replace(chance=self.maybe(0.1))
+        params, scope = self.parameters(["Int"] * recursive + types, outer)
+        marks = "~" * scope.chance + "!" * bool(scope.risk)
         body = self.given(of, scope, 2)
         if recursive:
             count, *others = (name for name, _ in scope.names)
@@ -269,13 +283,13 @@ class Author:
         if self.maybe(0.3):
             self.house_lines.append(f"replace def {name}{params} = {self.given(of, scope, 2)}")
         for _ in range(self.one(0, 0, 0, 1, 2)):
-            self.modifier(name, ["Int"] * recursive + types, of, scope.chance)
+            self.modifier(name, ["Int"] * recursive + types, of, outer)
         if not scope.chance and not recursive and types in ([], ["Seat"], ["Card"]):
             where = self.one("", " in shelf") if types == ["Card"] else ""
             self.lines.append(f"display {'.'.join([*types, name])}{where}")
-            self.values[of] += [f"<{types[0]}>.{name}"] if types else [name]
+            self.values[of] += [marks + (f"<{types[0]}>.{name}" if types else name)]
         use = call(name, types, "<Int> % 4" if recursive else "")
-        self.values[of].append("~" * scope.chance + use)
+        self.values[of].append(marks + use)
         self.upkeep.append(f"let <x> = {use}\nsay '{{<x>}}'")
 
     def hook(self, types, scope):
@@ -294,8 +308,8 @@ class Author:
     def declare_hook(self, text, bearer):
         (self.house_lines if self.has_house_rules else self.lines).append(bearer + indented(text) if bearer else text)
 
-    def modifier(self, target, types, of, chance):
-        params, zones, scope, bearer = self.hook(types, self.top._replace(chance=chance))
+    def modifier(self, target, types, of, outer):
+        params, zones, scope, bearer = self.hook(types, outer)
         change = "by <Int>" if of == "Int" and self.maybe(0.6) else f"to <={of}>"
         self.declare_hook(
             self.fill(f"adjust {target}{params} {change}{zones}<IF>", scope.naming(("value", of)), 1), bearer
@@ -344,7 +358,7 @@ class Author:
 
     def check(self):
         name, types = self.fresh("k"), self.some_types()
-        params, scope = self.parameters(types, self.top)
+        params, scope = self.parameters(types, SAFE)
         self.lines.append(self.fill(f"check {name}{params}:\n require sound: <Bool> or <Bool>", scope, 1))
         changes = (f"replace require {name}.sound: <Bool> else <sentence>", f"remove require {name}.sound")
         if self.maybe(0.3):
@@ -353,17 +367,25 @@ class Author:
             )
         return f"require {call(name, types)}"
 
-    def move(self, checks):
-        name = self.fresh("m")
-        offers, types, scope = self.offers(self.top.naming(("me", "Seat")), "me", self.one(0, 1, 1))
-        lines, inner = self.requirements(scope, list(checks))
+    def move(self, checks, careless):
+        """`careless` is the last part of its tests, if that may fail: its `parameters` or a `requirement`.
+
+        No earlier part does, and only one move has one. The language lets the compiler test those parts in any order,
+        so it leaves open which of their faults is met, if any.
+        """
+        name, outer = self.fresh("m"), self.top if careless == "parameters" else SAFE
+        offers, types, scope = self.offers(outer.naming(("me", "Seat")), "me", self.one(0, 1, 1))
+        lines, inner = ([], scope) if careless == "parameters" else self.requirements(scope, list(checks))
+        inner = inner._replace(risk=self.top.risk)
+        if careless == "requirement":
+            lines.append(self.fill("require last: <=Bool>", inner, 2))
         if types[:1] == ["Card"]:
             lines.append(self.fill(f"put {scope.names[1][0]} in {self.one('me.shelf', '<OPEN><DOWN>')}", inner, 0))
         decisions = self.one("play", "play", "play", "play, offer", "play, answer")
         body = indented(*lines) + self.block(inner, self.one(0, 1, 1, 2), 1)
         self.lines.append(f"{self.one('', '', '', 'secret ')}move {name}{offers} in {decisions}:{body}")
         changes = (f"extend move {name}: require more: <Bool>", f"extend decision offer with {name}")
-        if self.maybe(0.15):
+        if self.maybe(0.3) and not careless:
             self.house_lines.append(self.fill(self.one(*changes), scope, 1))
         self.events.append((name, types, True))
 
@@ -379,14 +401,18 @@ class Author:
         for _ in range(self.one(0, 0, 1, 1, 2)):
             self.rule()
         checks = [self.check() for _ in range(self.maybe(0.2))]
-        for _ in range(self.one(1, 1, 2, 2, 3)):
-            self.move(checks)
+        self.move(checks, self.one("parameters", "requirement", None) if self.top.risk else None)
+        for _ in range(self.one(0, 0, 1, 1, 2)):
+            self.move(checks, None)
+        for _ in range(3 * self.maybe(0.1)):
+            self.lines.append(self.fill(self.one(*forms.LIKE_MOVES), SAFE.naming(("me", "Seat"), ("c", "Card")), 0))
         triggers = [self.trigger() for _ in range(self.one(0, 0, 1, 1, 2))]
         me = self.top.naming(("me", "Seat"))
         for _ in range(self.one(0, 0, 1, 2)):
-            form = f"win {self.fresh('w')} when {self.one(*forms.WIN_STARTS)} and <Bool><WINNERS>"
+            early = self.one("", "", self.fill("<Bool> and ", me._replace(risk=0), 0))
+            form = f"win {self.fresh('w')} when {early}{self.one(*forms.WIN_STARTS)} and <Bool><WINNERS>"
             self.lines.append(self.fill(form, me, 2))
-        self.lines.append(self.fill("decision offer with decline\nmove decline: require keen: <Bool>", me, 0))
+        self.lines.append(self.fill("decision offer with decline\nmove decline: require keen: <Bool>", SAFE, 0))
         upkeep = indented(*(self.fill(form, me, 0) for form in self.upkeep)) or self.block(me, 1, 1)
         self.lines.append(f"rule upkeep(me: Seat):{upkeep}")
         self.lines += [self.fill(form, scope, 1) for form, scope in self.extras(me) if self.maybe(0.1)]

@@ -56,7 +56,6 @@ LEAVES = {
         "<Card>.worth",
         "<Card>.heat",
         "<Seat>.score",
-        "!999999999999999",
     ],
     "Bool": [
         "true",
@@ -124,6 +123,7 @@ VALUES = {
         "(if <a:Int> == 0 then 0 else <Int> / <a>)",
         "!(<Int> / <Int>)",
         "!(<Int> % <Int>)",
+        "!((999999999999999 + <Int>) * 1 % 5)",
         "-(<=Int>)",
         "abs(<=Int>)",
         "<MOST>(<=Int>, <=Int>)",
@@ -225,6 +225,7 @@ STATEMENTS = [
     "ask <=Seat>: answer",
     "ask together <[Seat]>: answer",
     "check wins",
+    "let <x> = [999999999999999 + <Int>]\nsay '{<x>}'",
     "nothing",
     "if <Bool>: stop",
     "if <Bool> and <Seat>.score > 3: finish <x> won by <Seat>",
@@ -252,6 +253,12 @@ RUNAWAYS = [
     "var <x> = [<Int>]\nrepeat 20: <x> += <x>",
 ]
 
+# The compiler lists moves like these in one pass.
+LIKE_MOVES = [
+    "move <x>(c: <KIND> in me.hand) in play: put c in me.shelf",
+    "move <x>(c: <KIND> in me.hand if <Bool>) in play: put c in <OPEN>",
+    "move <x>(c: <KIND> in me.hand) in play:\n require fit: <Bool>\n put c in pile",
+]
 # Win conditions start in the ways that let the compiler look at them seldom.
 WIN_STARTS = [
     "me.score > 4",
