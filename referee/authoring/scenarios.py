@@ -136,12 +136,12 @@ class _ScenarioRun:
             "expect_ask": self._expect_ask,
             "expect_finish": self._expect_finish,
         }
-        script = RunLoop(self.engine, self.position.table)
-        ending = script.call(self.engine.program.code[self.scenario.function], result=_DONE)
+        script = RunLoop(self.engine, self.position.table, self.engine.program.code[self.scenario.function], _DONE)
+        script.run(None, ())
         for _ in range(limits.DECISIONS):
-            if ending is _DONE:
+            if script.result is _DONE:
                 break
-            if ending is not None:
+            if script.result is not None:
                 raise _Unmet("the scenario to go on", _ENDED_EARLY)
             if not isinstance(script.asked, Signal):
                 advice = "Start such a rule with `begin`, as in `begin RULE(…)`"
@@ -155,7 +155,7 @@ class _ScenarioRun:
             if self.position.result is not before and self.position.result and self.position.result.fault:
                 self.aborted_in = signal
             self._listen()
-            ending = script.resume(None)
+            script.run(None, None)
         else:
             raise _Unmet("the scenario to end", f"it is still going after {limits.DECISIONS:,} steps")
         self._require_no_abort()
@@ -185,7 +185,7 @@ class _ScenarioRun:
     # The steps
 
     def _begin(self, signal: Signal, *args: Any) -> None:
-        self.position.begin(self.engine.program.code[signal.name], args)
+        self.position.begin_again(self.engine.program.code[signal.name], args)
 
     def _fix(self, signal: Signal, *values: Any) -> None:
         for value, of in zip(values, signal.types, strict=True):

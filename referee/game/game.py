@@ -58,13 +58,19 @@ class Game:
             key = secrets.token_bytes(32) if seed is None else seed_key(seed)
         elif not isinstance(key, bytes) or len(key) != 32:
             raise UsageError("A key has 32 bytes.")
-        position = Position(self.engine, key, watch or chance is not None)
-        if chance is not None:
+        if watch or chance is not None:
+            position = Position(self.engine, key)
             position.use_chance(chance)
-        if watch:
-            position.watch()
-        position.begin()
-        return state_of(position)
+            if watch:
+                position.watch()
+            position.begin()
+            return state_of(position)
+        # The same, untracked and written out, since a short game spends a hundredth of its time on each call.
+        position = Position(self.engine, key, False)
+        position.run(None, ())
+        state = State()
+        state.position, state.to_act, state.result = position, position.to_act, position.result
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.sources, tuple(self.options.items()))

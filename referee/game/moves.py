@@ -11,7 +11,6 @@ from referee.runtime.choices import Choice
 from referee.runtime.layout import MoveInfo
 from referee.runtime.program import Frame, RawMove
 from referee.runtime.rendering import Renderer
-from referee.runtime.slots import KNOWN
 from referee.runtime.types import Type
 
 _MOST_PLAIN_LISTS = 1000
@@ -109,21 +108,13 @@ class _PlainListing:
         return self.moment.layout.moves[number]
 
 
-def listing(position: Position, seat: int, legal: Sequence[RawMove]) -> Moves:
-    """The moves that are open to a seat whose whole moves are `legal`."""
-    if position.engine.has_choice[position.decision_number] and (picking := Decision(position, seat).picking()):
-        moves: Moves
-        moves = picks = NextPicks()
-        picks.raw, picks.picking = Decision(position, seat).open_moves(), picking
-    else:
-        moves = Moves()
-        moves.raw = legal
-    moves.moment = position.frame
-    moves.seat = seat
-    moves.position = position
-    known = position.table[KNOWN]
-    moves.handles = position.decisions if known is None else known[seat].copy()
-    return moves
+def next_picks(decision: Decision) -> NextPicks | None:
+    """The picks that are open, if the seat is in the middle of a choice. The caller sets the other fields."""
+    if (picking := decision.picking()) is None:
+        return None
+    picks = NextPicks()
+    picks.raw, picks.picking = decision.open_moves(), picking
+    return picks
 
 
 def plain_listing(engine: Engine, legal: tuple[RawMove, ...]) -> tuple["Move", ...]:

@@ -12,12 +12,13 @@ from referee.game.core.history import history, picking_event
 from referee.game.core.playout import playout
 from referee.game.core.position import Position
 from referee.game.core.resample import resample
-from referee.game.moves import Move, listing, plain_listing
+from referee.game.moves import Move, Moves, next_picks, plain_listing
 from referee.game.view import View, view_of
 from referee.runtime.events import Event
 from referee.runtime.primitives import outcome
 from referee.runtime.rendering import ALL_SEEING, Viewer
 from referee.runtime.result import Fault, Result
+from referee.runtime.slots import KNOWN, WATCH
 
 Answer = TypeVar("Answer")
 
@@ -26,7 +27,7 @@ class State:
     """A game in progress. `to_act` is the seats that must decide, and `result` is None until the end.
 
     `position` is the core's own, which is not public. `to_act` and `result` are copied from it after each change, since
-    a program's loop reads them at every move and properties would slow it by a tenth.
+    a program's loop reads them at every move, and a property costs a call.
     """
 
     __slots__ = ("position", "result", "to_act")
@@ -57,28 +58,39 @@ class State:
         else:
             return ()
         engine = position.engine
-        if not engine.is_plain[position.decision_number]:
-            return listing(position, seat, legal)
-        try:
-            return engine.plain_moves[tuple(legal)]
-        except KeyError:
-            return plain_listing(engine, tuple(legal))
+        if engine.is_plain[position.decision_number]:
+            try:
+                return engine.plain_moves[tuple(legal)]
+            except KeyError:
+                return plain_listing(engine, tuple(legal))
+        moves: Moves | None
+        if not engine.has_choice[position.decision_number] or (moves := next_picks(Decision(position, seat))) is None:
+            moves = Moves()
+            moves.raw = legal
+        moves.moment = position.frame
+        moves.seat = seat
+        moves.position = position
+        known = position.table[KNOWN]
+        moves.handles = position.decisions if known is None else known[seat].copy()
+        return moves
 
     def apply(self, seat: int, move: Move) -> None:
         """Make a move, or raise IllegalMove and change nothing. The move may come from another state's list."""
         position = self.position
         try:
-            # Most often, one seat is asked and makes a whole move that was just listed.
+            # Most often, one seat is asked and makes a whole move that was just listed, and nobody watches.
             if (
                 type(move) is Move
                 and position.asked is seat
-                and not position.engine.has_choice[position.decision_number]
+                and position.table[WATCH] is None
                 and (
-                    move.listing.moment is position.frame
-                    or (move.listing.moment is position.engine and move.raw in position.listed)
+                    (move.raw in position.listed and not position.picking)
+                    if move.listing.moment is position.engine
+                    else move.listing.moment is position.frame
+                    and not position.engine.has_choice[position.decision_number]
                 )
             ):
-                position.play(seat, move.raw)
+                position.run(seat, move.raw)
             else:
                 self._apply_any(Decision.due(position, seat), move)
         finally:
@@ -177,7 +189,11 @@ class State:
 
     def clone(self) -> "State":
         """An independent copy. It shares the chance callback, if there is one, and collects no events."""
-        return state_of(self.position.clone())
+        copy = State()
+        copy.position = self.position.clone()
+        copy.to_act = self.to_act
+        copy.result = self.result
+        return copy
 
     def resample(self, seat: int, seed: int | None = None) -> "State":
         """A state with the same view and legal moves for this seat, and all that it does not know dealt anew."""
@@ -193,7 +209,11 @@ class State:
 
     def playout(self, rng: Random, most: int | None = None, counts: Counter[str] | None = None) -> None:
         """Make uniformly random moves until the game ends, or `most` of them. `counts` tallies them by name."""
-        self._changed_by(playout, self.position, rng, most, counts)
+        try:
+            playout(self.position, rng, most, counts)
+        finally:
+            self.to_act = self.position.to_act
+            self.result = self.position.result
 
     def __copy__(self) -> "State":
         return self.clone()

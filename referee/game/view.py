@@ -26,7 +26,7 @@ def view_of(position: Position, viewer: Viewer, table: dict[str, Any]) -> View:
         "seat": viewer,
         "active": position.active,
         "to_act": list(position.to_act),
-        "decision": position.decision.name if position.frame else None,
+        "decision": position.decision.name if position.to_act else None,
         **table,
         "result": result
         and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},

@@ -84,9 +84,9 @@ class Zones:
         source = where[card]
         if table[KNOWN] is None and self._fast_exit[source] and self._fast_entry[zone][card] and not how:
             # The most common case by far, and all that the rest would do in it.
-            cards = zones[source]
-            index = cards.index(card)
-            zones[source] = cards[:index] + cards[index + 1 :]
+            pile = [*zones[source]]
+            pile.remove(card)
+            zones[source] = tuple(pile)
             zones[zone] += (card,)
             where[card] = zone
             table[DIRTY] |= self._card_bits[card] | self._zone_bits[zone]
@@ -172,9 +172,9 @@ class Zones:
         if table[KNOWN] is None and source_bits is not None and zone_bits is not None and not table[PLACED]:
             # The most common case by far, and all that `put` would do in it. An untracked table has no chance callback.
             while count > 0 and (cards := zones[source]):
-                index = below(table, len(cards))
-                card = cards[index]
-                zones[source] = cards[:index] + cards[index + 1 :]
+                pile = [*cards]
+                card = pile.pop(below(table, len(cards)))
+                zones[source] = tuple(pile)
                 zones[zone] += (card,)
                 table[WHERE][card] = zone
                 table[DIRTY] |= source_bits | zone_bits | self._card_bits[card]

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from collections import Counter
 
 import pytest
 
@@ -33,6 +34,28 @@ def test_a_move_reads_the_same_however_late_it_is_looked_at(kn):
         return [str(move) for move in reversed(moves)]
 
     assert labels(at_once=False) == labels(at_once=True)
+
+
+def test_a_pickled_move_applies_to_the_state_that_listed_it(kn):
+    for game in (kn, referee.load("leduc_poker")):
+        state = game.start(seed=4)
+        move = state.legal_moves(0)[0]
+        state.apply(0, pickle.loads(pickle.dumps(move)))
+        assert state.decisions == 1
+
+
+def test_a_playout_counts_only_its_own_moves(kn):
+    state, counts = kn.start(seed=4), Counter()
+    state.playout(random.Random(1), 10)
+    state.playout(random.Random(1), 25, counts)
+    assert (state.decisions, counts.total()) == (35, 25)
+
+
+def test_a_playout_ends_when_a_simultaneous_decision_passes_the_limit_on_decisions(monkeypatch):
+    monkeypatch.setattr("referee.limits.DECISIONS", 3)
+    state = referee.load("goofspiel").start(seed=1)
+    state.playout(random.Random(1))
+    assert "has not ended after 3 decisions" in state.result.fault.message
 
 
 def test_a_move_that_was_made_is_stale(kn):

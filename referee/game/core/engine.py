@@ -25,6 +25,7 @@ class Engine:
         self.game = game
         # The program has no piece 0, so that number serves for the frame that starts a rule.
         self.pieces = [_enter, *self.program.pieces[1:]]
+        self.start = first_frame(self.main)
         self.alone = tuple((seat,) for seat in range(self.layout.seats))
         # By decision: whether any of its moves picks several things, and whether none has a parameter at all.
         self.has_choice = tuple(any(move.at for move in one.moves) for one in self.layout.decisions)
@@ -50,6 +51,12 @@ class Engine:
         return getattr, (self.game, "engine")
 
 
+def first_frame(rule: Callable[..., Frame], caller: Frame | None = None) -> Frame:
+    """The frame that starts a rule. The answer that it waits for is the rule's arguments."""
+    return 0, rule, caller
+
+
 def _enter(table: Table, frame: Frame, args: Sequence[Any]) -> Any:
     _, function, caller = frame
-    return function(table, caller, *args)
+    # Python makes a call without a star much faster.
+    return function(table, caller, *args) if args else function(table, caller)

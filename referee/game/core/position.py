@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from referee import limits
-from referee.game.core.engine import Engine
+from referee.game.core.engine import Engine, first_frame
 from referee.game.core.loop import RunLoop
 from referee.runtime import slots
 from referee.runtime.budget import Over, untimed
@@ -17,10 +16,6 @@ from referee.runtime.program import FAULTS, Frame, RawMove
 from referee.runtime.rendering import Renderer, Viewer
 from referee.runtime.result import Fault, Result
 from referee.runtime.slots import ANSWERS, CALLBACK, KEY, KNOWN, WATCH, Table
-
-# The whole moves made so far, as a linked list of triples: the earlier ones, a seat, its move. An ending from outside
-# has the seat None, and its Result for a move.
-Trail = tuple[Any, int | None, Any] | None
 
 
 class Picking(NamedTuple):
@@ -50,13 +45,9 @@ class Position(RunLoop):
     progress. Both are replaced and never changed, so that clones can share them.
     """
 
-    __slots__ = ("decisions", "origin", "past_handles", "picking", "result", "sealed", "to_act", "trail")
+    __slots__ = ("origin", "past_handles", "picking", "sealed")
 
-    to_act: tuple[int, ...]
-    result: Result | None
-    decisions: int
     origin: bytes | Resampled | None
-    trail: Trail
     sealed: dict[int, RawMove] | None
     picking: dict[int, Picking] | None
     # The cache of `handles_after`.
@@ -68,62 +59,46 @@ class Position(RunLoop):
         self.table = table = engine.program.copy(engine.program.initial if tracked else engine.untracked)
         table[KEY] = self.origin = key
         self.result = self.trail = self.sealed = self.picking = self.past_handles = None
-        self.frame = self.asked = self.listed = self.context = self.to_act = ()
+        self.frame = engine.start
+        self.asked = self.listed = self.context = self.to_act = ()
         self.decisions = self.decision_number = 0
 
     # Playing
 
-    def begin(self, rule: Callable[..., Frame] | None = None, args: Sequence[Any] = ()) -> None:
-        """Run `main` up to its first decision. A scenario may begin another rule, and begin again."""
-        if rule is not None:
-            self.result = self.sealed = self.picking = None
-            self.table[slots.DEPTH] = 0
-        before = None if self.table[WATCH] is None else self.engine.program.copy(self.table)
-        try:
-            result = self.call(rule or self.engine.main, args)
-        except BaseException as stop:
-            self._stopped(stop, before)
-        else:
-            self._paused() if result is None else self.finish(result)
+    def begin(self, args: Sequence[Any] = ()) -> None:
+        """Run `main` up to its first decision."""
+        self.run(None, args, None if self.table[WATCH] is None else self.engine.program.copy(self.table))
+
+    def begin_again(self, rule: Callable[..., Frame], args: Sequence[Any]) -> None:
+        """Drop whatever was going on, and begin this rule on the table as it stands. Scenarios do this."""
+        self.result = self.sealed = self.picking = None
+        self.table[slots.DEPTH] = 0
+        self.frame = first_frame(rule)
+        self.begin(args)
 
     def play(self, seat: int, move: RawMove) -> None:
         """Make a whole move that is known to be legal."""
-        self.trail = (self.trail, seat, move)
-        self.decisions += 1
-        before = None
+        together, before = type(self.asked) is not int, None
         if self.table[WATCH] is not None:
-            self.table[WATCH].played(self.table, seat, move, sealed=type(self.asked) is not int)
+            self.table[WATCH].played(self.table, seat, move, sealed=together)
             before = self.engine.program.copy(self.table)
-        if type(self.asked) is not int and not (move := self._seal(seat, move)):
+        if not together:
+            self.picking = None
+            self.run(seat, move, before)
             return
-        self.picking = None
-        try:
-            result = self.resume(move)
-        except BaseException as stop:
-            self._stopped(stop, before)
-            return
-        if result is not None:
-            self.finish(result)
-        elif type(self.asked) is int and self.decisions < limits.DECISIONS:
-            self.to_act = self.engine.alone[self.asked]
-        else:
-            self._paused()
-
-    def _seal(self, seat: int, move: RawMove) -> tuple[RawMove, ...]:
-        """Keep a move of a simultaneous decision. Gives all of them once the last is in, and until then none."""
+        self._note(seat, move)
         sealed = (self.sealed or {}) | {seat: move}
         self.picking = {other: one for other, one in (self.picking or {}).items() if other != seat} or None
         self.to_act = tuple(other for other in self.to_act if other != seat)
         self.sealed = sealed if self.to_act else None
-        return () if self.to_act else tuple(sealed[other] for other in self.asked)
+        if not self.to_act:
+            self.run(None, tuple(sealed[other] for other in self.asked), before)
 
-    def _paused(self) -> None:
-        self.to_act = self.engine.alone[self.asked] if type(self.asked) is int else self.asked
-        if self.decisions >= limits.DECISIONS:
-            file, line = self.engine.program.line_of(self.frame)
-            self._abort(Fault(file, line, f"The game has not ended after {limits.DECISIONS:,} decisions."))
+    def _note(self, seat: int, move: RawMove) -> None:
+        self.trail = (self.trail, seat, move)
+        self.decisions += 1
 
-    def _stopped(self, stop: BaseException, before: Table | None) -> None:
+    def stopped(self, stop: BaseException, before: Table | None) -> None:
         """End the game at an exception, and raise it again unless it came from the rules.
 
         If a replay would not stop at the same point, the move is taken back. A watched position kept its table from
@@ -139,7 +114,7 @@ class Position(RunLoop):
             self.table[WATCH].take_back()
         elif fault.guard and self.origin is not None:
             self.table[KNOWN] = None
-        self._abort(fault)
+        self.abort(fault)
         if isinstance(stop, CallbackError):
             raise stop.__cause__ or stop from None
         if not isinstance(stop, FAULTS):
@@ -147,12 +122,8 @@ class Position(RunLoop):
 
     def abort_at(self, seat: int, move: RawMove, error: BaseException) -> None:
         """Abort the game, because the rules ran out of time or memory while they judged this move."""
-        self.trail = (self.trail, seat, move)
-        self.decisions += 1
-        self._abort(self.engine.program.fault(error))
-
-    def _abort(self, fault: Fault) -> None:
-        self.finish(Result((), "aborted", (0,) * self.engine.layout.seats, fault))
+        self._note(seat, move)
+        self.abort(self.engine.program.fault(error))
 
     def end(self, result: Result) -> None:
         """End the game from outside its rules."""
@@ -168,7 +139,7 @@ class Position(RunLoop):
 
     def relist(self) -> None:
         """Work out the legal moves again, after the table was changed from outside."""
-        if self.frame:
+        if self.to_act:
             lister, table = self.engine.program.code[self.decision.lister], self.table
             table[slots.TICKS] = 0
             if type(self.asked) is int:

@@ -73,7 +73,7 @@ def relabel(position: Position, new: dict[int, int]) -> None:
         )
     table[ORIGINS] = origins
     position.origin = None
-    if position.frame:
+    if position.to_act:
         context = zip(position.context, position.decision.context, strict=True)
         position.frame = _frames(swap, position)
         position.context = tuple(swap.value(*one) for one in context)

@@ -66,7 +66,7 @@ def _sample(position: Position, seat: int, seed: int | None) -> Position:
         _forget(sample, seat, dealt, key)
         try:
             pick_secrets(sample, seat, rng)
-            if sample.frame:
+            if sample.to_act:
                 sample.relist()
                 if not all(map(sample.legal, sample.to_act)):
                     continue
@@ -76,7 +76,7 @@ def _sample(position: Position, seat: int, seed: int | None) -> Position:
             raise
         except (Over, RuleFault, IndexError):
             continue
-        if (not sample.frame or assumptions_hold(sample)) and _told(sample, seat) == wanted:
+        if (not sample.to_act or assumptions_hold(sample)) and _told(sample, seat) == wanted:
             sample.trail = None
             sample.origin = Resampled(sample.clone(), seat, position.clone())
             return sample
