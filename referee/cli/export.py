@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         output = Output(path, GZIP_LOG if args.gzip else LOG, force=args.force)
         write(output, gzip.compress(log, mtime=0) if args.gzip else log)
         logs.append({"match": match, "path": str(path)})
-    args.out.mkdir(parents=True, exist_ok=True)
+    args.out.mkdir(parents=True, exist_ok=True)  # Even for no logs, but not for a database that cannot be read.
     return _done(args, {"logs": logs}, f"Wrote {counted(len(logs), 'log')} to {args.out}")
 
 

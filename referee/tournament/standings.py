@@ -17,12 +17,18 @@ from numpy.typing import NDArray
 from referee.text import spreadsheet_cell
 from referee.tournament.scores import Score
 
+Array = NDArray[np.float64]
+
 # The mean rating is 1500, and a lead of 400 points is odds of ten to one.
 _MEAN, _SCALE = 1500, 400 / math.log(10)
 _95_PERCENT = 1.96
-# Every bot is given one drawn match against the field, or a bot that never lost would have no finite rating. That draws
-# the ratings of a lopsided field together, so the margins come from a second fit, with less of it.
-_DRAWS, _DRAWS_FOR_MARGINS = 1, 0.25
+# Every bot is given one drawn match against the field, or a bot that never lost would have no finite rating.
+_DRAWS = 1
+# In a lopsided field a rating rests on that draw and on a few upsets, and the normal margin is too short. A second fit
+# with a lighter draw shows how far that is so. A margin is that fit's, plus a multiple of how far the rating moved.
+# With 4, two bots up to 1,200 points apart are covered over 95% of the time in all, and 91% at the worst distance.
+_LIGHTER_DRAWS, _MOVED_WEIGHT = 0.25, 4
+_NEWTON_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -87,23 +93,15 @@ class Standings:
         return rows
 
     def _ratings(self) -> Iterator[tuple[str, int, int]]:
-        strengths, _ = self._fit(_DRAWS)
-        freer, errors = self._fit(_DRAWS_FOR_MARGINS)
-        margins = abs(freer - strengths) + _95_PERCENT * errors
+        strengths = choix.ilsr_pairwise_dense(self._with_draws(_DRAWS), max_iter=10_000, tol=1e-5)
+        freer, errors = _refit(self._with_draws(_LIGHTER_DRAWS), strengths)
+        margins = _95_PERCENT * errors + _MOVED_WEIGHT * abs(freer - strengths)
         for name, strength, margin in zip(self._index, strengths, margins, strict=True):
             yield name, round(_MEAN + _SCALE * strength), round(_SCALE * margin)
 
-    def _fit(self, draws: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each bot's strength and its standard error, with so many imagined draws for each."""
+    def _with_draws(self, draws: float) -> Array:
         bots = len(self._index)
-        ahead = self._ahead + draws * (1 - np.eye(bots)) / (2 * (bots - 1))
-        strengths = choix.ilsr_pairwise_dense(ahead, max_iter=10_000, tol=1e-5)
-        # The variances are those of the inverse of the Fisher information. It is singular, since only differences of
-        # strength count, and the pseudo-inverse measures each bot against the mean.
-        odds = 1 / (1 + np.exp(strengths[None, :] - strengths[:, None]))
-        information = (ahead + ahead.T) * odds * odds.T
-        variances = np.linalg.pinv(np.diag(information.sum(axis=1)) - information, rcond=1e-12).diagonal()
-        return strengths, np.sqrt(variances)
+        return self._ahead + draws * (1 - np.eye(bots)) / (2 * (bots - 1))
 
     def to_json(self) -> dict[str, Any]:
         totals = {"matches": self.matches, "aborted": self.aborted, "reasons": dict(sorted(self.reasons.items()))}
@@ -116,3 +114,19 @@ class Standings:
         for row in self.rows():
             writer.writerow(spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in astuple(row))
         return text.getvalue()
+
+
+def _refit(ahead: Array, strengths: Array) -> tuple[Array, Array]:
+    """The best strengths near these, and their standard errors. Newton's method holds where choix would overflow."""
+    met = ahead + ahead.T
+    for _ in range(_NEWTON_STEPS):
+        chances = (1 + np.tanh((strengths[:, None] - strengths[None, :]) / 2)) / 2
+        information = met * chances * chances.T
+        # The Fisher information is singular, since only differences of strength count. Its pseudo-inverse measures each
+        # bot against the mean.
+        covariance = np.linalg.pinv(np.diag(information.sum(axis=1)) - information, rcond=1e-12, hermitian=True)
+        step = covariance @ (ahead - met * chances).sum(axis=1)
+        strengths = strengths + step / max(1, abs(step).max())
+        if abs(step).max() < 1e-4:
+            break
+    return strengths, np.sqrt(covariance.diagonal())

@@ -5,14 +5,15 @@ import io
 import random
 from collections import Counter
 from itertools import permutations
-from math import log10
+from math import comb, log10
 
+import numpy as np
 import pytest
 
 import referee
 from referee.client.hosting import Clocks
 from referee.client.players import Player
-from referee.tournament.schedule import Schedule, named_apart
+from referee.tournament.schedule import MOST_BOTS, Schedule, named_apart
 from referee.tournament.scores import Score
 from referee.tournament.standings import Standings
 
@@ -51,8 +52,6 @@ def test_ten_wins_to_one_is_400_points_in_any_order():
     ("ratings", "rounds", "most"),
     [
         ((0, 250, 300, 450), 15, 0.99),
-        ((0, 800), 10, 1),
-        ((0, 1200), 10, 1),
         ((0, 800, 1600), 2, 1),
         ((0, 50, 1000, 1050), 10, 1),
         ((0, 0, 0, 1000), 10, 1),
@@ -68,6 +67,26 @@ def test_the_margin_holds_the_true_rating_19_times_in_20_in_even_and_lopsided_fi
         ]
         held += [abs(row.rating - true[name]) <= row.uncertainty for name, row in rows(true, scores).items()]
     assert 0.93 <= sum(held) / len(held) <= most
+
+
+@pytest.mark.parametrize("matches", [4, 20, 100])
+def test_the_margin_holds_for_two_bots_at_every_distance(matches):
+    """Exactly, over all the ways that the matches can go."""
+    won, lost = score("ab", [0]), score("ab", [1])
+    found = [rows("ab", [won] * wins + [lost] * (matches - wins))["a"] for wins in range(matches + 1)]
+    coverages = []
+    for lead in range(0, 1201, 10):
+        chance = 1 / (1 + 10 ** (-lead / 400))
+        held = [wins for wins, row in enumerate(found) if abs(row.rating - 1500 - lead / 2) <= row.uncertainty]
+        coverages += [sum(comb(matches, wins) * chance**wins * (1 - chance) ** (matches - wins) for wins in held)]
+    assert min(coverages) >= 0.91 and np.mean(coverages) >= 0.95
+
+
+def test_the_largest_field_is_rated_though_it_never_has_an_upset():
+    names = [str(bot) for bot in range(MOST_BOTS)]
+    standings = Standings(names)
+    standings._ahead += np.triu(np.full((MOST_BOTS, MOST_BOTS), 1000), 1)
+    assert [row.name for row in standings.rows() if row.uncertainty > 0] == names
 
 
 def test_the_margin_holds_at_a_table_of_four():
