@@ -9,9 +9,13 @@ from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir import Function, Op
 from referee.compiler.operators import OPERATORS
+from referee.runtime.budget import FREE_TICKS
+from referee.syntax.source import Place
 
 # Operations that may run between two looks at the guard's counter. The first is about a tenth of a second.
 _ALLOWANCES = (10_000_000, 2_000)
+# Operations that count as one tick. Those that pass before the guard's clock starts add up to two allowances.
+_TICK = 2 * _ALLOWANCES[0] // FREE_TICKS
 # Going over a list inside one Python operation is this much cheaper than a loop.
 _SCAN = 20
 _MOVES_IN_MEMORY = 4_000_000
@@ -80,11 +84,12 @@ class Sizes:
             for function in functions:
                 body, cost = self._guarded(function.body)
                 dearest = max(dearest, cost)
-                if cost > self._allowance * 2 or any(op.code == "nested" for op in body.walk()):
-                    body, cost = ir.block(Op("tick", place=function.place), body), 1
+                codes = {op.code for op in body.walk()}
+                if cost > self._allowance * 2 or "nested" in codes or ("descend" in codes and cost > _TICK):
+                    body, cost = ir.block(_tick(cost, function.place), body), 1
                 bodies.append(body)
                 self._costs[function] = cost
-            if dearest <= 10 * _ALLOWANCES[0]:
+            if dearest <= 4 * _ALLOWANCES[0]:
                 break
         for function, body in zip(functions, bodies, strict=True):
             function.body = body
@@ -108,7 +113,11 @@ class Sizes:
             most = limits.LEGAL_MOVES if op.data == "moves" else limits.LIST_LENGTH
             if self.yields(args[0]) > (_MOVES_IN_MEMORY if op.data == "moves" else most):
                 op = Op("fold", op.type, (*args, ir.const(most)), op.data, op.place)
-        elif op.code == "for" and not any(one.code == "step" for one in args[1].args[:1]):
+        elif op.code == "loop" or (op.code == "for" and _counts_steps(args[1])):
+            # The clock is looked at only once in many steps, which is too seldom if each is dear.
+            if costs[-1] > _TICK:
+                op = op.with_args((*args[:-1], ir.block(_tick(costs[-1]), args[-1])))
+        elif op.code == "for":
             passes = self.length(args[0])
             cost = costs[0] + passes * costs[1]
             if cost > self._allowance:
@@ -133,4 +142,12 @@ class Sizes:
         share = (allowance - tests) // (self.length(op.args[0]) + 1 if op.code == "for" else 1)
         if op.code in ("if", "for") and share >= _SMALLEST_SHARE:
             return op.with_args(tuple(self._ticking(arg, share) if arg.code == "block" else arg for arg in op.args))
-        return ir.block(Op("tick"), op)
+        return ir.block(_tick(self._parts[op]), op)
+
+
+def _tick(cost: int, place: Place | None = None) -> Op:
+    return Op("tick", data=1 + cost // _TICK, place=place)
+
+
+def _counts_steps(body: Op) -> bool:
+    return any(one.code == "step" for one in body.args[:1])

@@ -263,12 +263,12 @@ class Writer:
                     self._loop(op)
                 case "yield":
                     self._yield(op)
-                case "step" | "tick":
-                    slot, free = (
-                        (slots.STEPS, budget.FREE_STEPS) if op.code == "step" else (slots.TICKS, budget.FREE_TICKS)
-                    )
-                    self.line(f"S[{slot}] = n = S[{slot}] + 1")
-                    self.line(f"if n > {free}: {op.code}(S)")
+                case "step":
+                    self.line(f"S[{slots.STEPS}] = n = S[{slots.STEPS}] + 1")
+                    self.line(f"if n > {budget.FREE_STEPS}: step(S)")
+                case "tick":
+                    self.line(f"S[{slots.TICKS}] = n = S[{slots.TICKS}] + {op.data}")
+                    self.line(f"if n > {budget.FREE_TICKS}: tick(S, {op.data})")
                 case _:
                     self.leave(op)
 

@@ -55,11 +55,14 @@ def step(table: Table) -> None:
         _watch_clock(table, 0, first=steps == FREE_STEPS + 1)
 
 
-def tick(table: Table) -> None:
-    """Pure work is not counted in steps, so that optimising it never changes a replay. Only the clock limits it."""
+def tick(table: Table, weight: int = 1) -> None:
+    """Pure work is not counted in steps, so that optimising it never changes a replay. Only the clock limits it.
+
+    `weight` is how many ticks were just counted. Dear work counts as many, so that it does not keep the clock waiting.
+    """
     ticks = table[TICKS]
-    if ticks % 8 == 1:
-        _watch_clock(table, 1, first=ticks == FREE_TICKS + 1)
+    if (ticks - 1) % 8 < weight:
+        _watch_clock(table, 1, first=ticks - weight <= FREE_TICKS)
 
 
 def _watch_clock(table: Table, which: int, *, first: bool) -> None:

@@ -33,3 +33,23 @@ def test_a_view_that_runs_out_of_time_stops_nothing():
     text = "def cost = costly(n)\ndisplay cost\ndecision d\nmove pass in d\nrule main: ask 0: d"
     state = game_of(COSTLY + text).start(seed=1)
     assert (state.view(0).data["values"]["cost"], state.result) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "rule main: g40()",
+        "rule main:\n repeat 1000: g18()",
+        "rule main:\n while true: g18()",
+        "rule main:\n g18()\n main()",
+    ],
+    ids=["calls", "repeat", "while", "recursion"],
+)
+def test_the_guard_looks_at_its_clock_after_little_work(main):
+    doubling = "".join(f"rule g{n + 1}:\n g{n}()\n g{n}()\n" for n in range(40))
+    # A stopped match is taken back, so the work done shows only in how often chance was asked.
+    dice = []
+    game = game_of(f"var n = 0\nrule g0:\n n += 1\n if n % 10000 == 0: n = roll(2) * 0\n{doubling}{main}")
+    state = game.start(chance=lambda *_: dice.append(1) or 0)
+    assert state.result.fault.guard
+    assert 0 < 10_000 * len(dice) < 3_000_000
