@@ -83,9 +83,9 @@ class CallGraph:
         chains: dict[Function, int] = {}
         for group in self.components():
             inside = set(group)
-            length = 1 + max((chains[c] for f in group for c in self.edges[f] if c not in inside), default=0)
+            length = 1 + max((chains[c] for f in group for c in self.edges[f] if c not in inside), default=-1)
             chains.update(dict.fromkeys(group, length))
-            if length == limits.CALL_CHAIN + 1:
+            if length == limits.CALL_CHAIN + 1 and not group[0].starts:
                 report.error(group[0].place, "too_deep", f"Calls may go at most {limits.CALL_CHAIN} deep from here.")
             if self.is_recursive(group):
                 for function in group:

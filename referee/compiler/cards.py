@@ -27,7 +27,7 @@ def declare_kinds(symbols: Symbols) -> None:
     report, kinds = symbols.report, symbols.kinds
     kinds["Card"] = Kind("Card", [], "")
     kinds.update({entry.name: Kind(entry.name, [], entry.doc) for entry in symbols.linked.each("kind")})
-    if len(kinds) > limits.KINDS:
+    if len(kinds.keys() - {"Card"}) > limits.KINDS:
         report.error(symbols.top, "too_large", f"A game may have at most {limits.KINDS} kinds.")
         report.stop_on_errors()
     nodes = [entry.node for entry in symbols.linked.each("kind")]

@@ -121,7 +121,7 @@ def require_all(guard: Guard, entry: Entry, lines: Sequence[Node], scope: Scope,
         raise Mistake(entry.node.place, "too_deep", f"Checks may require each other {limits.BLOCK_DEPTH} deep.")
     seen: dict[str, Place] = {}
     for node in (*lines, *_extensions(symbols, entry)):
-        if len(guard.steps) > limits.REQUIREMENTS:
+        if len(guard.steps) >= limits.REQUIREMENTS:
             raise Mistake(guard.place, "too_large", f"A move may have at most {limits.REQUIREMENTS:,} requirements.")
         with symbols.report:
             if node.kind == "let":

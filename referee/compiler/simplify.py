@@ -332,7 +332,7 @@ def _height(op: Op) -> int:
 
 
 def loop_depth(op: Op) -> int:
-    """Python allows 20 loops and `try` blocks inside each other."""
+    """Python allows 20 blocks inside each other, of which an `attempt` takes two more."""
     if op.code == "for":
         return max(loop_depth(op.args[0]), 1 + loop_depth(op.args[1]))
-    return (op.code in ("loop", "attempt")) + max(map(loop_depth, op.args), default=0)
+    return (op.code == "loop") + max(map(loop_depth, op.args), default=0)

@@ -196,7 +196,7 @@ class Scope:
         return replace(self, names=dict(self.names), **changes)
 
     def declare(self, word: Node, of: Type, *, mutable: bool = False) -> Local:
-        if len(self.names) >= limits.LOCALS:
+        if len(self.names) + (word.text not in self.names) > limits.LOCALS:
             raise Mistake(word.place, "too_large", f"A rule may have {limits.LOCALS} local names at a time.")
         local = Local(word.text, of, mutable)
         self.names[word.text] = ir.use(local)

@@ -81,7 +81,7 @@ class _Builder:
         except Mistake as mistake:
             self.chunk.mistake = self.chunk.mistake or mistake
             self.chunk.words += line
-        return len(line) + 1
+        return max(len(line), 1)
 
     def finish(self) -> Chunk:
         if self.brackets and not self.chunk.mistake:
