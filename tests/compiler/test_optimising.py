@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.compiler.writing import TABLE, line_of, said
+from tests.compiler.writing import TABLE, game_of, line_of, said
 from tests.random_games.ways import compiled_both_ways
 
 
@@ -110,3 +110,17 @@ def test_a_fault_names_the_line_that_has_it(start, text):
 def test_of_two_faults_in_an_expression_the_left_one_is_met(start, later):
     state = start(f"var zero = 0\ndef missing = [1][zero + 5]\nrule main: zero = 1 / zero + {later}")
     assert state.result.fault.message == "This divides by zero."
+
+
+def test_served_rules_meet_no_fault_in_a_move_that_a_later_sure_requirement_rules_out():
+    """The language leaves this open, but stored logs depend on it."""
+    text = """
+        var gem: Gem?
+        decision d
+        move pass in d
+        move sell in d:
+            require dear: gem.worth > 1
+            require even: count(bag) % 2 == 0
+        rule main: ask active: d
+    """
+    assert [move.name for move in game_of(text).start(seed=1).legal_moves(0)] == ["pass"]
