@@ -118,7 +118,7 @@ def test_served_rules_meet_no_fault_in_a_move_that_a_later_sure_requirement_rule
         var gem: Gem?
         decision d
         move pass in d
-        move sell in d:
+        move sell(card in bag) in d:
             require dear: gem.worth > 1
             require even: count(bag) % 2 == 0
         rule main: ask active: d
