@@ -43,3 +43,5 @@ RECURSION = 200
 DECISIONS = 100_000
 # Processor time from one decision to the next. Unlike the others it is not deterministic.
 GUARD_SECONDS = 2.0
+# The same for a move that was accepted once and is played again, maybe by a slower machine or in slower code.
+REPLAY_SECONDS = 30.0

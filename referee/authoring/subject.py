@@ -12,7 +12,7 @@ TEST_MARK = ".test"
 
 @dataclass(frozen=True)
 class Suite:
-    """`files` make a game, and the scenarios of the one called `name` are run on it."""
+    """The scenarios of one file, `name`, with the `files` and `options` of the game that they run on."""
 
     name: str
     files: list[File]
@@ -20,7 +20,10 @@ class Suite:
 
 
 class Subject:
-    """`own` is the files that no other extends. A base game's scenarios say nothing about a house rule on top of it."""
+    """The rules under test.
+
+    `own` is the files that no other extends. A base game's scenarios say nothing about a house rule on top of it.
+    """
 
     def __init__(self, rules: Rules, options: Mapping[str, object] | None, house_rules: Sequence[Rules]) -> None:
         self.options = dict(options or {})

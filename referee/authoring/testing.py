@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 
+from referee import limits
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
 from referee.authoring.scenarios import Failure, Trial, trials
@@ -20,13 +21,14 @@ from referee.game.state import state_of
 
 # Random games stop once this many have been aborted, since each may have used a whole budget.
 _MOST_ABORTS = 10
-# Traced code is slower than what is served, so it has this many seconds for a move that the served code made in time.
-_TRACED_SECONDS = 30
 
 
 @dataclass
 class Crash:
-    """`games` is how many ended this way, `seed` that of the shortest, and `replay` a scenario that does the same."""
+    """A line that aborted random games.
+
+    `games` is how many ended this way, `seed` that of the shortest, and `replay` a scenario that does the same.
+    """
 
     fault: Fault
     games: int
@@ -44,7 +46,7 @@ class Mismatch:
 
 @dataclass
 class Findings:
-    """`missed` is those of the author's `lines` that never ran, or never refused a move."""
+    """All that a test found. `missed` is those of the author's `lines` that never ran, or never refused a move."""
 
     warnings: tuple[Diagnostic, ...] = ()
     scenarios: list[tuple[Trial, Failure | None]] = field(default_factory=list)
@@ -144,7 +146,7 @@ class _Shadow:
             return
         # Listing picks raises UsageError when it runs out of time.
         with suppress(UsageError, *MACHINE_FAULTS):
-            with untimed(0 if served.was_cut_short else _TRACED_SECONDS):
+            with untimed(0 if served.was_cut_short else limits.REPLAY_SECONDS):
                 latest = traced(self._tracer, before, Position.begin if self._previous is None else self._move)
             if served.was_cut_short or latest.after.was_cut_short:
                 return

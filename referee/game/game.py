@@ -95,6 +95,6 @@ def compile_sources(sources: Iterable[Source], options: Mapping[str, object] | N
 
 @lru_cache(maxsize=4)
 def _unpickled(sources: tuple[Source, ...], options: tuple[tuple[str, object], ...]) -> Game:
-    """Each pickled state brings its game along, and compiling is far dearer than unpickling."""
+    """Each pickled state brings its game along, and compiling takes far longer than unpickling."""
     with untimed():
         return compile_sources(sources, dict(options))

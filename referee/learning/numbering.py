@@ -16,6 +16,8 @@ Data = dict[str, Any]
 
 
 class Numbering:
+    """The labels and numbers of one game's seats, cards, names and zones."""
+
     def __init__(self, game: Game) -> None:
         self._game = game
         self.layout = layout = game.engine.layout

@@ -34,7 +34,10 @@ class _Field(NamedTuple):
 
 
 class Encoder:
-    """`features` names each entry of the vector. From `cards_at` on, there is one row for each of `Numbering.cards`."""
+    """The writer of one game's observations.
+
+    `features` names each entry of the vector. From `cards_at` on, there is one row for each of `Numbering.cards`.
+    """
 
     def __init__(self, numbering: Numbering, words: Sequence[str], list_items: int) -> None:
         self._numbering, self._list_items = numbering, list_items

@@ -7,7 +7,10 @@ from referee.learning.vocabulary import Spelling, Vocabulary
 
 
 class Speller:
-    """`said` is the words so far. The state takes the move, or one pick of its choice, when its last word is said."""
+    """One decision in progress.
+
+    `said` is the words so far. The state takes the move, or one pick of its choice, when its last word is said.
+    """
 
     def __init__(self, vocabulary: Vocabulary, state: State, seen: NumberedView) -> None:
         self._vocabulary, self._state, self._seen = vocabulary, state, seen

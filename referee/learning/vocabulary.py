@@ -13,7 +13,10 @@ _BASE = 100
 
 
 class Vocabulary:
-    """Only the types that some move takes have words. No value's spelling is the start of another's."""
+    """One game's words.
+
+    Only the types that some move takes have words. No value's spelling is the start of another's.
+    """
 
     def __init__(self, numbering: Numbering) -> None:
         self._numbering = numbering

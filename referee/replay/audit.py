@@ -17,9 +17,6 @@ from referee.replay.rerun import Rerun, embedded_game
 from referee.replay.signing import COMMITMENT_PREFIX, SEAL_PREFIX, Commitment, verifies
 from referee.replay.verdict import PASSED, Verdict
 
-# The processor time after which one move of a replay is given up. A server allows a small part of this.
-_BACKSTOP_SECONDS = 30
-
 
 @dataclass(frozen=True)
 class Expected:
@@ -49,7 +46,7 @@ def audit_log(
     audit = _Audit(expected or Expected(), observer, run_rules)
     line = None
     try:
-        with untimed(_BACKSTOP_SECONDS):
+        with untimed(limits.REPLAY_SECONDS):
             for line, record in records_in(data):
                 check_record(record)
                 audit.feed(line, record)
@@ -63,6 +60,8 @@ def audit_log(
 
 
 class _Audit:
+    """The checks of one log, which are fed its records in order."""
+
     def __init__(self, expected: Expected, observer: Observer | None, run_rules: bool) -> None:
         self.verdict = Verdict()
         self._expected = expected

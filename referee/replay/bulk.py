@@ -29,6 +29,8 @@ class LogFile:
 
 @dataclass(frozen=True)
 class Report:
+    """The verdict on one file, or why it could not be read."""
+
     path: str
     verdict: Verdict
     unreadable: str = ""

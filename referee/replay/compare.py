@@ -18,7 +18,10 @@ _MOST_SHOWN = 8
 
 @dataclass(frozen=True)
 class Difference:
-    """`move` counts from 1, and 0 is the deal. `logged` and `other` tell that move under each set of rules."""
+    """A point at which two sets of rules part.
+
+    `move` counts from 1, and 0 is the deal. `logged` and `other` tell that move under each set of rules.
+    """
 
     move: int
     line: int
@@ -29,6 +32,8 @@ class Difference:
 
 @dataclass
 class Comparison:
+    """A log's story, and where other rules first part from it."""
+
     story: Story
     difference: Difference | None = None
     # The first point at which a seat would be offered other moves. The match may well go the same all the same.
@@ -37,12 +42,14 @@ class Comparison:
 
 def compare(data: bytes, other_rules: Callable[[Game], Game]) -> Comparison:
     """`other_rules` is given the log's own game. The other game gets the same moves, cards and dice while it can."""
-    beside = _Beside(other_rules)
-    beside.found.story.verdict = audit_log(data, observer=beside)
-    return beside.found
+    observer = _OtherRules(other_rules)
+    observer.found.story.verdict = audit_log(data, observer=observer)
+    return observer.found
 
 
-class _Beside(Observer):
+class _OtherRules(Observer):
+    """An observer that plays each record under the other rules too."""
+
     _other: Rerun
 
     def __init__(self, other_rules: Callable[[Game], Game]) -> None:

@@ -21,6 +21,8 @@ from referee.replay.signing import RECEIPT_PREFIX, verifies
 
 @dataclass(frozen=True)
 class Receipt:
+    """A server's signed statement of what one seat had been told. `path` is the file that it came from."""
+
     body: Record
     signature: str
     path: str = ""

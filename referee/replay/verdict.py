@@ -29,6 +29,8 @@ _ON_REQUEST = {
 
 @dataclass
 class Verdict:
+    """The status of each check of one log, the first failure of each, and what the log says of its match."""
+
     checks: dict[str, str] = field(default_factory=lambda: dict.fromkeys(CHECKS, NOT_MADE))
     problems: dict[str, LogError] = field(default_factory=dict)
     header: Record = field(default_factory=dict)

@@ -21,7 +21,7 @@ _SAFE = _WORD - limits.DIE_SIDES
 
 
 class CallbackError(Exception):
-    """Carries what the caller's chance callback raised past the handling of the rules' own faults."""
+    """An exception of the caller's chance callback, wrapped so that it is not taken for a fault in the rules."""
 
 
 def seed_key(seed: int) -> bytes:

@@ -13,7 +13,7 @@ _PROBES = 200
 
 
 class Choice(NamedTuple):
-    """In a list of legal moves, this stands where the picks will go."""
+    """What a move may pick from, and how many. In a list of legal moves, it stands where the picks will go."""
 
     candidates: tuple[Any, ...]
     least: int

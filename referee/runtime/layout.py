@@ -124,6 +124,8 @@ class DecisionInfo:
 
 @dataclass(eq=False)
 class Layout:
+    """One game's cards, zones, variables, moves and decisions, each with its number."""
+
     seats: int = 0
     designs: list[Design] = field(default_factory=list)
     families: list[Family] = field(default_factory=list)

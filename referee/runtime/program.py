@@ -36,6 +36,8 @@ MACHINE_FAULTS = (GuardFault, RecursionError)
 
 @dataclass(eq=False)
 class Program:
+    """One game's generated code, with what running it needs."""
+
     layout: Layout
     zones: Zones
     # The generated functions, by name.

@@ -18,7 +18,10 @@ class Fault:
 
 
 class Result(NamedTuple):
-    """`winners` is empty in a draw. `fault` says which line of the rules aborted the match, if one did."""
+    """The ending of a game.
+
+    `winners` is empty in a draw. `fault` says which line of the rules aborted the match, if one did.
+    """
 
     winners: tuple[int, ...]
     reason: str

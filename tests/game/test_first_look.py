@@ -6,7 +6,7 @@ import random
 import pytest
 
 from referee import limits
-from referee.errors import ResampleError, UsageError
+from referee.errors import RefereeError, ResampleError, UsageError
 from referee.game import Source, compile_sources, snapshot, untimed
 from tests.game.plays import CURIOS, game_named, look, moments, step, told, viewers
 
@@ -112,6 +112,14 @@ def test_moves_that_were_accepted_are_not_timed_again_for_a_first_look_or_a_hist
     state = play(game.start(1), "ponder", "draw")
     slow_machine()
     assert everything(state)[1:] == expected
+
+
+def test_a_history_gives_up_on_a_say_that_would_take_for_ever(slow_machine, monkeypatch):
+    state = play(game_of(COSTLY.replace("total += slow(total)", 'say "{slow(total)}"')).start(1), "ponder")
+    slow_machine()
+    monkeypatch.setattr(limits, "REPLAY_SECONDS", 0.0)
+    with pytest.raises(RefereeError, match=r"cannot be played again: game\.rules:\d+"):
+        state.history(0)
 
 
 def test_a_move_that_the_guard_stops_is_taken_back_however_the_state_was_kept(slow_machine):

@@ -211,7 +211,7 @@ def test_a_move_that_was_accepted_is_not_timed_again_by_an_audit_or_a_recovery(m
         again.follow(line)
     assert again.result == table.match.result
 
-    monkeypatch.setattr("referee.replay.audit._BACKSTOP_SECONDS", 0.0)
+    monkeypatch.setattr(limits, "REPLAY_SECONDS", 0.0)
     verdict = audit_log(table.log)
     assert (verdict.valid, verdict.problems, verdict.checks["moves_legal"]) == (False, {}, "not_made")
     assert "ran out of CPU time" in verdict.given_up

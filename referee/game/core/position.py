@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from referee import limits
+from referee.errors import RefereeError
 from referee.game.core.engine import Engine, first_frame
 from referee.game.core.loop import RunLoop
 from referee.runtime import slots
@@ -260,10 +262,11 @@ class Position(RunLoop):
         if self.result and self.was_cut_short and again.result is None and (self.last_move or not self.trail):
             acts[-1] = partial(again.finish, self.result)
         for act in acts:
-            with untimed():
+            with untimed(limits.REPLAY_SECONDS):
                 act()
-            if again.was_cut_short and again.result != self.result:
-                raise MemoryError("The rules ran out of memory as the game was played again.")
+            if again.was_cut_short and again.result and again.result != self.result:
+                # A watched replay also works out what `say` lines tell, which an unwatched game has never done.
+                raise RefereeError(f"The game cannot be played again: {again.result.fault}")
             yield again
 
     # Copies
