@@ -9,7 +9,7 @@ from referee.game.core.engine import Engine
 from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
 from referee.runtime.layout import MoveInfo
-from referee.runtime.program import Frame, RawMove
+from referee.runtime.program import RawMove
 from referee.runtime.rendering import Renderer
 from referee.runtime.types import Type
 
@@ -30,21 +30,21 @@ class Card:
 class Moves(Sequence["Move"]):
     """A seat's legal moves at one moment. Most are never looked at, so each Move is made when it is asked for.
 
-    `moment` is the position's frame then. `handles` is the seat's then, or if the position was untracked its count of
-    decisions, from which they are worked out on demand. There is no `__init__`, since calling one doubles the cost.
+    `moment` is the position's `listed` then. `handles` is the seat's then, or if the position was untracked its count
+    of decisions, from which they are worked out on demand. There is no `__init__`, since calling one doubles the cost.
     """
 
     __slots__ = ("handles", "moment", "position", "raw", "seat")
 
     raw: Sequence[RawMove]
     seat: int
-    moment: Frame
+    moment: object
     position: Position
     handles: Sequence[int] | int
 
     def is_of(self, decision: Decision) -> bool:
         """Whether these are still the moves that are open in this decision."""
-        return self.moment is decision.position.frame and self.seat == decision.seat and not decision.picking()
+        return self.moment is decision.position.listed and self.seat == decision.seat and not decision.picking()
 
     def renderer(self) -> Renderer:
         if isinstance(self.handles, int):
@@ -87,7 +87,7 @@ class NextPicks(Moves):
     picking: Picking
 
     def is_of(self, decision: Decision) -> bool:
-        here = self.moment is decision.position.frame and self.seat == decision.seat
+        here = self.moment is decision.position.listed and self.seat == decision.seat
         return here and self.picking == decision.picking()
 
     def info(self, number: int) -> MoveInfo:

@@ -67,7 +67,7 @@ class State:
         if not engine.has_choice[position.decision_number] or (moves := next_picks(Decision(position, seat))) is None:
             moves = Moves()
             moves.raw = legal
-        moves.moment = position.frame
+        moves.moment = position.listed
         moves.seat = seat
         moves.position = position
         known = position.table[KNOWN]
@@ -86,7 +86,7 @@ class State:
                 and (
                     (move.raw in position.listed and not position.picking)
                     if move.listing.moment is position.engine
-                    else move.listing.moment is position.frame
+                    else move.listing.moment is position.listed
                     and not position.engine.has_choice[position.decision_number]
                 )
             ):
