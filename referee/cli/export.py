@@ -10,7 +10,7 @@ from referee.cli.output import print_json, say
 from referee.cli.writing import add_force, add_output, check_outputs, write
 from referee.errors import UsageError
 from referee.saving import BACKUP, GZIP_LOG, LOG, Output, drafted
-from referee.service.archive import back_up, finished_logs
+from referee.service.storage.export import back_up, finished_logs
 from referee.text import printable
 from referee.wording import counted
 

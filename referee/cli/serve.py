@@ -14,7 +14,7 @@ from referee.cli.arguments import organiser_key, whole_number
 from referee.service import logs
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
-from referee.service.worker import calm_the_collector
+from referee.service.workers.main import collect_garbage_rarely
 
 _LEVELS = ("debug", "info", "warning", "error")
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
         limits=Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)}),
     )
     _allow_many_connections()
-    calm_the_collector()
+    collect_garbage_rarely()
     with logs.configured(args.log_level):
         asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
     return 0

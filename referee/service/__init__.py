@@ -1,1 +1,1 @@
-"""The gRPC service: matches, their storage, and the edge that clients talk to."""
+"""The server that referees matches over a network. docs/architecture.md follows a move through it."""

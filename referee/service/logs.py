@@ -12,8 +12,7 @@ from typing import Any
 import grpc
 import structlog
 
-from referee.service.database import DatabaseError
-from referee.service.statuses import ServiceError, Unavailable, trace_of
+from referee.service.failures import DatabaseError, ServiceError, Unavailable, trace_of
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 

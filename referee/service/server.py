@@ -10,16 +10,16 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from referee.errors import UsageError
-from referee.service.database import DatabaseError
-from referee.service.edge import Edge
-from referee.service.gate import Gate
-from referee.service.listening import bind, check_exposure, host_and_port
-from referee.service.lobby import Lobby
+from referee.service.addresses import bind, check_exposure, host_and_port
+from referee.service.api.dispatcher import Gate
+from referee.service.api.referee_handlers import RefereeHandlers
+from referee.service.api.search_handlers import Search
+from referee.service.context import Context
+from referee.service.failures import DatabaseError
 from referee.service.logs import log, reported
-from referee.service.search import Search
+from referee.service.matches.lobby import Lobby
 from referee.service.settings import Settings
-from referee.service.timekeeper import BEAT_SECONDS
-from referee.service.venue import Venue
+from referee.service.storage.server_time import BEAT_SECONDS
 from referee.v1 import referee_pb2, search_pb2
 
 _DRAIN_SECONDS = 5
@@ -36,43 +36,43 @@ async def serving(settings: Settings) -> AsyncIterator[str]:
     async with AsyncExitStack() as stack:
         server = grpc.aio.server(options=_options(settings))
         address = bind(server, settings)
-        venue = Venue(settings)
-        stack.push_async_callback(venue.close, _DRAIN_SECONDS)
+        context = Context(settings)
+        stack.push_async_callback(context.close, _DRAIN_SECONDS)
         try:
-            await venue.journal.open()
-            await venue.time.start()
+            await context.journal.open()
+            await context.time.start()
         except DatabaseError as error:
-            raise UsageError(f"cannot use {venue.journal.name}: {error.cause}") from None
-        lobby, gate = Lobby(venue), Gate(venue)
-        search = Search(venue, lobby, gate)
-        pulse = _Pulse(venue)
+            raise UsageError(f"cannot use {context.journal.name}: {error.cause}") from None
+        lobby, gate = Lobby(context), Gate(context)
+        search = Search(context, lobby, gate)
+        pulse = _Pulse(context)
         server.add_generic_rpc_handlers(
-            [gate.handler(_REFEREE, Edge(venue, lobby, gate)), gate.handler(_SEARCH, search)]
+            [gate.handler(_REFEREE, RefereeHandlers(context, lobby, gate)), gate.handler(_SEARCH, search)]
         )
         health_pb2_grpc.add_HealthServicer_to_server(pulse.health, server)
         names = [_REFEREE.full_name, _SEARCH.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, server)
-        metrics = None if settings.metrics is None else _serve_metrics(venue, settings.metrics, stack)
+        metrics = None if settings.metrics is None else _serve_metrics(context, settings.metrics, stack)
 
         async def tidy() -> None:
             lobby.tick()
             gate.tick()
             search.tick()
-            venue.dealers.sweep()
+            context.pool.sweep()
 
         await pulse.beat()
         # Apart, so that a database that hangs does not stop the heartbeats on streams.
-        for seconds, chore in ((BEAT_SECONDS, pulse.beat), (1, tidy), (1, lobby.make_rounds)):
+        for seconds, chore in ((BEAT_SECONDS, pulse.beat), (1, tidy), (1, lobby.sweep)):
             stack.callback(asyncio.create_task(_every(seconds, chore)).cancel)
         await server.start()
-        log.info("started", address=address, metrics=metrics, public_key=venue.signer.public_key)
+        log.info("started", address=address, metrics=metrics, public_key=context.signer.public_key)
         try:
             yield address
         finally:
             log.info("stopping")
-            venue.stopping = True
+            context.stopping = True
             await pulse.health.enter_graceful_shutdown()
-            lobby.turn_out()
+            lobby.end_streams()
             await server.stop(_DRAIN_SECONDS)
     log.info("stopped")
 
@@ -80,15 +80,15 @@ async def serving(settings: Settings) -> AsyncIterator[str]:
 class _Pulse:
     """Gives the server's heartbeat. The server is healthy for as long as the database stores it."""
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, context: Context) -> None:
         self.health = health.aio.HealthServicer()
-        self._venue = venue
+        self._context = context
         self._up: bool | None = None
 
     async def beat(self) -> None:
         cause = None
         try:
-            await self._venue.time.beat()
+            await self._context.time.beat()
         except DatabaseError as error:
             cause = error.cause
         if self._up == (cause is None):
@@ -98,7 +98,7 @@ class _Pulse:
         elif self._up is not None:
             log.info("database_back")
         self._up = cause is None
-        self._venue.metrics.database_up.set(self._up)
+        self._context.metrics.database_up.set(self._up)
         status = health_pb2.HealthCheckResponse.SERVING if self._up else health_pb2.HealthCheckResponse.NOT_SERVING
         for name in ("", _REFEREE.full_name, _SEARCH.full_name):
             await self.health.set(name, status)
@@ -133,10 +133,10 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
     ]
 
 
-def _serve_metrics(venue: Venue, address: str, stack: AsyncExitStack) -> str:
+def _serve_metrics(context: Context, address: str, stack: AsyncExitStack) -> str:
     host, port = host_and_port(address, "--metrics")
     try:
-        http, _ = start_http_server(port, host, venue.metrics.registry)
+        http, _ = start_http_server(port, host, context.metrics.registry)
     except OSError as error:
         raise UsageError(f"cannot serve metrics on {address}: {error.strerror}") from None
     stack.callback(http.server_close)

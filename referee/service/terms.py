@@ -1,5 +1,6 @@
 """The terms of a match: all that is settled when it is created."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -7,12 +8,27 @@ import orjson
 
 from referee.replay import Commitment, Signer
 from referee.service import wire
-from referee.service.clocks import TimeControl
-from referee.service.statuses import Invalid
+from referee.service.failures import Invalid
 from referee.text import printable
 from referee.v1 import match_pb2, referee_pb2
 
+MATCH_ID = re.compile("[0-9a-f]{24}")
 _TEXT_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class TimeControl:
+    """The time that the seats are allowed. 0 means no limit."""
+
+    decision_ms: int = 0
+    bank_ms: int = 0
+    increment_ms: int = 0
+    seating_ms: int = 0
+    default_move: bool = False
+
+    @property
+    def has_clocks(self) -> bool:
+        return bool(self.decision_ms or self.bank_ms or self.seating_ms)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from google.protobuf import json_format
 
-from referee.service import schema
 from referee.service.embedded import ServerProcess
+from referee.service.storage import schema
 from referee.v1.referee_pb2 import CreateMatchResponse
 from tests.service.guest import ADD, LEAP, Guest
 

@@ -2,7 +2,8 @@ import time
 
 import pytest
 
-from referee.service.clocks import Clocks, TimeControl
+from referee.service.matches.clocks import Clocks
+from referee.service.terms import TimeControl
 from referee.v1.match_pb2 import ON_TIMEOUT_DEFAULT_MOVE
 from tests.service.guest import ADD, COUNTER, metric, of_type, until
 

@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from referee.cli.main import main
 from referee.replay import audit_log
-from referee.service import schema
+from referee.service.storage import schema
 from referee.v1 import match_pb2
 from tests.service import postgres, samples
 from tests.service.guest import ADD, fails, logged, of_type, until

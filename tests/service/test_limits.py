@@ -11,10 +11,10 @@ import pytest
 
 from referee.game import load
 from referee.replay import Match
-from referee.service.access import Rate
-from referee.service.statuses import OverLimit
-from referee.service.streams import Turnstile
-from referee.service.worlds import Worlds
+from referee.service.api.access import Rate
+from referee.service.api.stream_handlers import Throttle
+from referee.service.failures import OverLimit
+from referee.service.workers.worlds import Worlds
 from referee.v1 import referee_pb2 as pb
 from referee.v1.search_pb2 import RolloutResponse
 from tests.service.guest import ADD, COUNTER, LEAP, Guest, Stream, fails, logged, metric, of_type, until
@@ -39,10 +39,10 @@ def test_a_bucket_holds_exactly_five_seconds_of_requests_and_refills(monkeypatch
 
 def test_a_crowd_of_messages_passes_in_order_and_leaves_turns_of_the_loop_for_new_calls():
     async def crowd():
-        turnstile, passed, counts = Turnstile(per_turn=8), [], [0]
+        throttle, passed, counts = Throttle(per_turn=8), [], [0]
 
         async def message(number):
-            await turnstile.enter()
+            await throttle.enter()
             passed.append(number)
 
         everyone = asyncio.gather(*map(message, range(100)))

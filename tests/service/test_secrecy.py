@@ -1,6 +1,6 @@
 """Two matches that differ only in what a viewer may not know must give that viewer the same bytes from every call.
 
-Keys, ids and the clock are held fixed, and the difference is put in through the chance seam. So that the seam reaches
+Keys, ids and the clock are held fixed, and the difference is put in through the `chance` callback. So that it reaches
 them, the server runs in this process, and so does what a search worker would do.
 """
 
@@ -16,9 +16,10 @@ import pytest
 import referee
 from referee.game.live_views import LiveViews
 from referee.replay import Match
-from referee.service import dealer, seam, timekeeper
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
+from referee.service.storage.server_time import ServerTime
+from referee.service.workers.pool import InProcessWorker, WorkerPool
 from referee.v1 import referee_pb2, search_pb2
 from tests.service.guest import CHANNEL_OPTIONS, random_move
 from tests.service.samples import write_key
@@ -35,13 +36,13 @@ ROUNDS = 10
 
 @pytest.fixture(autouse=True)
 def held_fixed(monkeypatch):
-    monkeypatch.setattr(timekeeper.Timekeeper, "now", lambda _: 1_000)
-    monkeypatch.setattr(timekeeper.Timekeeper, "stamp", lambda _: "2000-01-01T00:00:00.000Z")
+    monkeypatch.setattr(ServerTime, "now", lambda _: 1_000)
+    monkeypatch.setattr(ServerTime, "stamp", lambda _: "2000-01-01T00:00:00.000Z")
     monkeypatch.setattr("secrets.token_hex", lambda size: "00" * size)
     monkeypatch.setattr("secrets.randbelow", lambda _: 6)
-    monkeypatch.setattr(seam.Dealers, "for_search", lambda *_: seam.InProcess())
+    monkeypatch.setattr(WorkerPool, "for_search", lambda *_: InProcessWorker())
     # Or the server would find these matches overdue by its real clock.
-    monkeypatch.setattr("referee.service.lobby.Lobby.make_rounds", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr("referee.service.matches.lobby.Lobby.sweep", lambda _: asyncio.sleep(0))
 
 
 class Tap:
@@ -132,11 +133,11 @@ async def listen_in(rules, their_moves, rounds):
 def hear(monkeypatch, rules, chance, their_moves, rounds):
     """`chance(number, outcomes)` gives the index of the outcome of each chance event."""
 
-    def match_with_seam(*arguments, **named):
+    def match_with_callback(*arguments, **named):
         numbers = iter(range(10**6))
         return Match(*arguments, **named, chance=lambda _, outcomes: chance(next(numbers), outcomes))
 
-    monkeypatch.setattr(dealer, "Match", match_with_seam)
+    monkeypatch.setattr("referee.service.workers.state.Match", match_with_callback)
     return asyncio.run(listen_in(rules, their_moves, rounds))
 
 

@@ -20,10 +20,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from referee.errors import RefereeError, UsageError
-from referee.service.database import connect
+from referee.service.addresses import check_exposure, host_and_port
 from referee.service.embedded import ServerProcess, embedded_server
-from referee.service.listening import check_exposure, host_and_port
 from referee.service.settings import Settings
+from referee.service.storage.database import connect
 from tests.service import postgres, samples
 from tests.service.guest import CHANNEL_OPTIONS, Guest, fails, logged, until
 

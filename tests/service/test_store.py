@@ -8,12 +8,11 @@ import pytest
 
 from referee.errors import UsageError
 from referee.game import Source
-from referee.service import schema
-from referee.service.clocks import TimeControl
-from referee.service.database import DatabaseError, connect
-from referee.service.statuses import OverLimit
-from referee.service.store import RETURN_MS, Entry, Store
-from referee.service.terms import Terms
+from referee.service.failures import DatabaseError, OverLimit
+from referee.service.storage import schema
+from referee.service.storage.database import connect
+from referee.service.storage.store import RETURN_MS, Entry, Store
+from referee.service.terms import Terms, TimeControl
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 
 SOURCES = (Source("game", "遊戲 ? %s \x00"),)

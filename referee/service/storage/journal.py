@@ -6,17 +6,18 @@ import time
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
-from referee.service import schema
-from referee.service.database import DatabaseError, Postgres, connect
+from referee.service.failures import DatabaseError
 from referee.service.metrics import Metrics
-from referee.service.store import BATCH, Entry, Store
-from referee.service.store_thread import StoreThread
+from referee.service.storage import schema
+from referee.service.storage.database import Postgres, connect
+from referee.service.storage.store import BATCH, Entry, Store
+from referee.service.storage.store_thread import StoreThread
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Overtaken(Exception):
+class WriteConflict(Exception):
     """Another server stored its entry first."""
 
 
@@ -78,7 +79,7 @@ class Journal:
         return await self._writer.run(work)
 
     def append(self, entry: Entry) -> asyncio.Future[None]:
-        """Done when the entry is durable. It fails with Overtaken or DatabaseError."""
+        """Done when the entry is durable. It fails with WriteConflict or DatabaseError."""
         stored = self._loop.create_future()
         self._waiting.append((entry, stored))
         if self._committing is None:
@@ -102,17 +103,17 @@ class Journal:
             batch, self._waiting = self._waiting[:BATCH], self._waiting[BATCH:]
             began = time.perf_counter()
             failure: Exception | None = None
-            overtaken: set[int] = set()
+            conflicts: set[int] = set()
             try:
-                overtaken = await self.write(Store.append, [entry for entry, _ in batch])
+                conflicts = await self.write(Store.append, [entry for entry, _ in batch])
             except Exception as error:
                 failure = error
             self._metrics.commit_seconds.observe(time.perf_counter() - began)
             for entry, stored in batch:
                 if stored.cancelled():
                     continue
-                if failure is not None or entry.key in overtaken:
-                    stored.set_exception(failure or Overtaken())
+                if failure is not None or entry.key in conflicts:
+                    stored.set_exception(failure or WriteConflict())
                 else:
                     stored.set_result(None)
         self._committing = None

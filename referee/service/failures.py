@@ -42,6 +42,14 @@ class Unavailable(ServiceError):
     status = "UNAVAILABLE"
 
 
+class DatabaseError(Unavailable):
+    """The database failed. A write may or may not have been stored. `cause` is for the operator only."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("The server cannot use its database: it is full or out of reach. Try again.")
+        self.cause = " ".join(cause.split())
+
+
 class Bug(Exception):
     """An unexpected exception in a worker, as `trace_of` told it."""
 

@@ -8,7 +8,7 @@ from referee.game import State
 from referee.game.snapshot import dump
 from referee.replay import Match
 from referee.service import wire
-from referee.service.statuses import NotFound, WrongPhase
+from referee.service.failures import NotFound, WrongPhase
 from referee.v1 import search_pb2
 
 PlainMove = tuple[Any, Any]

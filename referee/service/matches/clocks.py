@@ -1,23 +1,9 @@
 """The clocks of one match. All times are milliseconds of server time, which stands still while no server is up."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
-
-@dataclass(frozen=True)
-class TimeControl:
-    """0 means no limit."""
-
-    decision_ms: int = 0
-    bank_ms: int = 0
-    increment_ms: int = 0
-    seating_ms: int = 0
-    default_move: bool = False
-
-    @property
-    def has_clocks(self) -> bool:
-        return bool(self.decision_ms or self.bank_ms or self.seating_ms)
+from referee.service.terms import TimeControl
 
 
 class Clocks:

@@ -8,9 +8,9 @@ import orjson
 
 from referee.errors import IllegalMove
 from referee.service import wire
-from referee.service.clocks import Clocks
-from referee.service.table import Standing
+from referee.service.matches.clocks import Clocks
 from referee.service.terms import Terms
+from referee.service.workers.loaded_match import MatchStatus
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 from referee.v1.table_pb2 import Move
 
@@ -18,7 +18,7 @@ from referee.v1.table_pb2 import Move
 Answer = tuple[int, int, str]
 
 
-class Ledger:
+class Bookkeeping:
     def __init__(self, terms: Terms, now: int = 0) -> None:
         self.clocks = Clocks(terms.control, terms.seats, now)
         self._most_illegal = terms.max_illegal_moves
@@ -83,16 +83,16 @@ def fingerprint(move: Move) -> str:
     return data.hex() if len(data) < 12 else hashlib.sha256(data).hexdigest()[:24]
 
 
-def out_of_turn(standing: Standing, seat: int, decision: int) -> IllegalMove | None:
+def out_of_turn(status: MatchStatus, seat: int, decision: int) -> IllegalMove | None:
     """Why the seat cannot answer that decision now, if it cannot."""
-    if standing.phase == PHASE_FINISHED:
+    if status.phase == PHASE_FINISHED:
         return IllegalMove("game_over", "The match is over.")
-    if standing.phase != PHASE_PLAYING:
+    if status.phase != PHASE_PLAYING:
         return IllegalMove("not_started", "The match has not started.")
-    if 0 < decision <= standing.moves_made[seat]:
+    if 0 < decision <= status.moves_made[seat]:
         return IllegalMove("stale", f"Your decision {decision} has already been made.")
-    if seat not in standing.waiting:
+    if seat not in status.waiting:
         return IllegalMove("not_your_turn", "It is not your turn.")
-    if decision != standing.moves_made[seat] + 1:
-        return IllegalMove("not_your_turn", f"Your open decision is {standing.moves_made[seat] + 1}, not {decision}.")
+    if decision != status.moves_made[seat] + 1:
+        return IllegalMove("not_your_turn", f"Your open decision is {status.moves_made[seat] + 1}, not {decision}.")
     return None

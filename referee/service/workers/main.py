@@ -14,8 +14,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from referee.service.dealer import Dealer
-from referee.service.statuses import Bug, ServiceError, trace_of
+from referee.service.failures import Bug, ServiceError, trace_of
+from referee.service.workers.state import WorkerState
 
 LENGTH = struct.Struct(">I")
 # Exit statuses. Only the first two say that a limit was passed.
@@ -49,7 +49,7 @@ def _system_has_room(size: int) -> bool:
     return True
 
 
-def calm_the_collector() -> None:
+def collect_garbage_rarely() -> None:
     """A move makes thousands of short-lived containers and no cycles, so looking for cycles often is wasted work."""
     gc.freeze()
     gc.set_threshold(20_000)
@@ -62,8 +62,8 @@ def main(megabytes: int, seconds: int) -> None:
     _limit("RLIMIT_CORE", 0)
     if hasattr(os, "nice"):
         os.nice(5)
-    calm_the_collector()
-    dealer = Dealer()
+    collect_garbage_rarely()
+    dealer = WorkerState()
     calls, answers = sys.stdin.buffer, sys.stdout.buffer
     memory, in_force = megabytes << 20, None
     while len(head := calls.read(LENGTH.size)) == LENGTH.size:

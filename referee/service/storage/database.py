@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from referee.errors import UsageError
-from referee.service import schema
-from referee.service.statuses import Unavailable
+from referee.service.failures import DatabaseError
+from referee.service.storage import schema
 
 if TYPE_CHECKING:
     import psycopg
@@ -23,14 +23,6 @@ _PATIENCE_SECONDS = 10
 _ADVISORY_LOCK = 0x52454645
 # The first with RETURNING.
 _OLDEST_SQLITE = 3, 35
-
-
-class DatabaseError(Unavailable):
-    """The database failed. A write may or may not have been stored. `cause` is for the operator only."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__("The server cannot use its database: it is full or out of reach. Try again.")
-        self.cause = " ".join(cause.split())
 
 
 class Database(ABC):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from referee.service import wire
-from referee.service.clocks import Clocks
-from referee.service.feed import Feed
+from referee.service.context import Context
+from referee.service.failures import OverLimit
 from referee.service.logs import log
-from referee.service.statuses import OverLimit
-from referee.service.table import News, Place, Standing
+from referee.service.matches.clocks import Clocks
+from referee.service.matches.feed import Feed
 from referee.service.terms import Terms
-from referee.service.venue import Venue
+from referee.service.workers.loaded_match import Delivery, MatchStatus, Subscription
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, SeatClock, Signed, Update
 from referee.v1.referee_pb2 import PlayResponse
 
@@ -18,51 +18,49 @@ UPDATE = PlayResponse.UPDATE_FIELD_NUMBER
 _LONGEST_MS = 2**32 - 1
 
 
-class Audience:
-    def __init__(self, venue: Venue, terms: Terms) -> None:
+class Broadcaster:
+    def __init__(self, context: Context, terms: Terms) -> None:
         self.feeds: dict[int, Feed] = {}
-        self._venue = venue
+        self._context = context
         self._terms = terms
         self._commitment = ""
 
-    def places(self) -> list[Place]:
-        return [feed.place for feed in self.feeds.values()]
+    def subscriptions(self) -> list[Subscription]:
+        return [feed.subscription for feed in self.feeds.values()]
 
-    def snapshot(self, news: News, standing: Standing, clocks: Clocks) -> list[bytes]:
+    def snapshot(self, news: Delivery, status: MatchStatus, clocks: Clocks) -> list[bytes]:
         if not self._commitment:
-            made = self._terms.commitment(self._venue.signer)
+            made = self._terms.commitment(self._context.signer)
             self._commitment = f'{{"commitment":{made.statement},"key":"{made.key}","signature":"{made.signature}"}}'
-        facts = Update(
-            match=self._terms.message(standing.phase, standing.result), commitment=Signed(json=self._commitment)
-        )
-        updates = self._completed(news, self._clock_faces(standing, clocks))
+        facts = Update(match=self._terms.message(status.phase, status.result), commitment=Signed(json=self._commitment))
+        updates = self._completed(news, self._clock_faces(status, clocks))
         return [wire.encoded(facts) + updates[0], *updates[1:]]
 
-    def admit(self, feed: Feed, news: News, standing: Standing, clocks: Clocks) -> None:
-        feed.place = news.place
-        for update in self.snapshot(news, standing, clocks):
+    def admit(self, feed: Feed, news: Delivery, status: MatchStatus, clocks: Clocks) -> None:
+        feed.subscription = news.subscription
+        for update in self.snapshot(news, status, clocks):
             feed.push(wire.field(UPDATE, update), counted=False)
-        if standing.phase == PHASE_FINISHED:
+        if status.phase == PHASE_FINISHED:
             feed.end()
         elif not feed.ended:
-            self.feeds[feed.place.stream] = feed
+            self.feeds[feed.subscription.stream] = feed
 
     def tell(
-        self, all_news: Iterable[News], standing: Standing, clocks: Clocks, mover: Feed | None, verdict: bytes
+        self, all_news: Iterable[Delivery], status: MatchStatus, clocks: Clocks, mover: Feed | None, verdict: bytes
     ) -> None:
         """Send out what is now durable. The mover's verdict shares a message with its update, if it has one."""
-        faces = self._clock_faces(standing, clocks)
+        faces = self._clock_faces(status, clocks)
         for news in all_news:
-            feed = self.feeds.get(news.place.stream)
+            feed = self.feeds.get(news.subscription.stream)
             if feed is None or self._cut_off(feed):
                 continue
-            feed.place = news.place
+            feed.subscription = news.subscription
             for update in self._completed(news, faces):
                 response = wire.field(UPDATE, update)
                 if feed is mover:
                     response, mover = verdict + response, None
                 feed.push(response)
-            if standing.phase == PHASE_FINISHED:
+            if status.phase == PHASE_FINISHED:
                 self.dismiss(feed)
         if mover is not None:
             self.answer(mover, verdict)
@@ -73,38 +71,38 @@ class Audience:
 
     def dismiss(self, feed: Feed) -> None:
         feed.end()
-        self.feeds.pop(feed.place.stream, None)
+        self.feeds.pop(feed.subscription.stream, None)
 
     def tick(self) -> None:
         """Called every second."""
         for feed in list(self.feeds.values()):
             feed.silent_seconds += 1
-            if feed.silent_seconds >= self._venue.limits.heartbeat_seconds:
+            if feed.silent_seconds >= self._context.limits.heartbeat_seconds:
                 self.answer(feed, b"")
 
     def signed_receipt(self, body: str) -> Signed:
-        return Signed(json=f'{{"receipt":{body},"signature":"{self._venue.signer.receipt(body)}"}}')
+        return Signed(json=f'{{"receipt":{body},"signature":"{self._context.signer.receipt(body)}"}}')
 
     def _cut_off(self, feed: Feed) -> bool:
-        most = self._venue.limits.backlog_bytes
+        most = self._context.limits.backlog_bytes
         if feed.backlog > most and not feed.ended:
             message = f"You read too slowly: the limit `backlog_bytes` is {most}. Resume from your cursor."
             feed.end(OverLimit(message), discard=True)
             self.dismiss(feed)
-            self._venue.metrics.slow_readers.inc()
-            log.info("slow_reader_cut_off", match=self._terms.id, seat=feed.place.viewer)
+            self._context.metrics.slow_readers.inc()
+            log.info("slow_reader_cut_off", match=self._terms.id, seat=feed.subscription.viewer)
         return feed.ended
 
-    def _completed(self, news: News, faces: bytes) -> list[bytes]:
+    def _completed(self, news: Delivery, faces: bytes) -> list[bytes]:
         if news.receipt is not None:
             faces += wire.encoded(Update(receipt=self.signed_receipt(news.receipt)))
         return [*news.updates[:-1], news.updates[-1] + faces] if faces else news.updates
 
-    def _clock_faces(self, standing: Standing, clocks: Clocks) -> bytes:
+    def _clock_faces(self, status: MatchStatus, clocks: Clocks) -> bytes:
         control = clocks.control
-        if standing.phase != PHASE_PLAYING or not (control.decision_ms or control.bank_ms):
+        if status.phase != PHASE_PLAYING or not (control.decision_ms or control.bank_ms):
             return b""
-        now = self._venue.time.now()
+        now = self._context.time.now()
         faces = []
         for seat, since in enumerate(clocks.asked):
             face = SeatClock(running=since is not None)

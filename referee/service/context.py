@@ -5,27 +5,27 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from referee.replay import Signer
-from referee.service.journal import Journal
 from referee.service.logs import reported
 from referee.service.metrics import Metrics
-from referee.service.seam import Dealers
+from referee.service.rule_sets import RuleSetRepository
 from referee.service.settings import Settings
-from referee.service.shelf import Shelf
-from referee.service.timekeeper import Timekeeper
+from referee.service.storage.journal import Journal
+from referee.service.storage.server_time import ServerTime
+from referee.service.workers.pool import WorkerPool
 
 T = TypeVar("T")
 
 
-class Venue:
+class Context:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.limits = settings.limits
         self.metrics = Metrics()
         self.signer = Signer.from_file(settings.key_file)
         self.journal = Journal(settings.db, self.signer.public_key, self.metrics)
-        self.time = Timekeeper(self.journal)
-        self.dealers = Dealers(self.limits, self.metrics)
-        self.shelf = Shelf(self.journal, self.dealers, self.limits)
+        self.time = ServerTime(self.journal)
+        self.pool = WorkerPool(self.limits, self.metrics)
+        self.rule_sets = RuleSetRepository(self.journal, self.pool, self.limits)
         self.stopping = False
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -56,7 +56,7 @@ class Venue:
             await asyncio.wait(self._tasks, timeout=seconds)
         for task in self._tasks:
             task.cancel()
-        await self.dealers.stop()
+        await self.pool.stop()
         await self.journal.close()
 
     def _forget(self, task: asyncio.Task[Any]) -> None:

@@ -4,15 +4,16 @@ import asyncio
 import itertools
 from collections import deque
 
-from referee.service.statuses import ServiceError
-from referee.service.table import Place, Viewer
+from referee.game import Viewer
+from referee.service.failures import ServiceError
+from referee.service.workers.loaded_match import Subscription
 
 _stream_numbers = itertools.count(1)
 
 
 class Feed:
     def __init__(self, viewer: Viewer, cursor: int, differences: bool, only_when_asked: bool = False) -> None:
-        self.place = Place(next(_stream_numbers), viewer, differences, only_when_asked, cursor)
+        self.subscription = Subscription(next(_stream_numbers), viewer, differences, only_when_asked, cursor)
         self.ended = False
         # The bytes that wait to be written. A snapshot is not counted: it is as long as the match makes it.
         self.backlog = 0

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from referee.replay import Signer
-from referee.service.statuses import Forbidden, OverLimit, Unauthenticated
+from referee.service.failures import Forbidden, OverLimit, Unauthenticated
+from referee.service.terms import MATCH_ID
 
 SPECTATOR = "spectator"
 ORGANISER = "organiser"
-MATCH_ID = re.compile("[0-9a-f]{24}")
 
 _TOKEN = re.compile(rf"({MATCH_ID.pattern})\.(seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})\.[A-Za-z0-9_-]{{32}}")
 _BURST_SECONDS = 5
@@ -96,7 +96,7 @@ class Rate:
         return round(time.monotonic() * _TICKS) * self._per_second
 
 
-class Slots:
+class OpenCalls:
     """Counts the calls that stay open, for each caller and in all."""
 
     def __init__(self, most: int) -> None:

@@ -5,14 +5,12 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from referee.errors import IllegalMove
-from referee.game import untimed
+from referee.game import Viewer, untimed
 from referee.game.live_views import LiveViews
 from referee.replay import Match, Step
 from referee.service import wire
-from referee.service.statuses import Invalid
+from referee.service.failures import Invalid
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, PHASE_REVEALING, PHASE_SEATING, Update
-
-Viewer = int | None
 
 _PHASES = {"joining": PHASE_SEATING, "revealing": PHASE_REVEALING, "playing": PHASE_PLAYING, "over": PHASE_FINISHED}
 _EVENT_BYTES = 2**20
@@ -20,7 +18,7 @@ _EVENT_BYTES = 2**20
 _FOLLOWING_SECONDS = 0.05
 
 
-class Standing(NamedTuple):
+class MatchStatus(NamedTuple):
     """All that the service needs to know of a match. It is public."""
 
     phase: int
@@ -29,7 +27,7 @@ class Standing(NamedTuple):
     result: dict[str, Any] | None
 
 
-class Place(NamedTuple):
+class Subscription(NamedTuple):
     """Who reads a stream, in which way, and how far it has come."""
 
     stream: int
@@ -42,34 +40,39 @@ class Place(NamedTuple):
     phase: int = 0
 
 
-class News(NamedTuple):
+class Delivery(NamedTuple):
     """Serialised updates for one stream: one, unless there are too many events for that."""
 
-    place: Place
+    subscription: Subscription
     updates: list[bytes]
     # The body of a receipt, which only the server can sign.
     receipt: str | None
 
 
-class Outcome(NamedTuple):
+class ActionResult(NamedTuple):
     lines: list[str]
-    standing: Standing
-    news: list[News]
+    status: MatchStatus
+    news: list[Delivery]
     refusal: IllegalMove | None
     # Once the match is over, the body of each seat's last receipt.
     receipts: Sequence[str] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # One comes from a worker for every move, and plain tuples pickle ten times as fast as named ones.
-        news = [(tuple(one.place), one.updates, one.receipt) for one in self.news]
-        return _unpickled, (self.lines, tuple(self.standing), news, self.refusal, self.receipts)
+        news = [(tuple(one.subscription), one.updates, one.receipt) for one in self.news]
+        return _unpickled, (self.lines, tuple(self.status), news, self.refusal, self.receipts)
 
 
-def _unpickled(lines: list[str], standing: Any, news: Any, *others: Any) -> Outcome:
-    return Outcome(lines, Standing(*standing), [News(Place(*place), *rest) for place, *rest in news], *others)
+def _unpickled(lines: list[str], status: Any, news: Any, *others: Any) -> ActionResult:
+    return ActionResult(
+        lines,
+        MatchStatus(*status),
+        [Delivery(Subscription(*subscription), *rest) for subscription, *rest in news],
+        *others,
+    )
 
 
-class Table:
+class LoadedMatch:
     def __init__(self, match: Match) -> None:
         self.match = match
         self._told: dict[Viewer, list[bytes]] = {viewer: [] for viewer in match.viewers}
@@ -77,11 +80,11 @@ class Table:
         self._sent: dict[int, wire.Data] = {}
         self._views: LiveViews | None = None
 
-    def standing(self) -> Standing:
+    def status(self) -> MatchStatus:
         match = self.match
-        return Standing(_PHASES[match.phase], match.waiting, tuple(match.moves_made), match.result)
+        return MatchStatus(_PHASES[match.phase], match.waiting, tuple(match.moves_made), match.result)
 
-    def follow(self, entries: Sequence[str]) -> tuple[int, Standing]:
+    def follow(self, entries: Sequence[str]) -> tuple[int, MatchStatus]:
         """Do what the lines of stored entries say, and give how many entries there was time for: one at least."""
         done, enough = 0, monotonic() + _FOLLOWING_SECONDS
         with untimed():
@@ -91,28 +94,32 @@ class Table:
                 done += 1
                 if monotonic() > enough:
                     break
-        return done, self.standing()
+        return done, self.status()
 
-    def act(self, action: str, arguments: Sequence[Any], time: str, places: Sequence[Place]) -> Outcome:
+    def act(
+        self, action: str, arguments: Sequence[Any], time: str, subscriptions: Sequence[Subscription]
+    ) -> ActionResult:
         """Call one of the match's own steps that are not a move, such as `join` or `abort`."""
         try:
             step = getattr(self.match, action)(*arguments, time=time)
         except IllegalMove as error:
-            return Outcome([], self.standing(), [], error)
-        return self._outcome(self._take(step), places)
+            return ActionResult([], self.status(), [], error)
+        return self._outcome(self._take(step), subscriptions)
 
-    def time_out(self, seat: int, time: str, places: Sequence[Place]) -> Outcome:
+    def time_out(self, seat: int, time: str, subscriptions: Sequence[Subscription]) -> ActionResult:
         """Make the seat's default move. If the rules have none, it forfeits."""
-        return self._outcome(self._take(self.match.timeout(seat, time)), places)
+        return self._outcome(self._take(self.match.timeout(seat, time)), subscriptions)
 
-    def submit(self, seat: int, move: tuple[Any, Any], if_illegal: str, time: str, places: Sequence[Place]) -> Outcome:
+    def submit(
+        self, seat: int, move: tuple[Any, Any], if_illegal: str, time: str, subscriptions: Sequence[Subscription]
+    ) -> ActionResult:
         """`move` is from `wire.plain_move`. `if_illegal` is `ignore`, `log` or `forfeit`."""
         which, rest = move
         try:
             if which is None:
                 raise IllegalMove("unknown_move", "A move is an index with picks, or a name with arguments.")
             submit = self.match.submit_index if isinstance(which, int) else self.match.submit
-            return self._outcome(self._take(submit(seat, which, rest, time)), places)
+            return self._outcome(self._take(submit(seat, which, rest, time)), subscriptions)
         except IllegalMove as error:
             lines = []
             if if_illegal != "ignore":
@@ -120,17 +127,17 @@ class Table:
                 lines += self._take(self.match.refuse(seat, error, attempt, time))
             if if_illegal == "forfeit":
                 lines += self._take(self.match.forfeit(seat, "forfeit", time))
-            return self._outcome(lines, places)._replace(refusal=error.with_traceback(None))
+            return self._outcome(lines, subscriptions)._replace(refusal=error.with_traceback(None))
 
-    def snapshot(self, place: Place) -> News:
-        told = len(self._told[place.viewer])
-        if place.cursor > told:
-            raise Invalid(f"The cursor is {place.cursor}, and you have been told only {told} events.")
-        return self._news(place, self.standing(), {})
+    def snapshot(self, subscription: Subscription) -> Delivery:
+        told = len(self._told[subscription.viewer])
+        if subscription.cursor > told:
+            raise Invalid(f"The cursor is {subscription.cursor}, and you have been told only {told} events.")
+        return self._news(subscription, self.status(), {})
 
-    def news(self, places: Sequence[Place]) -> list[News]:
+    def news(self, subscriptions: Sequence[Subscription]) -> list[Delivery]:
         """Updates for those of the match's streams that have anything new."""
-        return self._outcome([], places).news
+        return self._outcome([], subscriptions).news
 
     def receipts(self) -> list[str]:
         return [self.match.receipt(seat) for seat in range(self.match.game.seats)]
@@ -140,66 +147,76 @@ class Table:
             self._told[viewer] += map(wire.event, facts)
         return step.lines
 
-    def _outcome(self, lines: list[str], places: Sequence[Place]) -> Outcome:
-        standing = self.standing()
+    def _outcome(self, lines: list[str], subscriptions: Sequence[Subscription]) -> ActionResult:
+        status = self.status()
         views: dict[Viewer, wire.Data] = {}
-        news = [self._news(place, standing, views) for place in places if self._is_behind(place, standing)]
-        if len(self._sent) > len(places):
-            self._sent = {place.stream: self._sent[place.stream] for place in places if place.stream in self._sent}
-        if standing.result is None:
-            return Outcome(lines, standing, news, None)
-        return Outcome(lines, standing, news, None, self.receipts())
+        news = [
+            self._news(subscription, status, views)
+            for subscription in subscriptions
+            if self._is_behind(subscription, status)
+        ]
+        if len(self._sent) > len(subscriptions):
+            self._sent = {
+                subscription.stream: self._sent[subscription.stream]
+                for subscription in subscriptions
+                if subscription.stream in self._sent
+            }
+        if status.result is None:
+            return ActionResult(lines, status, news, None)
+        return ActionResult(lines, status, news, None, self.receipts())
 
-    def _is_behind(self, place: Place, standing: Standing) -> bool:
+    def _is_behind(self, subscription: Subscription, status: MatchStatus) -> bool:
         # This must rest on nothing but what the viewer may know: that an update comes at all is information.
-        if place.phase != standing.phase or _open_decision(place.viewer, standing) > place.decision:
+        if subscription.phase != status.phase or _open_decision(subscription.viewer, status) > subscription.decision:
             return True
-        return not place.only_when_asked and place.cursor < len(self._told[place.viewer])
+        return not subscription.only_when_asked and subscription.cursor < len(self._told[subscription.viewer])
 
-    def _news(self, place: Place, standing: Standing, views: dict[Viewer, wire.Data]) -> News:
-        viewer, state = place.viewer, self.match.state
+    def _news(self, subscription: Subscription, status: MatchStatus, views: dict[Viewer, wire.Data]) -> Delivery:
+        viewer, state = subscription.viewer, self.match.state
         cursor = len(self._told[viewer])
-        fields: wire.Data = {"cursor": cursor, "phase": standing.phase, "seat": viewer}
-        asked = _open_decision(viewer, standing)
-        updates = self._events(place, standing)
+        fields: wire.Data = {"cursor": cursor, "phase": status.phase, "seat": viewer}
+        asked = _open_decision(viewer, status)
+        updates = self._events(subscription, status)
         if state is not None:
             if viewer not in views:
                 self._views = self._views or LiveViews(state)
                 views[viewer] = self._views.data(viewer)
-            updates[-1] += wire.field(Update.VIEW_FIELD_NUMBER, wire.view(views[viewer], self._sent.get(place.stream)))
-            if place.differences:
-                self._sent[place.stream] = views[viewer]
-            if viewer is not None and asked > place.decision:
+            updates[-1] += wire.field(
+                Update.VIEW_FIELD_NUMBER, wire.view(views[viewer], self._sent.get(subscription.stream))
+            )
+            if subscription.differences:
+                self._sent[subscription.stream] = views[viewer]
+            if viewer is not None and asked > subscription.decision:
                 decision = wire.decision(state.decision(viewer) or {}, asked)
                 updates[-1] += wire.field(Update.DECISION_FIELD_NUMBER, decision)
-        if standing.phase == PHASE_SEATING:
-            fields["empty_seats"] = standing.waiting
-        elif standing.phase != place.phase:
+        if status.phase == PHASE_SEATING:
+            fields["empty_seats"] = status.waiting
+        elif status.phase != subscription.phase:
             fields["entropy_hashes"] = [bytes.fromhex(digest or "") for digest in self.match.entropy_hashes]
-            fields["reveal_due"] = standing.phase == PHASE_REVEALING and viewer in standing.waiting
+            fields["reveal_due"] = status.phase == PHASE_REVEALING and viewer in status.waiting
         receipt = None
-        if standing.result is not None:
-            fields["result"] = wire.result(standing.result)
+        if status.result is not None:
+            fields["result"] = wire.result(status.result)
             receipt = None if viewer is None else self.match.receipt(viewer)
         updates[-1] += Update(**fields).SerializeToString()
-        moved = Place(*place[:4], cursor, max(asked, place.decision), standing.phase)
-        return News(moved, updates, receipt)
+        moved = Subscription(*subscription[:4], cursor, max(asked, subscription.decision), status.phase)
+        return Delivery(moved, updates, receipt)
 
-    def _events(self, place: Place, standing: Standing) -> list[bytes]:
-        events = self._told[place.viewer][place.cursor :]
+    def _events(self, subscription: Subscription, status: MatchStatus) -> list[bytes]:
+        events = self._told[subscription.viewer][subscription.cursor :]
         if sum(map(len, events)) <= _EVENT_BYTES:
             return [b"".join(events)]
         updates, piece = [], bytearray()
-        for cursor, event in enumerate(events, place.cursor):
+        for cursor, event in enumerate(events, subscription.cursor):
             if piece and len(piece) + len(event) > _EVENT_BYTES:
-                frame: wire.Data = {"cursor": cursor, "phase": standing.phase, "seat": place.viewer}
+                frame: wire.Data = {"cursor": cursor, "phase": status.phase, "seat": subscription.viewer}
                 updates.append(bytes(piece) + wire.encoded(Update(**frame)))
                 piece.clear()
             piece += event
         return [*updates, bytes(piece)]
 
 
-def _open_decision(viewer: Viewer, standing: Standing) -> int:
-    if viewer is None or standing.phase != PHASE_PLAYING or viewer not in standing.waiting:
+def _open_decision(viewer: Viewer, status: MatchStatus) -> int:
+    if viewer is None or status.phase != PHASE_PLAYING or viewer not in status.waiting:
         return 0
-    return standing.moves_made[viewer] + 1
+    return status.moves_made[viewer] + 1

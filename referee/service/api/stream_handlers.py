@@ -6,14 +6,14 @@ from contextlib import suppress
 
 import grpc
 
-from referee.service.access import Holder
-from referee.service.feed import Feed
-from referee.service.gate import Context, Gate, parsed
-from referee.service.lobby import Lobby
+from referee.service.api.access import Holder
+from referee.service.api.dispatcher import CallContext, Gate, parsed
+from referee.service.context import Context
+from referee.service.failures import Invalid, Unavailable
 from referee.service.logs import reported
-from referee.service.room import Room
-from referee.service.statuses import Invalid, Unavailable
-from referee.service.venue import Venue
+from referee.service.matches.feed import Feed
+from referee.service.matches.lobby import Lobby
+from referee.service.matches.room import Room
 from referee.v1 import referee_pb2
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
 
@@ -24,7 +24,7 @@ _MESSAGES_PER_TURN = 8
 MOVE_REFUND = 2
 
 
-class Turnstile:
+class Throttle:
     """Lets only a few streamed messages begin in each turn of the event loop, in the order in which they came.
 
     gRPC takes up one new call every other turn. If a turn held a move of every busy match, those who are connected
@@ -55,45 +55,45 @@ class Turnstile:
 
 
 class Streams:
-    def __init__(self, venue: Venue, lobby: Lobby, gate: Gate) -> None:
-        self._venue = venue
+    def __init__(self, context: Context, lobby: Lobby, gate: Gate) -> None:
+        self._context = context
         self._lobby = lobby
         self._gate = gate
-        self._turnstile = Turnstile(_MESSAGES_PER_TURN)
+        self._throttle = Throttle(_MESSAGES_PER_TURN)
 
-    async def play(self, context: Context) -> None:
-        join = await self._join(context)
-        holder = self._gate.holder(join.token, context)
+    async def play(self, call_context: CallContext) -> None:
+        join = await self._join(call_context)
+        holder = self._gate.holder(join.token, call_context)
         feed = Feed(holder.seat, join.cursor, join.differences, join.only_when_asked)
         with self._gate.staying(holder):
             room = await self._lobby.room(holder.match)
-            await self._venue.to_the_end(room.take_seat(holder.seat, join.entropy_hash))
+            await self._context.to_the_end(room.take_seat(holder.seat, join.entropy_hash))
             reader = _Reader(self._gate, holder, room, feed)
             try:
-                await self._venue.to_the_end(room.admit(feed))
-                reader.task = self._venue.spawn(reader.read(context, self._turnstile))
-                await _write(feed, context)
+                await self._context.to_the_end(room.admit(feed))
+                reader.task = self._context.spawn(reader.read(call_context, self._throttle))
+                await _write(feed, call_context)
             finally:
-                room.audience.dismiss(feed)
+                room.broadcaster.dismiss(feed)
                 reader.stop()
 
-    async def watch(self, request: referee_pb2.WatchRequest, context: Context) -> None:
-        holder = self._gate.holder(request.token, context)
+    async def watch(self, request: referee_pb2.WatchRequest, call_context: CallContext) -> None:
+        holder = self._gate.holder(request.token, call_context)
         feed = Feed(holder.viewer, request.cursor, request.differences)
         with self._gate.staying(holder):
             room = await self._lobby.room(holder.match)
             try:
-                await self._venue.to_the_end(room.admit(feed))
-                await _write(feed, context)
+                await self._context.to_the_end(room.admit(feed))
+                await _write(feed, call_context)
             finally:
-                room.audience.dismiss(feed)
+                room.broadcaster.dismiss(feed)
 
     async def until_needed(self, room: Room, holder: Holder, wait_ms: int) -> None:
         with self._gate.staying(holder), suppress(TimeoutError):
-            await self._venue.to_the_end(room.refresh())
+            await self._context.to_the_end(room.refresh())
             async with asyncio.timeout(min(wait_ms, _LONGEST_WAIT_MS) / 1000):
                 while not _is_needed(room, holder):
-                    if self._venue.stopping:
+                    if self._context.stopping:
                         raise Unavailable("The server is stopping.")
                     step = asyncio.get_running_loop().create_future()
                     room.waiters.add(step)
@@ -102,11 +102,11 @@ class Streams:
                     finally:
                         room.waiters.discard(step)
 
-    async def _join(self, context: Context) -> referee_pb2.Join:
+    async def _join(self, call_context: CallContext) -> referee_pb2.Join:
         try:
-            with self._gate.not_yet_known(context):
+            with self._gate.not_yet_known(call_context):
                 async with asyncio.timeout(_JOIN_SECONDS):
-                    request = await _read(context)
+                    request = await _read(call_context)
         except TimeoutError:
             # It may well have been sent in time, to a server that was too busy to read it.
             raise Unavailable(f"No `join` was read within {_JOIN_SECONDS} seconds. Try again.") from None
@@ -126,18 +126,18 @@ class _Reader:
         self._feed = feed
         self._busy = False
 
-    async def read(self, context: Context, turnstile: Turnstile) -> None:
+    async def read(self, call_context: CallContext, throttle: Throttle) -> None:
         holder, room, feed, rate = self._holder, self._room, self._feed, self._gate.requests
         seat, first = holder.seat, True
         try:
-            while not feed.ended and (request := await _read(context)) is not None:
+            while not feed.ended and (request := await _read(call_context)) is not None:
                 rate.charge(holder, request.ByteSize())
                 self._busy = True
-                await turnstile.enter()
+                await throttle.enter()
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
                     submit = request.submit
-                    is_new = submit.decision_id > room.standing.moves_made[seat]
+                    is_new = submit.decision_id > room.status.moves_made[seat]
                     if (await room.submit(seat, submit.decision_id, submit.move, feed, first)).accepted and is_new:
                         rate.refund(holder, MOVE_REFUND)
                     first = False
@@ -154,22 +154,22 @@ class _Reader:
             self.task.cancel()
 
 
-async def _read(context: Context) -> referee_pb2.PlayRequest | None:
+async def _read(call_context: CallContext) -> referee_pb2.PlayRequest | None:
     """None once the client has stopped sending, which does not end its updates."""
     try:
-        data = await context.read()
+        data = await call_context.read()
     except grpc.aio.BaseError:
         return None
     return parsed(referee_pb2.PlayRequest, data) if isinstance(data, bytes) else None
 
 
-async def _write(feed: Feed, context: Context) -> None:
+async def _write(feed: Feed, call_context: CallContext) -> None:
     # gRPC raises when the client has gone, and there is then nobody left to tell.
     with suppress(grpc.aio.BaseError):
         while (response := await feed.next()) is not None:
-            await context.write(response)
+            await call_context.write(response)
 
 
 def _is_needed(room: Room, holder: Holder) -> bool:
-    standing = room.standing
-    return standing.phase == PHASE_FINISHED or (standing.phase != PHASE_SEATING and holder.viewer in standing.waiting)
+    status = room.status
+    return status.phase == PHASE_FINISHED or (status.phase != PHASE_SEATING and holder.viewer in status.waiting)

@@ -12,19 +12,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from referee.service.dealer import Dealer, RuleSet, Variant, compiled
+from referee.service.failures import OverLimit, Unavailable
 from referee.service.logs import log
 from referee.service.metrics import Metrics
 from referee.service.settings import Limits
-from referee.service.statuses import OverLimit, Unavailable
-from referee.service.worker import LENGTH, OVER_MEMORY, OVER_TIME, framed
+from referee.service.workers.main import LENGTH, OVER_MEMORY, OVER_TIME, framed
+from referee.service.workers.state import RuleSet, Variant, WorkerState, compiled
 
 # On a busy machine a job takes longer than its processor time. One that takes this many times as long has hung.
 _SLOWNESS = 10
 # A move takes least time in this process. With more matches than this, it pays to use the other cores.
-_TABLES_HERE = 16
+_MATCHES_IN_PROCESS = 16
 # So that ordinary matches stay well within a worker's memory.
-_TABLES_IN_A_WORKER = 1_250
+_MATCHES_IN_A_WORKER = 1_250
 
 
 class WorkerLost(Unavailable):
@@ -35,13 +35,13 @@ class WorkerLost(Unavailable):
         self.overran = overran
 
 
-class Seam(ABC):
+class Worker(ABC):
     def __init__(self) -> None:
-        self.tables: set[str] = set()
+        self.matches: set[str] = set()
 
     @abstractmethod
     async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
-        """Call a method of `Dealer`. Calls are answered in order.
+        """Call a method of `WorkerState`. Calls are answered in order.
 
         A `trusted` call only repeats or winds up what was accepted once, and must not fail for its cost. In a worker it
         has no limit on processor time, and twice the memory.
@@ -61,26 +61,26 @@ class Seam(ABC):
             raise
 
 
-class InProcess(Seam):
+class InProcessWorker(Worker):
     def __init__(self) -> None:
         super().__init__()
-        self._dealer = Dealer()
+        self._state = WorkerState()
         self._compiling = asyncio.Lock()
 
     async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
         first = arguments[0]
-        if isinstance(first, Variant) and not self._dealer.has_compiled(first):
+        if isinstance(first, Variant) and not self._state.has_compiled(first):
             async with self._compiling:
-                if not self._dealer.has_compiled(first):
-                    self._dealer.keep(first, await asyncio.to_thread(compiled, first))
-        return getattr(self._dealer, method)(*arguments)
+                if not self._state.has_compiled(first):
+                    self._state.keep(first, await asyncio.to_thread(compiled, first))
+        return getattr(self._state, method)(*arguments)
 
     def clear(self, match_id: str) -> None:
-        self.tables.discard(match_id)
-        self._dealer.clear(match_id)
+        self.matches.discard(match_id)
+        self._state.clear(match_id)
 
 
-class Worker(Seam, asyncio.SubprocessProtocol):
+class WorkerProcess(Worker, asyncio.SubprocessProtocol):
     """One process. Calls are sent without waiting for earlier answers, so the oldest open one is being worked on."""
 
     def __init__(self, limits: Limits, metrics: Metrics) -> None:
@@ -109,14 +109,14 @@ class Worker(Seam, asyncio.SubprocessProtocol):
             raise
 
     def clear(self, match_id: str) -> None:
-        self.tables.discard(match_id)
+        self.matches.discard(match_id)
         if self.alive:
             self._send("clear", (match_id,), trusted=True).cancel()
 
     def load(self) -> int:
-        return len(self.tables) + len(self._open)
+        return len(self.matches) + len(self._open)
 
-    def look_in(self) -> None:
+    def check_on(self) -> None:
         """Kill it if it has hung, and let it go if it has had nothing to do."""
         quiet = time.monotonic() - self._since
         if self._open and quiet > self._limits.worker_seconds * _SLOWNESS:
@@ -158,7 +158,7 @@ class Worker(Seam, asyncio.SubprocessProtocol):
             overran = "worker_seconds"
         if self.alive:
             self._metrics.workers_lost.inc()
-            log.warning("worker_lost", status=status, overran=overran, matches=sorted(self.tables))
+            log.warning("worker_lost", status=status, overran=overran, matches=sorted(self.matches))
         self.alive = False
         for place, answer in enumerate(self._open):
             if not answer.cancelled():
@@ -170,7 +170,7 @@ class Worker(Seam, asyncio.SubprocessProtocol):
 
     async def _start(self) -> None:
         limits = self._limits
-        command = ["-P", "-m", "referee.service.worker", str(limits.worker_megabytes), str(limits.worker_seconds)]
+        command = ["-P", "-m", "referee.service.workers.main", str(limits.worker_megabytes), str(limits.worker_seconds)]
         # The server's settings hold its organiser key and the database's password.
         environment = {name: text for name, text in os.environ.items() if not name.startswith(("REFEREE_", "PG"))}
         try:
@@ -209,29 +209,29 @@ class Worker(Seam, asyncio.SubprocessProtocol):
                 self._process.kill()
 
 
-class Dealers:
+class WorkerPool:
     """Chooses the dealer for each job. Compiling uploads, playing them and searching never share a process."""
 
     def __init__(self, limits: Limits, metrics: Metrics) -> None:
         self._limits = limits
         self._metrics = metrics
-        self._here = InProcess()
-        self._workers: dict[tuple[str, Any], Worker] = {}
+        self._here = InProcessWorker()
+        self._workers: dict[tuple[str, Any], WorkerProcess] = {}
         self._isolating = asyncio.Lock()
 
-    def for_checking(self) -> Seam:
+    def for_checking(self) -> Worker:
         return self._worker("check", None)
 
-    def for_search(self, key: int) -> Seam:
+    def for_search(self, key: int) -> Worker:
         return self._worker("search", key % self._limits.search_workers)
 
-    def for_play(self, rules: RuleSet) -> Seam:
+    def for_play(self, rules: RuleSet) -> Worker:
         """Each uploaded rule set has a worker to itself while there are enough, so it can hold up only its own."""
         if rules.bundled:
             return self._for_bundled()
         playing = {name: worker for name, worker in self._workers.items() if name[0] == "play" and worker.alive}
         share = 0
-        while (own := playing.get(("play", (rules.hash, share)))) and len(own.tables) >= _TABLES_IN_A_WORKER:
+        while (own := playing.get(("play", (rules.hash, share)))) and len(own.matches) >= _MATCHES_IN_A_WORKER:
             share += 1
         if own is None and len(playing) >= self._limits.workers:
             name, idlest = min(playing.items(), key=lambda item: item[1].load())
@@ -241,7 +241,7 @@ class Dealers:
         return self._worker("play", (rules.hash, share))
 
     @asynccontextmanager
-    async def isolated(self) -> AsyncIterator[Seam]:
+    async def isolated(self) -> AsyncIterator[Worker]:
         """A new worker for one caller at a time, so that whatever memory is used there is the caller's."""
         async with self._isolating:
             worker = self._worker("isolated", None)
@@ -253,21 +253,21 @@ class Dealers:
     def sweep(self) -> None:
         self._workers = {name: worker for name, worker in self._workers.items() if worker.alive}
         for worker in self._workers.values():
-            worker.look_in()
+            worker.check_on()
         self._metrics.workers.set(len(self._workers))
 
     async def stop(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
 
-    def _for_bundled(self) -> Seam:
+    def _for_bundled(self) -> Worker:
         spare = min(self._limits.spare_workers, (os.cpu_count() or 1) - 1)
-        if len(self._here.tables) < _TABLES_HERE or not spare:
+        if len(self._here.matches) < _MATCHES_IN_PROCESS or not spare:
             return self._here
-        idlest = min((self._worker("spare", number) for number in range(spare)), key=Worker.load)
-        return idlest if len(idlest.tables) < _TABLES_IN_A_WORKER else self._here
+        idlest = min((self._worker("spare", number) for number in range(spare)), key=WorkerProcess.load)
+        return idlest if len(idlest.matches) < _MATCHES_IN_A_WORKER else self._here
 
-    def _worker(self, job: str, which: Any) -> Worker:
+    def _worker(self, job: str, which: Any) -> WorkerProcess:
         worker = self._workers.get((job, which))
         if worker is None or not worker.alive:
-            worker = self._workers[job, which] = Worker(self._limits, self._metrics)
+            worker = self._workers[job, which] = WorkerProcess(self._limits, self._metrics)
         return worker

@@ -9,12 +9,12 @@ from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Source, bundled_names, complete_upload, rules_hash
 from referee.limits import FILES
 from referee.resources import data_folder
-from referee.service.dealer import RuleSet, Variant
-from referee.service.journal import Journal
-from referee.service.seam import Dealers
+from referee.service.failures import Invalid, NotFound, OverLimit, raise_machine_trouble
 from referee.service.settings import Limits
-from referee.service.statuses import Invalid, NotFound, OverLimit, raise_machine_trouble
-from referee.service.store import Store
+from referee.service.storage.journal import Journal
+from referee.service.storage.store import Store
+from referee.service.workers.pool import WorkerPool
+from referee.service.workers.state import RuleSet, Variant
 from referee.text import suggestion
 from referee.v1 import game_pb2
 
@@ -22,10 +22,10 @@ _KEPT = 32
 _OPTIONS = 1_000
 
 
-class Shelf:
-    def __init__(self, journal: Journal, dealers: Dealers, limits: Limits) -> None:
+class RuleSetRepository:
+    def __init__(self, journal: Journal, pool: WorkerPool, limits: Limits) -> None:
         self._journal = journal
-        self._dealers = dealers
+        self._pool = pool
         self._limits = limits
         # By hash or by bundled names. Whatever is here is in the database too.
         self._kept: dict[str | tuple[str, ...], RuleSet] = {}
@@ -59,7 +59,7 @@ class Shelf:
             raise OverLimit(f"Too many uploads at once: the limit `upload_queue` is {self._limits.upload_queue}.")
         self._uploading += 1
         try:
-            sources, diagnostics = await self._dealers.for_checking().ask("check", files, bundled)
+            sources, diagnostics = await self._pool.for_checking().ask("check", files, bundled)
             if not sources:
                 return "", diagnostics
             rules = _rule_set(sources)

@@ -5,9 +5,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from referee.errors import RefereeError, UsageError
-from referee.service.access import MATCH_ID
-from referee.service.database import DatabaseError, connect
-from referee.service.store import Store, Stored
+from referee.service.failures import DatabaseError
+from referee.service.storage.database import connect
+from referee.service.storage.store import Store, StoredMatch
+from referee.service.terms import MATCH_ID
 from referee.v1.match_pb2 import PHASE_FINISHED
 
 _PAGE = 500
@@ -39,14 +40,14 @@ def _opened(db: str) -> Iterator[Store]:
             raise UsageError(f"cannot read {database.name}: {error.cause}") from None
 
 
-def _log(store: Store, match: Stored) -> str:
+def _log(store: Store, match: StoredMatch) -> str:
     pages: list[str] = []
     while (text := store.log_page(match, len(pages))) is not None:
         pages.append(text)
     return "".join(pages)
 
 
-def _finished(store: Store, match_id: str) -> Stored:
+def _finished(store: Store, match_id: str) -> StoredMatch:
     match = store.match(match_id) if MATCH_ID.fullmatch(match_id) else None
     if match is None:
         raise UsageError(f"there is no match {match_id}")
@@ -55,7 +56,7 @@ def _finished(store: Store, match_id: str) -> Stored:
     return match
 
 
-def _all_finished(store: Store, filters: Mapping[str, str]) -> Iterator[Stored]:
+def _all_finished(store: Store, filters: Mapping[str, str]) -> Iterator[StoredMatch]:
     after = 0
     while page := store.matches(after, _PAGE, {**filters, "phase": PHASE_FINISHED}):
         yield from page

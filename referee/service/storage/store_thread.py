@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from referee.service.database import DatabaseError
-from referee.service.store import Store
+from referee.service.failures import DatabaseError
+from referee.service.storage.store import Store
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ import orjson
 from referee.errors import UsageError
 from referee.game import Source
 from referee.replay import log_text
-from referee.service.database import Database, Row
-from referee.service.statuses import OverLimit
+from referee.service.failures import OverLimit
+from referee.service.storage.database import Database, Row
 from referee.service.terms import Terms
 from referee.v1.match_pb2 import PHASE_SEATING
 
@@ -34,12 +34,12 @@ class Entry(NamedTuple):
     # Set if the step changed them.
     phase: int | None
     result: str | None
-    # What the service must remember besides the log, as JSON: see `Ledger`.
+    # What the service must remember besides the log, as JSON: see `Bookkeeping`.
     note: str
     lines: str
 
 
-class Stored(NamedTuple):
+class StoredMatch(NamedTuple):
     """A match as it is listed."""
 
     key: int
@@ -119,7 +119,7 @@ class Store:
         rows = self._run("SELECT sources FROM rules WHERE hash = ?", [rules_hash])
         return tuple(Source(**source) for source in orjson.loads(rows[0][0])) if rows else None
 
-    def create(self, terms: Terms, first: Entry, most_live: int) -> Stored:
+    def create(self, terms: Terms, first: Entry, most_live: int) -> StoredMatch:
         """Store a new match, or give the one that has its id already."""
         with self.database.transaction():
             if existing := self.match(terms.id):
@@ -132,7 +132,7 @@ class Store:
             )
             self._run("INSERT INTO live VALUES (?, 0, 0)", [key])
             self.append([first._replace(key=key)])
-        return Stored(key, PHASE_SEATING, None, terms)
+        return StoredMatch(key, PHASE_SEATING, None, terms)
 
     def append(self, entries: Sequence[Entry]) -> set[int]:
         """Store up to BATCH entries of different matches. Gives the keys of those that another server was ahead of."""
@@ -159,7 +159,7 @@ class Store:
     def set_note(self, key: int, number: int, note: str) -> None:
         self._run("UPDATE entries SET note = ? WHERE key = ? AND number = ?", [note, key, number])
 
-    def log_page(self, match: Stored, page: int) -> str | None:
+    def log_page(self, match: StoredMatch, page: int) -> str | None:
         """A part of the match's log file, or None past its end."""
         rows = self.entries(match.key, page * _LOG_PAGE, _LOG_PAGE)
         lines = [text for _, text in rows if text]
@@ -167,11 +167,11 @@ class Store:
             return log_text(lines, self.rules(match.terms.rules_hash) or ())
         return "".join(f"{text}\n" for text in lines) if rows else None
 
-    def match(self, match_id: str) -> Stored | None:
+    def match(self, match_id: str) -> StoredMatch | None:
         rows = self._run(f"{_MATCHES} WHERE id = ?", [match_id])
         return _stored(rows[0]) if rows else None
 
-    def matches(self, after: int, most: int, filters: Mapping[str, str | int]) -> list[Stored]:
+    def matches(self, after: int, most: int, filters: Mapping[str, str | int]) -> list[StoredMatch]:
         """A page in order of creation. `filters` maps columns to values; an empty value lets all through."""
         wanted = {column: value for column, value in filters.items() if value}
         sql = f"{_MATCHES} WHERE key > ? {''.join(f'AND {column} = ? ' for column in wanted)}ORDER BY key LIMIT ?"
@@ -181,7 +181,7 @@ class Store:
         count: int = self._run("SELECT count(*) FROM live")[0][0]
         return count
 
-    def overdue(self, now: int, most: int) -> list[Stored]:
+    def overdue(self, now: int, most: int) -> list[StoredMatch]:
         sql = f"{_MATCHES} WHERE key IN (SELECT key FROM live WHERE due <= ? ORDER BY due LIMIT ?)"
         return [_stored(row) for row in self._run(sql, [now, most])]
 
@@ -195,6 +195,6 @@ class Store:
         return dict(self._run(f"SELECT key, length FROM live WHERE key IN ({listed})"))
 
 
-def _stored(row: Row) -> Stored:
+def _stored(row: Row) -> StoredMatch:
     key, phase, result, terms = row
-    return Stored(key, phase, orjson.loads(result) if result else None, Terms.from_json(terms))
+    return StoredMatch(key, phase, orjson.loads(result) if result else None, Terms.from_json(terms))

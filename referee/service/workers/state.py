@@ -1,4 +1,4 @@
-"""The far side of the seam: the only part of the service that runs rules.
+"""The far side of the worker: the only part of the service that runs rules.
 
 The server has one dealer for bundled rules, and each worker process has its own. Arguments and results are plain data.
 """
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from referee.errors import Diagnostic, RulesError, UsageError
-from referee.game import Game, Source, compile_sources, complete_upload
+from referee.game import Game, Source, Viewer, compile_sources, complete_upload
 from referee.replay import Commitment, Match
 from referee.service import wire
-from referee.service.statuses import Invalid, raise_machine_trouble
-from referee.service.table import Table, Viewer
-from referee.service.worlds import Worlds
+from referee.service.failures import Invalid, raise_machine_trouble
+from referee.service.workers.loaded_match import LoadedMatch
+from referee.service.workers.worlds import Worlds
 
 _GAMES_KEPT = 32
 
@@ -36,11 +36,11 @@ class Variant(NamedTuple):
         return self.rules.hash, *sorted(self.options.items())
 
 
-class Dealer:
+class WorkerState:
     def __init__(self) -> None:
         self._games: dict[tuple[Any, ...], Game] = {}
         self._descriptions: WeakKeyDictionary[Game, bytes] = WeakKeyDictionary()
-        self._tables: dict[str, Table] = {}
+        self._matches: dict[str, LoadedMatch] = {}
         self._worlds: dict[str, dict[int, Worlds]] = {}
 
     def check(
@@ -75,19 +75,19 @@ class Dealer:
     def lay(self, variant: Variant, match_id: str, secret: bytes, seed: int | None, viewers: Sequence[Viewer]) -> None:
         """Begin an empty table, which is then to follow the stored lines."""
         self.clear(match_id)
-        self._tables[match_id] = Table(Match(self._game(variant), secret, seed, viewers=viewers))
+        self._matches[match_id] = LoadedMatch(Match(self._game(variant), secret, seed, viewers=viewers))
 
     def at_table(self, match_id: str, method: str, *arguments: Any) -> Any:
-        return getattr(self._tables[match_id], method)(*arguments)
+        return getattr(self._matches[match_id], method)(*arguments)
 
     def in_worlds(self, match_id: str, seat: int, most: int, method: str, *arguments: Any) -> Any:
         worlds = self._worlds.setdefault(match_id, {})
         if seat not in worlds:
-            worlds[seat] = Worlds(self._tables[match_id].match, seat, most)
+            worlds[seat] = Worlds(self._matches[match_id].match, seat, most)
         return getattr(worlds[seat], method)(*arguments)
 
     def clear(self, match_id: str) -> None:
-        self._tables.pop(match_id, None)
+        self._matches.pop(match_id, None)
         self._worlds.pop(match_id, None)
 
     def has_compiled(self, variant: Variant) -> bool:

@@ -5,14 +5,14 @@ import os
 import time
 
 from referee.replay import timestamp
-from referee.service.journal import Journal
 from referee.service.logs import log
-from referee.service.store import GAP_MS, Store
+from referee.service.storage.journal import Journal
+from referee.service.storage.store import GAP_MS, Store
 
 BEAT_SECONDS = 0.5
 
 
-class Timekeeper:
+class ServerTime:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._unix_ms = self._server_ms = self._standing_ms = 0

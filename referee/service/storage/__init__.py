@@ -1,0 +1,1 @@
+"""The database: connections, the schema, the queries, the journal that commits moves, and export."""
