@@ -15,7 +15,10 @@ class UsageError(RefereeError):
 
 @dataclass(frozen=True, order=True)
 class Diagnostic:
-    """One finding in a rule file. Lines and columns count from 1."""
+    """One finding in a rule file. Lines and columns count from 1.
+
+    The end lies just after the last character meant. If none is given, one character is meant.
+    """
 
     file: str
     line: int
@@ -24,6 +27,13 @@ class Diagnostic:
     message: str
     severity: str = "error"
     source_line: str = ""
+    end_line: int = 0
+    end_column: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.end_line:
+            object.__setattr__(self, "end_line", self.line)
+            object.__setattr__(self, "end_column", self.column + 1)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.code}]"

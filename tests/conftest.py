@@ -3,8 +3,13 @@ import signal
 
 import pytest
 
+from referee.compiler.ir.verifier import verify
+from referee.compiler.passes import pipeline
+
 
 def pytest_configure():
+    # Every game that a test compiles is verified after each pass.
+    pipeline.after_each_pass = verify
     # A run in the background inherits an ignored SIGINT, and would hand that on to the commands that tests interrupt.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from referee.compiler.link import Linked
-from referee.compiler.symbols import Symbols
+from referee.compiler.check.symbols import Symbols
+from referee.compiler.link.linked import Linked
 from referee.game import Game
+from referee.syntax import tree
+from referee.syntax.source import Source
 from referee.syntax.tokens import words
 from referee.syntax.tree import Node
 
@@ -16,12 +18,12 @@ Data = dict[str, Any]
 _LONGEST_RULE = 300
 # A rule that names a kind with more than this share of the cards is a rule of the game, not of those cards.
 _NARROW = 1 / 4
-_ABOUT_PLAY = ("trigger", "modifier", "define", "rule", "move", "check", "win")
+_ABOUT_PLAY = tree.Hook | tree.Definition | tree.Rule | tree.Move | tree.Check | tree.Win
 
 
 def card_list(game: Game) -> list[Data]:
     """`game.describe()`'s cards. Each also has `rules`: a `file`, a `line` and that line's `text` for each."""
-    symbols, cards = game.compiled.checked.symbols, game.describe()["cards"]
+    symbols, cards = game.compiled.symbols, game.describe()["cards"]
     notes: dict[str, list[tuple[Node, str, bool]]] = defaultdict(list)
     for name, node, text, told in (*_abilities(symbols.linked), *_mentions(symbols)):
         notes[name].append((node, text, told))
@@ -39,16 +41,21 @@ _Note = tuple[str, Node, str, bool]
 
 
 def _abilities(linked: Linked) -> Iterator[_Note]:
-    declared = {entry.name: entry.node.place.source for entry in linked.each("card", "kind")}
-    removals = (one.node for file in linked.files for one in file.declarations if one.node.kind == "removal")
-    removed = {owned.words(): node for node in removals for owned in node.kids[1:]}
+    declared = _declaring_files(linked)
+    removed = {
+        owned.dotted: node for file in linked.files for node in file.each(tree.Removal) for owned in node.targets
+    }
     for entry in linked.entries.values():
         if entry.bearer and entry.removed and entry.name in removed:
             yield entry.bearer.text, removed[entry.name], f"no longer: {_typed(entry.original)}", False
         elif entry.bearer and not entry.removed:
-            replaced = entry.node is not entry.original
-            own = not replaced and declared.get(entry.bearer.text) == entry.node.place.source
-            yield entry.bearer.text, entry.node, "now: " * replaced + _typed(entry.node), own
+            own = not entry.replaced and declared.get(entry.bearer.text) == entry.node.place.source
+            yield entry.bearer.text, entry.node, "now: " * entry.replaced + _typed(entry.node), own
+
+
+def _declaring_files(linked: Linked) -> dict[str, Source]:
+    """The file that declares each card and each kind, as it is in force."""
+    return {entry.name: entry.node.place.source for form in (tree.Card, tree.Kind) for entry in linked.each(form)}
 
 
 def _mentions(symbols: Symbols) -> Iterator[_Note]:
@@ -60,28 +67,27 @@ def _mentions(symbols: Symbols) -> Iterator[_Note]:
             sizes[name] += 1
     narrow = {name for name, size in sizes.items() if size <= max(1, _NARROW * len(designs))}
     entries = [entry for entry in linked.entries.values() if not entry.removed]
-    nodes = [entry.node for entry in entries if entry.node.kind in _ABOUT_PLAY and not entry.bearer]
-    nodes += linked.others["extend_guard"]
-    nodes += [claim.node for (space, _), claim in linked.claims.items() if space == "require" and claim.node]
-    declared = {entry.name: entry.node.place.source for entry in linked.each("card", "kind")}
+    nodes: list[Node] = [entry.node for entry in entries if isinstance(entry.node, _ABOUT_PLAY) and not entry.bearer]
+    nodes += linked.all(tree.ExtendGuard)
+    nodes += [node for node in linked.requirements.values() if isinstance(node, tree.NewRequire)]
+    declared = _declaring_files(linked)
     for node in nodes:
         if node.place.source is not linked.files[0].source:
-            named = (kid for one in node.walk() for kid in (one.kids if one.kind == "kinds" else [one]))
-            for name in {kid.text for kid in named if kid.kind in ("name", "word") and kid.text in narrow}:
-                if name in declared and not (node.kids[0].text == name and node.kind == "move"):
-                    yield name, node, _typed(node), declared[name] is node.place.source
+            own = node.name.text if isinstance(node, tree.Move) else None
+            for name in ({one.text for one in node.names()} & narrow & declared.keys()) - {own}:
+                yield name, node, _typed(node), declared[name] is node.place.source
 
 
 def _typed(node: Node) -> str:
     """A declaration on one line, without its comments and its label."""
     source, text = node.place.source, ""
-    starts = {line.place.line for one in node.walk() if one.kind == "block" for line in one.kids}
+    starts = {line.place.line for line in node.walk() if isinstance(line, tree.Statement)}
     for number in range(node.place.line, max(one.place.line for one in node.walk()) + 1):
         code = [word for word in words(source, number) if word.kind != "COMMENT"]
         if code:
             start = node.place.column if number == node.place.line else code[0].column
             text += "; " if number in starts and text and not text.endswith(":") else " " * bool(text)
             text += source.lines[number - 1][start - 1 : code[-1].end - 1]
-    if node.kind in ("trigger", "modifier") and (label := node.kids[5 if node.kind == "trigger" else 6]):
+    if isinstance(node, tree.Hook) and (label := node.label):
         text = re.sub(rf"\sas\s+{re.escape(label.text)}\b", "", text, count=1)
     return text if len(text) <= _LONGEST_RULE else text[: _LONGEST_RULE - 1] + "…"

@@ -137,7 +137,7 @@ def _fixes(game: Game, chance: list[Data]) -> Iterator[str]:
 
 def _spelled(game: Game, value: Any) -> str:
     """A logged value, as a scenario writes it."""
-    symbols = game.compiled.checked.symbols
+    symbols = game.compiled.symbols
     if isinstance(value, list):
         return f"[{', '.join(_spelled(game, item) for item in value)}]"
     if not isinstance(value, str):

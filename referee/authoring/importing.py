@@ -9,13 +9,15 @@ from pathlib import Path
 
 from referee import limits
 from referee.authoring.spreadsheet import Row, key, read_rows
-from referee.compiler.files import SUFFIX, bundled_names, parents, path_text, stem
-from referee.compiler.options import wanted
+from referee.compiler.check.options import wanted
+from referee.compiler.link.files import SUFFIX, bundled_names, parents, stem
+from referee.compiler.link.linked import declares
 from referee.errors import Diagnostic, RulesError
 from referee.game import Game, Source, compile_sources
 from referee.resources import data_folder
 from referee.runtime.types import INT, Type
-from referee.syntax.parser import RESERVED
+from referee.syntax.feeding import RESERVED
+from referee.syntax.tree import Card
 from referee.text import printable, suggestion
 from referee.wording import quoted, typed
 
@@ -98,8 +100,8 @@ def import_cards(
 
 
 def _bases(game: Game, output: Path | None) -> str:
-    files = game.compiled.checked.symbols.linked.files
-    extended = {stem(path_text(path)) for file in files for path in parents(file)}
+    files = game.compiled.symbols.linked.files
+    extended = {name for file in files for name in parents(file)}
     bundled = {str(data_folder("rules") / f"{name}{SUFFIX}"): name for name in bundled_names()}
     paths = (file.source.path for file in files if file.source.name not in extended)
     folder = output.parent if output else Path()
@@ -109,7 +111,7 @@ def _bases(game: Game, output: Path | None) -> str:
 class _Importer:
     def __init__(self, game: Game, table: Path) -> None:
         self.label = str(table)
-        self.symbols = symbols = game.compiled.checked.symbols
+        self.symbols = symbols = game.compiled.symbols
         self.kinds = {key(name): name for name, kind in symbols.kinds.items() if name != "Card" or name in kind.members}
         self.attributes = {key(name): name for kind in symbols.kinds.values() for name in kind.attributes}
         self.columns = {key(one): name for name, headers in _COLUMNS.items() for one in headers} | self.attributes
@@ -210,7 +212,7 @@ class _Importer:
         entry = self.symbols.linked.entries.get(("value", card.name))
         if copies == "0":
             return [f"remove card {card.name}{notes}"] if entry else []
-        if entry and entry.node.kids[-1] and entry.node.kids[2].text == kind:
+        if declares(entry, Card) and entry.node.place.end_line > entry.node.place.line and entry.node.kind.text == kind:
             # Replacing it would drop the abilities that it was declared with.
             listed += f", text {text}" if text else ""
             return [f"change card {card.name}: title {quoted(card.title)}, copies {copies}{listed}{notes}"]

@@ -27,7 +27,7 @@ class Difference(NamedTuple):
 
 
 def difference(game: Game, position: Position, twin: Twin, seat: int, rng: Random) -> Difference | None:
-    layout, guards = game.engine.layout, game.compiled.checked.symbols.guards
+    layout, guards = game.engine.layout, game.compiled.module.guards
     ours, theirs = Decision(position, seat), Decision(twin.position, seat)
     back = Twin(position, {card: old for old, card in twin.new.items()})
     listed = [list(ours.moves), [back.move(move) for move in theirs.moves]]
@@ -50,8 +50,9 @@ def difference(game: Game, position: Position, twin: Twin, seat: int, rng: Rando
                     (one.verdict == verdicts.REQUIREMENT, one.number) if one else (2, 0) for one in map(_stated, found)
                 ]
                 required, index = min(stops)
-                steps = [step for step in guard.steps if step.message is not None]
-                place = guard.place if required == 2 else (steps if required else guard.offers)[index].place
+                place = (
+                    guard.place if required == 2 else (guard.requirements if required else guard.offers)[index].place
+                )
                 return Difference("message" if required and stops[0] == stops[1] else "requirement", place, *answers)
     if listed[0] != listed[1]:
         move = (odd or [one for one, other in zip(*listed, strict=True) if one != other])[0]

@@ -1,4 +1,4 @@
-"""Runs scenarios. compiler/scenarios.py says how their steps reach this module."""
+"""Runs scenarios. compiler/check/scenarios.py says how their steps reach this module."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,8 +9,9 @@ from typing import Any
 from referee import limits
 from referee.authoring.subject import Subject, Suite
 from referee.compiler.build import build
-from referee.compiler.files import Rules
-from referee.compiler.scenarios import Scenario, Signal
+from referee.compiler.ir import Signal
+from referee.compiler.ir.module import Scenario
+from referee.compiler.link.files import Rules
 from referee.errors import IllegalMove
 from referee.game import ALL_SEEING, Game, Result
 from referee.game.core import FAULTS, CallbackError, Decision, Over, Position, RawMove, RunLoop, seed_key
@@ -66,14 +67,14 @@ def scenarios_of(
 
 def trials(subject: Subject, compile_game: Compile) -> Iterator[Trial]:
     def prepare(suite: Suite, game: Game, index: int) -> tuple[Game, Scenario]:
-        if changed := game.compiled.checked.scenarios[index].options:
+        if changed := game.compiled.module.scenarios[index].options:
             game = compile_game(suite.files, suite.options | changed)
-        return game, game.compiled.checked.scenarios[index]
+        return game, game.compiled.module.scenarios[index]
 
     for suite in subject.suites():
         game = compile_game(suite.files, suite.options)
-        for index, scenario in enumerate(game.compiled.checked.scenarios):
-            source, line, _ = scenario.place
+        for index, scenario in enumerate(game.compiled.module.scenarios):
+            source, line = scenario.place.source, scenario.place.line
             if source.name == suite.name:
                 yield Trial(scenario.name, source.label, line, partial(prepare, suite, game, index))
 

@@ -150,11 +150,10 @@ class Secrecy:
             self.leaks.setdefault((leak.place.source.name, leak.place.line), leak)
 
     def _compare_displays(self, position: Position, twin: Position, viewer: int, hidden: str) -> None:
-        checked = self._game.compiled.checked
-        if checked.displays:
+        module = self._game.compiled.module
+        if module.displays:
             places = {
-                info.name: one.place
-                for info, one in zip(position.engine.layout.displays, checked.displays, strict=True)
+                info.name: one.place for info, one in zip(position.engine.layout.displays, module.displays, strict=True)
             }
             for name, *values in _changes(position, twin, viewer):
                 if name in places:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from referee.compiler.files import SUFFIX, Rules, gather, parents, path_text, stem
+from referee.compiler.link.files import SUFFIX, Rules, gather, parents
+from referee.syntax import tree
 from referee.syntax.tree import File
 
 TEST_MARK = ".test"
@@ -28,7 +29,7 @@ class Subject:
     def __init__(self, rules: Rules, options: Mapping[str, object] | None, house_rules: Sequence[Rules]) -> None:
         self.options = dict(options or {})
         self.files = gather([rules, *house_rules])
-        extended = {name for file in self.files if not is_test(file) for name in _parents(file)}
+        extended = {name for file in self.files if not is_test(file) for name in parents(file)}
         self.own = sorted((file for file in self.files if file.source.name not in extended), key=_name)
 
     def suites(self) -> Iterator[Suite]:
@@ -36,7 +37,7 @@ class Subject:
         named = [file for file in self.own if is_test(file)]
         for file in named or self.own:
             files = self.files if named else self._with_bases(file)
-            if file.diagnostics or any(one.node.kind == "scenario" for one in file.declarations):
+            if file.diagnostics or any(file.each(tree.Scenario)):
                 yield self._suite(_name(file), files)
             beside = os.path.join(os.path.dirname(file.source.path), _name(file) + TEST_MARK + SUFFIX)
             if not named and os.path.isfile(beside):
@@ -45,7 +46,7 @@ class Subject:
     def _with_bases(self, file: File) -> list[File]:
         found = [file]
         for one in found:
-            found += [base for base in self.files if _name(base) in _parents(one) and base not in found]
+            found += [base for base in self.files if _name(base) in parents(one) and base not in found]
         return found
 
     def _suite(self, name: str, files: list[File]) -> Suite:
@@ -54,17 +55,13 @@ class Subject:
 
 
 def is_test(file: File) -> bool:
-    kinds = {one.node.kind for one in file.declarations}
-    return _name(file).endswith(TEST_MARK) or kinds == {"extends", "scenario"}
+    forms = {type(one.node) for one in file.declarations}
+    return _name(file).endswith(TEST_MARK) or forms == {tree.Extends, tree.Scenario}
 
 
 def _name(file: File) -> str:
     return file.source.name
 
 
-def _parents(file: File) -> set[str]:
-    return {stem(path_text(path)) for path in parents(file)}
-
-
 def _options(files: list[File]) -> set[str]:
-    return {one.node.kids[0].text for file in files for one in file.declarations if one.node.kind == "option"}
+    return {node.name.text for file in files for node in file.each(tree.Option)}

@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from referee.compiler import ir
 from referee.compiler.build import build
-from referee.compiler.check import Checked
-from referee.compiler.ir import Op
+from referee.compiler.ir import operations as ops
+from referee.compiler.ir.module import Module
 from referee.game import Event, Game
-from referee.runtime.types import BOOL, UNKNOWN
+from referee.runtime.types import VOID
 from referee.syntax.source import Place
 from referee.syntax.tree import File
-
-_HOLD_BLOCKS = ("if", "for", "loop")
 
 
 @dataclass(eq=False)
@@ -61,48 +59,48 @@ class Tracer:
     def lines(self, names: Collection[str]) -> int:
         return len({(name, line) for name, line, _, _ in self._points if name in names})
 
-    def _trace(self, _table: object, point: Point) -> None:
+    def _trace(self, point: Point) -> None:
         point.reached = True
         if point.code == "require":
             self.refusals.add(point)
         elif self.flow is not None and not point.pure:
             self.flow.append((point, len(self.events)))
 
-    def _instrument(self, checked: Checked) -> dict[str, Any]:
-        texts = {function for _, function in checked.texts.values()}
-        outside = {checked.estimate, *texts, *checked.initialisers.values(), *checked.assumptions, *checked.displays}
-        for function in checked.symbols.functions:
-            if not function.starts and function not in outside:
-                function.body = self._block(function.body, None, pure=function.result is not None)
-        for guard in checked.symbols.guards.values():
-            for step in guard.steps:
-                if step.message is not None:
-                    step.test = ir.make("or", BOOL, step.test, _tracing(self._point(step.place, "require", pure=True)))
-        return {"trace": self._trace}
+    def _instrument(self, module: Module) -> None:
+        outside, endings = set(module.entry_points()), {win.ending for win in module.wins}
+        for function in module.functions:
+            if function in endings:
+                function.body = (ir.Do(self._probe(self._point(function.place, "finish", pure=False))), *function.body)
+            elif not function.starts and function not in outside:
+                function.body = self._block(function.body, None, pure=function.result != VOID)
+        for line in (line for guard in module.guards.values() for line in guard.requirements):
+            line.test = ir.Logic("or", (line.test, self._probe(self._point(line.place, "require", pure=True))))
 
     def _point(self, place: Place, code: str, *, pure: bool) -> Point:
         return self._points.setdefault((place.source.name, place.line, place.column, code), Point(place, code, pure))
 
-    def _block(self, block: Op, parent: Point | None, *, pure: bool, own: bool = False) -> Op:
+    def _probe(self, point: Point) -> ir.Expr:
+        return ir.Probe(partial(self._trace, point))
+
+    def _block(self, block: ir.Block, parent: Point | None, *, pure: bool, own: bool = False) -> ir.Block:
         """With `own`, these are abilities in a loop over their cards, so each is its own reason for running."""
-        lines: list[Op] = []
+        lines: list[ir.Stmt] = []
         latest = parent
-        for op in ir.block(block).args:
-            if op.place and not (op.code == "do" and op.args[0].code in ("say", "fault")):
-                latest = self._point(op.place, op.code, pure=pure)
+        for node in block:
+            if (
+                node.place
+                and not isinstance(node, ir.Say)
+                and not (isinstance(node, ir.Do) and ir.applied(node.value, ops.FAULT))
+            ):
+                latest = self._point(node.place, type(node).__name__.lower(), pure=pure)
                 latest.parent = latest if own else parent
-                latest.writes = op.data.name if op.code == "write" else ""
-                lines.append(ir.do(_tracing(latest), op.place))
-            if op.code in _HOLD_BLOCKS:
-                abilities = op.code == "for" and op.args[0].code == "bearers"
-                parts = (self._block(a, latest, pure=pure, own=abilities) if a.code == "block" else a for a in op.args)
-                op = op.with_args(tuple(parts))
-            lines.append(op)
-        return ir.block(*lines)
-
-
-def _tracing(point: Point) -> Op:
-    return ir.make("trace", UNKNOWN, data=point)
+                latest.writes = node.variable.name if isinstance(node, ir.Write) else ""
+                lines.append(ir.Do(self._probe(latest)))
+            abilities = isinstance(node, ir.For) and bool(ir.applied(node.items, ops.BEARERS))
+            lines.append(
+                node.mapped(lambda value: value, partial(self._block, parent=latest, pure=pure, own=abilities))
+            )
+        return tuple(lines)
 
 
 def fork(one: Flow, other: Flow) -> Point | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from referee import limits
 from referee.cli.arguments import add_json
 from referee.cli.output import complain, print_diagnostics, print_json, say
-from referee.compiler.files import SUFFIX, find, read_file
+from referee.compiler.link.files import SUFFIX, find, read_file
 from referee.errors import Diagnostic, RefereeError, RulesError, UsageError
 from referee.saving import save
 from referee.syntax.formatter import formatted

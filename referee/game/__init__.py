@@ -1,7 +1,7 @@
 """Game and State: the library."""
 
-from referee.compiler.files import bundled_names, complete_upload, rules_hash
-from referee.compiler.link import LANGUAGE_VERSION
+from referee.compiler.link.files import bundled_names, complete_upload, rules_hash
+from referee.compiler.link.linked import LANGUAGE_VERSION
 from referee.game.game import Game, compile_sources, load
 from referee.game.moves import Card, Move
 from referee.game.state import State

@@ -4,27 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from referee.compiler.build import Compiled
-from referee.compiler.guards import requirements_of
-from referee.compiler.link import Entry
-from referee.compiler.symbols import Option, Symbols
+from referee.compiler.check.symbols import Symbols
+from referee.compiler.link.linked import Entry, declares
 from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
+from referee.syntax import tree
 
 Data = dict[str, Any]
 
 
-def option_value(option: Option, value: Any) -> Any:
-    return option.type.members[value] if option.type.members else value
-
-
 def describe(compiled: Compiled) -> Data:
-    symbols, layout = compiled.checked.symbols, compiled.program.layout
+    symbols, layout = compiled.symbols, compiled.program.layout
     renderer = Renderer(layout, all_seeing)
     variables = [one for one in layout.variables if not one.private]
     return {
         "options": [
-            {"name": one.name, "type": str(one.type), "value": option_value(one, one.value)}
-            | {"default": option_value(one, one.default), "min": one.least, "max": one.most}
+            {"name": one.name, "type": str(one.type), "value": one.shown(one.value)}
+            | {"default": one.shown(one.default), "min": one.least, "max": one.most}
             | {"choices": list(one.type.members), "doc": one.doc}
             for one in symbols.options.values()
         ],
@@ -63,7 +59,7 @@ def describe(compiled: Compiled) -> Data:
             | {"requirements": [name for name, _ in move.requirements], "doc": move.doc}
             for move in layout.moves
         ],
-        "wins": [{"name": entry.name, "doc": entry.doc} for entry in symbols.linked.each("win")],
+        "wins": [{"name": entry.name, "doc": entry.doc} for entry in symbols.linked.each(tree.Win)],
         "names": list(_public_names(symbols)),
     }
 
@@ -75,9 +71,9 @@ def _attributes(symbols: Symbols, renderer: Renderer, design: Design) -> Data:
 
 def card_text(compiled: Compiled, design: Design) -> str:
     """The card's `text`, with the numbers and options in force."""
-    if design not in compiled.checked.texts:
+    if design not in compiled.module.texts:
         return ""
-    sentence, function = compiled.checked.texts[design]
+    sentence, function = compiled.module.texts[design]
     program = compiled.program
     values = program.code[function.symbol](program.initial.copy(), design.first)
     return Renderer(program.layout, all_seeing).sentence(sentence, values)
@@ -89,17 +85,16 @@ def _public_names(symbols: Symbols) -> Iterator[Data]:
         if entry.removed or "private" in entry.marks or ":" in entry.name or entry.word in ("seats", "start"):
             continue
         yield {"kind": entry.word, "name": entry.name, "signature": _signature(symbols, entry), "doc": entry.doc}
-        for name in requirements_of(symbols, entry) if entry.word in ("move", "check") else ():
+        for name in symbols.linked.requirement_names(entry) if entry.word in ("move", "check") else ():
             yield {"kind": "require", "name": f"{entry.name}.{name}", "signature": f"{entry.name}.{name}", "doc": ""}
 
 
-def _signature(symbols: Symbols, entry: Entry) -> str:
-    meaning: Any = symbols.checked.get(entry)
-    if entry.word in ("var", "zone"):
-        owned = entry.node.kids[0].words().replace(" ", ".")
-        return f"{owned}: {meaning.type}" if entry.word == "var" else f"{owned} of {meaning.holds}"
-    if meaning is None or entry.word not in ("def", "rule", "move", "check"):
-        return entry.name
-    params = meaning if entry.word == "check" else meaning.params[entry.word == "move" :]
+def _signature(symbols: Symbols, entry: Entry[Any]) -> str:
+    if declares(entry, tree.Variable):
+        return f"{entry.node.owned.dotted}: {symbols.variables[entry].type}"
+    if declares(entry, tree.Zone):
+        return f"{entry.node.owned.dotted} of {symbols.families[entry.name].holds}"
+    function = symbols.functions.get(entry)
+    params = symbols.signatures.get(entry, [])
     listed = f"({', '.join(f'{param.name}: {param.type}' for param in params)})" if params else ""
-    return f"{entry.name}{listed}" + (f" -> {meaning.result}" if entry.word == "def" else "")
+    return f"{entry.name}{listed}" + (f" -> {function.result}" if function and entry.word == "def" else "")

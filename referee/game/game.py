@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from referee.compiler.build import Compiled, build
-from referee.compiler.files import Rules, closed_set, gather, rules_hash
+from referee.compiler.link.files import Rules, closed_set, gather, rules_hash
 from referee.errors import UsageError
 from referee.game.core.engine import Engine
 from referee.game.core.position import Position
-from referee.game.description import describe, option_value
+from referee.game.description import describe
 from referee.game.state import State, state_of
 from referee.runtime.budget import untimed
 from referee.runtime.chance import Chance, seed_key
@@ -22,7 +22,7 @@ class Game:
     """Compiled rules, from which states start. It never changes, so any number of states and threads may share it."""
 
     def __init__(self, compiled: Compiled) -> None:
-        symbols = compiled.checked.symbols
+        symbols = compiled.symbols
         base = symbols.linked.files[0].source
         self.compiled = compiled
         self.engine = Engine(compiled, self)
@@ -35,7 +35,7 @@ class Game:
     @property
     def options(self) -> dict[str, Any]:
         """The value in force of every option."""
-        return {name: option_value(one, one.value) for name, one in self.compiled.checked.symbols.options.items()}
+        return {name: one.shown(one.value) for name, one in self.compiled.symbols.options.items()}
 
     @cached_property
     def rules_hash(self) -> str:

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from referee.game import Game
+from referee.syntax.tree import Text
 
 Data = dict[str, Any]
 
@@ -36,10 +37,9 @@ class Numbering:
     @cached_property
     def texts(self) -> dict[str, int]:
         """A value of the type Text is always written out somewhere in the rules."""
-        files = self._game.compiled.checked.symbols.linked.files
-        nodes = (node for file in files for declared in file.declarations for node in declared.node.walk())
-        plain = [node.kids for node in nodes if node.kind == "text" and all(type(kid) is str for kid in node.kids)]
-        return {text: number for number, text in enumerate(sorted({"", *map("".join, plain)}))}
+        files = self._game.compiled.symbols.linked.files
+        texts = {node.plain or "" for file in files for node in file.walk() if isinstance(node, Text)}
+        return {text: number for number, text in enumerate(sorted({"", *texts}))}
 
     def zone_label(self, name: str, seat: int | None) -> str:
         return name if seat is None else f"{name} of {self.seats[seat]}"

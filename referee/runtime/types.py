@@ -4,9 +4,18 @@ Values are immutable. A seat, a zone, a card and an enum member are each a small
 its first copy, so one table of attributes serves both. A list is a tuple.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+Value = int | str | None | tuple["Value", ...] | Mapping["Value", "Value"]
+
+Form = Literal[
+    # What rule files can write
+    "int", "bool", "text", "seat", "enum", "card", "name", "zone", "list", "table", "optional", "none", "nothing",
+    # What only compiled code holds
+    "record", "move", "choice", "verdict", "result", "question", "frame", "void", "any",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,19 +23,20 @@ class Type:
     """`form` says which of the other fields matter.
 
     `enum` has `members`. `card`, `name` and `zone` have the `kinds` that the card may be. `list` and `optional` have an
-    `item`. `table` has a `key` and an `item`.
+    `item`. `table` has a `key` and an `item`. `record` has `parts`.
     """
 
-    form: str
+    form: Form
     label: str = field(default="", compare=False)
     members: tuple[str, ...] = ()
     kinds: frozenset[str] = frozenset()
     item: "Type | None" = None
     key: "Type | None" = None
+    parts: "tuple[Type, ...]" = ()
 
     @property
     def inner(self) -> "Type":
-        return self.item or UNKNOWN
+        return self.item or VOID
 
     @property
     def plain(self) -> "Type":
@@ -41,9 +51,11 @@ class Type:
                 return f"{self.item}?"
             case "table":
                 return f"{{{self.key}: {self.item}}}"
+            case "record":
+                return f"({', '.join(map(str, self.parts))})"
             case "name" | "zone":
                 return self.form.title() + ("" if self.label == "Card" else f" of {self.label}")
-        return self.label
+        return self.label or self.form
 
 
 INT = Type("int", "Int")
@@ -53,10 +65,19 @@ SEAT = Type("seat", "Seat")
 NONE = Type("none", "none")
 # The items of `[]`.
 NOTHING = Type("nothing", "nothing")
-# A value that only generated code sees, and the type of a statement.
-UNKNOWN = Type("unknown", "unknown")
+# What something gives that is run only for its effect.
+VOID = Type("void")
 # A move as the engine holds it: its number, then its arguments.
-MOVE = Type("move", "move")
+MOVE = Type("move")
+# What a move's `pick` may pick: see choices.py.
+CHOICE = Type("choice")
+# Why a move is not legal: see verdicts.py.
+VERDICT = Type("verdict")
+# How a game has ended.
+RESULT = Type("result")
+# What a rule waits for, and where play goes on: see program.py.
+QUESTION = Type("question")
+FRAME = Type("frame")
 
 
 def list_of(item: Type) -> Type:
@@ -65,6 +86,16 @@ def list_of(item: Type) -> Type:
 
 def optional(item: Type) -> Type:
     return item if item.form in ("optional", "none") else Type("optional", item=item)
+
+
+def record_of(*parts: Type) -> Type:
+    return Type("record", parts=parts)
+
+
+def filler(of: Type) -> Value:
+    """What a variable of this type holds if nothing else is said."""
+    fillers: dict[Form, Value] = {"optional": None, "list": (), "bool": False, "text": ""}
+    return fillers.get(of.form, 0)
 
 
 def leaves(value: Any, of: Type) -> Iterator[tuple[Any, Type]]:

@@ -101,6 +101,7 @@ def diagnostic(found: Diagnostic) -> game_pb2.Diagnostic:
     fields: Data = {
         name: item.encode(errors="replace").decode() if isinstance(item, str) else item
         for name, item in asdict(found).items()
+        if name in game_pb2.Diagnostic.DESCRIPTOR.fields_by_name
     }
     return game_pb2.Diagnostic(**fields)
 

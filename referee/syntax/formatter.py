@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from referee.errors import RefereeError, RulesError
+from referee.syntax import tree
 from referee.syntax.lexer import chunks
 from referee.syntax.parser import parse
 from referee.syntax.source import Source
 from referee.syntax.tokens import Word, words
-from referee.syntax.tree import File, Node
 
 _STEP = "    "
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
-# The nodes whose opening bracket follows a name with no space.
-_ATTACHED = ("arguments", "params", "offers")
+# The forms whose `name` may be followed by brackets.
+_WITH_BRACKETS = (
+    tree.Call | tree.Definition | tree.Rule | tree.Check | tree.Assume | tree.Move | tree.Choose | tree.RequireCheck
+)
 
 Spot = tuple[int, int]
 
@@ -30,6 +32,8 @@ class _Facts:
     tight_after: set[Spot] = field(default_factory=set)
     # Each index, as the end of what is indexed.
     indexed: set[Spot] = field(default_factory=set)
+    # The start of each word that a `(` would follow with no space.
+    called: set[Spot] = field(default_factory=set)
 
 
 def formatted(source: Source) -> str:
@@ -44,31 +48,43 @@ def formatted(source: Source) -> str:
     return text
 
 
-def meaning(file: File) -> list[object]:
+def meaning(file: tree.File) -> list[object]:
     """All that the compiler reads of a file, apart from where things stand."""
-    return [
-        (one.marks, one.doc, [(node.kind, node.text, [*map(_leaf, node.kids)]) for node in one.node.walk()])
-        for one in file.declarations
-    ]
+    return [(one.marks, one.doc, one.node.shape()) for one in file.declarations]
 
 
-def _leaf(kid: object) -> object:
-    return True if isinstance(kid, Node) else kid
-
-
-def _facts(file: File) -> _Facts:
+def _facts(file: tree.File) -> _Facts:
     facts = _Facts()
-    for node in (node for one in file.declarations for node in one.node.walk()):
-        if node.kind in _ATTACHED:
-            facts.tight_before.add(node.place[1:])
-        elif node.kind == "negate":
-            facts.tight_after.add(node.place[1:])
-        elif node.kind == "index":
-            facts.indexed.add(node.kids[0].end)
-        elif node.kind == "path":
-            facts.tight_after.update(part.place[1:] for part in node.kids[:-1])
-            facts.tight_before.update(part.place[1:] for part in node.kids[1:])
+    for node in file.walk():
+        match node:
+            case tree.Negate():
+                facts.tight_after.add(_start(node))
+            case tree.Index(owner=owner):
+                facts.indexed.add((owner.place.end_line, owner.place.end_column))
+            case tree.Path(parts=parts):
+                facts.tight_after.update(map(_start, parts[:-1]))
+                facts.tight_before.update(map(_start, parts[1:]))
+            case _ if called := _called(node):
+                facts.called.add(_start(called))
     return facts
+
+
+def _called(node: tree.Node) -> tree.Node | None:
+    """The part of a node that its arguments or parameters follow."""
+    match node:
+        case tree.Trigger() | tree.Modifier():
+            return node.target
+        case tree.Begin():
+            return node.rule
+        case tree.Play():
+            return node.move
+        case tree.Proceed():
+            return node
+    return node.name if isinstance(node, _WITH_BRACKETS) else None
+
+
+def _start(node: tree.Node) -> Spot:
+    return node.place.line, node.place.column
 
 
 def _depths(source: Source) -> dict[int, int]:
@@ -148,6 +164,7 @@ def _gap(before: Word, word: Word, facts: _Facts) -> str:
         or _is(before, ".", *_OPENERS)
         or (word.line, word.column) in facts.tight_before
         or (before.line, before.column) in facts.tight_after
+        or (_is(word, "(") and (before.line, before.column) in facts.called)
         or (_is(word, "[") and _indexes(before, facts))
     )
     return "" if tight else " "

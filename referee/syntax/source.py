@@ -27,19 +27,43 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    def place(self, line: int, column: int, end_column: int | None = None) -> "Place":
+        """A range within one line. Without an end, it is one character long."""
+        return Place(self, line, column, line, column + 1 if end_column is None else end_column)
+
 
 class Place(NamedTuple):
+    """A range of a file's text. Lines and columns count from 1, and the end lies just after the last character."""
+
     source: Source
     line: int
     column: int
+    end_line: int
+    end_column: int
 
     def __str__(self) -> str:
         return f"{self.source.label}:{self.line}"
 
+    def through(self, last: "Place") -> "Place":
+        """From the start of this range to the end of `last`."""
+        return Place(self.source, self.line, self.column, last.end_line, last.end_column)
+
+    def holds(self, line: int, column: int) -> bool:
+        """Whether a cursor there touches the range."""
+        return (self.line, self.column) <= (line, column) <= (self.end_line, self.end_column)
+
+    def excerpt(self) -> str:
+        """The text as it was typed, on one line."""
+        lines = self.source.lines[self.line - 1 : self.end_line]
+        lines[-1] = lines[-1][: self.end_column - 1]
+        lines[0] = lines[0][self.column - 1 :]
+        return " ".join(line.strip() for line in lines)
+
     def diagnostic(self, code: str, message: str, severity: str = "error") -> Diagnostic:
         text = self.source.lines[self.line - 1] if self.line <= len(self.source.lines) else ""
         shown = text[:_SHOWN] if self.column <= _SHOWN else ""
-        return Diagnostic(self.source.label, self.line, self.column, code, message, severity, shown)
+        end = self.end_line, self.end_column
+        return Diagnostic(self.source.label, self.line, self.column, code, message, severity, shown, *end)
 
 
 class Mistake(Exception):

@@ -43,6 +43,9 @@ class Word(NamedTuple):
     column: int
     end: int
 
+    def place(self, source: Source) -> Place:
+        return source.place(self.line, self.column, self.end)
+
 
 def words(source: Source, number: int, start: int = 0, stop: int | None = None) -> Iterator[Word]:
     """The words of a line, or of the part of it from `start` to `stop`."""
@@ -59,13 +62,13 @@ def words(source: Source, number: int, start: int = 0, stop: int | None = None) 
         elif kind == "COMMENT":
             text = typed[begin + 1 :].rstrip()
         elif kind == "OTHER":
-            kind, at = "STRING", _string_end(typed, begin, Place(source, number, start + begin + 1))
+            kind, at = "STRING", _string_end(typed, begin, source.place(number, start + begin + 1))
             text = typed[begin + 1 : at - 1]
         elif kind == "INT":
-            text = _number(text, Place(source, number, start + begin + 1))
+            text = _number(text, source.place(number, start + begin + 1, start + at + 1))
         elif len(text) > limits.NAME_LENGTH:
             message = f"A name may have at most {limits.NAME_LENGTH} characters."
-            raise Mistake(Place(source, number, start + begin + 1), "too_large", message)
+            raise Mistake(source.place(number, start + begin + 1, start + at + 1), "too_large", message)
         elif not text.isascii():
             text = unicodedata.normalize("NFKC", text)
         yield Word(kind, text, number, start + begin + 1, start + at + 1)

@@ -1,58 +1,960 @@
-"""The syntax tree."""
+"""The syntax tree: a class for each form of `grammar/rules.lark`, with its fields in the order in which they are typed.
 
-from collections.abc import Iterator
+Trees are cached and shared between games, so nobody may change one. Nodes compare by identity, and `shape` compares
+what they say.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 from referee.errors import Diagnostic
 from referee.syntax.source import Place, Source
 
+_Class = TypeVar("_Class", bound=type)
 
-@dataclass(slots=True, eq=False)
+
+@dataclass_transform(eq_default=False)
+def _form(cls: _Class) -> _Class:
+    return dataclass(slots=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+
+
+@_form
 class Node:
-    """`kind` is a rule of `grammar/rules.lark`, or `word` for a token. An absent optional part is None in `kids`.
+    """A part of a rule file, and the range of text that it was typed as."""
 
-    The kids of a `text` are its pieces: plain strings, and the expressions in braces.
-    """
-
-    kind: str
+    __match_args__: ClassVar[tuple[str, ...]]
     place: Place
-    end: tuple[int, int]
-    kids: list[Any]
-    text: str = ""
 
-    def walk(self) -> Iterator["Node"]:
-        pending = [self]
+    def fields(self) -> list[object]:
+        """The value of each field but `place`."""
+        return [getattr(self, name) for name in self.__match_args__[1:]]
+
+    def children(self) -> list[Node]:
+        found = []
+        for value in self.fields():
+            if isinstance(value, Node):
+                found.append(value)
+            elif isinstance(value, tuple):
+                found += [part for part in value if isinstance(part, Node)]
+        return found
+
+    def walk(self) -> Iterator[Node]:
+        """This node and all inside it, in the order of the text."""
+        pending: list[Node] = [self]
         while pending:
-            node = pending.pop()
-            yield node
-            pending += [kid for kid in reversed(node.kids) if isinstance(kid, Node)]
+            yield (node := pending.pop())
+            if not isinstance(node, Name):
+                pending += reversed(node.children())
 
-    def words(self) -> str:
-        """The tokens that are this node's kids, such as `is not` or `Seat.hand`'s two names."""
-        return " ".join(kid.text for kid in self.kids if kid is not None)
+    def names(self) -> Iterator[Name]:
+        return (node for node in self.walk() if isinstance(node, Name))
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        """A copy in which each name has gone through `rename`."""
+
+        def copied(part: object) -> object:
+            if isinstance(part, tuple):
+                return tuple(map(copied, part))
+            if isinstance(part, Name):
+                return Name(part.place, rename(part.text))
+            return part.renamed(rename) if isinstance(part, Node) else part
+
+        return type(self)(self.place, *map(copied, self.fields()))
+
+    def shape(self) -> object:
+        """A value that is equal for nodes that say the same, however and wherever they were typed."""
+        return _shape(self)
 
     def excerpt(self) -> str:
-        """The node as it was typed, on one line."""
-        lines = self.place.source.lines[self.place.line - 1 : self.end[0]]
-        lines[-1] = lines[-1][: self.end[1] - 1]
-        lines[0] = lines[0][self.place.column - 1 :]
-        return " ".join(line.strip() for line in lines)
+        return self.place.excerpt()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"
+
+
+def _shape(part: object) -> object:
+    if isinstance(part, Node):
+        return type(part).__name__, *map(_shape, part.fields())
+    return tuple(map(_shape, part)) if isinstance(part, tuple) else part
+
+
+# Expressions
+
+
+@_form
+class Name(Node):
+    """A name, wherever it stands: in an expression, after a dot or in a declaration."""
+
+    text: str
+
+
+@_form
+class Number(Node):
+    """`12`"""
+
+    value: int
+
+
+@_form
+class Text(Node):
+    """`"It has {c.hp} left."` The pieces are plain text and the expressions in braces."""
+
+    pieces: tuple[str | Expression, ...]
+
+    @property
+    def plain(self) -> str | None:
+        """The text, if it has no expression in it."""
+        texts = [piece for piece in self.pieces if isinstance(piece, str)]
+        return "".join(texts) if len(texts) == len(self.pieces) else None
+
+
+@_form
+class Quoted(Node):
+    """A title, a prompt or a path. Braces in it are only braces."""
+
+    text: str
+
+
+@_form
+class ListOf(Node):
+    """`[a, b]`"""
+
+    items: tuple[Expression, ...]
+
+
+@_form
+class Pair(Node):
+    """`key: value`, in a table."""
+
+    key: Expression
+    value: Expression
+
+
+@_form
+class TableOf(Node):
+    """`{D: E, C: D}`"""
+
+    pairs: tuple[Pair, ...]
+
+
+@_form
+class Clause(Node):
+    """`for name: Kinds in source if test`, in a comprehension."""
+
+    name: Name
+    kinds: Kinds | None
+    source: Expression
+    test: Expression | None
+
+
+@_form
+class Comprehension(Node):
+    """`[element for … by key]`"""
+
+    element: Expression
+    clauses: tuple[Clause, ...]
+    key: Expression | None
+
+
+@_form
+class Index(Node):
+    """`owner[index]`"""
+
+    owner: Expression
+    index: Expression
+
+
+@_form
+class Member(Node):
+    """`owner.name`"""
+
+    owner: Expression
+    name: Name
+
+
+@_form
+class Call(Node):
+    """`name(arguments)`"""
+
+    name: Name
+    arguments: tuple[Expression, ...]
+
+
+@_form
+class Negate(Node):
+    """`-operand`"""
+
+    operand: Expression
+
+
+@_form
+class Arithmetic(Node):
+    """`left + right`"""
+
+    left: Expression
+    sign: Literal["+", "-", "*", "/", "%"]
+    right: Expression
+
+
+@_form
+class Range(Node):
+    """`low to high`"""
+
+    low: Expression
+    high: Expression
+
+
+@_form
+class Comparison(Node):
+    """`left <= right`"""
+
+    left: Expression
+    sign: Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
+    right: Expression
+
+
+@_form
+class Test(Node):
+    """`subject is Trap | Moon`"""
+
+    subject: Expression
+    verb: Literal["is", "is not", "has", "has no"]
+    kinds: Kinds
+
+
+@_form
+class Not(Node):
+    """`not operand`"""
+
+    operand: Expression
+
+
+@_form
+class Logic(Node):
+    """`a and b and c`"""
+
+    operator: Literal["and", "or"]
+    parts: tuple[Expression, ...]
+
+
+@_form
+class Conditional(Node):
+    """`if test then yes else no`"""
+
+    test: Expression
+    yes: Expression
+    no: Expression
+
+
+Expression = (
+    Name | Number | Text | ListOf | TableOf | Comprehension | Index | Member | Call | Negate | Arithmetic | Range
+    | Comparison | Test | Not | Logic | Conditional
+)  # fmt: skip
+
+
+# Types
+
+
+@_form
+class Kinds(Node):
+    """`Trap | Moon`, or the name of any one type."""
+
+    options: tuple[Name, ...]
+
+
+@_form
+class ListType(Node):
+    """`[item]`"""
+
+    item: TypeName
+
+
+@_form
+class OptionalType(Node):
+    """`item?`"""
+
+    item: TypeName
+
+
+@_form
+class OfType(Node):
+    """`Zone of Trap`"""
+
+    name: Name
+    kinds: Kinds
+
+
+TypeName = Kinds | ListType | OptionalType | OfType
+
+
+# Statements
+
+
+@_form
+class Broken(Node):
+    """A line with a syntax error: the names that stand in it, and the block under it."""
+
+    words: tuple[Name, ...]
+    body: tuple[Statement | Trait, ...]
+
+
+@_form
+class Branch(Node):
+    """`if test:` or `elif test:`, with its block."""
+
+    test: Expression
+    body: Block
+
+
+@_form
+class If(Node):
+    """`if …: elif …: else:`"""
+
+    branches: tuple[Branch, ...]
+    otherwise: Block
+
+
+@_form
+class For(Node):
+    """`for name: Kinds in source if test by key:`"""
+
+    name: Name
+    kinds: Kinds | None
+    source: Expression
+    test: Expression | None
+    key: Expression | None
+    body: Block
+
+
+@_form
+class While(Node):
+    """`while test:`"""
+
+    test: Expression
+    body: Block
+
+
+@_form
+class Repeat(Node):
+    """`repeat count:`"""
+
+    count: Expression | None
+    body: Block
+
+
+@_form
+class Let(Node):
+    """`let name: Type = value`, or with `var` a local name that can be changed."""
+
+    mutable: bool
+    name: Name
+    type: TypeName | None
+    value: Expression
+
+
+@_form
+class Assign(Node):
+    """`target += value`"""
+
+    target: Expression
+    sign: Literal["=", "+=", "-="]
+    value: Expression
+
+
+@_form
+class Run(Node):
+    """An expression as a statement. It is right only if it names a rule."""
+
+    rule: Expression
+
+
+@_form
+class Put(Node):
+    """`put cards in zone face down`"""
+
+    cards: Expression
+    way: Literal["in", "on top of", "at bottom of"]
+    zone: Expression
+    face_down: bool
+
+
+@_form
+class Deal(Node):
+    """`deal count from source to zone face down`"""
+
+    count: Expression
+    source: Expression
+    zone: Expression
+    face_down: bool
+
+
+@_form
+class Shuffle(Node):
+    """`shuffle zone`"""
+
+    zone: Expression
+
+
+@_form
+class Show(Node):
+    """`show cards to audience`"""
+
+    cards: Expression
+    audience: Expression | None
+
+
+@_form
+class Say(Node):
+    """`say "text" to audience`"""
+
+    text: Text
+    audience: Expression | None
+
+
+@_form
+class Ask(Node):
+    """`ask together who: decision until moves otherwise:`"""
+
+    together: bool
+    who: Expression
+    decision: Name
+    until: tuple[Name, ...]
+    otherwise: Block | None = None
+
+
+@_form
+class Pick(Node):
+    """`pick least to most in order repeats n`"""
+
+    least: Expression
+    most: Expression | None
+    ordered: bool
+    repeats: Expression | None
+
+
+@_form
+class Offer(Node):
+    """A move's parameter: `name: Kinds in source if test pick …`"""
+
+    name: Name
+    kinds: Kinds | None
+    source: Expression
+    test: Expression | None
+    pick: Pick | None
+
+
+@_form
+class Choose(Node):
+    """`choose secretly who: name(offers) "prompt" otherwise:`"""
+
+    secretly: bool
+    who: Expression
+    name: Name
+    offers: tuple[Offer, ...]
+    prompt: Quoted | None
+    otherwise: Block | None = None
+
+
+@_form
+class Finish(Node):
+    """`finish reason won by winners paying payoffs`"""
+
+    reason: Name
+    winners: Expression | None
+    payoffs: Expression | None
+
+
+@_form
+class Proceed(Node):
+    """`proceed(arguments)`"""
+
+    arguments: tuple[Expression, ...]
+
+
+@_form
+class Simple(Node):
+    """A statement that has no parts."""
+
+    word: Literal["check wins", "stop", "break", "nothing"]
+
+
+@_form
+class Require(Node):
+    """`require name: test else "message"`"""
+
+    name: Name
+    test: Expression
+    message: Text | None
+
+
+@_form
+class RequireCheck(Node):
+    """`require name(arguments)`"""
+
+    name: Name
+    arguments: tuple[Expression, ...]
+
+
+# The steps of a scenario
+
+
+@_form
+class With(Node):
+    """`with option = value`"""
+
+    option: Name
+    value: Expression
+
+
+@_form
+class Begin(Node):
+    """`begin rule(arguments)`"""
+
+    rule: Name | None
+    arguments: tuple[Expression, ...]
+
+
+@_form
+class Fix(Node):
+    """`fix dice 1, 6`"""
+
+    what: Name
+    values: tuple[Expression, ...]
+
+
+@_form
+class Play(Node):
+    """`play who: move(arguments)`, or the same with `refuse … because reason`."""
+
+    verb: Literal["play", "refuse"]
+    who: Expression
+    move: Name
+    arguments: tuple[Expression, ...]
+    because: Name | None = None
+
+
+@_form
+class Expect(Node):
+    """`expect test`"""
+
+    test: Expression
+
+
+@_form
+class ExpectAsk(Node):
+    """`expect ask who: decision`"""
+
+    who: Expression
+    decision: Name
+
+
+@_form
+class ExpectFinish(Node):
+    """`expect finish …`"""
+
+    finish: Finish
+
+
+ScenarioStep = Begin | Fix | Play | Expect | ExpectAsk | ExpectFinish
+Statement = (
+    If | For | While | Repeat | Let | Assign | Run | Put | Deal | Shuffle | Show | Say | Ask | Choose | Finish | Proceed
+    | Simple | Require | RequireCheck | With | ScenarioStep | Broken
+)  # fmt: skip
+Block = tuple[Statement, ...]
+
+
+# Declarations
+
+
+@_form
+class Title(Node):
+    """`game "title"`"""
+
+    title: Quoted
+
+
+@_form
+class Language(Node):
+    """`language 1`"""
+
+    version: Number
+
+
+@_form
+class Path(Node):
+    """`house/two_dice`, or a path in quotes."""
+
+    parts: tuple[Name | Quoted, ...]
+
+    @property
+    def text(self) -> str:
+        return "/".join(part.text for part in self.parts)
+
+
+@_form
+class Extends(Node):
+    """`extends paths`"""
+
+    paths: tuple[Path, ...]
+
+
+@_form
+class Seats(Node):
+    """`seats count`"""
+
+    count: Expression
+
+
+@_form
+class Start(Node):
+    """`start in zone`"""
+
+    zone: Name
+
+
+@_form
+class Option(Node):
+    """`option name = default from least to most`"""
+
+    name: Name
+    default: Expression
+    least: Expression | None
+    most: Expression | None
+
+
+@_form
+class Enum(Node):
+    """`enum name: members`"""
+
+    name: Name
+    members: tuple[Name, ...]
+
+
+@_form
+class Attribute(Node):
+    """`power 3`, under a card or a kind."""
+
+    name: Name
+    value: Expression
+
+
+@_form
+class Field(Node):
+    """`has name: Type = default`, under a kind."""
+
+    name: Name
+    type: TypeName
+    default: Expression | None
+
+
+@_form
+class Kind(Node):
+    """`kind name is parents:`"""
+
+    name: Name
+    parents: tuple[Name, ...]
+    traits: tuple[Trait, ...]
+
+
+@_form
+class Card(Node):
+    """`card name "title": Kind x3, attributes`. `copies` is the `x3`, which reads as a name."""
+
+    name: Name
+    title: Quoted | None
+    kind: Name
+    copies: Name | None
+    traits: tuple[Trait, ...]
+
+
+@_form
+class Owned(Node):
+    """`deck`, or with an owner, `Seat.hand` and `Character.hp`."""
+
+    owner: Name | None
+    name: Name
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.owner.text}.{self.name.text}" if self.owner else self.name.text
+
+
+@_form
+class ZoneTrait(Node):
+    """`in play`, `known`, or `face down Kinds`."""
+
+    word: Literal["in play", "known", "face down"]
+    kinds: Kinds | None = None
+
+
+@_form
+class Zone(Node):
+    """`zone owned "title" of Kinds: visibility, traits`"""
+
+    owned: Owned
+    title: Quoted | None
+    holds: Kinds | None
+    visibility: Name
+    traits: tuple[ZoneTrait, ...]
+
+
+@_form
+class Variable(Node):
+    """`var owned: Type in zone = first until rule`"""
+
+    owned: Owned
+    type: TypeName | None
+    zone: Name | None
+    first: Expression | None
+    until: Name | None
+
+
+@_form
+class Display(Node):
+    """`display owned in zone`"""
+
+    owned: Owned
+    zone: Name | None
+
+
+@_form
+class Parameter(Node):
+    """`name: Type`"""
+
+    name: Name
+    type: TypeName | None
+
+
+@_form
+class Definition(Node):
+    """`def name(params) -> Type = value`"""
+
+    name: Name
+    params: tuple[Parameter, ...]
+    type: TypeName | None
+    value: Expression
+
+
+@_form
+class Rule(Node):
+    """`rule name(params):`"""
+
+    name: Name
+    params: tuple[Parameter, ...]
+    body: Block
+
+
+@_form
+class Check(Node):
+    """`check name(params):`"""
+
+    name: Name
+    params: tuple[Parameter, ...]
+    body: Block
+
+
+@_form
+class Decision(Node):
+    """`decision name "prompt" with moves default move`"""
+
+    name: Name
+    prompt: Quoted | None
+    moves: tuple[Name, ...]
+    default: Name | None
+
+
+@_form
+class Move(Node):
+    """`move name(offers) in decisions:`"""
+
+    name: Name
+    offers: tuple[Offer, ...]
+    decisions: tuple[Name, ...]
+    body: Block
+
+
+@_form
+class Win(Node):
+    """`win name when test won by winners`"""
+
+    name: Name
+    test: Expression
+    winners: Expression | None
+
+
+@_form
+class Assume(Node):
+    """`assume name(params): test`"""
+
+    name: Name
+    params: tuple[Parameter, ...]
+    test: Expression
+
+
+Timing = Literal["before", "after", "instead of"]
+
+
+@_form
+class Trigger(Node):
+    """`after target(params) while in zones when test as label:`"""
+
+    timing: Timing
+    target: Name
+    params: tuple[Parameter, ...]
+    zones: tuple[Name, ...]
+    test: Expression | None
+    label: Name | None
+    body: Block
+
+
+@_form
+class Modifier(Node):
+    """`adjust target(params) by amount while in zones when test as label`"""
+
+    target: Name
+    params: tuple[Parameter, ...]
+    how: Literal["by", "to"]
+    amount: Expression
+    zones: tuple[Name, ...]
+    test: Expression | None
+    label: Name | None
+
+
+@_form
+class Scenario(Node):
+    """`scenario "title":`"""
+
+    title: Quoted
+    body: Block
+
+
+# What house rules say of other declarations
+
+
+@_form
+class Setting(Node):
+    """`set option = value`"""
+
+    option: Name
+    value: Expression
+
+
+@_form
+class Change(Node):
+    """`change card name:` or `change every Kind:`. `what` is the second word."""
+
+    what: Name
+    name: Name
+    traits: tuple[Trait, ...]
+
+
+@_form
+class ExtendEnum(Node):
+    """`extend enum name: members`"""
+
+    name: Name
+    members: tuple[Name, ...]
+
+
+@_form
+class ExtendKind(Node):
+    """`extend kind …`"""
+
+    kind: Kind
+
+
+@_form
+class ExtendDecision(Node):
+    """`extend decision name with moves`"""
+
+    name: Name
+    moves: tuple[Name, ...]
+
+
+@_form
+class ExtendGuard(Node):
+    """`extend move name:` or `extend check name:`"""
+
+    what: Literal["move", "check"]
+    name: Name
+    body: Block
+
+
+@_form
+class NewRequire(Node):
+    """`require owner.name: test else "message"`, after `replace`."""
+
+    owner: Name
+    name: Name
+    test: Expression
+    message: Text | None
+
+
+@_form
+class Removal(Node):
+    """`remove what targets`"""
+
+    what: Name
+    targets: tuple[Owned, ...]
+
+
+@_form
+class Prefer(Node):
+    """`prefer path for targets`"""
+
+    path: Path
+    targets: tuple[Owned, ...]
+
+
+@_form
+class Order(Node):
+    """`order first before second`"""
+
+    first: Name
+    timing: Timing
+    second: Name
+
+
+Hook = Trigger | Modifier
+Trait = Attribute | Field | Start | Hook | Broken
+# The declarations that a house rule can replace or remove.
+Named = (
+    Seats | Start | Option | Enum | Kind | Card | Zone | Variable | Display | Definition | Rule | Check | Decision
+    | Move | Win | Assume | Hook
+)  # fmt: skip
+TopLevel = (
+    Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
+    | ExtendGuard | NewRequire | Removal | Prefer | Order | Broken
+)  # fmt: skip
+
+_Node = TypeVar("_Node", bound=Node)
 
 
 @dataclass(slots=True, eq=False)
 class Declaration:
-    """`marks` are the words before it, such as `replace`. `doc` is the comment directly above it."""
+    """What stands at the left margin, with the `marks` before it, such as `replace`, and the comment above it."""
 
-    node: Node
+    node: TopLevel
     marks: frozenset[str]
     doc: str
 
 
 @dataclass(eq=False)
 class File:
+    """All of a file that could be parsed, and what was wrong with the rest."""
+
     source: Source
     declarations: list[Declaration] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    # Names in declarations that did not parse. Their uses are not reported as unknown.
+    # Names in lines that did not parse. Their uses are not reported as unknown.
     lost_names: set[str] = field(default_factory=set)
+
+    def each(self, form: type[_Node]) -> Iterator[_Node]:
+        """The declarations of one form."""
+        return (one.node for one in self.declarations if isinstance(one.node, form))
+
+    def walk(self) -> Iterator[Node]:
+        return (node for one in self.declarations for node in one.node.walk())

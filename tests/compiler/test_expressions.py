@@ -1,7 +1,7 @@
 import pytest
 
 from referee.compiler.build import build
-from referee.compiler.files import closed_set
+from referee.compiler.link.files import closed_set
 from referee.game import Game, Source
 from tests.compiler.writing import TABLE, said
 

@@ -124,3 +124,30 @@ def test_served_rules_meet_no_fault_in_a_move_that_a_later_sure_requirement_rule
         rule main: ask active: d
     """
     assert [move.name for move in game_of(text).start(seed=1).legal_moves(0)] == ["pass"]
+
+
+@pytest.mark.parametrize(("left", "rolls"), [("gem.worth", 1), ("worth_of_gem", 0)])
+def test_dice_and_definitions_come_before_the_operators_around_them(left, rolls):
+    text = f"var gem: Gem?\nvar x = 0\ndef worth_of_gem = gem.worth\nrule main: x = {left} + roll(6)\n"
+    for game in compiled_both_ways({"base": TABLE + text}, {}):
+        state = game.start(seed=1, watch=True)
+        assert (state.result.reason, len(state.take_chance())) == ("aborted", rolls)
+
+
+def test_of_several_moves_that_fail_to_list_the_first_is_named(start):
+    text = """
+        var zero = 0
+        decision d
+        move a(c: Gem in bag) in d
+        move b(c: Tool in bag) in d:
+            require first: 1 / zero > 0
+        move c(c: Gem in bag) in d:
+            require second: [1][zero + 1] > 0
+        rule main: ask active: d
+    """
+    assert start(text).result.fault.line == line_of(text, "require first")
+
+
+def test_more_wins_than_a_word_has_bits_come_in_their_order(start):
+    wins = "".join(f"win w{n} when x == {n // 2} and x > 0\n" for n in range(150))
+    assert start(f"var x = 0\n{wins}rule main:\n check wins\n x = 70\n check wins").result.reason == "w140"

@@ -12,7 +12,7 @@ import pytest
 
 import referee
 from referee.compiler.build import build
-from referee.compiler.files import gather
+from referee.compiler.link.files import gather
 from referee.game import ALL_SEEING, Game, snapshot
 from referee.game.live_views import LiveViews
 from tests.game import plays

@@ -4,6 +4,8 @@ import argparse
 import sys
 import time
 
+from referee.compiler.ir.verifier import verify
+from referee.compiler.passes import pipeline
 from tests.random_games.author import random_game
 from tests.random_games.ways import compare
 
@@ -14,7 +16,9 @@ def main():
     parser.add_argument("end", type=int, nargs="?", help="the seed to stop before; without it, only the first is run")
     parser.add_argument("--rules", action="store_true", help="print the rule files, and play nothing")
     parser.add_argument("--digests", action="store_true", help="print a digest of each game, to compare two checkouts")
+    parser.add_argument("--verify", action="store_true", help="verify the code after each pass, as the tests do")
     args = parser.parse_args()
+    pipeline.after_each_pass = verify if args.verify else None
     seeds, failures = range(args.first, args.end or args.first + 1), 0
     for seed in seeds:
         if args.rules:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from referee import ALL_SEEING, Game, IllegalMove, UsageError
 from referee.compiler.build import build
-from referee.compiler.files import closed_set
+from referee.compiler.link.files import closed_set
 from referee.game import Source
 from tests.random_games.author import random_game
 

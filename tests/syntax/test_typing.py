@@ -20,8 +20,7 @@ def meaning(data):
     file = parse(Source("mine", decode(data, "mine.rules")))
     if file.diagnostics:
         raise RulesError(file.diagnostics)
-    nodes = (node for one in file.declarations for node in one.node.walk())
-    return [(node.kind, node.text, [kid for kid in node.kids if isinstance(kid, str)]) for node in nodes]
+    return [one.node.shape() for one in file.declarations]
 
 
 @pytest.mark.parametrize(
@@ -59,9 +58,8 @@ def test_mixed_tabs_and_spaces_are_named():
 
 
 def test_a_keyword_is_free_as_a_name_and_a_name_may_begin_with_one():
-    assert [text for kind, text, _ in meaning("rule deal(set: Int):\n    deal(set)\n    iffy = note\n") if text] == [
-        *("deal", "set", "Int", "deal", "set", "iffy", "=", "note")
-    ]
+    [rule] = parse(Source("mine", "rule deal(set: Int):\n    deal(set)\n    iffy = note\n")).declarations
+    assert [name.text for name in rule.node.names()] == ["deal", "set", "Int", "deal", "set", "iffy", "note"]
 
 
 def test_the_grammar_has_no_conflicts_and_its_stored_tables_are_current():

@@ -15,13 +15,13 @@ class Engine:
     """One game's compiled rules, ready to run. `game` is the Game that has this as its `engine`."""
 
     def __init__(self, compiled: Compiled, game: Any) -> None:
-        checked, self.program = compiled.checked, compiled.program
-        assert checked.main is not None
+        module, self.program = compiled.module, compiled.program
+        assert module.main is not None
         self.layout = self.program.layout
-        self.main: Callable[..., Any] = self.program.code[checked.main.symbol]
-        self.check_wins: Callable[[Table], None] = self.program.code[checked.symbols.wins.symbol]
-        self.estimate = self.program.code[checked.estimate.symbol] if checked.estimate else None
-        self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in checked.assumptions]
+        self.main: Callable[..., Any] = self.program.code[module.main.symbol]
+        self.check_wins: Callable[[Table], None] = self.program.code[module.check_wins.symbol]
+        self.estimate = self.program.code[module.estimate.symbol] if module.estimate else None
+        self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in module.assumptions]
         self.game = game
         # The program has no piece 0, so that number serves for the frame that starts a rule.
         self.pieces = [_enter, *self.program.pieces[1:]]

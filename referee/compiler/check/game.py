@@ -1,0 +1,41 @@
+"""Checks a linked game from top to bottom, and lowers it to the intermediate form."""
+
+from collections.abc import Mapping
+
+from referee.compiler.check import endings, movement, options
+from referee.compiler.check.actions import check_actions
+from referee.compiler.check.cards import declare_cards_and_zones
+from referee.compiler.check.definitions import Definitions
+from referee.compiler.check.entry_points import check_entry_points
+from referee.compiler.check.hooks import check_hooks
+from referee.compiler.check.kinds import declare_kinds
+from referee.compiler.check.symbols import Symbols
+from referee.compiler.check.weaving import weave
+from referee.compiler.check.whole_game import check_calls, warn_of_unused
+from referee.syntax import tree
+
+
+def check(symbols: Symbols, given: Mapping[str, object]) -> None:
+    """Fill in `symbols` and its module, and note every mistake in its report. `given` has values for options."""
+    options.declare_enums(symbols)
+    options.declare_options(symbols, given)
+    options.declare_seats(symbols)
+    declare_kinds(symbols)
+    texts = declare_cards_and_zones(symbols)
+    definitions = Definitions(symbols)
+    definitions.check_all()
+    for trigger in symbols.linked.each(tree.Trigger):
+        if trigger.node.target.text == "put" and not symbols.put:
+            symbols.put = movement.put_rule(symbols, trigger.node.place)
+    check_actions(symbols)
+    watched = check_hooks(symbols)
+    for win in symbols.linked.each(tree.Win):
+        with symbols.report:
+            endings.check_win(symbols, win.node)
+    check_entry_points(symbols, texts)
+    weave(symbols, watched)
+    if symbols.report.errors:
+        definitions.blame_replacements()
+    check_calls(symbols)
+    if not symbols.report.errors:
+        warn_of_unused(symbols)

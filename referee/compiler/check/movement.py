@@ -1,0 +1,83 @@
+"""Lowers the statements that move or show cards."""
+
+from referee.compiler import ir
+from referee.compiler.check import expressions
+from referee.compiler.check.conversions import as_list, convert, one_or_many, present
+from referee.compiler.check.scope import Scope
+from referee.compiler.check.symbols import Symbols
+from referee.compiler.ir import operations as ops
+from referee.runtime import zones
+from referee.runtime.types import INT, list_of
+from referee.syntax import tree
+from referee.syntax.source import Mistake, Place
+
+_WAYS = {"in": 0, "on top of": zones.ON_TOP, "at bottom of": zones.AT_BOTTOM}
+
+
+def put_rule(symbols: Symbols, place: Place) -> ir.Function:
+    """The rule `put(card, into, source)`, for triggers to watch."""
+    card, into, how = ir.Local("card", symbols.card), ir.Local("into", symbols.zone), ir.Local("", INT)
+    rule = symbols.module.function("put", place, [card, into, ir.Local("source", symbols.zone), how])
+    rule.body = (ir.Do(ir.apply(ops.PUT, ir.use(card), ir.use(into), ir.use(how), place=place)),)
+    return rule
+
+
+def _zone(node: tree.Expression, scope: Scope) -> ir.Expr:
+    value = expressions.expression(node, scope)
+    if value in scope.symbols.whole_families:
+        raise Mistake(node.place, "type", f"Say whose zone it is, as in `me.{node.excerpt()}`.")
+    return convert(scope.symbols, value, scope.symbols.zone, node)
+
+
+def _watched_puts(
+    symbols: Symbols, rule: ir.Function, cards: ir.Expr, into: ir.Local, how: int, place: Place
+) -> ir.For:
+    card = ir.Local("card", symbols.card)
+    args = (ir.use(card), ir.use(into), ir.apply(ops.WHERE, ir.use(card), of=symbols.zone), ir.number(how))
+    return ir.For(card, cards, (ir.step(place), ir.Do(ir.Call(rule, args, place), place)))
+
+
+def _face(node: tree.Put | tree.Deal, scope: Scope) -> int:
+    scope.symbols.module.lays_face_down |= node.face_down and not scope.in_scenario
+    return zones.FACE_DOWN if node.face_down else 0
+
+
+def put(node: tree.Put, scope: Scope) -> ir.Block:
+    symbols, place = scope.symbols, node.place
+    moved, zone = present(expressions.expression(node.cards, scope), node.cards), _zone(node.zone, scope)
+    how = _WAYS[node.way] | _face(node, scope)
+    cards = one_or_many(symbols, moved, symbols.card, node.cards)
+    kinds = moved.type.inner.kinds if moved.type.form == "list" else moved.type.kinds
+    if kinds and not kinds & zone.type.kinds:
+        raise Mistake(node.cards.place, "type", f"`{node.zone.excerpt()}` holds only {zone.type.label}.")
+    if symbols.put:
+        listed, into = ir.Local("cards", cards.type), ir.Local("into", zone.type)
+        ordered = ir.apply(ops.REVERSED, cards, of=cards.type) if how & zones.ON_TOP else cards
+        puts = _watched_puts(symbols, symbols.put, ir.use(listed), into, how, place)
+        return ir.Let(listed, ordered, place), ir.Let(into, zone, place), puts
+    if moved.type.form == "card":
+        return (ir.do(ops.PUT, moved, zone, ir.number(how), place=place),)
+    return (ir.do(ops.PUT_ALL, cards, zone, ir.number(how), place=place),)
+
+
+def deal(node: tree.Deal, scope: Scope) -> ir.Block:
+    symbols, place = scope.symbols, node.place
+    count, source, zone = expressions.typed(node.count, scope, INT), _zone(node.source, scope), _zone(node.zone, scope)
+    how = _face(node, scope)
+    if not symbols.put:
+        return (ir.do(ops.DEAL, count, source, zone, ir.number(how), place=place),)
+    times, pile, into = ir.Local("times", INT), ir.Local("pile", source.type), ir.Local("into", zone.type)
+    most = ir.apply(ops.COUNT, as_list(symbols, ir.use(pile), node.source))
+    top = ir.apply(ops.TOP, ir.use(pile), ir.number(1), of=list_of(symbols.card))
+    once = _watched_puts(symbols, symbols.put, top, into, how | zones.FROM_TOP, place)
+    lets = (ir.Let(local, value, place) for local, value in ((times, count), (pile, source), (into, zone)))
+    return *lets, ir.Repeat(ir.Local("", INT), ir.apply(ops.MIN, ir.use(times), most), (once,))
+
+
+def shuffle(node: tree.Shuffle, scope: Scope) -> ir.Block:
+    return (ir.do(ops.SHUFFLE, _zone(node.zone, scope), place=node.place),)
+
+
+def show(node: tree.Show, scope: Scope) -> ir.Block:
+    cards = one_or_many(scope.symbols, expressions.expression(node.cards, scope), scope.symbols.card, node.cards)
+    return (ir.do(ops.SHOW, cards, expressions.seats(node.audience, scope), place=node.place),)

@@ -1,0 +1,220 @@
+"""What the checker knows of a game so far: the meaning of each declaration, and the types that it has made."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from referee.compiler import ir
+from referee.compiler.ir.module import Module
+from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol
+from referee.compiler.names.resolution import Resolution
+from referee.compiler.report import Report, Reported
+from referee.runtime.layout import Design, Family, Variable
+from referee.runtime.types import BOOL, INT, SEAT, TEXT, Form, Type, Value, filler, list_of, optional
+from referee.syntax import tree
+from referee.syntax.source import Mistake, Place
+
+_SIMPLE_TYPES = {"Int": INT, "Bool": BOOL, "Text": TEXT, "Seat": SEAT}
+_OF_KINDS: dict[str, Form] = {"Name": "name", "Zone": "zone"}
+BUILT_IN_TYPES = (*_SIMPLE_TYPES, "Card", *_OF_KINDS)
+
+_Meaning = TypeVar("_Meaning")
+
+
+@dataclass(eq=False)
+class Kind:
+    """`lineage` is the kind and all above it. `members` are the kinds that a card of this type can actually have."""
+
+    name: str
+    parents: list[str]
+    doc: str
+    lineage: list[str] = field(default_factory=list)
+    members: frozenset[str] = frozenset()
+    attributes: dict[str, Type] = field(default_factory=dict)
+    traits: list[tree.Trait] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Option:
+    """An option, with the `value` that it has in this game."""
+
+    name: str
+    type: Type
+    default: int
+    value: int
+    least: int | None
+    most: int | None
+    doc: str
+
+    def shown(self, value: int) -> int | str:
+        """One of its values as users give it."""
+        return self.type.members[value] if self.type.members else value
+
+
+class Narrowing(NamedTuple):
+    """What a test tells of a local: its type if the test fails, and if it holds."""
+
+    local: ir.Local
+    no: Type
+    yes: Type
+
+
+class PureCode(NamedTuple):
+    """Code that must not use chance. `what` is what to call it if it does."""
+
+    code: ir.Expr
+    place: Place
+    what: str
+
+
+class Symbols:
+    """A declaration with a mistake has no meaning here, and asking for that raises `Reported`."""
+
+    def __init__(self, linked: Linked, resolution: Resolution, report: Report) -> None:
+        self.linked = linked
+        self.resolution = resolution
+        self.report = report
+        self.top = linked.files[0].source.place(1, 1)
+        self.module = Module(self.top)
+        self.layout = self.module.layout
+
+        # By name.
+        self.enums: dict[str, Type] = {}
+        self.members: dict[str, ir.Const] = {}
+        self.kinds: dict[str, Kind] = {}
+        self.options: dict[str, Option] = {}
+        self.designs: dict[str, Design] = {}
+        self.families: dict[str, Family] = {}
+        # By entry. `functions` has definitions, rules and what moves do, and `signatures` the parameters that
+        # authors wrote for these and for checks.
+        self.variables: dict[Symbol, Variable] = {}
+        self.functions: dict[Symbol, ir.Function] = {}
+        self.signatures: dict[Symbol, list[ir.Local]] = {}
+        # Checks a definition or a variable that is used before its turn.
+        self.check_early: Callable[[Symbol], None] = lambda _: None
+
+        # What the checker notes of the code that it makes.
+        self.pure_code: list[PureCode] = []
+        self.narrowings: dict[ir.Expr, Narrowing | None] = {}
+        # The lists of all cards in a family of zones.
+        self.whole_families: dict[ir.Expr, Family] = {}
+        # What each parameter of a move is picked from.
+        self.origins: dict[ir.Local, ir.Expr] = {}
+
+        self.me = ir.Local("me", SEAT)
+        # Set if a trigger watches `put`: every movement of a card then goes through this rule.
+        self.put: ir.Function | None = None
+        self._tables: dict[object, tuple[Value, ...]] = {}
+
+    # Names
+
+    def entry(self, name: tree.Name) -> Entry[Any] | None:
+        """The entry that the resolver found for a name, unless it was removed."""
+        return self._visible(self.resolution.uses.get(name), name)
+
+    def find(self, space: Namespace, text: str, at: tree.Name) -> Entry[Any] | None:
+        """An entry that may be meant by a name that the resolver could not be sure of."""
+        return self._visible(self.linked.entries.get((space, text)), at)
+
+    def note_use(self, name: tree.Name, symbol: Symbol | None) -> None:
+        if symbol:
+            self.resolution.uses[name] = symbol
+
+    def _visible(self, symbol: Symbol | None, at: tree.Name) -> Entry[Any] | None:
+        if not isinstance(symbol, Entry) or symbol.removed:
+            return None
+        if "private" in symbol.marks and symbol.file != at.place.source.name:
+            raise Mistake(at.place, "private", f"`{symbol.name}` is private to {symbol.place.source.label}.")
+        return symbol
+
+    def variable(self, entry: Symbol) -> Variable:
+        if entry not in self.variables:
+            self.check_early(entry)
+        return meaning(self.variables, entry)
+
+    def function(self, entry: Symbol) -> ir.Function:
+        if entry not in self.functions:
+            self.check_early(entry)
+        return meaning(self.functions, entry)
+
+    def pure(self, code: ir.Expr, node: tree.Node, what: str) -> ir.Expr:
+        self.pure_code.append(PureCode(code, node.place, what))
+        return code
+
+    # Types
+
+    @cached_property
+    def card(self) -> Type:
+        return Type("card", "Card", kinds=self.kinds["Card"].members)
+
+    @cached_property
+    def zone(self) -> Type:
+        return self.card_type(self.card.kinds, "zone")
+
+    @cached_property
+    def _labels(self) -> dict[frozenset[str], str]:
+        return {kind.members: name for name, kind in self.kinds.items()} | {self.card.kinds: "Card"}
+
+    def card_type(self, kinds: frozenset[str], form: Form = "card") -> Type:
+        return Type(form, self._labels.get(kinds) or " | ".join(sorted(kinds)) or "no card", kinds=kinds)
+
+    def kinds_of(self, *names: tree.Name) -> frozenset[str]:
+        """The kinds that a card can have if it is of one of these."""
+        for name in names:
+            if name.text not in self.kinds:
+                raise self.report.unknown(name, "kind of card called", [*self.kinds, *BUILT_IN_TYPES, *self.enums])
+            self.note_use(name, self.find("type", name.text, name))
+        return frozenset[str]().union(*(self.kinds[name.text].members for name in names))
+
+    def type(self, node: tree.TypeName) -> Type:
+        match node:
+            case tree.OptionalType():
+                return optional(self.type(node.item))
+            case tree.ListType():
+                return self.listed(self.type(node.item), node)
+            case tree.OfType():
+                if node.name.text not in _OF_KINDS:
+                    raise Mistake(node.place, "type", "Only `Name` and `Zone` take `of`.")
+                return self.card_type(self.kinds_of(*node.kinds.options), _OF_KINDS[node.name.text])
+        alone = node.options[0].text if len(node.options) == 1 else ""
+        if alone in _OF_KINDS:
+            return self.card_type(self.card.kinds, _OF_KINDS[alone])
+        return _SIMPLE_TYPES.get(alone) or self.enums.get(alone) or self.card_type(self.kinds_of(*node.options))
+
+    def listed(self, item: Type, at: tree.Node) -> Type:
+        if item.plain.form in ("list", "table"):
+            raise Mistake(at.place, "type", "A list cannot hold lists or tables. Join lists with `+`.")
+        return list_of(item)
+
+    # Fixed tables, with an entry for each card or each zone
+
+    def _table(self, key: object, build: Callable[[], tuple[Value, ...]]) -> tuple[Value, ...]:
+        if key not in self._tables:
+            self._tables[key] = build()
+        return self._tables[key]
+
+    def kind_table(self, kinds: frozenset[str]) -> tuple[Value, ...]:
+        return self._table(kinds, lambda: self.layout.of_kinds(kinds))
+
+    def name_table(self) -> tuple[Value, ...]:
+        return self._table("", lambda: tuple(design.first for design in self.layout.cards))
+
+    def attribute_table(self, name: str, of: Type) -> tuple[Value, ...]:
+        """Cards without the attribute get a filler, so that a requirement may be tested ahead of its guard."""
+        other = filler(of)
+        return self._table(name, lambda: tuple(design.attributes.get(name, other) for design in self.layout.cards))
+
+    def zone_table(self, families: Iterable[Family]) -> tuple[Value, ...]:
+        wanted = frozenset(families)
+        return self._table((wanted,), lambda: tuple(family in wanted for family in self.layout.zones))
+
+
+_Key = TypeVar("_Key")
+
+
+def meaning(meanings: Mapping[_Key, _Meaning], key: _Key) -> _Meaning:
+    """What a declaration means, from one of the mappings of `Symbols`."""
+    if key not in meanings:
+        raise Reported
+    return meanings[key]

@@ -1,0 +1,1 @@
+"""Works out what each name in the rules refers to."""

@@ -1,0 +1,388 @@
+"""Resolves every name whose meaning does not depend on a type. It reports nothing, so no mistake can stop it.
+
+The checker reports the names that it meets unresolved. It also fills in those that need a type: what follows a dot, and
+the words after `is` and `has`.
+"""
+
+from collections.abc import Iterable
+from typing import assert_never
+
+from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol, declares, owned_name, split_move
+from referee.compiler.link.overlays import NAMESPACES, key_of, name_of
+from referee.compiler.names.resolution import ATTRIBUTE, CHOICE, LOCAL, MEMBER, REQUIREMENT, Resolution
+from referee.syntax import tree
+from referee.syntax.source import Place
+
+# The local names that are in scope.
+Scope = dict[str, Symbol]
+
+# Built-in values. The first hide a game's own names. The second are hidden by them, but for those of seats' zones.
+CONSTANTS = ("true", "false", "none")
+TABLE_VALUES = ("active", "seats")
+
+
+def resolve(linked: Linked) -> Resolution:
+    return _Resolver(linked).run()
+
+
+def _implicit(place: Place, *names: str) -> Scope:
+    """The local names that a declaration has without listing them."""
+    return {name: Symbol(LOCAL, name, place) for name in names}
+
+
+class _Resolver:
+    def __init__(self, linked: Linked) -> None:
+        self._linked = linked
+        self._found = Resolution()
+        self._members: dict[str, Symbol] = {}
+        # By `move.requirement`, and by the name that a `choose` gives to its move and its decision.
+        self._requirements: dict[str, Symbol] = {}
+        self._choices: dict[str, Symbol] = {}
+
+    def run(self) -> Resolution:
+        linked = self._linked
+        enums: list[tree.Enum | tree.ExtendEnum] = [
+            *(one.node for one in linked.each(tree.Enum)),
+            *linked.all(tree.ExtendEnum),
+        ]
+        for name in (name for enum in enums for name in enum.members):
+            self._members[name.text] = self._declare(name, MEMBER)
+        kinds = [*(one.node for one in linked.each(tree.Kind)), *(one.kind for one in linked.all(tree.ExtendKind))]
+        for trait in (trait for kind in kinds for trait in kind.traits if isinstance(trait, tree.Field)):
+            symbol = self._found.attributes.setdefault(
+                trait.name.text, Symbol(ATTRIBUTE, trait.name.text, trait.name.place)
+            )
+            self._found.declarations[trait.name] = symbol
+        nodes = [one.node for file in linked.files for one in file.declarations]
+        # These can name what is declared inside other declarations, so they come last.
+        for node in sorted(nodes, key=lambda node: isinstance(node, tree.Scenario | tree.Removal | tree.NewRequire)):
+            self._named(node) if isinstance(node, tree.Named) else self._unnamed(node)
+        return self._found
+
+    # Single names
+
+    def _declare(self, name: tree.Name, word: str) -> Symbol:
+        self._found.declarations[name] = symbol = Symbol(word, name.text, name.place)
+        return symbol
+
+    def _local(self, name: tree.Name, scope: Scope) -> None:
+        scope[name.text] = self._declare(name, LOCAL)
+
+    def _use(self, name: tree.Name | None, *candidates: Symbol | None) -> None:
+        """The first candidate is meant. One that was removed counts only if there is no other."""
+        found = [symbol for symbol in candidates if symbol]
+        if name and found:
+            standing = (one for one in found if not (isinstance(one, Entry) and one.removed))
+            self._found.uses[name] = next(standing, found[0])
+
+    def _entry(self, space: Namespace, name: str) -> Symbol | None:
+        return self._linked.entries.get((space, name))
+
+    def _global(self, space: Namespace, *names: tree.Name | None) -> None:
+        for name in filter(None, names):
+            self._use(name, self._entry(space, name.text))
+
+    def _zones(self, text: str) -> list[Symbol | None]:
+        entries = (self._entry("value", f"{owner}{text}") for owner in ("", "Seat.", "Card."))
+        return [entry for entry in entries if entry and entry.word == "zone"]
+
+    def _zone(self, *names: tree.Name | None) -> None:
+        for name in filter(None, names):
+            self._use(name, *self._zones(name.text))
+
+    def _value(self, name: tree.Name, scope: Scope) -> None:
+        text = name.text
+        if text in scope:
+            self._found.uses[name] = scope[text]
+        elif text not in CONSTANTS:
+            named = self._entry("type", text)
+            enum, kind = (named, None) if named and named.word == "enum" else (None, named)
+            zones = () if text in TABLE_VALUES else (*self._zones(text), kind)
+            self._use(name, self._entry("value", text), self._members.get(text), enum, *zones)
+
+    def _type(self, node: tree.TypeName | None) -> None:
+        """Where a type filters cards, a card's own name may stand in it."""
+        for name in node.names() if node else ():
+            self._use(name, self._entry("type", name.text), self._entry("value", name.text))
+
+    # Declarations
+
+    def _named(self, node: tree.Named, *, ability: bool = False) -> None:
+        entry = self._linked.entries.get(key_of(node))
+        if entry and (name := name_of(node)):
+            (self._found.declarations if entry.original is node else self._found.uses)[name] = entry
+        in_force = entry if entry and entry.node is node else None
+        match node:
+            case tree.Seats():
+                self._expressions({}, node.count)
+            case tree.Start():
+                self._zone(node.zone)
+            case tree.Option():
+                self._expressions({}, node.default, node.least, node.most)
+            case tree.Enum():
+                pass
+            case tree.Kind():
+                self._global("type", *node.parents)
+                self._traits(node.traits)
+            case tree.Card():
+                self._global("type", node.kind)
+                self._traits(node.traits)
+            case tree.Zone():
+                self._global("type", node.owned.owner)
+                for kinds in (node.holds, *(trait.kinds for trait in node.traits)):
+                    self._type(kinds)
+            case tree.Variable():
+                self._global("type", node.owned.owner)
+                self._type(node.type)
+                self._zone(node.zone)
+                self._expressions(_implicit(node.owned.place, "this") if node.owned.owner else {}, node.first)
+                self._global("action", node.until)
+            case tree.Display():
+                self._global("type", node.owned.owner)
+                self._found.uses.pop(node.owned.name, None)
+                self._value(node.owned.name, {})
+                self._zone(node.zone)
+            case tree.Definition():
+                self._type(node.type)
+                self._expressions(self._parameters(node.params, {}), node.value)
+            case tree.Rule():
+                self._block(node.body, self._parameters(node.params, {}))
+            case tree.Check():
+                lines = self._linked.guard_lines(in_force) if in_force else node.body
+                self._guard(node.name.text, lines, self._parameters(node.params, {}), in_force is not None)
+            case tree.Move():
+                self._move(node, in_force)
+            case tree.Decision():
+                self._global("action", *node.moves, node.default)
+            case tree.Win():
+                self._expressions(_implicit(node.name.place, "me"), node.test, node.winners)
+            case tree.Assume():
+                self._expressions(self._parameters(node.params, {}), node.test)
+            case tree.Trigger() | tree.Modifier():
+                self._hook(node, ability or bool(in_force and in_force.bearer))
+            case _:
+                assert_never(node)
+
+    def _unnamed(self, node: tree.TopLevel) -> None:
+        match node:
+            case tree.Scenario():
+                self._block(node.body, {})
+            case tree.Setting():
+                self._global("value", node.option)
+                self._expressions({}, node.value)
+            case tree.Change():
+                self._global("value" if node.what.text == "card" else "type", node.name)
+                self._traits(node.traits)
+            case tree.ExtendEnum():
+                self._global("type", node.name)
+            case tree.ExtendKind(kind=kind):
+                self._global("type", kind.name, *kind.parents)
+                self._traits(kind.traits)
+            case tree.ExtendDecision():
+                self._global("decision", node.name)
+                self._global("action", *node.moves)
+            case tree.ExtendGuard():
+                # Its lines are resolved with those that they are added to.
+                self._global("action", node.name)
+            case tree.NewRequire():
+                self._requirement(node.owner, node.name)
+            case tree.Removal(what=what):
+                for owned in node.targets:
+                    if what.text == "require" and owned.owner:
+                        self._requirement(owned.owner, owned.name)
+                    elif what.text in NAMESPACES:
+                        self._use(owned.name, self._entry(NAMESPACES[what.text], owned_name(owned)))
+            case tree.Prefer():
+                for owned in node.targets:
+                    self._use(owned.name, *(self._entry(space, owned_name(owned)) for space in NAMESPACES.values()))
+            case tree.Order():
+                self._global("hook", node.first, node.second)
+            case tree.Broken():
+                self._broken(node, {})
+
+    def _requirement(self, owner: tree.Name, name: tree.Name) -> None:
+        self._global("action", owner)
+        self._use(name, self._requirements.get(f"{owner.text}.{name.text}"))
+
+    def _traits(self, traits: Iterable[tree.Trait]) -> None:
+        for trait in traits:
+            match trait:
+                case tree.Attribute():
+                    self._use(trait.name, self._found.attributes.get(trait.name.text))
+                    self._expressions(_implicit(trait.place, "this") if trait.name.text == "text" else {}, trait.value)
+                case tree.Field():
+                    self._type(trait.type)
+                    self._expressions({}, trait.default)
+                case tree.Start():
+                    self._zone(trait.zone)
+                case tree.Broken():
+                    self._broken(trait, _implicit(trait.place, "this"))
+                case _:
+                    self._named(trait, ability=True)
+
+    def _parameters(self, params: Iterable[tree.Parameter], scope: Scope) -> Scope:
+        for param in params:
+            self._type(param.type)
+            self._local(param.name, scope)
+        return scope
+
+    def _hook(self, node: tree.Hook, ability: bool) -> None:
+        self._global("action" if isinstance(node, tree.Trigger) else "value", node.target)
+        self._zone(*node.zones)
+        on_move = declares(self._found.uses.get(node.target), tree.Move)
+        scope = _implicit(node.target.place, *["me"] * on_move, *["this"] * ability)
+        for param in node.params:
+            if param.name.text == "this":
+                self._value(param.name, scope)
+            else:
+                self._parameters([param], scope)
+        if isinstance(node, tree.Trigger):
+            self._expressions(scope, node.test)
+            self._block(node.body, scope)
+        else:
+            self._expressions(scope | _implicit(node.target.place, "value"), node.test, node.amount)
+
+    def _move(self, node: tree.Move, in_force: Entry[tree.Move] | None) -> None:
+        self._global("decision", *node.decisions)
+        scope = _implicit(node.name.place, "me")
+        self._offers(node.offers, scope)
+        own, effects = split_move(node)
+        self._guard(
+            node.name.text, self._linked.guard_lines(in_force) if in_force else own, scope, in_force is not None
+        )
+        self._block(effects, scope)
+
+    def _offers(self, offers: Iterable[tree.Offer], scope: Scope) -> None:
+        for offer in offers:
+            self._expressions(scope, offer.source)
+            if pick := offer.pick:
+                self._expressions(scope, pick.least, pick.most, pick.repeats)
+            self._clause(offer, scope)
+
+    def _clause(self, node: tree.Offer | tree.Clause | tree.For, scope: Scope) -> None:
+        self._type(node.kinds)
+        self._local(node.name, scope)
+        self._expressions(scope, node.test)
+
+    def _guard(self, owner: str, lines: tree.Block, scope: Scope, in_force: bool) -> None:
+        """What replaces a requirement is in the scope of the line that it replaces."""
+        for line in lines:
+            self._statement(line, scope)
+            if in_force and isinstance(line, tree.Require | tree.RequireCheck):
+                whole = f"{owner}.{line.name.text}"
+                if symbol := self._found.declarations.get(line.name) or self._found.uses.get(line.name):
+                    self._requirements[whole] = symbol
+                if isinstance(other := self._linked.requirements.get(whole), tree.NewRequire):
+                    self._expressions(scope, other.test, other.message)
+
+    # Statements
+
+    def _block(self, block: tree.Block | None, scope: Scope) -> None:
+        inner = dict(scope)
+        for statement in block or ():
+            self._statement(statement, inner)
+
+    def _statement(self, node: tree.Statement, scope: Scope) -> None:
+        match node:
+            case tree.If():
+                for branch in node.branches:
+                    self._expressions(scope, branch.test)
+                    self._block(branch.body, scope)
+                self._block(node.otherwise, scope)
+            case tree.For():
+                self._expressions(scope, node.source)
+                self._clause(node, inner := dict(scope))
+                self._expressions(inner, node.key)
+                self._block(node.body, inner)
+            case tree.While() | tree.Repeat():
+                self._expressions(scope, node.test if isinstance(node, tree.While) else node.count)
+                self._block(node.body, scope)
+            case tree.Let():
+                self._type(node.type)
+                self._expressions(scope, node.value)
+                self._local(node.name, scope)
+            case tree.Run(rule=tree.Name() as name):
+                self._use(name, self._entry("action", name.text), scope.get(name.text))
+            case tree.Run(rule=tree.Call() as call) | (tree.RequireCheck() as call):
+                self._global("action", call.name)
+                self._expressions(scope, *call.arguments)
+            case tree.Ask():
+                self._expressions(scope, node.who)
+                self._global("decision", node.decision)
+                self._global("action", *node.until)
+                self._block(node.otherwise, scope)
+            case tree.Choose():
+                self._block(node.otherwise, scope)
+                self._expressions(scope, node.who)
+                self._choices[node.name.text] = self._declare(node.name, CHOICE)
+                self._offers(node.offers, scope)
+            case tree.Finish() | tree.ExpectFinish():
+                finish = node if isinstance(node, tree.Finish) else node.finish
+                self._global("win", finish.reason)
+                self._expressions(scope, finish.winners, finish.payoffs)
+            case tree.Require():
+                self._declare(node.name, REQUIREMENT)
+                self._expressions(scope, node.test, node.message)
+            case tree.With():
+                self._global("value", node.option)
+                self._expressions({}, node.value)
+            case tree.Begin():
+                self._global("action", node.rule)
+                self._expressions(scope, *node.arguments)
+            case tree.Fix():
+                self._expressions(scope, *node.values)
+            case tree.Play(move=move, because=because):
+                self._use(move, self._entry("action", move.text), self._choices.get(move.text))
+                self._use(because, self._requirements.get(f"{move.text}.{because.text}") if because else None)
+                self._expressions(scope, node.who, *node.arguments)
+            case tree.ExpectAsk(decision=decision):
+                self._use(decision, self._entry("decision", decision.text), self._choices.get(decision.text))
+                self._expressions(scope, node.who)
+            case tree.Broken():
+                self._broken(node, scope)
+            case _:
+                # The other statements declare nothing, and all their parts are expressions.
+                self._parts(node, scope)
+
+    def _broken(self, node: tree.Broken, scope: Scope) -> None:
+        """The words of a line that did not parse are taken for what they would most likely be."""
+        declaring = len(node.words) > 1 and node.words[0].text in ("let", "var", "for")
+        for index, name in enumerate(node.words):
+            if declaring and index == 1:
+                self._local(name, scope)
+            else:
+                self._global("action", name)
+                self._value(name, scope)
+        inner = dict(scope)
+        for line in node.body:
+            if isinstance(line, tree.Attribute | tree.Field | tree.Start | tree.Hook):
+                self._traits([line])
+            else:
+                self._statement(line, inner)
+
+    # Expressions
+
+    def _expressions(self, scope: Scope, *nodes: tree.Expression | None) -> None:
+        for node in nodes:
+            match node:
+                case None:
+                    pass
+                case tree.Name():
+                    self._value(node, scope)
+                case tree.Member():
+                    self._expressions(scope, node.owner)
+                case tree.Call():
+                    self._global("value", node.name)
+                    self._expressions(scope, *node.arguments)
+                case tree.Comprehension():
+                    inner = dict(scope)
+                    for clause in node.clauses:
+                        self._expressions(inner, clause.source)
+                        self._clause(clause, inner)
+                    self._expressions(inner, node.element, node.key)
+                case _:
+                    self._parts(node, scope)
+
+    def _parts(self, node: tree.Node, scope: Scope) -> None:
+        for part in node.children():
+            self._expressions(scope, part) if isinstance(part, tree.Expression) else self._parts(part, scope)

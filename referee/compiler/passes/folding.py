@@ -1,0 +1,118 @@
+"""Works out operations whose operands are known, by the operations' own definitions.
+
+What depends only on one card, seat or zone becomes a single lookup in a new table.
+"""
+
+from collections.abc import Callable, Sequence
+
+from referee import limits
+from referee.compiler import ir
+from referee.compiler.ir import operations as ops
+from referee.compiler.passes.sizes import Sizes
+from referee.runtime.budget import RuleFault
+from referee.runtime.types import BOOL, Type, Value
+
+_LARGEST_TABLE = 2000
+_LONGEST_CONSTANT = 1000
+_LONGEST_SCAN = 100
+_BY_CONSTANT = {ops.DIVIDE: ops.QUOTIENT, ops.MODULO: ops.REMAINDER}
+_PAIRS = ((ops.EQUAL, ops.UNEQUAL), (ops.LESS, ops.AT_LEAST), (ops.GREATER, ops.AT_MOST))
+_OPPOSITES = dict(_PAIRS) | {other: one for one, other in _PAIRS}
+
+
+def folded(node: ir.Apply, sizes: Sizes) -> ir.Expr:
+    """Its operands are simplified already."""
+    cheaper = _cheaper(node, sizes)
+    if cheaper is not node:
+        return folded(cheaper, sizes) if isinstance(cheaper, ir.Apply) and cheaper not in node.args else cheaper
+    operation, args, evaluate = node.operation, node.args, node.operation.evaluate
+    if evaluate is None:
+        return node
+    values = [arg.value for arg in args if isinstance(arg, ir.Const)]
+    if len(values) == len(args):
+        if node.type.form == "list" and _length(node, sizes) > _LONGEST_CONSTANT:
+            return node
+        try:
+            return ir.Const(evaluate(*values), node.type)
+        except RuleFault:
+            return node
+    # A zone keeps its form, which tells the later passes its family.
+    if node.type.form in ("list", "zone") or (
+        operation.scans and any(sizes.length(a) > _LONGEST_SCAN for a in args[1:])
+    ):
+        return node
+    return tabulated(node.type, args, evaluate) or node
+
+
+def _cheaper(node: ir.Apply, sizes: Sizes) -> ir.Expr:
+    """The same without a check that cannot fail, or else the node itself."""
+    operation, args = node.operation, node.args
+    if operation is ops.NOT and isinstance(inner := args[0], ir.Apply):
+        if inner.operation in _OPPOSITES:
+            return ir.Apply(_OPPOSITES[inner.operation], inner.args, BOOL)
+    elif operation in _BY_CONSTANT and isinstance(args[1], ir.Const) and args[1].value:
+        return ir.Apply(_BY_CONSTANT[operation], args, node.type)
+    elif operation is ops.ROLL and isinstance(args[0], ir.Const) and 1 <= args[0].number <= limits.DIE_SIDES:
+        return ir.Apply(ops.SURE_ROLL, args, node.type, node.place)
+    elif (
+        (operation is ops.FITS and _surely_fits(args[0]))
+        or (operation is ops.ALL_FIT and _all_surely_fit(args[0]))
+        or (operation is ops.SHORT and isinstance(args[1], ir.Const) and sizes.length(args[0]) <= args[1].number)
+        or (operation in (ops.NEED, ops.UNWRAP) and _surely_present(args[0]))
+    ):
+        return args[0]
+    return node
+
+
+def _length(node: ir.Apply, sizes: Sizes) -> int:
+    match node:
+        case ir.Apply(ops.RANGE, [ir.Const() as low, ir.Const() as high]):
+            return high.number - low.number
+    return sizes.length(node)
+
+
+def _surely_present(value: ir.Expr) -> bool:
+    return value.type.form not in ("optional", "none")
+
+
+def _surely_fits(number: ir.Expr) -> bool:
+    """Variables and attributes were within the limit when they were set."""
+    match number:
+        case ir.Select():
+            return _surely_fits(number.yes) and _surely_fits(number.no)
+        case ir.Apply(ops.MIN | ops.MAX, args):
+            return all(map(_surely_fits, args))
+        case ir.Apply(ops.QUOTIENT | ops.NEGATE | ops.ABS, args):
+            return _surely_fits(args[0])
+        case ir.Const(int(value)):
+            return abs(value) <= limits.NUMBER
+        case ir.Lookup(table=table) if len(table) <= _LARGEST_TABLE:
+            return all(isinstance(value, int) and abs(value) <= limits.NUMBER for value in table)
+    return isinstance(number, ir.Read) or bool(ir.applied(number, ops.COUNT, ops.ROLL, ops.SURE_ROLL, ops.FITS))
+
+
+def _all_surely_fit(numbers: ir.Expr) -> bool:
+    match numbers:
+        case ir.Apply(ops.RANGE, items) | ir.NewList(items):
+            return all(map(_surely_fits, items))
+    return isinstance(numbers, ir.Read)
+
+
+def tabulated(of: Type, args: Sequence[ir.Expr], combine: Callable[..., Value]) -> ir.Expr | None:
+    """One lookup, for a function of constants and of lookups by the same local."""
+    lookups = [arg for arg in args if isinstance(arg, ir.Lookup)]
+    if not lookups or not isinstance(index := lookups[0].index, ir.Use) or len(lookups[0].table) > _LARGEST_TABLE:
+        return None
+    size, columns = len(lookups[0].table), []
+    for arg in args:
+        if isinstance(arg, ir.Lookup) and ir.is_use(arg.index, index.local):
+            columns.append(arg.table)
+        elif isinstance(arg, ir.Const):
+            columns.append((arg.value,) * size)
+        else:
+            return None
+    try:
+        table = tuple(map(combine, *columns))
+    except RuleFault:
+        return None
+    return ir.Const(table[0], of) if table and table.count(table[0]) == size else ir.Lookup(table, index, of)

@@ -1,0 +1,88 @@
+"""Feeds words to Lark. A word is a keyword only where the grammar can take that keyword."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cache
+from typing import Literal, Self
+
+from lark import Token, Tree
+from lark.exceptions import UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from referee.syntax import tables
+from referee.syntax.tokens import Word
+
+RESERVED = frozenset({"and", "or", "not", "if", "then", "elif", "else", "for", "in", "is", "when", "while", "proceed"})
+Start = Literal["declaration", "expr"]
+
+
+class Feeder:
+    """A parse in progress. After a word has been refused, it is of no more use."""
+
+    def __init__(self, parser: InteractiveParser) -> None:
+        self._parser = parser
+
+    @classmethod
+    def building(cls, start: Start) -> Self:
+        return cls(tables.parser().parse_interactive(start=start))
+
+    @classmethod
+    def recognising(cls, start: Start) -> Self:
+        """One that builds no tree, so that it can be forked."""
+        parser = tables.parser().parse_interactive(start=start)
+        parser.parser_state.parse_conf = settings = copy(parser.parser_state.parse_conf)
+        settings.callbacks = {}
+        return cls(parser)
+
+    def fork(self) -> Self:
+        return type(self)(self._parser.copy(deepcopy_values=False))  # type: ignore[no-untyped-call]
+
+    def feed(self, line: Sequence[Word], start: int = 0, stop: int | None = None) -> int | None:
+        """Feed a part of the line, and give the index of the first word that is refused, if one is."""
+        for index in range(start, len(line) if stop is None else stop):
+            try:
+                self._parser.feed_token(self._token(line, index))
+            except UnexpectedToken:
+                return index
+        return None
+
+    def end(self) -> Tree[Token] | None:
+        """None if more words were needed."""
+        try:
+            parsed: Tree[Token] = self._parser.feed_eof()  # type: ignore[no-untyped-call]
+        except UnexpectedToken:
+            return None
+        return parsed
+
+    def needs_block(self) -> bool:
+        return list(self._parser.choices()) == ["_INDENT"]  # type: ignore[no-untyped-call]
+
+    def expected(self) -> list[str]:
+        """The keywords, signs and kinds of word that could come next."""
+        texts = {name: text for text, name in _terminals().items()}
+        accepted = self._parser.accepts()  # type: ignore[no-untyped-call]
+        return sorted(texts.get(name, name) for name in accepted if not name.startswith("_BROKEN"))
+
+    def _token(self, line: Sequence[Word], index: int) -> Token:
+        word = line[index]
+        kind = "NAME" if word.kind == "LOST" else word.kind
+        if word.kind in ("SIGN", "NAME") and word.text in _terminals():
+            keyword, choices = _terminals()[word.text], self._parser.choices()  # type: ignore[no-untyped-call]
+            soft = kind == "NAME" and word.text not in RESERVED and "NAME" in choices
+            if not soft or (keyword in choices and not _used_as_name(line, index)):
+                kind = keyword
+        return Token(kind, word.text, 0, word.line, word.column, word.line, word.end, 0)
+
+
+@cache
+def _terminals() -> dict[str, str]:
+    """Lark's name for each keyword and sign."""
+    return {terminal.pattern.value: terminal.name for terminal in tables.parser().terminals}
+
+
+def _used_as_name(line: Sequence[Word], index: int) -> bool:
+    """Whether a word that could start a statement is a rule being called or a variable being set."""
+    if index + 1 == len(line) or line[index + 1].kind != "SIGN":
+        return False
+    following = line[index + 1]
+    return following.text in ("=", "+=", "-=", ".") or (following.text == "(" and following.column == line[index].end)
