@@ -157,6 +157,18 @@ def create_secret(path: Path, data: bytes) -> None:
         _sync(target.parent, os.O_RDONLY)
 
 
+def ignores_permissions(path: Path) -> bool:
+    """Whether a file made for this user only, beside `path`, is open to others all the same. On a FAT drive it is."""
+    try:
+        draft = _new_draft(path, private=True)
+    except OSError:
+        return False
+    try:
+        return bool(draft.stat().st_mode & 0o077)
+    finally:
+        draft.unlink()
+
+
 @contextmanager
 def _errors_of(path: Path) -> Iterator[None]:
     try:

@@ -19,7 +19,7 @@ from referee.replay.canonical import canonical
 from referee.replay.fairness import commitment_to
 from referee.replay.reading import as_utf8
 from referee.replay.records import LogError, chained
-from referee.saving import create_secret
+from referee.saving import create_secret, ignores_permissions
 
 # Each kind of message has its own prefix, so that no signature can pass for one of another kind.
 COMMITMENT_PREFIX = b"referee commit v1:"
@@ -70,7 +70,7 @@ class Signer:
                 data = stream.read(_KEY_FILE_BYTES)
         except OSError as error:
             raise UsageError(f"{file}: cannot use the key file: {error.strerror}") from None
-        if os.name == "posix" and mode & 0o027:
+        if os.name == "posix" and mode & 0o027 and not ignores_permissions(file):
             raise UsageError(f"{file}: other users can read or change this key file. Run: chmod 600 {file}")
         try:
             key = serialization.load_pem_private_key(data, password=None)

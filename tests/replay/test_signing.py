@@ -1,3 +1,4 @@
+import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,6 +25,22 @@ def test_a_key_that_others_can_read_is_refused(tmp_path):
     (tmp_path / "server.key").chmod(0o644)
     with pytest.raises(UsageError, match="chmod 600"):
         Signer.from_file(tmp_path / "server.key")
+
+
+def test_a_key_works_on_a_drive_where_no_file_can_be_private(tmp_path, monkeypatch):
+    """Linux gives every file on a FAT drive the same mode, whatever was asked for."""
+    real_open = os.open
+
+    def open_on_fat(path, flags, *mode):
+        descriptor = real_open(path, flags, *mode)
+        os.fchmod(descriptor, 0o755)
+        return descriptor
+
+    monkeypatch.setattr(os, "open", open_on_fat)
+    path = tmp_path / "server.key"
+    assert Signer.from_file(path).public_key == Signer.from_file(path).public_key
+    assert stat.S_IMODE(path.stat().st_mode) == 0o755
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_damaged_key_file_is_refused_and_kept(tmp_path):
