@@ -10,14 +10,13 @@ that it cannot repeat, because an item whose worker dies is run again.
 """
 
 import contextlib
-import math
 import os
 import pickle
-import resource
 import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 import uuid
 from collections import deque
@@ -27,6 +26,7 @@ from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Self, TypeVar
 
+from referee import process_limits
 from referee.errors import RefereeError, UsageError
 
 Item = TypeVar("Item")
@@ -177,7 +177,7 @@ class _Worker:
             status = self.stop()
         else:
             return outcome
-        if self._budget is not None and status == -signal.SIGXCPU:
+        if self._budget is not None and process_limits.passed_processor_time(status):
             return "lost", f"it used more than {self._budget.cpu_seconds} s of CPU time"
         if status == _OUT_OF_MEMORY:
             most = f"{self._budget.memory_bytes >> 20} MiB of memory" if self._budget else "all the memory there is"
@@ -240,12 +240,12 @@ def _serve(descriptor: int) -> None:
     try:
         budget: Budget | None = pipe.recv()
         if budget is not None:
-            _limit(resource.RLIMIT_CORE, 0)
-            _limit(resource.RLIMIT_DATA, budget.memory_bytes)
+            process_limits.forbid_core_dumps()
+            process_limits.limit_data(budget.memory_bytes)
         while True:
             task = pipe.recv_bytes()
             if budget is not None:
-                _limit(resource.RLIMIT_CPU, math.ceil(sum(os.times()[:2])) + budget.cpu_seconds)
+                process_limits.limit_processor_time(time.process_time() + budget.cpu_seconds)
             pipe.send_bytes(_run(task))
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)
@@ -271,12 +271,6 @@ def _run(task: bytes) -> bytes:
 def _die_with_parent() -> None:
     os.read(0, 1)  # The parent never writes here, so this returns when it is gone, even after kill -9.
     os.killpg(0, signal.SIGKILL)
-
-
-def _limit(kind: int, most: int) -> None:
-    hard = resource.getrlimit(kind)[1]
-    with contextlib.suppress(ValueError):  # macOS refuses a limit on memory.
-        resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
 
 
 # On a Dask worker, each thread hands its tasks to a child process. Threads then run in parallel, budgets hold as they

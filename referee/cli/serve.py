@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from referee.cli.arguments import organiser_key, whole_number
+from referee.process_limits import allow_many_files
 from referee.service import logs
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
@@ -78,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
         search=bool(args.search),
         limits=Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)}),
     )
-    _allow_many_connections()
+    allow_many_files()
     collect_garbage_rarely()
     with logs.configured(args.log_level):
         asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
@@ -105,15 +106,6 @@ async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
     async with serving(settings) as address:
         print(f"listening on {address}", flush=True)
         await stop.wait()
-
-
-def _allow_many_connections() -> None:
-    """Many systems let a process open only 1,024 files unless it asks for more."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _on_or_off(text: str) -> bool:

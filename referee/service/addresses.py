@@ -1,12 +1,7 @@
-"""Where the server listens, and what it insists on before it faces a network."""
+"""Addresses to listen on, and the settings that a server needs before it may face a network."""
 
 import ipaddress
 import re
-import socket
-import ssl
-from pathlib import Path
-
-import grpc
 
 from referee.errors import UsageError
 from referee.service.settings import Settings
@@ -37,35 +32,8 @@ def check_exposure(settings: Settings) -> None:
         )
 
 
-def bind(server: grpc.aio.Server, settings: Settings) -> str:
-    """Gives the address, with the port that was picked."""
-    host, port = host_and_port(settings.listen, "--listen")
-    credentials = _credentials(settings.tls_cert, settings.tls_key) if settings.tls_cert and settings.tls_key else None
-    try:
-        # gRPC does not say why it cannot bind, and the system does.
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address[:2], family=family).close()
-        if credentials is None:
-            port = server.add_insecure_port(settings.listen)
-        else:
-            port = server.add_secure_port(settings.listen, credentials)
-    except (OSError, RuntimeError, UnicodeError) as error:
-        cause = str(getattr(error, "strerror", None) or "the address cannot be used").partition(" (while")[0]
-        raise UsageError(f"cannot listen on {settings.listen}: {cause}") from None
-    return f"{settings.listen.rpartition(':')[0]}:{port}"
-
-
 def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
-
-
-def _credentials(chain: Path, key: Path) -> grpc.ServerCredentials:
-    pair = key.read_bytes(), chain.read_bytes()
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(chain, key, password="")
-    except ssl.SSLError:
-        raise UsageError(f"{chain} and {key} are not a PEM certificate and its key without a password") from None
-    return grpc.ssl_server_credentials([pair])

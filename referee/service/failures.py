@@ -1,45 +1,60 @@
-"""Failures that a client is told of. Each class is one gRPC status, and its message is safe to send."""
+"""Failures that a client is told of. Each class has a code, and its message is safe to send."""
 
 import traceback
+from enum import Enum, auto
 from pathlib import Path
 
 from referee.errors import RefereeError
 
 
+class Code(Enum):
+    """The kinds of failure. An adapter turns each into its transport's status, and metrics are labelled by name."""
+
+    INTERNAL = auto()
+    INVALID_ARGUMENT = auto()
+    UNAUTHENTICATED = auto()
+    PERMISSION_DENIED = auto()
+    NOT_FOUND = auto()
+    ALREADY_EXISTS = auto()
+    FAILED_PRECONDITION = auto()
+    RESOURCE_EXHAUSTED = auto()
+    UNAVAILABLE = auto()
+
+
 class ServiceError(RefereeError):
-    status = "INTERNAL"
+    code = Code.INTERNAL
 
 
 class Invalid(ServiceError):
-    status = "INVALID_ARGUMENT"
+    code = Code.INVALID_ARGUMENT
 
 
 class Unauthenticated(ServiceError):
-    status = "UNAUTHENTICATED"
+    code = Code.UNAUTHENTICATED
 
 
 class Forbidden(ServiceError):
-    status = "PERMISSION_DENIED"
+    code = Code.PERMISSION_DENIED
 
 
 class NotFound(ServiceError):
-    status = "NOT_FOUND"
+    code = Code.NOT_FOUND
 
 
 class Taken(ServiceError):
-    status = "ALREADY_EXISTS"
+    code = Code.ALREADY_EXISTS
 
 
 class WrongPhase(ServiceError):
-    status = "FAILED_PRECONDITION"
+    code = Code.FAILED_PRECONDITION
 
 
 class OverLimit(ServiceError):
-    status = "RESOURCE_EXHAUSTED"
+    code = Code.RESOURCE_EXHAUSTED
 
 
 class Unavailable(ServiceError):
-    status = "UNAVAILABLE"
+    code = Code.UNAVAILABLE
 
 
 class DatabaseError(Unavailable):
@@ -51,7 +66,7 @@ class DatabaseError(Unavailable):
 
 
 class Bug(Exception):
-    """An unexpected exception in a worker, as `trace_of` told it."""
+    """An unexpected exception in a worker, with its `trace_of` as the arguments."""
 
 
 def raise_machine_trouble(error: RefereeError) -> None:
@@ -61,7 +76,7 @@ def raise_machine_trouble(error: RefereeError) -> None:
 
 
 def is_servers_fault(error: Exception) -> bool:
-    return not isinstance(error, ServiceError) or error.status in (ServiceError.status, Unavailable.status)
+    return not isinstance(error, ServiceError) or error.code in (Code.INTERNAL, Code.UNAVAILABLE)
 
 
 def trace_of(error: BaseException) -> list[str]:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import grpc
 import structlog
 
 from referee.service.failures import DatabaseError, ServiceError, Unavailable, trace_of
@@ -30,12 +29,10 @@ class _Output:
 
 
 class _Relay(logging.Handler):
-    """Takes what gRPC and asyncio log."""
+    """Turns what libraries log, such as gRPC and asyncio, into entries."""
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
-        if isinstance(error, grpc.aio.InternalError):
-            return  # The client left, or its deadline passed, just as its answer was being sent.
         summary = str(record.msg).partition("\n")[0]
         log.warning("library_warning", logger=record.name, text=summary, trace=error and trace_of(error))
 
@@ -55,7 +52,7 @@ def configured(level: str) -> Iterator[None]:
         cache_logger_on_first_use=True,
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_Relay()], force=True)
-    # The last words of a process that crashes would not get through the pipe.
+    # A process that crashes cannot relay its own traceback, so that is written directly.
     faulthandler.enable(stderr, all_threads=False)
     source, sink = os.pipe()
     # In a flood, lines are lost rather than the server held up.

@@ -5,6 +5,8 @@ import functools
 import re
 from collections.abc import Sequence
 
+from cachetools import LRUCache
+
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Source, bundled_names, complete_upload, rules_hash
 from referee.limits import FILES
@@ -13,12 +15,13 @@ from referee.service.failures import Invalid, NotFound, OverLimit, raise_machine
 from referee.service.settings import Limits
 from referee.service.storage.journal import Journal
 from referee.service.storage.store import Store
+from referee.service.workers.jobs import CheckUpload
 from referee.service.workers.pool import WorkerPool
 from referee.service.workers.state import RuleSet, Variant
 from referee.text import suggestion
 from referee.v1 import game_pb2
 
-_KEPT = 32
+_CACHED = 32
 _OPTIONS = 1_000
 
 
@@ -28,8 +31,8 @@ class RuleSetRepository:
         self._pool = pool
         self._limits = limits
         # By hash or by bundled names. Whatever is here is in the database too.
-        self._kept: dict[str | tuple[str, ...], RuleSet] = {}
-        self._gathering = asyncio.Lock()
+        self._cache: LRUCache[str | tuple[str, ...], RuleSet] = LRUCache(_CACHED)
+        self._reading_bundled = asyncio.Lock()
         self._uploading = 0
 
     async def variant(self, asked: game_pb2.Rules) -> Variant:
@@ -41,12 +44,13 @@ class RuleSetRepository:
         return Variant(rules, dict(asked.options))
 
     async def stored(self, digest: str) -> RuleSet:
-        if digest in self._kept:
-            return self._keep(digest, self._kept[digest])
+        if digest in self._cache:
+            return self._cache[digest]
         sources = await self._journal.read(Store.rules, digest) if re.fullmatch("[0-9a-f]{64}", digest) else None
         if sources is None:
             raise NotFound("No rules with this hash have been uploaded.")
-        return self._keep(digest, _rule_set(sources))
+        rules = self._cache[digest] = _rule_set(sources)
+        return rules
 
     async def upload(
         self, files: Sequence[tuple[str, bytes]], bundled: Sequence[str]
@@ -59,7 +63,7 @@ class RuleSetRepository:
             raise OverLimit(f"Too many uploads at once: the limit `upload_queue` is {self._limits.upload_queue}.")
         self._uploading += 1
         try:
-            sources, diagnostics = await self._pool.for_checking().ask("check", files, bundled)
+            sources, diagnostics = await self._pool.for_checking().ask(CheckUpload(files, bundled))
             if not sources:
                 return "", diagnostics
             rules = _rule_set(sources)
@@ -69,25 +73,18 @@ class RuleSetRepository:
         return rules.hash, diagnostics
 
     async def _bundled(self, names: tuple[str, ...]) -> RuleSet:
-        if names not in self._kept:
+        if names not in self._cache:
             _check_names(names)
-            async with self._gathering:
-                if names not in self._kept:
+            async with self._reading_bundled:
+                if names not in self._cache:
                     try:
                         rules = _rule_set(await asyncio.to_thread(complete_upload, (), names))
                     except (RulesError, UsageError) as error:
                         raise_machine_trouble(error)
                         raise Invalid(str(error)) from None
                     await self._journal.write(Store.add_rules, rules.hash, rules.sources, None)
-                    return self._keep(names, rules)
-        return self._keep(names, self._kept[names])
-
-    def _keep(self, name: str | tuple[str, ...], rules: RuleSet) -> RuleSet:
-        self._kept.pop(name, None)
-        self._kept[name] = rules
-        if len(self._kept) > _KEPT:
-            del self._kept[next(iter(self._kept))]
-        return rules
+                    self._cache[names] = rules
+        return self._cache[names]
 
 
 def _check_names(names: Sequence[str]) -> None:

@@ -16,6 +16,8 @@ from referee.errors import Diagnostic, IllegalMove
 from referee.v1 import game_pb2, match_pb2, table_pb2
 
 Data = dict[str, Any]
+# An index and its picks, or a name and its arguments. None stands for a move that is neither.
+PlainMove = tuple[int | str | None, Any]
 
 _MOVE_NESTING = 8
 # Together these bound each cache to a few megabytes.
@@ -136,14 +138,17 @@ def option_text(setting: Any) -> str:
     return str(setting).lower() if isinstance(setting, bool) else str(setting)
 
 
-def plain_move(move: table_pb2.Move) -> tuple[int | str | None, Any]:
-    """An index and its picks, or a name and its arguments. None stands for a move that is neither."""
+def plain_move(move: table_pb2.Move) -> PlainMove:
     kind = move.WhichOneof("kind")
     if kind == "index" and not move.args:
         return move.index, list(move.picks)
     if kind == "name" and not move.picks:
         return move.name, {name: _plain(move.args[name], _MOVE_NESTING) for name in sorted(move.args)}
     return None, None
+
+
+def not_a_move() -> IllegalMove:
+    return IllegalMove("unknown_move", "A move is an index with picks, or a name with arguments.")
 
 
 def _plain(item: table_pb2.Value, depth: int) -> Any:

@@ -11,9 +11,10 @@ import pytest
 
 from referee.game import load
 from referee.replay import Match
-from referee.service.api.access import Rate
-from referee.service.api.stream_handlers import Throttle
+from referee.service.api.quotas import Rate
+from referee.service.api.throttle import Throttle
 from referee.service.failures import OverLimit
+from referee.service.workers.searches import RollOut
 from referee.service.workers.worlds import Worlds
 from referee.v1 import referee_pb2 as pb
 from referee.v1.search_pb2 import RolloutResponse
@@ -185,7 +186,7 @@ def test_a_rollouts_first_move_counts_towards_its_limit(tmp_path, most, unfinish
     match = Match(load(tmp_path / "ten.rules", options={"goal": 10}), bytes(32))
     for seat in range(2):
         match.join(seat, "", None, "")
-    response = RolloutResponse.FromString(Worlds(match, 0, 1).rollout(0, [(0, [])], 1, 0, 0, most))
+    response = RolloutResponse.FromString(RollOut(0, [(0, [])], 1, 0, 0, most).run(Worlds(match, 0, 1)))
     assert response.outcomes[0].unfinished == unfinished
 
 

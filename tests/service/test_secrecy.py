@@ -19,7 +19,8 @@ from referee.replay import Match
 from referee.service.server import serving
 from referee.service.settings import Limits, Settings
 from referee.service.storage.server_time import ServerTime
-from referee.service.workers.pool import InProcessWorker, WorkerPool
+from referee.service.workers.pool import WorkerPool
+from referee.service.workers.worker import InProcessWorker
 from referee.v1 import referee_pb2, search_pb2
 from tests.service.guest import CHANNEL_OPTIONS, random_move
 from tests.service.samples import write_key
@@ -137,7 +138,7 @@ def hear(monkeypatch, rules, chance, their_moves, rounds):
         numbers = iter(range(10**6))
         return Match(*arguments, **named, chance=lambda _, outcomes: chance(next(numbers), outcomes))
 
-    monkeypatch.setattr("referee.service.workers.state.Match", match_with_callback)
+    monkeypatch.setattr("referee.service.workers.jobs.Match", match_with_callback)
     return asyncio.run(listen_in(rules, their_moves, rounds))
 
 

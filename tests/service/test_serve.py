@@ -202,7 +202,7 @@ def test_what_grpc_itself_writes_is_json_too(tmp_path):
 @pytest.mark.slow
 def test_a_client_that_stops_answering_pings_loses_its_stream(tmp_path):
     watch = "from tests.service.guest import *; s = Guest(input()).play(input()); s.next(); print(flush=True); input()"
-    with serve_after("referee.service.server.PING_MS = 1000", tmp_path, "--streams=1") as server:
+    with serve_after("referee.service.api.grpc_adapter.PING_MS = 1000", tmp_path, "--streams=1") as server:
         address = server.stdout.readline().split()[-1]
         with Guest(address) as guest, subprocess.Popen([sys.executable, "-c", watch], cwd=ROOT, **PIPES) as client:
             token = guest.create("kuhn_poker").seat_tokens[0]

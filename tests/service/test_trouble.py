@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 from referee.cli.main import main
-from referee.service.api import stream_handlers
+from referee.service.api import endpoint
 from referee.service.server import serving
 from referee.service.settings import Settings
-from referee.service.workers.loaded_match import LoadedMatch
+from referee.service.workers.actions import Submit
 from tests.service.guest import ADD, COUNTER, Guest, Stream, fails, logged, of_type, until
 from tests.service.trouble import (
     HAS_PRLIMIT,
@@ -132,13 +132,13 @@ def test_an_internal_error_is_not_charged_to_the_seat(tmp_path, monkeypatch, err
         match = guest.seated(guest.create("kuhn_poker", time_control={"bank_ms": 2_000}))
         token = match.seat_tokens[guest.update(match.seat_tokens[0]).view.to_act[0]]
         with monkeypatch.context() as patch:
-            patch.setattr(LoadedMatch, "submit", broken)
+            patch.setattr(Submit, "apply", broken)
             keep_failing(status, 2.5, lambda: guest.submit(token, 1, {"index": 0}))
         assert guest.submit(token, 1, {"index": 0}).accepted
 
 
 def test_a_join_that_is_not_read_in_time_may_be_sent_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream_handlers, "_JOIN_SECONDS", 0.05)
+    monkeypatch.setattr(endpoint, "_JOIN_SECONDS", 0.05)
     with server_in_this_process(tmp_path) as guest, Stream(guest.stub, None) as stream, fails("UNAVAILABLE", "join"):
         stream.next()
 

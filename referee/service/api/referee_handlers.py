@@ -1,24 +1,26 @@
-"""The calls of `RefereeService`. Each checks who is asking, and hands over to the lobby or a room."""
+"""The handlers of `RefereeService`, except for those in `stream_handlers.py`."""
 
 import itertools
 import re
-from contextlib import suppress
+from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from importlib import metadata
 
-import grpc
-
 from referee.game import bundled_names
 from referee.service import wire
-from referee.service.api.access import ORGANISER, SPECTATOR
-from referee.service.api.dispatcher import CallContext, Gate
-from referee.service.api.stream_handlers import MOVE_REFUND, Streams
+from referee.service.api.access import Needs, Policy
+from referee.service.api.quotas import Quotas
+from referee.service.api.routes import Route, ServerStream, Unary
+from referee.service.api.tokens import ORGANISER, SPECTATOR, Caller, Tokens
 from referee.service.context import Context
-from referee.service.failures import Forbidden, Invalid, WrongPhase
+from referee.service.failures import Invalid, WrongPhase
+from referee.service.matches import operations
 from referee.service.matches.broadcaster import UPDATE
 from referee.service.matches.lobby import Lobby
 from referee.service.storage.store import Store
 from referee.service.terms import check_text
+from referee.service.workers.actions import Abort, Forfeit
+from referee.service.workers.jobs import Describe
 from referee.service.workers.state import Variant
 from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import RuleFile
@@ -30,13 +32,12 @@ _LOG_PIECE = 2**18
 
 
 class RefereeHandlers:
-    def __init__(self, context: Context, lobby: Lobby, gate: Gate) -> None:
+    def __init__(self, context: Context, lobby: Lobby, tokens: Tokens, quotas: Quotas) -> None:
         self._context = context
+        self._tasks = context.tasks
         self._lobby = lobby
-        self._gate = gate
-        self._streams = Streams(context, lobby, gate)
-        self.play = self._streams.play
-        self.watch = self._streams.watch
+        self._tokens = tokens
+        self._quotas = quotas
         self._about = pb.GetServerResponse(
             version=metadata.version("referee"),
             public_key=context.signer.public_key,
@@ -45,36 +46,52 @@ class RefereeHandlers:
             limits=asdict(context.limits),
         )
 
-    async def get_server(self, request: pb.GetServerRequest, call_context: CallContext) -> pb.GetServerResponse:
-        self._gate.stranger(call_context)
+    def routes(self) -> list[Route]:
+        return [
+            Unary(pb.GetServerRequest, Policy(Needs.NOTHING), self.get_server),
+            Unary(pb.DescribeGameRequest, Policy(Needs.ANY_TOKEN, key_if_set="rules"), self.describe_game),
+            Unary(pb.UploadRulesRequest, Policy(Needs.ORGANISER_KEY, is_upload=True), self.upload_rules),
+            Unary(pb.CreateMatchRequest, Policy(Needs.ORGANISER_KEY), self.create_match),
+            Unary(pb.ListMatchesRequest, Policy(Needs.ORGANISER_KEY), self.list_matches),
+            Unary(pb.EndMatchRequest, Policy(Needs.ORGANISER_TOKEN, key_if_set="match_id"), self.end_match),
+            Unary(pb.TakeSeatRequest, Policy(Needs.SEAT_TOKEN), self.take_seat),
+            Unary(pb.RevealEntropyRequest, Policy(Needs.SEAT_TOKEN), self.reveal_entropy),
+            Unary(pb.SubmitMoveRequest, Policy(Needs.SEAT_TOKEN, charged_by_size=True), self.submit_move),
+            Unary(pb.ResignRequest, Policy(Needs.SEAT_TOKEN), self.resign),
+            Unary(pb.GetReceiptRequest, Policy(Needs.SEAT_TOKEN), self.get_receipt),
+            ServerStream(pb.GetLogRequest, Policy(Needs.ANY_TOKEN, key_if_set="match_id"), self.get_log),
+        ]
+
+    async def get_server(self, request: pb.GetServerRequest, caller: Caller) -> pb.GetServerResponse:
         return self._about
 
-    async def describe_game(self, request: pb.DescribeGameRequest, call_context: CallContext) -> bytes:
+    async def describe_game(self, request: pb.DescribeGameRequest, caller: Caller) -> bytes:
         if request.HasField("rules"):
-            self._gate.organiser(call_context)
             return await self._describe(await self._context.rule_sets.variant(request.rules), request.with_sources)
-        room = await self._lobby.room(self._gate.holder(request.token, call_context).match)
-        with room.excusing(self._context.time.now()):
+        room = await self._lobby.room(caller.match)
+        arrived = self._context.time.now()
+        try:
             variant = Variant(await self._context.rule_sets.stored(room.terms.rules_hash), room.terms.options)
             return await self._describe(variant, request.with_sources)
+        except Exception as error:
+            room.pause_for(error, arrived)
+            raise
 
     async def _describe(self, variant: Variant, with_sources: bool) -> bytes:
-        described = await self._context.pool.for_play(variant.rules).ask("describe", variant)
+        described = await self._context.pool.for_play(variant.rules).ask(Describe(variant))
         sources = variant.rules.sources if with_sources else ()
         files = [RuleFile(name=f"{source.name}.rules", content=source.text.encode()) for source in sources]
         game = wire.field(pb.DescribeGameResponse.GAME_FIELD_NUMBER, described)
         return game + wire.encoded(pb.DescribeGameResponse(sources=files))
 
-    async def upload_rules(self, request: pb.UploadRulesRequest, call_context: CallContext) -> pb.UploadRulesResponse:
-        """The gate has checked the organiser key already."""
+    async def upload_rules(self, request: pb.UploadRulesRequest, caller: Caller) -> pb.UploadRulesResponse:
         files = [(file.name, file.content) for file in request.files]
-        digest, found = await self._context.to_the_end(self._context.rule_sets.upload(files, list(request.bundled)))
+        digest, found = await self._tasks.shield(self._context.rule_sets.upload(files, list(request.bundled)))
         return pb.UploadRulesResponse(rules_hash=digest, diagnostics=map(wire.diagnostic, found))
 
-    async def create_match(self, request: pb.CreateMatchRequest, call_context: CallContext) -> pb.CreateMatchResponse:
-        self._gate.organiser(call_context)
-        terms = await self._context.to_the_end(self._lobby.create(request))
-        issue = self._gate.tokens.issue
+    async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
+        terms = await self._tasks.shield(self._lobby.create(request))
+        issue = self._tokens.issue
         return pb.CreateMatchResponse(
             match=terms.message(PHASE_SEATING, None),
             seat_tokens=[issue(terms.id, f"seat{seat}") for seat in range(terms.seats)],
@@ -82,8 +99,7 @@ class RefereeHandlers:
             organiser_token=issue(terms.id, ORGANISER),
         )
 
-    async def list_matches(self, request: pb.ListMatchesRequest, call_context: CallContext) -> pb.ListMatchesResponse:
-        self._gate.organiser(call_context)
+    async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
         if not re.fullmatch("[0-9]{0,18}", request.page_token):
             raise Invalid("`page_token` must be the `next_page_token` of an earlier page.")
         if request.phase not in Phase.values():
@@ -99,85 +115,49 @@ class RefereeHandlers:
             next_page_token=str(found[size - 1].key) if len(found) > size else "",
         )
 
-    async def end_match(self, request: pb.EndMatchRequest, call_context: CallContext) -> pb.EndMatchResponse:
-        if request.HasField("match_id"):
-            self._gate.organiser(call_context)
-            match_id = request.match_id
-        else:
-            match_id, role = self._gate.holder(request.token, call_context)
-            if role != ORGANISER:
-                raise Forbidden("This call needs the match's organiser token.")
+    async def end_match(self, request: pb.EndMatchRequest, caller: Caller) -> pb.EndMatchResponse:
         check_text("note", request.note)
-        room = await self._lobby.room(match_id)
+        room = await self._lobby.room(caller.match or request.match_id)
         losers = [*request.forfeit_seats, *([request.forfeit_seat] if request.HasField("forfeit_seat") else ())]
-        if not losers:
-            ending = room.end("abort", "organiser", request.note)
-        elif max(losers) < room.terms.seats:
-            ending = room.end("forfeit", losers, "forfeit")
-        else:
+        if losers and max(losers) >= room.terms.seats:
             raise Invalid(f"The match has no seat {max(losers)}.")
-        return pb.EndMatchResponse(result=wire.result(await self._context.to_the_end(ending)))
+        action = Forfeit(losers, "forfeit") if losers else Abort("organiser", request.note)
+        return pb.EndMatchResponse(result=wire.result(await self._tasks.shield(operations.end(room, action))))
 
-    async def take_seat(self, request: pb.TakeSeatRequest, call_context: CallContext) -> bytes:
-        holder = self._gate.holder(request.token, call_context)
-        room = await self._lobby.room(holder.match)
-        await self._context.to_the_end(room.take_seat(holder.seat, request.entropy_hash))
-        return wire.field(UPDATE, await self._context.to_the_end(room.snapshot(holder.seat, 0)))
+    async def take_seat(self, request: pb.TakeSeatRequest, caller: Caller) -> bytes:
+        room = await self._lobby.room(caller.match)
+        await self._tasks.shield(operations.take_seat(room, caller.seat, request.entropy_hash))
+        return wire.field(UPDATE, await self._tasks.shield(operations.snapshot(room, caller.seat, 0)))
 
-    async def reveal_entropy(
-        self, request: pb.RevealEntropyRequest, call_context: CallContext
-    ) -> pb.RevealEntropyResponse:
-        holder = self._gate.holder(request.token, call_context)
-        room = await self._lobby.room(holder.match)
-        await self._context.to_the_end(room.reveal(holder.seat, request.entropy))
+    async def reveal_entropy(self, request: pb.RevealEntropyRequest, caller: Caller) -> pb.RevealEntropyResponse:
+        room = await self._lobby.room(caller.match)
+        await self._tasks.shield(operations.reveal(room, caller.seat, request.entropy))
         return pb.RevealEntropyResponse()
 
-    async def get_update(self, request: pb.GetUpdateRequest, call_context: CallContext) -> bytes:
-        holder = self._gate.holder(request.token, call_context)
-        room = await self._lobby.room(holder.match)
-        if request.wait_ms:
-            await self._streams.until_needed(room, holder, request.wait_ms)
-        return wire.field(UPDATE, await self._context.to_the_end(room.snapshot(holder.viewer, request.cursor)))
-
-    async def submit_move(self, request: pb.SubmitMoveRequest, call_context: CallContext) -> pb.SubmitMoveResponse:
-        holder = self._gate.holder(request.token, call_context, size=request.ByteSize())
-        room = await self._lobby.room(holder.match)
-        is_new = request.decision_id > room.status.moves_made[holder.seat]
-        verdict = await self._context.to_the_end(
-            room.submit(holder.seat, request.decision_id, request.move, None, True)
-        )
+    async def submit_move(self, request: pb.SubmitMoveRequest, caller: Caller) -> pb.SubmitMoveResponse:
+        room, seat = await self._lobby.room(caller.match), caller.seat
+        is_new = request.decision_id > room.status.moves_made[seat]
+        verdict = await self._tasks.shield(operations.submit(room, seat, request.decision_id, request.move, None, True))
         if verdict.accepted and is_new:
-            self._gate.requests.refund(holder, MOVE_REFUND)
+            self._quotas.refund_move(caller)
         return pb.SubmitMoveResponse(verdict=verdict)
 
-    async def resign(self, request: pb.ResignRequest, call_context: CallContext) -> pb.ResignResponse:
-        holder = self._gate.holder(request.token, call_context)
-        room = await self._lobby.room(holder.match)
-        result = await self._context.to_the_end(room.end("forfeit", holder.seat, "resignation"))
+    async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
+        room = await self._lobby.room(caller.match)
+        result = await self._tasks.shield(operations.end(room, Forfeit([caller.seat], "resignation")))
         return pb.ResignResponse(result=wire.result(result))
 
-    async def get_receipt(self, request: pb.GetReceiptRequest, call_context: CallContext) -> pb.GetReceiptResponse:
-        holder = self._gate.holder(request.token, call_context)
-        room = await self._lobby.room(holder.match)
-        return pb.GetReceiptResponse(receipt=await self._context.to_the_end(room.receipt(holder.seat)))
+    async def get_receipt(self, request: pb.GetReceiptRequest, caller: Caller) -> pb.GetReceiptResponse:
+        room = await self._lobby.room(caller.match)
+        return pb.GetReceiptResponse(receipt=await self._tasks.shield(operations.receipt(room, caller.seat)))
 
-    async def get_log(self, request: pb.GetLogRequest, call_context: CallContext) -> None:
-        if request.HasField("match_id"):
-            self._gate.organiser(call_context)
-            await self._send_log(request.match_id, call_context)
-        else:
-            holder = self._gate.holder(request.token, call_context)
-            with self._gate.staying(holder):
-                await self._send_log(holder.match, call_context)
-
-    async def _send_log(self, match_id: str, call_context: CallContext) -> None:
-        match = await self._lobby.find(match_id)
+    async def get_log(self, request: pb.GetLogRequest, caller: Caller) -> AsyncGenerator[pb.GetLogResponse, None]:
+        match = await self._lobby.find(caller.match or request.match_id)
         if match.phase != PHASE_FINISHED:
             raise WrongPhase("The log shows hidden cards, so it is given out only when the match is over.")
-        with suppress(grpc.aio.BaseError):  # The client has gone.
-            for page in itertools.count():
-                text = await self._context.journal.read(Store.log_page, match, page)
-                if text is None:
-                    return
-                for start in range(0, len(text), _LOG_PIECE):
-                    await call_context.write(wire.encoded(pb.GetLogResponse(text=text[start : start + _LOG_PIECE])))
+        for page in itertools.count():
+            text = await self._context.journal.read(Store.log_page, match, page)
+            if text is None:
+                return
+            for start in range(0, len(text), _LOG_PIECE):
+                yield pb.GetLogResponse(text=text[start : start + _LOG_PIECE])

@@ -1,175 +1,126 @@
-"""The calls that stay open: `Play`, `Watch`, and a `GetUpdate` that waits."""
+"""The handlers of the calls that give updates, and may stay open for them: `Play`, `Watch` and `GetUpdate`."""
 
 import asyncio
-from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 
-import grpc
-
-from referee.service.api.access import Holder
-from referee.service.api.dispatcher import CallContext, Gate, parsed
+from referee.service import wire
+from referee.service.api.access import Needs, Policy
+from referee.service.api.quotas import Quotas
+from referee.service.api.routes import Route, ServerStream, TwoWayStream, Unary
+from referee.service.api.throttle import Throttle
+from referee.service.api.tokens import Caller
 from referee.service.context import Context
 from referee.service.failures import Invalid, Unavailable
 from referee.service.logs import reported
+from referee.service.matches import operations
+from referee.service.matches.broadcaster import UPDATE
 from referee.service.matches.feed import Feed
 from referee.service.matches.lobby import Lobby
 from referee.service.matches.room import Room
-from referee.v1 import referee_pb2
+from referee.v1 import referee_pb2 as pb
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
 
-_JOIN_SECONDS = 30
 _LONGEST_WAIT_MS = 60_000
 _MESSAGES_PER_TURN = 8
-# Playing is never too fast: an accepted move pays for itself and for the request that fetches the next decision.
-MOVE_REFUND = 2
 
 
-class Throttle:
-    """Lets only a few streamed messages begin in each turn of the event loop, in the order in which they came.
-
-    gRPC takes up one new call every other turn. If a turn held a move of every busy match, those who are connected
-    would keep out those who are not, whose clocks are running too.
-    """
-
-    def __init__(self, per_turn: int) -> None:
-        self._per_turn = per_turn
-        self._passed = 0
-        self._queue: deque[asyncio.Future[None]] = deque()
-
-    async def enter(self) -> None:
-        if not self._passed:
-            asyncio.get_running_loop().call_soon(self._next_turn)
-        if self._passed < self._per_turn:
-            self._passed += 1
-        else:
-            self._queue.append(asyncio.get_running_loop().create_future())
-            await self._queue[-1]
-
-    def _next_turn(self) -> None:
-        self._passed = min(len(self._queue), self._per_turn)
-        for _ in range(self._passed):
-            if not (waiting := self._queue.popleft()).cancelled():
-                waiting.set_result(None)
-        if self._passed:
-            asyncio.get_running_loop().call_soon(self._next_turn)
-
-
-class Streams:
-    def __init__(self, context: Context, lobby: Lobby, gate: Gate) -> None:
+class StreamHandlers:
+    def __init__(self, context: Context, lobby: Lobby, quotas: Quotas) -> None:
         self._context = context
+        self._tasks = context.tasks
         self._lobby = lobby
-        self._gate = gate
+        self._quotas = quotas
         self._throttle = Throttle(_MESSAGES_PER_TURN)
 
-    async def play(self, call_context: CallContext) -> None:
-        join = await self._join(call_context)
-        holder = self._gate.holder(join.token, call_context)
-        feed = Feed(holder.seat, join.cursor, join.differences, join.only_when_asked)
-        with self._gate.staying(holder):
-            room = await self._lobby.room(holder.match)
-            await self._context.to_the_end(room.take_seat(holder.seat, join.entropy_hash))
-            reader = _Reader(self._gate, holder, room, feed)
-            try:
-                await self._context.to_the_end(room.admit(feed))
-                reader.task = self._context.spawn(reader.read(call_context, self._throttle))
-                await _write(feed, call_context)
-            finally:
-                room.broadcaster.dismiss(feed)
-                reader.stop()
+    def routes(self) -> list[Route]:
+        return [
+            TwoWayStream(pb.PlayRequest, Policy(Needs.SEAT_TOKEN), self.play),
+            ServerStream(pb.WatchRequest, Policy(Needs.ANY_TOKEN), self.watch),
+            Unary(pb.GetUpdateRequest, Policy(Needs.ANY_TOKEN), self.get_update),
+        ]
 
-    async def watch(self, request: referee_pb2.WatchRequest, call_context: CallContext) -> None:
-        holder = self._gate.holder(request.token, call_context)
-        feed = Feed(holder.viewer, request.cursor, request.differences)
-        with self._gate.staying(holder):
-            room = await self._lobby.room(holder.match)
-            try:
-                await self._context.to_the_end(room.admit(feed))
-                await _write(feed, call_context)
-            finally:
-                room.broadcaster.dismiss(feed)
+    async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncGenerator[bytes, None]:
+        join = (await anext(requests)).join
+        feed = Feed(caller.seat, join.cursor, join.differences, join.only_when_asked)
+        room = await self._lobby.room(caller.match)
+        await self._tasks.shield(operations.take_seat(room, caller.seat, join.entropy_hash))
+        reader = _Reader(room, feed, self._quotas, self._throttle)
+        try:
+            await self._tasks.shield(operations.subscribe(room, feed))
+            reader.task = self._tasks.spawn(reader.read(requests, caller))
+            while (response := await feed.next()) is not None:
+                yield response
+        finally:
+            room.broadcaster.unsubscribe(feed)
+            reader.stop()
 
-    async def until_needed(self, room: Room, holder: Holder, wait_ms: int) -> None:
-        with self._gate.staying(holder), suppress(TimeoutError):
-            await self._context.to_the_end(room.refresh())
+    async def watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncGenerator[bytes, None]:
+        feed = Feed(caller.viewer, request.cursor, request.differences)
+        room = await self._lobby.room(caller.match)
+        try:
+            await self._tasks.shield(operations.subscribe(room, feed))
+            while (response := await feed.next()) is not None:
+                yield response
+        finally:
+            room.broadcaster.unsubscribe(feed)
+
+    async def get_update(self, request: pb.GetUpdateRequest, caller: Caller) -> bytes:
+        room = await self._lobby.room(caller.match)
+        if request.wait_ms:
+            await self._until_needed(room, caller, request.wait_ms)
+        return wire.field(UPDATE, await self._tasks.shield(operations.snapshot(room, caller.viewer, request.cursor)))
+
+    async def _until_needed(self, room: Room, caller: Caller, wait_ms: int) -> None:
+        with self._quotas.open_call(caller), suppress(TimeoutError):
+            await self._tasks.shield(room.refresh())
             async with asyncio.timeout(min(wait_ms, _LONGEST_WAIT_MS) / 1000):
-                while not _is_needed(room, holder):
+                while not _is_needed(room, caller):
                     if self._context.stopping:
                         raise Unavailable("The server is stopping.")
-                    step = asyncio.get_running_loop().create_future()
-                    room.waiters.add(step)
-                    try:
-                        await step
-                    finally:
-                        room.waiters.discard(step)
-
-    async def _join(self, call_context: CallContext) -> referee_pb2.Join:
-        try:
-            with self._gate.not_yet_known(call_context):
-                async with asyncio.timeout(_JOIN_SECONDS):
-                    request = await _read(call_context)
-        except TimeoutError:
-            # It may well have been sent in time, to a server that was too busy to read it.
-            raise Unavailable(f"No `join` was read within {_JOIN_SECONDS} seconds. Try again.") from None
-        if request is None or not request.HasField("join"):
-            raise Invalid("The first message on the stream must be `join`.")
-        return request.join
+                    await room.broadcaster.next_change()
 
 
 class _Reader:
-    """Takes a seat's messages in a task of its own, which gRPC cannot cancel in the middle of a move."""
+    """Takes a seat's messages in a task of its own, so that cancelling the call never cuts a move short.
 
-    def __init__(self, gate: Gate, holder: Holder, room: Room, feed: Feed) -> None:
+    A client that stops sending still gets its updates.
+    """
+
+    def __init__(self, room: Room, feed: Feed, quotas: Quotas, throttle: Throttle) -> None:
         self.task: asyncio.Task[None] | None = None
-        self._gate = gate
-        self._holder = holder
         self._room = room
         self._feed = feed
+        self._quotas = quotas
+        self._throttle = throttle
         self._busy = False
 
-    async def read(self, call_context: CallContext, throttle: Throttle) -> None:
-        holder, room, feed, rate = self._holder, self._room, self._feed, self._gate.requests
-        seat, first = holder.seat, True
+    async def read(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> None:
+        room, feed, seat, first = self._room, self._feed, caller.seat, True
         try:
-            while not feed.ended and (request := await _read(call_context)) is not None:
-                rate.charge(holder, request.ByteSize())
+            while not feed.ended and (request := await anext(requests, None)) is not None:
                 self._busy = True
-                await throttle.enter()
+                await self._throttle.enter()
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
-                    submit = request.submit
-                    is_new = submit.decision_id > room.status.moves_made[seat]
-                    if (await room.submit(seat, submit.decision_id, submit.move, feed, first)).accepted and is_new:
-                        rate.refund(holder, MOVE_REFUND)
+                    decision, move = request.submit.decision_id, request.submit.move
+                    is_new = decision > room.status.moves_made[seat]
+                    if (await operations.submit(room, seat, decision, move, feed, first)).accepted and is_new:
+                        self._quotas.refund_move(caller)
                     first = False
                 elif kind == "reveal":
-                    await room.reveal(seat, request.reveal)
+                    await operations.reveal(room, seat, request.reveal)
                 else:
                     raise Invalid("After `join`, each message must be `submit` or `reveal`.")
                 self._busy = False
         except Exception as error:
-            feed.end(reported(error, method="Play", match=holder.match))
+            feed.end(reported(error, method="Play", match=caller.match))
 
     def stop(self) -> None:
         if self.task is not None and not self._busy:
             self.task.cancel()
 
 
-async def _read(call_context: CallContext) -> referee_pb2.PlayRequest | None:
-    """None once the client has stopped sending, which does not end its updates."""
-    try:
-        data = await call_context.read()
-    except grpc.aio.BaseError:
-        return None
-    return parsed(referee_pb2.PlayRequest, data) if isinstance(data, bytes) else None
-
-
-async def _write(feed: Feed, call_context: CallContext) -> None:
-    # gRPC raises when the client has gone, and there is then nobody left to tell.
-    with suppress(grpc.aio.BaseError):
-        while (response := await feed.next()) is not None:
-            await call_context.write(response)
-
-
-def _is_needed(room: Room, holder: Holder) -> bool:
+def _is_needed(room: Room, caller: Caller) -> bool:
     status = room.status
-    return status.phase == PHASE_FINISHED or (status.phase != PHASE_SEATING and holder.viewer in status.waiting)
+    return status.phase == PHASE_FINISHED or (status.phase != PHASE_SEATING and caller.viewer in status.waiting)

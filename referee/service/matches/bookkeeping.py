@@ -10,7 +10,8 @@ from referee.errors import IllegalMove
 from referee.service import wire
 from referee.service.matches.clocks import Clocks
 from referee.service.terms import Terms
-from referee.service.workers.loaded_match import MatchStatus
+from referee.service.workers.actions import IfIllegal
+from referee.service.workers.results import MatchStatus
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 from referee.v1.table_pb2 import Move
 
@@ -30,15 +31,15 @@ class Bookkeeping:
         seat, decision, move = answer
         return self._accepted[seat].get(decision) == move
 
-    def if_illegal(self, answer: Answer, may_be_retry: bool) -> str:
-        """What follows if this move turns out to be illegal: `ignore`, `log` or `forfeit`."""
+    def if_illegal(self, answer: Answer, may_be_retry: bool) -> IfIllegal:
+        """What follows if this move turns out to be illegal."""
         seat = answer[0]
         if may_be_retry and self._last_illegal.get(seat) == answer:
             return "ignore"
         return "forfeit" if self._illegal[seat] + 1 == self._most_illegal else "log"
 
     def note(self, accepted: Answer | None = None, illegal: Answer | None = None, receipts: Sequence[str] = ()) -> str:
-        """Take note of a step, after the clocks have been advanced."""
+        """Count a move, and give the note for its entry. The clocks must have been advanced already."""
         note: dict[str, Any] = {"clocks": self.clocks.save()}
         if self.clocks.resume_at is not None:
             note["resume_at"] = self.clocks.resume_at
@@ -52,6 +53,7 @@ class Bookkeeping:
         return orjson.dumps(note).decode()
 
     def follow(self, text: str) -> None:
+        """Take up the note of a stored entry."""
         note = orjson.loads(text)
         self.clocks.restore(note["clocks"])
         self.clocks.resume_at = note.get("resume_at")
@@ -78,7 +80,7 @@ def with_receipts(note: str, receipts: Sequence[str]) -> str:
 
 
 def fingerprint(move: Move) -> str:
-    """The same for a move and its retry, and short."""
+    """A short text that is the same for a move and its retry."""
     data = wire.encoded(move)
     return data.hex() if len(data) < 12 else hashlib.sha256(data).hexdigest()[:24]
 

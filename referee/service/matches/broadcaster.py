@@ -1,5 +1,6 @@
 """The streams of one match, and the parts of an update that only the server can add: clocks and signatures."""
 
+import asyncio
 from collections.abc import Iterable
 
 from referee.service import wire
@@ -9,7 +10,7 @@ from referee.service.logs import log
 from referee.service.matches.clocks import Clocks
 from referee.service.matches.feed import Feed
 from referee.service.terms import Terms
-from referee.service.workers.loaded_match import Delivery, MatchStatus, Subscription
+from referee.service.workers.results import Delivery, MatchStatus, Subscription
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, SeatClock, Signed, Update
 from referee.v1.referee_pb2 import PlayResponse
 
@@ -21,64 +22,84 @@ _LONGEST_MS = 2**32 - 1
 class Broadcaster:
     def __init__(self, context: Context, terms: Terms) -> None:
         self.feeds: dict[int, Feed] = {}
+        self._waiters: set[asyncio.Future[None]] = set()
         self._context = context
         self._terms = terms
         self._commitment = ""
 
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self.feeds or self._waiters)
+
     def subscriptions(self) -> list[Subscription]:
         return [feed.subscription for feed in self.feeds.values()]
 
-    def snapshot(self, news: Delivery, status: MatchStatus, clocks: Clocks) -> list[bytes]:
+    def snapshot(self, delivery: Delivery, status: MatchStatus, clocks: Clocks) -> list[bytes]:
         if not self._commitment:
             made = self._terms.commitment(self._context.signer)
             self._commitment = f'{{"commitment":{made.statement},"key":"{made.key}","signature":"{made.signature}"}}'
         facts = Update(match=self._terms.message(status.phase, status.result), commitment=Signed(json=self._commitment))
-        updates = self._completed(news, self._clock_faces(status, clocks))
+        updates = self._completed(delivery, self._seat_clocks(status, clocks))
         return [wire.encoded(facts) + updates[0], *updates[1:]]
 
-    def admit(self, feed: Feed, news: Delivery, status: MatchStatus, clocks: Clocks) -> None:
-        feed.subscription = news.subscription
-        for update in self.snapshot(news, status, clocks):
+    def subscribe(self, feed: Feed, delivery: Delivery, status: MatchStatus, clocks: Clocks) -> None:
+        feed.subscription = delivery.subscription
+        for update in self.snapshot(delivery, status, clocks):
             feed.push(wire.field(UPDATE, update), counted=False)
         if status.phase == PHASE_FINISHED:
             feed.end()
         elif not feed.ended:
             self.feeds[feed.subscription.stream] = feed
 
-    def tell(
-        self, all_news: Iterable[Delivery], status: MatchStatus, clocks: Clocks, mover: Feed | None, verdict: bytes
+    def publish(
+        self, deliveries: Iterable[Delivery], status: MatchStatus, clocks: Clocks, mover: Feed | None, verdict: bytes
     ) -> None:
-        """Send out what is now durable. The mover's verdict shares a message with its update, if it has one."""
-        faces = self._clock_faces(status, clocks)
-        for news in all_news:
-            feed = self.feeds.get(news.subscription.stream)
+        """Send out what has been stored. The mover's verdict shares a message with its update, if it has one."""
+        readings = self._seat_clocks(status, clocks)
+        for delivery in deliveries:
+            feed = self.feeds.get(delivery.subscription.stream)
             if feed is None or self._cut_off(feed):
                 continue
-            feed.subscription = news.subscription
-            for update in self._completed(news, faces):
+            feed.subscription = delivery.subscription
+            for update in self._completed(delivery, readings):
                 response = wire.field(UPDATE, update)
                 if feed is mover:
                     response, mover = verdict + response, None
                 feed.push(response)
             if status.phase == PHASE_FINISHED:
-                self.dismiss(feed)
+                self.unsubscribe(feed)
         if mover is not None:
-            self.answer(mover, verdict)
+            self.send(mover, verdict)
+        self.wake_waiters()
 
-    def answer(self, feed: Feed, response: bytes) -> None:
+    async def next_change(self) -> None:
+        """Wait until something is published, or the server stops."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters.add(waiter)
+        try:
+            await waiter
+        finally:
+            self._waiters.discard(waiter)
+
+    def wake_waiters(self) -> None:
+        for waiter in self._waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    def send(self, feed: Feed, response: bytes) -> None:
         if not self._cut_off(feed):
             feed.push(response)
 
-    def dismiss(self, feed: Feed) -> None:
+    def unsubscribe(self, feed: Feed) -> None:
         feed.end()
         self.feeds.pop(feed.subscription.stream, None)
 
     def tick(self) -> None:
-        """Called every second."""
+        """Called every second, to send a heartbeat on each stream that has been silent for long."""
         for feed in list(self.feeds.values()):
             feed.silent_seconds += 1
             if feed.silent_seconds >= self._context.limits.heartbeat_seconds:
-                self.answer(feed, b"")
+                self.send(feed, b"")
 
     def signed_receipt(self, body: str) -> Signed:
         return Signed(json=f'{{"receipt":{body},"signature":"{self._context.signer.receipt(body)}"}}')
@@ -88,27 +109,28 @@ class Broadcaster:
         if feed.backlog > most and not feed.ended:
             message = f"You read too slowly: the limit `backlog_bytes` is {most}. Resume from your cursor."
             feed.end(OverLimit(message), discard=True)
-            self.dismiss(feed)
+            self.unsubscribe(feed)
             self._context.metrics.slow_readers.inc()
             log.info("slow_reader_cut_off", match=self._terms.id, seat=feed.subscription.viewer)
         return feed.ended
 
-    def _completed(self, news: Delivery, faces: bytes) -> list[bytes]:
-        if news.receipt is not None:
-            faces += wire.encoded(Update(receipt=self.signed_receipt(news.receipt)))
-        return [*news.updates[:-1], news.updates[-1] + faces] if faces else news.updates
+    def _completed(self, delivery: Delivery, extra: bytes) -> list[bytes]:
+        """The updates, with the serialised fields `extra` and any signed receipt added to the last."""
+        if delivery.receipt is not None:
+            extra += wire.encoded(Update(receipt=self.signed_receipt(delivery.receipt)))
+        return [*delivery.updates[:-1], delivery.updates[-1] + extra] if extra else delivery.updates
 
-    def _clock_faces(self, status: MatchStatus, clocks: Clocks) -> bytes:
+    def _seat_clocks(self, status: MatchStatus, clocks: Clocks) -> bytes:
         control = clocks.control
         if status.phase != PHASE_PLAYING or not (control.decision_ms or control.bank_ms):
             return b""
         now = self._context.time.now()
-        faces = []
+        readings = []
         for seat, since in enumerate(clocks.asked):
-            face = SeatClock(running=since is not None)
+            reading = SeatClock(running=since is not None)
             if since is not None:
-                face.remaining_ms = min(max(0, (clocks.allowance(seat) or 0) - clocks.used(seat, now)), _LONGEST_MS)
+                reading.remaining_ms = min(max(0, (clocks.allowance(seat) or 0) - clocks.used(seat, now)), _LONGEST_MS)
             if control.bank_ms:
-                face.bank_ms = min(clocks.bank(seat, now), _LONGEST_MS)
-            faces.append(face)
-        return wire.encoded(Update(clocks=faces))
+                reading.bank_ms = min(clocks.bank(seat, now), _LONGEST_MS)
+            readings.append(reading)
+        return wire.encoded(Update(clocks=readings))

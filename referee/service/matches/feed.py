@@ -6,7 +6,7 @@ from collections import deque
 
 from referee.game import Viewer
 from referee.service.failures import ServiceError
-from referee.service.workers.loaded_match import Subscription
+from referee.service.workers.results import Subscription
 
 _stream_numbers = itertools.count(1)
 
@@ -40,7 +40,7 @@ class Feed:
             self._ready.set()
 
     async def next(self) -> bytes | None:
-        """The next serialised response, or None at a good end."""
+        """The next serialised response, or None if the stream has ended without a failure."""
         while not self._queue:
             if self._error is not None:
                 raise self._error

@@ -1,4 +1,4 @@
-"""All the matches of a server: creating them, finding their rooms, and the rounds that keep them going."""
+"""All the matches of a server: creating them, finding their rooms, and the regular chores that keep them going."""
 
 import hashlib
 import secrets
@@ -13,6 +13,7 @@ from referee.service.matches.bookkeeping import Bookkeeping
 from referee.service.matches.room import Room
 from referee.service.storage.store import Entry, Store, StoredMatch
 from referee.service.terms import MATCH_ID, Terms, check_text, checked_control
+from referee.service.workers.jobs import Summarise, WriteHeader
 from referee.service.workers.state import Variant
 from referee.v1 import referee_pb2
 from referee.v1.match_pb2 import PHASE_FINISHED
@@ -30,7 +31,7 @@ class Lobby:
         self._rooms: weakref.WeakValueDictionary[str, Room] = weakref.WeakValueDictionary()
         self._in_use: dict[int, Room] = {}
         self._overdue: set[int] = set()
-        context.journal.listen(self._heard)
+        context.journal.listen(self._on_stored)
 
     async def create(self, request: referee_pb2.CreateMatchRequest) -> Terms:
         context = self._context
@@ -60,13 +61,13 @@ class Lobby:
             room.broadcaster.tick()
             if room.lock.locked():
                 continue
-            if room.owes_pause:
-                self._context.unattended(room.settle(), match=room.terms.id)
+            if room.pauses.pending:
+                self._context.tasks.background(room.store_pending_pause(), match=room.terms.id)
                 continue
-            if room.broadcaster.feeds or room.waiters:
+            if room.broadcaster.has_listeners:
                 if room.replica.worker is None:
                     # A write failed, which may have been stored all the same.
-                    self._context.unattended(room.refresh(), match=room.terms.id)
+                    self._context.tasks.background(room.refresh(), match=room.terms.id)
                 continue
             stay: float = idle_seconds
             if room.status.phase == PHASE_FINISHED:
@@ -82,24 +83,22 @@ class Lobby:
         for match in await context.journal.read(Store.overdue, context.time.now(), _OVERDUE_AT_ONCE):
             if match.key not in self._overdue:
                 self._overdue.add(match.key)
-                context.unattended(self._attend(self._room_of(match)), match=match.terms.id)
-        watched = [room for room in self._in_use.values() if room.broadcaster.feeds or room.waiters]
+                context.tasks.background(self._wake_overdue(self._room_of(match)), match=match.terms.id)
+        watched = [room for room in self._in_use.values() if room.broadcaster.has_listeners]
         if watched and context.journal.shared:
             lengths = await context.journal.read(Store.lengths, [room.key for room in watched])
             for room in watched:
                 behind = room.key not in lengths or lengths[room.key] > room.replica.length
                 if behind and not room.lock.locked():
-                    context.unattended(room.refresh(), match=room.terms.id)
+                    context.tasks.background(room.refresh(), match=room.terms.id)
         context.metrics.live.set(await context.journal.read(Store.count_live))
 
     def end_streams(self) -> None:
-        """End every stream and wait, so that clients go to another server or come back later."""
+        """End every stream and waiting call, so that clients go to another server or come back later."""
         for room in self._in_use.values():
             for feed in room.broadcaster.feeds.values():
                 feed.end(Unavailable("The server is stopping."))
-            for waiter in room.waiters:
-                if not waiter.done():
-                    waiter.set_result(None)
+            room.broadcaster.wake_waiters()
 
     async def _create(self, match_id: str, digest: str, request: referee_pb2.CreateMatchRequest) -> StoredMatch:
         context = self._context
@@ -109,7 +108,7 @@ class Lobby:
         control = checked_control(request)
         variant = await context.rule_sets.variant(request.rules)
         worker = context.pool.for_play(variant.rules)
-        game, seats, options = await worker.ask("facts", variant)
+        game, seats, options = await worker.ask(Summarise(variant))
         if len(request.players) not in (0, seats):
             raise Invalid(f"The game has {seats} seats, and `players` has {len(request.players)} names.")
         terms = Terms(
@@ -128,11 +127,10 @@ class Lobby:
             request=digest,
         )
         opening = terms.commitment(context.signer), terms.created_at, terms.for_the_log()
-        header = await worker.ask("header", Variant(variant.rules, options), *opening)
+        header = await worker.ask(WriteHeader(Variant(variant.rules, options), *opening))
         bookkeeping = Bookkeeping(terms, context.time.now())
-        first = Entry(
-            0, 0, bookkeeping.clocks.due(context.limits.abandon_seconds * 1000), None, None, bookkeeping.note(), header
-        )
+        due = bookkeeping.clocks.due(context.limits.abandon_seconds * 1000)
+        first = Entry(0, 0, due, None, None, bookkeeping.note(), header)
         match = await context.journal.write(Store.create, terms, first, context.limits.matches)
         if match.terms is terms:
             context.metrics.created.inc()
@@ -148,11 +146,11 @@ class Lobby:
     def _use(self, room: Room) -> None:
         self._in_use[room.key] = room
 
-    def _heard(self, key: int, length: int) -> None:
+    def _on_stored(self, key: int, length: int) -> None:
         if key in self._in_use and not self._context.stopping:
-            self._in_use[key].heard(length)
+            self._in_use[key].on_stored(length)
 
-    async def _attend(self, room: Room) -> None:
+    async def _wake_overdue(self, room: Room) -> None:
         context = self._context
         try:
             length, due = await room.refresh()

@@ -1,16 +1,19 @@
-"""A copy of a stored match at some dealer's table. The database is the truth, and a copy can always be made anew."""
+"""A copy of a stored match in some worker. The database is the truth, and a copy can always be made anew."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 from referee.game import Viewer
 from referee.service.context import Context
 from referee.service.failures import Invalid
 from referee.service.matches.bookkeeping import Bookkeeping
 from referee.service.storage.store import Store, StoredMatch
-from referee.service.workers.loaded_match import MatchStatus
-from referee.service.workers.pool import Worker
+from referee.service.workers.jobs import Follow, MatchJob, OpenMatch
+from referee.service.workers.results import MatchStatus
 from referee.service.workers.state import RuleSet, Variant
+from referee.service.workers.worker import Worker
+
+R = TypeVar("R")
 
 _PAGE = 64
 
@@ -20,13 +23,15 @@ class Replica:
         self._context = context
         self._match = match
         self._choose = choose
+        # None while there is no copy.
         self.worker: Worker | None = None
-        self.length = 0
+        # How many entries the copy has, and how many the database is known to have.
+        self.length = self.stored_length = 0
         self.bookkeeping = Bookkeeping(match.terms)
         self.status = MatchStatus(match.phase, (), (0,) * match.terms.seats, match.result)
 
     async def load(self, viewers: Sequence[Viewer], worker: Worker | None = None) -> None:
-        """Make the copy anew, at its usual dealer unless another is given."""
+        """Make the copy anew, in its usual worker unless another is given."""
         terms = self._match.terms
         self.drop()
         variant = Variant(await self._context.rule_sets.stored(terms.rules_hash), terms.options)
@@ -35,7 +40,7 @@ class Replica:
         self.worker.matches.add(terms.id)
         try:
             secret = terms.secret(self._context.signer)
-            await self.worker.call("lay", variant, terms.id, secret, terms.seed, viewers, trusted=True)
+            await self.worker.run(OpenMatch(variant, terms.id, secret, terms.seed, viewers), trusted=True)
             await self.catch_up()
         except BaseException as error:
             self.drop()
@@ -47,7 +52,8 @@ class Replica:
         """Follow the entries that were stored since."""
         while entries := await self._context.journal.read(Store.entries, self._match.key, self.length, _PAGE):
             try:
-                done, self.status = await self.call("follow", [lines for _, lines in entries], trusted=True)
+                job = Follow(self._match.terms.id, [lines for _, lines in entries])
+                done, self.status = await self.run(job, trusted=True)
                 for note, _ in entries[:done]:
                     self.bookkeeping.follow(note)
             except BaseException:
@@ -57,13 +63,12 @@ class Replica:
             if done == len(entries) < _PAGE:
                 break
 
-    async def call(self, method: str, *arguments: Any, trusted: bool = False) -> Any:
-        """Call a method of `LoadedMatch`."""
+    async def run(self, job: MatchJob[R], *, trusted: bool = False) -> R:
+        """A finished match runs only rules that it has run before, so its jobs are all trusted."""
         assert self.worker is not None
-        trusted = trusted or self.status.result is not None
-        return await self.worker.call("at_table", self._match.terms.id, method, *arguments, trusted=trusted)
+        return await self.worker.run(job, trusted=trusted or self.status.result is not None)
 
     def drop(self) -> None:
         if self.worker is not None:
-            self.worker.clear(self._match.terms.id)
+            self.worker.close_match(self._match.terms.id)
             self.worker = None

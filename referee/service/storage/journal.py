@@ -86,10 +86,10 @@ class Journal:
             self._committing = self._loop.create_task(self._commit())
         return stored
 
-    def listen(self, heard: Callable[[int, int], None]) -> None:
-        """Call `heard(key, length)` on the loop when any server appends. A notice can be lost with its connection."""
+    def listen(self, on_stored: Callable[[int, int], None]) -> None:
+        """Call `on_stored(key, length)` on the loop when any server appends. A broken connection loses notices."""
         if self.shared:
-            threading.Thread(target=self._listen, args=(heard,), name="listener", daemon=True).start()
+            threading.Thread(target=self._listen, args=(on_stored,), name="listener", daemon=True).start()
 
     async def close(self) -> None:
         self._closed.set()
@@ -118,13 +118,13 @@ class Journal:
                     stored.set_result(None)
         self._committing = None
 
-    def _listen(self, heard: Callable[[int, int], None]) -> None:
+    def _listen(self, on_stored: Callable[[int, int], None]) -> None:
         database = Postgres(self._where)
         while not self._closed.is_set():
             try:
                 for notice in database.notices(0.5):
                     key, number = map(int, notice.split())
-                    self._loop.call_soon_threadsafe(heard, key, number + 1)
+                    self._loop.call_soon_threadsafe(on_stored, key, number + 1)
             except (DatabaseError, ValueError):
                 self._closed.wait(0.5)
             except RuntimeError:

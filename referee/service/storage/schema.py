@@ -1,7 +1,7 @@
 """The database schema, as the statements that lead from each version to the next.
 
-A match is a row of `matches` and its `entries`. An entry holds the log lines of one step, and is stored whole or not
-at all. Its key is what keeps two servers from both taking the same step. A trigger does the bookkeeping, so that a
+A match is a row of `matches` and its `entries`. An entry holds the log lines of one action, and is stored whole or not
+at all. Its key is what keeps two servers from both adding the next one. A trigger updates the other tables, so that a
 batch of moves is a single statement: `live` has a row for each unfinished match, and says when it next needs a server.
 """
 
@@ -26,7 +26,7 @@ def _version_1(key: str, entries_layout: str) -> list[str]:
     ]
 
 
-_BOOKKEEPING = f"""
+_ON_ENTRY = f"""
     UPDATE live SET length = NEW.number + 1, due = NEW.due WHERE key = NEW.key;
     UPDATE matches SET phase = NEW.phase, result = NEW.result WHERE NEW.phase IS NOT NULL AND key = NEW.key;
     DELETE FROM live WHERE NEW.phase = {PHASE_FINISHED} AND key = NEW.key;
@@ -35,14 +35,14 @@ _BOOKKEEPING = f"""
 SQLITE = [
     [
         *_version_1("INTEGER PRIMARY KEY", "WITHOUT ROWID"),
-        f"CREATE TRIGGER entered AFTER INSERT ON entries BEGIN {_BOOKKEEPING} END",
+        f"CREATE TRIGGER entered AFTER INSERT ON entries BEGIN {_ON_ENTRY} END",
     ],
 ]
 
 POSTGRES = [
     [
         *_version_1("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", ""),
-        f"""CREATE FUNCTION entered() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {_BOOKKEEPING}
+        f"""CREATE FUNCTION entered() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {_ON_ENTRY}
             PERFORM pg_notify('{CHANNEL}', NEW.key || ' ' || NEW.number); RETURN NULL; END $$""",
         "CREATE TRIGGER entered AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION entered()",
     ],

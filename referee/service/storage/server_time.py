@@ -15,7 +15,7 @@ BEAT_SECONDS = 0.5
 class ServerTime:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._unix_ms = self._server_ms = self._standing_ms = 0
+        self._unix_ms = self._server_ms = self._stopped_ms = 0
         self._read_at = 0.0
         self._beating: asyncio.Task[int] | None = None
 
@@ -33,7 +33,7 @@ class ServerTime:
         """Server time in milliseconds, reckoned from the last heartbeat. In an outage it stands still."""
         if self._journal.troubled_at > self._read_at:
             return self._server_ms
-        passed = int((time.monotonic() - self._read_at) * 1000) - self._standing_ms
+        passed = int((time.monotonic() - self._read_at) * 1000) - self._stopped_ms
         return self._server_ms + min(max(0, passed), GAP_MS)
 
     def stamp(self) -> str:
@@ -43,13 +43,15 @@ class ServerTime:
     async def _beat(self, gap_ms: int | None) -> int:
         def beat(store: Store) -> tuple[tuple[int, int, int], float]:
             # If no server has given a heartbeat since this one last had trouble, the span was an outage, however short.
-            calm_ms = (time.monotonic() - self._journal.troubled_at) * 1000
-            times = store.beat(gap_ms and int(min(gap_ms, calm_ms))) if _can_take_calls() else store.last_beat()
+            since_trouble_ms = (time.monotonic() - self._journal.troubled_at) * 1000
+            times = (
+                store.beat(gap_ms and int(min(gap_ms, since_trouble_ms))) if _can_take_calls() else store.last_beat()
+            )
             # The moment is noted here: a busy loop would get round to it late, and this clock would lag by as much.
             return times, time.monotonic()
 
         times, self._read_at = await self._journal.write(beat)
-        self._unix_ms, self._server_ms, self._standing_ms = times
+        self._unix_ms, self._server_ms, self._stopped_ms = times
         return self._server_ms
 
 

@@ -18,20 +18,20 @@ BATCH = 128
 _LOG_PAGE = 256
 # A longer span between two heartbeats, of whichever servers, is downtime.
 GAP_MS = 1_500
-# How long clocks go on standing after the server's trouble. The bundled clients try again within two seconds.
+# How long clocks stay stopped after the server's trouble. The bundled clients try again within two seconds.
 RETURN_MS = 3_000
 
 _MATCHES = "SELECT key, phase, result, terms FROM matches"
 
 
 class Entry(NamedTuple):
-    """One step of a match."""
+    """One stored action of a match, or a pause of its clocks."""
 
     key: int
     number: int
     # When the match next needs a server, in server time.
     due: int
-    # Set if the step changed them.
+    # Set if the action changed them.
     phase: int | None
     result: str | None
     # What the service must remember besides the log, as JSON: see `Bookkeeping`.

@@ -1,4 +1,4 @@
-"""A worker process: a dealer that answers calls from stdin on stdout, under limits on memory and processor time.
+"""A worker process: it reads jobs from stdin and replies on stdout, under limits on memory and processor time.
 
 It holds no key and opens no database. It ends when its stdin does, so it never outlives the server for long.
 """
@@ -14,7 +14,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from referee import process_limits
 from referee.service.failures import Bug, ServiceError, trace_of
+from referee.service.workers.jobs import Job
 from referee.service.workers.state import WorkerState
 
 LENGTH = struct.Struct(">I")
@@ -27,21 +29,9 @@ def framed(message: Any) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def _limit(name: str, most: int | None) -> None:
-    """Set a soft limit, or lift it as far as the hard one, where the system has it."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        which = getattr(resource, name)
-        hard = resource.getrlimit(which)[1]
-        if most is None or 0 <= hard < most:
-            most = hard
-        resource.setrlimit(which, (most, hard))
-
-
 def _system_has_room(size: int) -> bool:
     """Whether only this process's own limit keeps it from so much more memory."""
-    _limit("RLIMIT_AS", None)
+    process_limits.limit_address_space(None)
     try:
         mmap.mmap(-1, size).close()
     except (OSError, MemoryError):
@@ -59,35 +49,35 @@ def main(megabytes: int, seconds: int) -> None:
     # Ctrl-C and a service manager signal the whole group. The server decides when its workers stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    _limit("RLIMIT_CORE", 0)
+    process_limits.forbid_core_dumps()
     if hasattr(os, "nice"):
         os.nice(5)
     collect_garbage_rarely()
-    dealer = WorkerState()
-    calls, answers = sys.stdin.buffer, sys.stdout.buffer
+    state = WorkerState()
+    jobs, replies = sys.stdin.buffer, sys.stdout.buffer
     memory, in_force = megabytes << 20, None
-    while len(head := calls.read(LENGTH.size)) == LENGTH.size:
-        method, arguments, trusted = pickle.loads(calls.read(LENGTH.unpack(head)[0]))
+    job: Job[object]
+    while len(head := jobs.read(LENGTH.size)) == LENGTH.size:
+        job, trusted = pickle.loads(jobs.read(LENGTH.unpack(head)[0]))
         deadline = time.process_time() + seconds
         # The system's limit is on the life of the process, in whole seconds, so it is moved on for each job.
-        # Past it comes SIGXCPU.
         limits = (None, 2 * memory) if trusted else (int(deadline) + 1, memory)
         if limits != in_force:
             in_force = limits
-            _limit("RLIMIT_CPU", limits[0])
-            _limit("RLIMIT_AS", limits[1])
+            process_limits.limit_processor_time(limits[0])
+            process_limits.limit_address_space(limits[1])
         try:
-            answer = framed((getattr(dealer, method)(*arguments), None))
+            reply = framed((job.run(state), None))
         except MemoryError:
             os._exit(OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
         except ServiceError as error:
-            answer = framed((None, error))
+            reply = framed((None, error))
         except Exception as error:
-            answer = framed((None, Bug(*trace_of(error))))
+            reply = framed((None, Bug(*trace_of(error))))
         if not trusted and time.process_time() > deadline:
             os._exit(OVER_TIME)
-        answers.write(answer)
-        answers.flush()
+        replies.write(reply)
+        replies.flush()
 
 
 if __name__ == "__main__":

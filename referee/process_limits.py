@@ -1,0 +1,50 @@
+"""The limits that the system puts on this process. Where a system lacks one, or refuses it, setting it does nothing.
+
+Each is a soft limit, so it can be moved again. None lifts it as far as the hard limit.
+"""
+
+import math
+import signal
+from contextlib import suppress
+
+# Whether the system ends a process that passes `limit_processor_time`.
+ENFORCES_PROCESSOR_TIME = hasattr(signal, "SIGXCPU")
+
+
+def limit_processor_time(seconds: float | None) -> None:
+    """The limit counts from the start of the process, as `time.process_time` does, and is rounded up to a second."""
+    _set("RLIMIT_CPU", None if seconds is None else math.ceil(seconds))
+
+
+def passed_processor_time(exit_status: int | None) -> bool:
+    """Whether a child process was ended for passing its limit."""
+    return ENFORCES_PROCESSOR_TIME and exit_status == -signal.SIGXCPU
+
+
+def limit_data(size: int | None) -> None:
+    """Limit the bytes that the process can write to. Past that, Python raises MemoryError."""
+    _set("RLIMIT_DATA", size)
+
+
+def limit_address_space(size: int | None) -> None:
+    """As `limit_data`, but code and memory that is only reserved count too."""
+    _set("RLIMIT_AS", size)
+
+
+def forbid_core_dumps() -> None:
+    _set("RLIMIT_CORE", 0)
+
+
+def allow_many_files() -> None:
+    """Many systems let a process open only 1,024 files and connections unless it asks for more."""
+    _set("RLIMIT_NOFILE", None)
+
+
+def _set(name: str, most: int | None) -> None:
+    # Windows has no `resource`, and macOS refuses a limit on memory.
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        which = getattr(resource, name)
+        hard = resource.getrlimit(which)[1]
+        resource.setrlimit(which, (hard if most is None or 0 <= hard < most else most, hard))

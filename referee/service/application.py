@@ -1,0 +1,83 @@
+"""The whole service without a transport: it puts the parts together, and runs their regular chores."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from referee.errors import UsageError
+from referee.service.api.access import AccessControl
+from referee.service.api.endpoint import endpoints
+from referee.service.api.quotas import Quotas
+from referee.service.api.referee_handlers import RefereeHandlers
+from referee.service.api.search_handlers import SearchHandlers
+from referee.service.api.stream_handlers import StreamHandlers
+from referee.service.api.tokens import Tokens
+from referee.service.context import Context
+from referee.service.failures import DatabaseError
+from referee.service.health import Health
+from referee.service.logs import reported
+from referee.service.matches.lobby import Lobby
+from referee.service.matches.search_replicas import SearchReplicas
+from referee.service.settings import Settings
+from referee.service.storage.server_time import BEAT_SECONDS
+
+DRAIN_SECONDS = 5
+
+
+class Application:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.health = Health(context)
+        self.lobby = lobby = Lobby(context)
+        self._searched = SearchReplicas(context, lobby)
+        self._quotas = quotas = Quotas(context.limits)
+        tokens = Tokens(context.signer, context.settings.organiser_key)
+        routes = [
+            *RefereeHandlers(context, lobby, tokens, quotas).routes(),
+            *StreamHandlers(context, lobby, quotas).routes(),
+            *SearchHandlers(context, self._searched, quotas).routes(),
+        ]
+        access = AccessControl(tokens, quotas, context.settings.search)
+        self.endpoints = endpoints(routes, access, quotas, context.metrics)
+
+    async def tidy(self) -> None:
+        """The chores that need no database."""
+        self.lobby.tick()
+        self._quotas.forget_idle()
+        self.context.metrics.streams.set(self._quotas.open_calls.open)
+        self._searched.drop_idle()
+        self.context.pool.sweep()
+
+    def drain(self) -> None:
+        """Send clients elsewhere, before the transports stop."""
+        self.context.stopping = True
+        self.lobby.end_streams()
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Application]:
+    async with AsyncExitStack() as stack:
+        context = Context(settings)
+        stack.push_async_callback(context.close, DRAIN_SECONDS)
+        try:
+            await context.journal.open()
+            await context.time.start()
+        except DatabaseError as error:
+            raise UsageError(f"cannot use {context.journal.name}: {error.cause}") from None
+        application = Application(context)
+        await application.health.beat()
+        # Each has a task of its own, so that a database that hangs does not stop the heartbeats on streams.
+        chores = (BEAT_SECONDS, application.health.beat), (1, application.tidy), (1, application.lobby.sweep)
+        for seconds, chore in chores:
+            stack.callback(asyncio.create_task(_every(seconds, chore)).cancel)
+        yield application
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            with suppress(DatabaseError):  # `Health` reports it, once.
+                await chore()
+        except Exception as error:
+            reported(error, chore=chore.__name__)

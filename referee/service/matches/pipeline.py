@@ -1,0 +1,102 @@
+"""The way of every action: a worker applies it, the database stores it, and only then is anybody told.
+
+If either of the first two fails, the replica is dropped, and the room makes it again from what is stored.
+"""
+
+from collections.abc import Iterable
+
+import orjson
+
+from referee.errors import IllegalMove
+from referee.service.context import Context
+from referee.service.logs import log
+from referee.service.matches.alarm import NEVER, Alarm
+from referee.service.matches.bookkeeping import Answer
+from referee.service.matches.broadcaster import Broadcaster
+from referee.service.matches.feed import Feed
+from referee.service.matches.replica import Replica
+from referee.service.storage.store import Entry, StoredMatch
+from referee.service.workers.actions import Action
+from referee.service.workers.jobs import Act, MakeDeliveries
+from referee.service.workers.results import ActionResult, Delivery
+from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
+
+
+class Pipeline:
+    """Only the holder of the room's lock may use it."""
+
+    def __init__(self, context: Context, match: StoredMatch, alarm: Alarm) -> None:
+        self.match_id = match.terms.id
+        self.replica = Replica(context, match, context.pool.for_play)
+        self.broadcaster = Broadcaster(context, match.terms)
+        self.alarm = alarm
+        self._context = context
+        self._key = match.key
+
+    async def act(self, action: Action, actor: int | None = None, arrived: int | None = None) -> IllegalMove | None:
+        """Take an action through all three stages. Gives the refusal, if there is one."""
+        result = await self.apply(action)
+        if result.lines:
+            await self.store(result, actor, arrived)
+        self.publish(result.deliveries)
+        return result.refusal
+
+    async def apply(self, action: Action, *, with_updates: bool = True) -> ActionResult:
+        subscriptions = self.broadcaster.subscriptions() if with_updates else []
+        job = Act(self.match_id, action, self._context.time.stamp(), subscriptions)
+        try:
+            return await self.replica.run(job, trusted=action.trusted)
+        except BaseException:
+            self.replica.drop()  # The action may have been half applied.
+            raise
+
+    async def store(
+        self,
+        result: ActionResult,
+        actor: int | None = None,
+        arrived: int | None = None,
+        *,
+        accepted: Answer | None = None,
+        illegal: Answer | None = None,
+    ) -> None:
+        """`actor` is the seat whose clock stops. If it sent the action itself, it is charged only until `arrived`."""
+        context, replica, after = self._context, self.replica, result.status
+        now, clocks = context.time.now(), replica.bookkeeping.clocks
+        try:
+            if arrived is not None:
+                clocks.pause(arrived, now)
+                clocks.active_at = now
+            clocks.advance(now, actor, after.waiting, after.phase == PHASE_PLAYING)
+            lines, ending = result.lines, None
+            if after.result is not None:
+                lines, ending = [*lines, context.signer.seal(lines[-1])], orjson.dumps(after.result).decode()
+            phase = None if after.phase == replica.status.phase else after.phase
+            due = clocks.due(context.limits.abandon_seconds * 1000)
+            note = replica.bookkeeping.note(accepted, illegal, result.receipts)
+            # PostgreSQL may announce this entry before the commit returns, which must not look like another server's.
+            replica.stored_length = max(replica.stored_length, replica.length + 1)
+            await context.journal.append(Entry(self._key, replica.length, due, phase, ending, note, "\n".join(lines)))
+        except BaseException:
+            replica.drop()
+            replica.stored_length = 0
+            raise
+        replica.length += 1
+        replica.status = after
+        self.set_alarm(due)
+        if after.result is not None:
+            context.metrics.finished.inc()
+            log.info("match_finished", match=self.match_id, reason=after.result["reason"])
+
+    def publish(self, deliveries: Iterable[Delivery], mover: Feed | None = None, verdict: bytes = b"") -> None:
+        self.broadcaster.publish(deliveries, self.replica.status, self.replica.bookkeeping.clocks, mover, verdict)
+
+    async def publish_missed(self) -> None:
+        """Send each stream whatever is stored and has not reached it, such as a move made on another server."""
+        subscriptions = self.broadcaster.subscriptions()
+        self.publish(await self.replica.run(MakeDeliveries(self.match_id, subscriptions)) if subscriptions else [])
+
+    def set_alarm(self, due: int | None = None) -> None:
+        """Set it by the clocks. `due` saves working that out again."""
+        if self.replica.status.phase == PHASE_FINISHED:
+            due = NEVER
+        self.alarm.set(due or self.replica.bookkeeping.clocks.due(self._context.limits.abandon_seconds * 1000))

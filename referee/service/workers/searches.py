@@ -1,0 +1,131 @@
+"""What a seat can ask of its worlds. There is one class for each call of `SearchService`."""
+
+import random
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from referee.errors import IllegalMove
+from referee.game import State
+from referee.game.snapshot import dump
+from referee.service import wire
+from referee.service.workers.worlds import Worlds
+from referee.v1 import search_pb2 as pb
+
+# Making a game's first state costs about as much as this many moves, so games of no moves are not free.
+_COST_OF_A_GAME = 20
+
+
+class Search(ABC):
+    @abstractmethod
+    def run(self, worlds: Worlds) -> bytes:
+        """Gives the call's response, serialised."""
+
+
+@dataclass
+class ResampleWorld(Search):
+    new_id: int
+    seed: int
+    with_view: bool
+    with_state: bool
+
+    def run(self, worlds: Worlds) -> bytes:
+        state = worlds.states[self.new_id] = worlds.resampled(self.seed)
+        world = worlds.message(self.new_id, self.with_view)
+        return wire.encoded(pb.ResampleResponse(world=world, state=dump(state) if self.with_state else b""))
+
+
+@dataclass
+class ForkWorld(Search):
+    world_id: int
+    new_id: int
+
+    def run(self, worlds: Worlds) -> bytes:
+        worlds.states[self.new_id] = worlds.find(self.world_id).clone()
+        return wire.encoded(pb.ForkResponse(world_id=self.new_id))
+
+
+@dataclass
+class MoveInWorld(Search):
+    """The world after the move is kept as `new_id`, which may be `world_id`."""
+
+    world_id: int
+    new_id: int
+    move: wire.PlainMove
+    with_view: bool
+
+    def run(self, worlds: Worlds) -> bytes:
+        state = worlds.find(self.world_id)
+        if self.new_id != self.world_id:
+            state = state.clone()
+        try:
+            worlds.play(state, self.move)
+        except IllegalMove as error:
+            return wire.encoded(pb.StepResponse(refusal=wire.refusal(error)))
+        worlds.states[self.new_id] = state
+        return wire.encoded(pb.StepResponse(world=worlds.message(self.new_id, self.with_view)))
+
+
+@dataclass
+class RollOut(Search):
+    """Random games after each first move, from one world or, if `world_id` is 0, from a new one in each round."""
+
+    world_id: int
+    first_moves: list[wire.PlainMove]
+    count: int
+    seed: int
+    # In one game, where 0 means no limit, and in all games together.
+    max_moves: int
+    budget: int
+
+    def run(self, worlds: Worlds) -> bytes:
+        rng, budget = random.Random(self.seed), self.budget
+        origin = worlds.find(self.world_id) if self.world_id else None
+        firsts: list[wire.PlainMove | None] = [*self.first_moves] or [None]
+        outcomes = [pb.Outcome(wins=[0] * worlds.seats, mean_payoffs=[0] * worlds.seats) for _ in firsts]
+        # Round by round, so that when the budget runs out, every move has had nearly as many games, in the same worlds.
+        for _ in range(self.count):
+            open_moves = [pair for pair in zip(firsts, outcomes, strict=True) if not pair[1].HasField("refusal")]
+            if budget <= 0 or not open_moves:
+                break
+            start = origin or worlds.resampled(rng.getrandbits(64))
+            for first, outcome in open_moves:
+                if budget > 0:
+                    left = budget - (first is not None)
+                    budget -= _play_out(worlds, start.clone(), first, rng, min(self.max_moves or left, left), outcome)
+        for outcome in outcomes:
+            outcome.mean_payoffs[:] = [total / max(outcome.games, 1) for total in outcome.mean_payoffs]
+        return wire.encoded(pb.RolloutResponse(outcomes=outcomes))
+
+
+@dataclass
+class ReleaseWorlds(Search):
+    """With no ids, all of them."""
+
+    world_ids: list[int]
+
+    def run(self, worlds: Worlds) -> bytes:
+        for world_id in self.world_ids or list(worlds.states):
+            worlds.states.pop(world_id, None)
+        return wire.encoded(pb.ReleaseResponse())
+
+
+def _play_out(
+    worlds: Worlds, state: State, first: wire.PlainMove | None, rng: random.Random, most: int, outcome: pb.Outcome
+) -> int:
+    """Add one game to the outcome, and give its cost."""
+    before = state.decisions
+    if first is not None:
+        try:
+            worlds.play(state, first)
+        except IllegalMove as error:
+            outcome.refusal.CopyFrom(wire.refusal(error))
+            return _COST_OF_A_GAME
+    state.playout(rng, most)
+    outcome.games += 1
+    if state.result is None:
+        outcome.unfinished += 1
+    else:
+        for seat, payoff in enumerate(state.result.payoffs):
+            outcome.wins[seat] += seat in state.result.winners
+            outcome.mean_payoffs[seat] += payoff
+    return _COST_OF_A_GAME + state.decisions - before
