@@ -257,9 +257,9 @@ def _run(task: bytes) -> bytes:
     try:
         function, item = pickle.loads(task)
         return pickle.dumps(("done", function(item)))
-    except MemoryError:
-        raise
     except Exception as error:
+        if process_limits.is_out_of_memory(error):
+            os._exit(_OUT_OF_MEMORY)
         told = traceback.format_exc()
         try:
             error.add_note(f"In a worker:\n{told}")

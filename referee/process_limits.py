@@ -31,6 +31,12 @@ def limit_address_space(size: int | None) -> None:
     _set("RLIMIT_AS", size)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """With no memory left to unwind the stack, CPython can lose a MemoryError and raise this SystemError for it."""
+    lost = "without exception set", "without setting an exception"
+    return isinstance(error, MemoryError) or (isinstance(error, SystemError) and str(error).endswith(lost))
+
+
 def forbid_core_dumps() -> None:
     _set("RLIMIT_CORE", 0)
 

@@ -35,6 +35,8 @@ def misbehave(how):
             pass
     if how == "hoard":
         return len(bytearray(2**30))
+    if how == "lose the MemoryError":
+        raise SystemError("error return without exception set")
     if how == "die":
         os.kill(os.getpid(), signal.SIGKILL)
     return how
@@ -107,6 +109,11 @@ def test_an_item_over_its_budget_is_lost_alone():
         "its worker died 3 times, last with status -9",
         "fine",
     ]
+
+
+def test_a_memory_error_that_python_loses_still_counts_against_the_budget():
+    with Executor(1, budget=SMALL) as executor, pytest.raises(WorkerLost, match="200 MiB"):
+        list(executor.map(misbehave, ["lose the MemoryError"]))
 
 
 def test_a_lost_item_is_an_error_unless_the_caller_stands_in_for_it():

@@ -69,9 +69,9 @@ class Bug(Exception):
     """An unexpected exception in a worker, with its `trace_of` as the arguments."""
 
 
-def raise_machine_trouble(error: RefereeError) -> None:
-    """The compiler also refuses rules when it lacks memory or cannot open a file, which is no mistake of theirs."""
-    if isinstance(error.__context__, (MemoryError, OSError)):
+def raise_if_unreadable(error: RefereeError) -> None:
+    """The compiler also refuses rules when it cannot open a bundled file. That is no mistake of the client's."""
+    if isinstance(error.__context__, OSError):
         raise error.__context__ from None
 
 

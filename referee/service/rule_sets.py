@@ -11,7 +11,7 @@ from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Source, bundled_names, complete_upload, rules_hash
 from referee.limits import FILES
 from referee.resources import data_folder
-from referee.service.failures import Invalid, NotFound, OverLimit, raise_machine_trouble
+from referee.service.failures import Invalid, NotFound, OverLimit, raise_if_unreadable
 from referee.service.settings import Limits
 from referee.service.storage.journal import Journal
 from referee.service.storage.store import Store
@@ -80,7 +80,7 @@ class RuleSetRepository:
                     try:
                         rules = _rule_set(await asyncio.to_thread(complete_upload, (), names))
                     except (RulesError, UsageError) as error:
-                        raise_machine_trouble(error)
+                        raise_if_unreadable(error)
                         raise Invalid(str(error)) from None
                     await self._journal.write(Store.add_rules, rules.hash, rules.sources, None)
                     self._cache[names] = rules

@@ -12,7 +12,7 @@ from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Source, Viewer, compile_sources, complete_upload
 from referee.replay import Commitment, Match
 from referee.service import wire
-from referee.service.failures import Invalid, raise_machine_trouble
+from referee.service.failures import Invalid, raise_if_unreadable
 from referee.service.workers.actions import Action
 from referee.service.workers.loaded_match import LoadedMatch
 from referee.service.workers.results import ActionResult, Delivery, MatchStatus, Subscription
@@ -53,10 +53,9 @@ class CheckUpload(Job[tuple[Sequence[Source], Sequence[Diagnostic]]]):
         try:
             game = compile_sources(complete_upload(self.files, self.bundled))
         except RulesError as error:
-            raise_machine_trouble(error)
             return (), error.diagnostics
         except UsageError as error:
-            raise_machine_trouble(error)
+            raise_if_unreadable(error)
             raise Invalid(str(error)) from None
         return game.sources, game.warnings
 

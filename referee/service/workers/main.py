@@ -68,11 +68,11 @@ def main(megabytes: int, seconds: int) -> None:
             process_limits.limit_address_space(limits[1])
         try:
             reply = framed((job.run(state), None))
-        except MemoryError:
-            os._exit(OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
         except ServiceError as error:
             reply = framed((None, error))
         except Exception as error:
+            if process_limits.is_out_of_memory(error):
+                os._exit(OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
             reply = framed((None, Bug(*trace_of(error))))
         if not trusted and time.process_time() > deadline:
             os._exit(OVER_TIME)

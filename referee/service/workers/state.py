@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from referee.errors import RulesError, UsageError
 from referee.game import Game, Source, compile_sources
-from referee.service.failures import Invalid, raise_machine_trouble
+from referee.service.failures import Invalid
 from referee.service.workers.loaded_match import LoadedMatch
 from referee.service.workers.worlds import Worlds
 
@@ -60,5 +60,4 @@ def compiled(variant: Variant) -> Game:
     try:
         return compile_sources(variant.rules.sources, variant.options)
     except (RulesError, UsageError) as error:
-        raise_machine_trouble(error)
         raise Invalid(str(error)) from None
