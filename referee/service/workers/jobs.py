@@ -138,6 +138,16 @@ class Act(MatchJob[ActionResult]):
     def run(self, state: WorkerState) -> ActionResult:
         return state.matches[self.match_id].act(self.action, self.time, self.subscriptions)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # One goes to a worker for every move, and plain tuples pickle faster than instances.
+        action = type(self.action), *vars(self.action).values()
+        return _unpickled_act, (self.match_id, action, self.time, [*map(tuple, self.subscriptions)])
+
+
+def _unpickled_act(match_id: str, action: Any, time: str, subscriptions: Any) -> Act:
+    kind, *fields = action
+    return Act(match_id, kind(*fields), time, [*map(Subscription._make, subscriptions)])
+
 
 @dataclass
 class MakeSnapshot(MatchJob[Delivery]):
