@@ -1,5 +1,6 @@
 """The `referee` command, which is also `python -m referee`."""
 
+import gc
 import os
 import signal
 
@@ -10,9 +11,12 @@ def main() -> int:
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, _leave)
+    # Loading and compiling make many objects that all stay alive, and Python's default has it look at them too often.
+    gc.set_threshold(20_000)
     from referee.cli.main import parse, run
 
     args = parse()
+    gc.freeze()
     signal.signal(signal.SIGINT, usual)
     return run(args)
 

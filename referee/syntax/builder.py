@@ -6,10 +6,10 @@ of what comes out against its declared type.
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from lark import Token, Tree
+from msgspec.structs import replace
 
 from referee import limits
 from referee.syntax import tree

@@ -8,6 +8,7 @@ Lark, they are built afresh.
 import hashlib
 import json
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import lark
@@ -33,6 +34,17 @@ def stamp() -> str:
 
 @cache
 def parser() -> lark.Lark:
+    """Most steps of a parse only hand an expression up to the next level of precedence, so those get a short cut."""
+    loaded = _loaded()
+    callbacks: dict[Any, Any] = loaded.parse_interactive(start="expr").parser_state.parse_conf.callbacks
+    for rule in loaded.rules:
+        only = rule.expansion[0] if len(rule.expansion) == 1 else None
+        if only and rule.options.expand1 and not rule.alias and not only.is_term and not only.name.startswith("_"):
+            callbacks[rule] = itemgetter(0)
+    return loaded
+
+
+def _loaded() -> lark.Lark:
     stored = json.loads(TABLES.read_bytes())
     if stored["stamp"] != stamp():
         return build()

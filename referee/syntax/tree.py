@@ -1,36 +1,29 @@
 """The syntax tree: a class for each form of `grammar/rules.lark`, with its fields in the order in which they are typed.
 
 Trees are cached and shared between games, so nobody may change one. Nodes compare by identity, and `shape` compares
-what they say.
+what they say. They are msgspec's structs, which are much quicker than dataclasses to define and to make.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self, TypeVar, dataclass_transform
+from typing import Literal, Self, TypeVar
+
+from msgspec import Struct, structs
 
 from referee.errors import Diagnostic
 from referee.syntax.source import Place, Source
 
-_Class = TypeVar("_Class", bound=type)
 
-
-@dataclass_transform(eq_default=False)
-def _form(cls: _Class) -> _Class:
-    return dataclass(slots=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
-
-
-@_form
-class Node:
+class Node(Struct, eq=False):
     """A part of a rule file, and the range of text that it was typed as."""
 
-    __match_args__: ClassVar[tuple[str, ...]]
     place: Place
 
-    def fields(self) -> list[object]:
+    def fields(self) -> tuple[object, ...]:
         """The value of each field but `place`."""
-        return [getattr(self, name) for name in self.__match_args__[1:]]
+        return structs.astuple(self)[1:]
 
     def children(self) -> list[Node]:
         found = []
@@ -84,21 +77,18 @@ def _shape(part: object) -> object:
 # Expressions
 
 
-@_form
 class Name(Node):
     """A name, wherever it stands: in an expression, after a dot or in a declaration."""
 
     text: str
 
 
-@_form
 class Number(Node):
     """`12`"""
 
     value: int
 
 
-@_form
 class Text(Node):
     """`"It has {c.hp} left."` The pieces are plain text and the expressions in braces."""
 
@@ -111,21 +101,18 @@ class Text(Node):
         return "".join(texts) if len(texts) == len(self.pieces) else None
 
 
-@_form
 class Quoted(Node):
     """A title, a prompt or a path. Braces in it are only braces."""
 
     text: str
 
 
-@_form
 class ListOf(Node):
     """`[a, b]`"""
 
     items: tuple[Expression, ...]
 
 
-@_form
 class Pair(Node):
     """`key: value`, in a table."""
 
@@ -133,14 +120,12 @@ class Pair(Node):
     value: Expression
 
 
-@_form
 class TableOf(Node):
     """`{D: E, C: D}`"""
 
     pairs: tuple[Pair, ...]
 
 
-@_form
 class Clause(Node):
     """`for name: Kinds in source if test`, in a comprehension."""
 
@@ -150,7 +135,6 @@ class Clause(Node):
     test: Expression | None
 
 
-@_form
 class Comprehension(Node):
     """`[element for … by key]`"""
 
@@ -159,7 +143,6 @@ class Comprehension(Node):
     key: Expression | None
 
 
-@_form
 class Index(Node):
     """`owner[index]`"""
 
@@ -167,7 +150,6 @@ class Index(Node):
     index: Expression
 
 
-@_form
 class Member(Node):
     """`owner.name`"""
 
@@ -175,7 +157,6 @@ class Member(Node):
     name: Name
 
 
-@_form
 class Call(Node):
     """`name(arguments)`"""
 
@@ -183,14 +164,12 @@ class Call(Node):
     arguments: tuple[Expression, ...]
 
 
-@_form
 class Negate(Node):
     """`-operand`"""
 
     operand: Expression
 
 
-@_form
 class Arithmetic(Node):
     """`left + right`"""
 
@@ -199,7 +178,6 @@ class Arithmetic(Node):
     right: Expression
 
 
-@_form
 class Range(Node):
     """`low to high`"""
 
@@ -207,7 +185,6 @@ class Range(Node):
     high: Expression
 
 
-@_form
 class Comparison(Node):
     """`left <= right`"""
 
@@ -216,7 +193,6 @@ class Comparison(Node):
     right: Expression
 
 
-@_form
 class Test(Node):
     """`subject is Trap | Moon`"""
 
@@ -225,14 +201,12 @@ class Test(Node):
     kinds: Kinds
 
 
-@_form
 class Not(Node):
     """`not operand`"""
 
     operand: Expression
 
 
-@_form
 class Logic(Node):
     """`a and b and c`"""
 
@@ -240,7 +214,6 @@ class Logic(Node):
     parts: tuple[Expression, ...]
 
 
-@_form
 class Conditional(Node):
     """`if test then yes else no`"""
 
@@ -258,28 +231,24 @@ Expression = (
 # Types
 
 
-@_form
 class Kinds(Node):
     """`Trap | Moon`, or the name of any one type."""
 
     options: tuple[Name, ...]
 
 
-@_form
 class ListType(Node):
     """`[item]`"""
 
     item: TypeName
 
 
-@_form
 class OptionalType(Node):
     """`item?`"""
 
     item: TypeName
 
 
-@_form
 class OfType(Node):
     """`Zone of Trap`"""
 
@@ -293,7 +262,6 @@ TypeName = Kinds | ListType | OptionalType | OfType
 # Statements
 
 
-@_form
 class Broken(Node):
     """A line with a syntax error: the names that stand in it, and the block under it."""
 
@@ -301,7 +269,6 @@ class Broken(Node):
     body: tuple[Statement | Trait, ...]
 
 
-@_form
 class Branch(Node):
     """`if test:` or `elif test:`, with its block."""
 
@@ -309,7 +276,6 @@ class Branch(Node):
     body: Block
 
 
-@_form
 class If(Node):
     """`if …: elif …: else:`"""
 
@@ -317,7 +283,6 @@ class If(Node):
     otherwise: Block
 
 
-@_form
 class For(Node):
     """`for name: Kinds in source if test by key:`"""
 
@@ -329,7 +294,6 @@ class For(Node):
     body: Block
 
 
-@_form
 class While(Node):
     """`while test:`"""
 
@@ -337,7 +301,6 @@ class While(Node):
     body: Block
 
 
-@_form
 class Repeat(Node):
     """`repeat count:`"""
 
@@ -345,7 +308,6 @@ class Repeat(Node):
     body: Block
 
 
-@_form
 class Let(Node):
     """`let name: Type = value`, or with `var` a local name that can be changed."""
 
@@ -355,7 +317,6 @@ class Let(Node):
     value: Expression
 
 
-@_form
 class Assign(Node):
     """`target += value`"""
 
@@ -364,14 +325,12 @@ class Assign(Node):
     value: Expression
 
 
-@_form
 class Run(Node):
     """An expression as a statement. It is right only if it names a rule."""
 
     rule: Expression
 
 
-@_form
 class Put(Node):
     """`put cards in zone face down`"""
 
@@ -381,7 +340,6 @@ class Put(Node):
     face_down: bool
 
 
-@_form
 class Deal(Node):
     """`deal count from source to zone face down`"""
 
@@ -391,14 +349,12 @@ class Deal(Node):
     face_down: bool
 
 
-@_form
 class Shuffle(Node):
     """`shuffle zone`"""
 
     zone: Expression
 
 
-@_form
 class Show(Node):
     """`show cards to audience`"""
 
@@ -406,7 +362,6 @@ class Show(Node):
     audience: Expression | None
 
 
-@_form
 class Say(Node):
     """`say "text" to audience`"""
 
@@ -414,7 +369,6 @@ class Say(Node):
     audience: Expression | None
 
 
-@_form
 class Ask(Node):
     """`ask together who: decision until moves otherwise:`"""
 
@@ -425,7 +379,6 @@ class Ask(Node):
     otherwise: Block | None = None
 
 
-@_form
 class Pick(Node):
     """`pick least to most in order repeats n`"""
 
@@ -435,7 +388,6 @@ class Pick(Node):
     repeats: Expression | None
 
 
-@_form
 class Offer(Node):
     """A move's parameter: `name: Kinds in source if test pick …`"""
 
@@ -446,7 +398,6 @@ class Offer(Node):
     pick: Pick | None
 
 
-@_form
 class Choose(Node):
     """`choose secretly who: name(offers) "prompt" otherwise:`"""
 
@@ -458,7 +409,6 @@ class Choose(Node):
     otherwise: Block | None = None
 
 
-@_form
 class Finish(Node):
     """`finish reason won by winners paying payoffs`"""
 
@@ -467,21 +417,18 @@ class Finish(Node):
     payoffs: Expression | None
 
 
-@_form
 class Proceed(Node):
     """`proceed(arguments)`"""
 
     arguments: tuple[Expression, ...]
 
 
-@_form
 class Simple(Node):
     """A statement that has no parts."""
 
     word: Literal["check wins", "stop", "break", "nothing"]
 
 
-@_form
 class Require(Node):
     """`require name: test else "message"`"""
 
@@ -490,7 +437,6 @@ class Require(Node):
     message: Text | None
 
 
-@_form
 class RequireCheck(Node):
     """`require name(arguments)`"""
 
@@ -501,7 +447,6 @@ class RequireCheck(Node):
 # The steps of a scenario
 
 
-@_form
 class With(Node):
     """`with option = value`"""
 
@@ -509,7 +454,6 @@ class With(Node):
     value: Expression
 
 
-@_form
 class Begin(Node):
     """`begin rule(arguments)`"""
 
@@ -517,7 +461,6 @@ class Begin(Node):
     arguments: tuple[Expression, ...]
 
 
-@_form
 class Fix(Node):
     """`fix dice 1, 6`"""
 
@@ -525,7 +468,6 @@ class Fix(Node):
     values: tuple[Expression, ...]
 
 
-@_form
 class Play(Node):
     """`play who: move(arguments)`, or the same with `refuse … because reason`."""
 
@@ -536,14 +478,12 @@ class Play(Node):
     because: Name | None = None
 
 
-@_form
 class Expect(Node):
     """`expect test`"""
 
     test: Expression
 
 
-@_form
 class ExpectAsk(Node):
     """`expect ask who: decision`"""
 
@@ -551,7 +491,6 @@ class ExpectAsk(Node):
     decision: Name
 
 
-@_form
 class ExpectFinish(Node):
     """`expect finish …`"""
 
@@ -569,21 +508,18 @@ Block = tuple[Statement, ...]
 # Declarations
 
 
-@_form
 class Title(Node):
     """`game "title"`"""
 
     title: Quoted
 
 
-@_form
 class Language(Node):
     """`language 1`"""
 
     version: Number
 
 
-@_form
 class Path(Node):
     """`house/two_dice`, or a path in quotes."""
 
@@ -594,28 +530,24 @@ class Path(Node):
         return "/".join(part.text for part in self.parts)
 
 
-@_form
 class Extends(Node):
     """`extends paths`"""
 
     paths: tuple[Path, ...]
 
 
-@_form
 class Seats(Node):
     """`seats count`"""
 
     count: Expression
 
 
-@_form
 class Start(Node):
     """`start in zone`"""
 
     zone: Name
 
 
-@_form
 class Option(Node):
     """`option name = default from least to most`"""
 
@@ -625,7 +557,6 @@ class Option(Node):
     most: Expression | None
 
 
-@_form
 class Enum(Node):
     """`enum name: members`"""
 
@@ -633,7 +564,6 @@ class Enum(Node):
     members: tuple[Name, ...]
 
 
-@_form
 class Attribute(Node):
     """`power 3`, under a card or a kind."""
 
@@ -641,7 +571,6 @@ class Attribute(Node):
     value: Expression
 
 
-@_form
 class Field(Node):
     """`has name: Type = default`, under a kind."""
 
@@ -650,7 +579,6 @@ class Field(Node):
     default: Expression | None
 
 
-@_form
 class Kind(Node):
     """`kind name is parents:`"""
 
@@ -659,7 +587,6 @@ class Kind(Node):
     traits: tuple[Trait, ...]
 
 
-@_form
 class Card(Node):
     """`card name "title": Kind x3, attributes`. `copies` is the `x3`, which reads as a name."""
 
@@ -670,7 +597,6 @@ class Card(Node):
     traits: tuple[Trait, ...]
 
 
-@_form
 class Owned(Node):
     """`deck`, or with an owner, `Seat.hand` and `Character.hp`."""
 
@@ -682,7 +608,6 @@ class Owned(Node):
         return f"{self.owner.text}.{self.name.text}" if self.owner else self.name.text
 
 
-@_form
 class ZoneTrait(Node):
     """`in play`, `known`, or `face down Kinds`."""
 
@@ -690,7 +615,6 @@ class ZoneTrait(Node):
     kinds: Kinds | None = None
 
 
-@_form
 class Zone(Node):
     """`zone owned "title" of Kinds: visibility, traits`"""
 
@@ -701,7 +625,6 @@ class Zone(Node):
     traits: tuple[ZoneTrait, ...]
 
 
-@_form
 class Variable(Node):
     """`var owned: Type in zone = first until rule`"""
 
@@ -712,7 +635,6 @@ class Variable(Node):
     until: Name | None
 
 
-@_form
 class Display(Node):
     """`display owned in zone`"""
 
@@ -720,7 +642,6 @@ class Display(Node):
     zone: Name | None
 
 
-@_form
 class Parameter(Node):
     """`name: Type`"""
 
@@ -728,7 +649,6 @@ class Parameter(Node):
     type: TypeName | None
 
 
-@_form
 class Definition(Node):
     """`def name(params) -> Type = value`"""
 
@@ -738,7 +658,6 @@ class Definition(Node):
     value: Expression
 
 
-@_form
 class Rule(Node):
     """`rule name(params):`"""
 
@@ -747,7 +666,6 @@ class Rule(Node):
     body: Block
 
 
-@_form
 class Check(Node):
     """`check name(params):`"""
 
@@ -756,7 +674,6 @@ class Check(Node):
     body: Block
 
 
-@_form
 class Decision(Node):
     """`decision name "prompt" with moves default move`"""
 
@@ -766,7 +683,6 @@ class Decision(Node):
     default: Name | None
 
 
-@_form
 class Move(Node):
     """`move name(offers) in decisions:`"""
 
@@ -776,7 +692,6 @@ class Move(Node):
     body: Block
 
 
-@_form
 class Win(Node):
     """`win name when test won by winners`"""
 
@@ -785,7 +700,6 @@ class Win(Node):
     winners: Expression | None
 
 
-@_form
 class Assume(Node):
     """`assume name(params): test`"""
 
@@ -797,7 +711,6 @@ class Assume(Node):
 Timing = Literal["before", "after", "instead of"]
 
 
-@_form
 class Trigger(Node):
     """`after target(params) while in zones when test as label:`"""
 
@@ -810,7 +723,6 @@ class Trigger(Node):
     body: Block
 
 
-@_form
 class Modifier(Node):
     """`adjust target(params) by amount while in zones when test as label`"""
 
@@ -823,7 +735,6 @@ class Modifier(Node):
     label: Name | None
 
 
-@_form
 class Scenario(Node):
     """`scenario "title":`"""
 
@@ -834,7 +745,6 @@ class Scenario(Node):
 # What house rules say of other declarations
 
 
-@_form
 class Setting(Node):
     """`set option = value`"""
 
@@ -842,7 +752,6 @@ class Setting(Node):
     value: Expression
 
 
-@_form
 class Change(Node):
     """`change card name:` or `change every Kind:`. `what` is the second word."""
 
@@ -851,7 +760,6 @@ class Change(Node):
     traits: tuple[Trait, ...]
 
 
-@_form
 class ExtendEnum(Node):
     """`extend enum name: members`"""
 
@@ -859,14 +767,12 @@ class ExtendEnum(Node):
     members: tuple[Name, ...]
 
 
-@_form
 class ExtendKind(Node):
     """`extend kind …`"""
 
     kind: Kind
 
 
-@_form
 class ExtendDecision(Node):
     """`extend decision name with moves`"""
 
@@ -874,7 +780,6 @@ class ExtendDecision(Node):
     moves: tuple[Name, ...]
 
 
-@_form
 class ExtendGuard(Node):
     """`extend move name:` or `extend check name:`"""
 
@@ -883,7 +788,6 @@ class ExtendGuard(Node):
     body: Block
 
 
-@_form
 class NewRequire(Node):
     """`require owner.name: test else "message"`, after `replace`."""
 
@@ -893,7 +797,6 @@ class NewRequire(Node):
     message: Text | None
 
 
-@_form
 class Removal(Node):
     """`remove what targets`"""
 
@@ -901,7 +804,6 @@ class Removal(Node):
     targets: tuple[Owned, ...]
 
 
-@_form
 class Prefer(Node):
     """`prefer path for targets`"""
 
@@ -909,7 +811,6 @@ class Prefer(Node):
     targets: tuple[Owned, ...]
 
 
-@_form
 class Order(Node):
     """`order first before second`"""
 

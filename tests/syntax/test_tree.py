@@ -54,7 +54,7 @@ def test_every_field_of_every_form_holds_what_its_type_says():
     for text in (RARE_FORMS, *(path.read_text("utf-8") for path in paths)):
         for node in parse(Source("mine", text)).walk():
             seen.add(type(node))
-            for name in node.__match_args__:
+            for name in node.__struct_fields__:
                 assert is_a(getattr(node, name), hints(type(node))[name]), (node, name)
     forms = {one for one in vars(tree).values() if isinstance(one, type) and issubclass(one, tree.Node)}
     assert forms - seen == {tree.Node}

@@ -7,44 +7,34 @@ scope from its declaration to the end of that block.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from operator import attrgetter
-from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self
+
+from msgspec import Struct, structs
 
 from referee.compiler.ir.operations import PURE, Effect, Operation
 from referee.runtime.layout import DecisionInfo, MoveInfo, Sentence, Variable
 from referee.runtime.types import BOOL, FRAME, MOVE, QUESTION, VERDICT, VOID, Type, Value, optional, record_of
 from referee.syntax.source import Place
 
-_Class = TypeVar("_Class", bound=type)
 # The annotations of fields that hold other nodes.
-_ONE, _MAYBE, _MANY, _BLOCK, _ARMS = "Expr", "Expr | None", "tuple[Expr, ...]", "Block", "tuple[Arm, ...]"
+_MANY, _BLOCK, _ARMS = "tuple[Expr, ...]", "Block", "tuple[Arm, ...]"
+_HOLDING_NODES = ("Expr", "Expr | None", _MANY, _BLOCK, _ARMS)
 
 
-@dataclass_transform(eq_default=False)
-def _form(cls: _Class) -> _Class:
-    """Makes a class of node. Its annotations say which fields hold nodes, so no traversal has to be written for it."""
-    made: Any = dataclass(slots=True, eq=False, repr=False)(cls)
-    names = [field.name for field in fields(made)]
-    holding = [
-        (at, field.type) for at, field in enumerate(fields(made)) if field.type in (_ONE, _MAYBE, _MANY, _BLOCK, _ARMS)
-    ]
-    made.child_fields = tuple(names[at] for at, _ in holding)
-    made.child_positions = tuple(holding)
-    # The first name is there twice, so that even one field comes as a tuple.
-    made.field_values = attrgetter(*names, names[0])
-    return made  # type: ignore[no-any-return]
+class Node(Struct, eq=False):
+    """An expression, a statement, or an arm of an `If`.
 
+    A class's annotations say which of its fields hold nodes, so no traversal has to be written for it.
+    """
 
-class Node:
-    """An expression, a statement, or an arm of an `If`."""
-
-    __slots__ = ()
-    __match_args__: ClassVar[tuple[str, ...]]
-    # The fields that hold nodes: their names, and their positions with their annotations.
+    # Those fields: their names, and their positions with their annotations.
     child_fields: ClassVar[tuple[str, ...]]
     child_positions: ClassVar[tuple[tuple[int, str], ...]]
-    field_values: ClassVar[attrgetter[Any]]
+
+    def __init_subclass__(cls) -> None:
+        holding = {(at, of): name for at, (name, of) in enumerate(cls.__annotations__.items()) if of in _HOLDING_NODES}
+        cls.child_fields, cls.child_positions = tuple(holding.values()), tuple(holding)
 
     def children(self) -> list[Node]:
         found: list[Node] = []
@@ -60,7 +50,7 @@ class Node:
         """A copy whose own expressions and blocks have gone through these functions, in order."""
         if not self.child_fields:
             return self
-        *parts, _ = self.field_values(self)
+        parts = list(structs.astuple(self))
         for at, of in self.child_positions:
             if not (part := parts[at]):
                 continue
@@ -75,7 +65,7 @@ class Node:
         return type(self)(*parts)
 
     def __repr__(self) -> str:
-        parts = (getattr(self, name) for name in self.__match_args__ if name not in ("type", "place"))
+        parts = (getattr(self, name) for name in self.__struct_fields__ if name not in ("type", "place"))
         return f"{type(self).__name__}({', '.join(f'{part!r:.300}' for part in parts)})"
 
 
@@ -145,7 +135,6 @@ class Signal:
 # Expressions
 
 
-@_form
 class Const(Node):
     """A fixed value."""
 
@@ -163,7 +152,6 @@ class Const(Node):
         return self.value
 
 
-@_form
 class Use(Node):
     """The value of a local. A test may have shown it to be of fewer kinds than it was declared with."""
 
@@ -171,7 +159,6 @@ class Use(Node):
     type: Type
 
 
-@_form
 class Read(Node):
     """The value of a variable: the table's, or that of the seat or the card that `owner` gives."""
 
@@ -183,7 +170,6 @@ class Read(Node):
         return self.variable.type
 
 
-@_form
 class Lookup(Node):
     """An entry of a fixed table that has one for every seat, card or zone."""
 
@@ -192,7 +178,6 @@ class Lookup(Node):
     type: Type = BOOL
 
 
-@_form
 class Apply(Node):
     """One of the operations. One that can fail has the `place` that is then named."""
 
@@ -202,7 +187,6 @@ class Apply(Node):
     place: Place | None = None
 
 
-@_form
 class Call(Node):
     """A call of a function. A `counted` one may come back to its caller, and fails past the limit on depth."""
 
@@ -216,7 +200,6 @@ class Call(Node):
         return self.function.result
 
 
-@_form
 class Logic(Node):
     """`and` or `or` of any number of parts. It stops at the first that decides it."""
 
@@ -228,7 +211,6 @@ class Logic(Node):
         return BOOL
 
 
-@_form
 class Select(Node):
     """`yes` if the test holds, and otherwise `no`. The other one is not worked out."""
 
@@ -238,7 +220,6 @@ class Select(Node):
     type: Type
 
 
-@_form
 class With(Node):
     """A value, in the scope of some `Let`s."""
 
@@ -255,7 +236,6 @@ FoldKind = Literal["list", "sorted", "moves", "sum", "count", "last", "max", "mi
 SEARCHES = ("any", "all", "first")
 
 
-@_form
 class Fold(Node):
     """What comes of all the items that the body yields. The body has only `Let`, `For`, `If`, `Yield` and ticks.
 
@@ -270,7 +250,6 @@ class Fold(Node):
     limit: int | None = None
 
 
-@_form
 class Try(Node):
     """The value, or none if working it out fails.
 
@@ -285,7 +264,6 @@ class Try(Node):
         return optional(self.value.type)
 
 
-@_form
 class NewList(Node):
     """A list of these items."""
 
@@ -293,7 +271,6 @@ class NewList(Node):
     type: Type
 
 
-@_form
 class NewRecord(Node):
     """Values of any types, handed to the runtime together."""
 
@@ -304,7 +281,6 @@ class NewRecord(Node):
         return record_of(*(item.type for item in self.items))
 
 
-@_form
 class NewMove(Node):
     """A legal move, as it is listed: a choice stands where its picks will go."""
 
@@ -316,7 +292,6 @@ class NewMove(Node):
         return MOVE
 
 
-@_form
 class MoveArgument(Node):
     """An argument, counting from 0, of a move that was made and is known to be that of `info`."""
 
@@ -329,7 +304,6 @@ class MoveArgument(Node):
         return self.info.params[self.index][1]
 
 
-@_form
 class Completable(Node):
     """Whether a listed move's choice can be made in a way that `judge` accepts. It fails if the judge does."""
 
@@ -345,7 +319,6 @@ class Completable(Node):
         return BOOL
 
 
-@_form
 class Refusal(Node):
     """What a judge gives for an illegal move: see runtime/verdicts.py."""
 
@@ -358,7 +331,6 @@ class Refusal(Node):
         return VERDICT
 
 
-@_form
 class Changed(Node):
     """Whether a variable differs from its first value, for any owner."""
 
@@ -369,7 +341,6 @@ class Changed(Node):
         return BOOL
 
 
-@_form
 class Probe(Node):
     """Calls an observer, and is false. Only tools put these in."""
 
@@ -380,7 +351,6 @@ class Probe(Node):
         return BOOL
 
 
-@_form
 class Ask(Node):
     """A decision for a seat with its legal moves, or for a list of seats with a list of moves for each."""
 
@@ -394,7 +364,6 @@ class Ask(Node):
         return QUESTION
 
 
-@_form
 class Tell(Node):
     """A scenario's signal, with its values. It has no answer."""
 
@@ -409,7 +378,6 @@ class Tell(Node):
 # The next three come only from the pass that makes continuations.
 
 
-@_form
 class NewFrame(Node):
     """A continuation with the values of its `saved` locals."""
 
@@ -421,7 +389,6 @@ class NewFrame(Node):
         return FRAME
 
 
-@_form
 class Enter(Node):
     """Runs a continuation at once. That is the same as giving its frame to the run loop, and quicker."""
 
@@ -433,7 +400,6 @@ class Enter(Node):
         return FRAME
 
 
-@_form
 class Suspend(Node):
     """Stops the run loop with a question, and the frame to give the answer to."""
 
@@ -448,7 +414,6 @@ class Suspend(Node):
 # Statements. `place` is the line that one was written as, if it was.
 
 
-@_form
 class Let(Node):
     """Declares a local."""
 
@@ -457,7 +422,6 @@ class Let(Node):
     place: Place | None = None
 
 
-@_form
 class Assign(Node):
     """Changes a local."""
 
@@ -466,7 +430,6 @@ class Assign(Node):
     place: Place | None = None
 
 
-@_form
 class Write(Node):
     """Changes a variable. Working out `owner` has no effects."""
 
@@ -476,7 +439,6 @@ class Write(Node):
     place: Place | None = None
 
 
-@_form
 class Reset(Node):
     """Gives a variable its first value, for every owner."""
 
@@ -484,7 +446,6 @@ class Reset(Node):
     place: Place | None = None
 
 
-@_form
 class Remember(Node):
     """Notes what a secret variable was picked from, for `resample`: a list, a choice, or none if that is not known.
 
@@ -497,7 +458,6 @@ class Remember(Node):
     place: Place | None = None
 
 
-@_form
 class Do(Node):
     """Works out a value for its effects."""
 
@@ -505,7 +465,6 @@ class Do(Node):
     place: Place | None = None
 
 
-@_form
 class Say(Node):
     """Tells a sentence, with a record of its values or none, to some seats or to all. Only for when `WATCHED`."""
 
@@ -515,7 +474,6 @@ class Say(Node):
     place: Place | None = None
 
 
-@_form
 class Arm(Node):
     """A test of an `If`, and what runs if it holds."""
 
@@ -523,7 +481,6 @@ class Arm(Node):
     body: Block
 
 
-@_form
 class If(Node):
     """Runs the first arm whose test holds."""
 
@@ -537,7 +494,6 @@ class If(Node):
         return self.arms[0] if len(self.arms) == 1 and not self.otherwise else None
 
 
-@_form
 class For(Node):
     """Runs the body for each item of a list."""
 
@@ -547,7 +503,6 @@ class For(Node):
     place: Place | None = None
 
 
-@_form
 class Repeat(Node):
     """Runs the body `count` times, with `local` counting from 0."""
 
@@ -557,7 +512,6 @@ class Repeat(Node):
     place: Place | None = None
 
 
-@_form
 class Loop(Node):
     """Runs the body until it is left."""
 
@@ -565,14 +519,12 @@ class Loop(Node):
     place: Place | None = None
 
 
-@_form
 class Break(Node):
     """Leaves the innermost loop."""
 
     place: Place | None = None
 
 
-@_form
 class Return(Node):
     """Leaves the function."""
 
@@ -580,7 +532,6 @@ class Return(Node):
     place: Place | None = None
 
 
-@_form
 class Yield(Node):
     """Gives an item to the innermost fold, with its key if that is `sorted`."""
 
@@ -589,7 +540,6 @@ class Yield(Node):
     place: Place | None = None
 
 
-@_form
 class Finish(Node):
     """Ends the game."""
 
@@ -597,14 +547,12 @@ class Finish(Node):
     place: Place | None = None
 
 
-@_form
 class CheckWins(Node):
     """Ends the game if a win condition holds. The pass that tracks wins replaces it."""
 
     place: Place | None = None
 
 
-@_form
 class Wait(Node):
     """Waits on a question, and declares its answer. The pass that makes continuations replaces it."""
 

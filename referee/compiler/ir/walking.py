@@ -1,7 +1,8 @@
 """Ways to look through, and to rewrite, the intermediate form."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from referee.compiler.ir.nodes import (
     Apply,
@@ -154,7 +155,7 @@ def shape(node: Node) -> Hashable:
     """A value that is equal for nodes that are written alike."""
     if isinstance(node, Const):
         return node.value if isinstance(node.value, int | str) else ("constant", id(node.value))
-    own = (getattr(node, name) for name in node.__match_args__ if name not in (*node.child_fields, "type", "place"))
+    own = (getattr(node, name) for name in node.__struct_fields__ if name not in (*node.child_fields, "type", "place"))
     fixed = tuple(part if isinstance(part, int | str) else id(part) for part in own)
     return type(node).__name__, fixed, tuple(map(shape, node.children()))
 

@@ -3,8 +3,9 @@
 A *tick* counts towards the next look at the time guard's clock: see runtime/budget.py. Costs are counts of nodes.
 """
 
-from dataclasses import replace
 from itertools import accumulate
+
+from msgspec.structs import replace
 
 from referee import limits
 from referee.compiler import ir

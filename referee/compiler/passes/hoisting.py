@@ -24,7 +24,7 @@ def hoist(module: Module) -> None:
 
 def _in_fold(node: ir.Expr) -> ir.Expr:
     # Looking at the top of a shuffled zone changes it.
-    if not isinstance(node, ir.Fold) or ir.effects(node) & Effect.CHANGES_TABLE:
+    if not isinstance(node, ir.Fold) or ir.effects(node) & Effect.USES_CHANCE:
         return node
     return node.mapped(_same, _outermost)
 
