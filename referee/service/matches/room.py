@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from referee.game import Viewer
 from referee.service.context import Context
-from referee.service.failures import Unavailable, is_servers_fault
+from referee.service.failures import DatabaseError, Unavailable, is_servers_fault
 from referee.service.matches.alarm import Alarm
 from referee.service.matches.enforcement import abort_for_limit, enforce_clocks
 from referee.service.matches.pauses import SHORTEST_MS, Pauses
@@ -129,7 +129,12 @@ class Room:
         raise Unavailable("The match is too busy. Try again.")
 
     async def _attempt(self, work: Callable[[], Awaitable[T]], fresh: bool, worker: Worker | None = None) -> T:
-        await self.pauses.store_pending()
+        try:
+            await self.pauses.store_pending()
+        except DatabaseError:
+            # With no clocks to show or to enforce wrongly, the match can still be read while nothing can be stored.
+            if self.terms.control.has_clocks:
+                raise
         if await self._catch_up(fresh, worker):
             self.pipeline.set_alarm()
             if not self._overran:
