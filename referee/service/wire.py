@@ -83,9 +83,14 @@ def view(now: Data, before: Data | None = None) -> bytes:
     return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones)])
 
 
+@functools.lru_cache(_REMEMBERED)
+def update_head(cursor: int, phase: int, seat: int | None) -> bytes:
+    """The fields that every `Update` has."""
+    return encoded(match_pb2.Update(cursor=cursor, phase=match_pb2.Phase.ValueType(phase), seat=seat))
+
+
 def decision(asked: Data, number: int) -> bytes:
-    head = table_pb2.Decision(id=number, name=asked["name"], prompt=asked["prompt"])
-    return b"".join([head.SerializeToString(), *map(_legal_move, asked["moves"])])
+    return b"".join([_decision_head([number, asked["name"], asked["prompt"]]), *map(_legal_move, asked["moves"])])
 
 
 def result(ended: Data) -> table_pb2.Result:
@@ -212,6 +217,12 @@ def _event_part(part: list[Any]) -> bytes:
 def _view_head(head: list[Any]) -> bytes:
     seat, active, to_act, asked, partial = head
     return encoded(table_pb2.View(seat=seat, active=active, to_act=to_act, decision=asked, partial=partial))
+
+
+@_remembered
+def _decision_head(head: list[Any]) -> bytes:
+    number, name, prompt = head
+    return encoded(table_pb2.Decision(id=number, name=name, prompt=prompt))
 
 
 @_remembered

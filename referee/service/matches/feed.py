@@ -20,7 +20,8 @@ class Feed:
         self.silent_seconds = 0
         self._queue: deque[tuple[bytes, int]] = deque()
         self._error: ServiceError | None = None
-        self._ready = asyncio.Event()
+        # What the one reader waits on. An `asyncio.Event` would cost more on every update.
+        self._ready: asyncio.Future[None] | None = None
 
     def push(self, response: bytes, *, counted: bool = True) -> None:
         if not self.ended:
@@ -29,7 +30,7 @@ class Feed:
             self._queue.append((response, size))
             self.backlog += size
             self.silent_seconds = 0
-            self._ready.set()
+            self._wake()
 
     def end(self, error: ServiceError | None = None, *, discard: bool = False) -> None:
         """End the stream after what is queued, or without it."""
@@ -37,7 +38,7 @@ class Feed:
             self.ended, self._error = True, error
             if discard:
                 self._queue.clear()
-            self._ready.set()
+            self._wake()
 
     async def next(self) -> bytes | None:
         """The next serialised response, or None if the stream has ended without a failure."""
@@ -46,8 +47,12 @@ class Feed:
                 raise self._error
             if self.ended:
                 return None
-            self._ready.clear()
-            await self._ready.wait()
+            self._ready = asyncio.get_running_loop().create_future()
+            await self._ready
         response, size = self._queue.popleft()
         self.backlog -= size
         return response
+
+    def _wake(self) -> None:
+        if self._ready is not None and not self._ready.done():
+            self._ready.set_result(None)

@@ -85,7 +85,7 @@ class LoadedMatch:
     def _delivery(self, subscription: Subscription, status: MatchStatus, views: dict[Viewer, wire.Data]) -> Delivery:
         viewer, state = subscription.viewer, self.match.state
         cursor = len(self._told[viewer])
-        fields: wire.Data = {"cursor": cursor, "phase": status.phase, "seat": viewer}
+        fields: wire.Data = {}
         asked = _open_decision(viewer, status)
         updates = self._events(subscription, status)
         if state is not None:
@@ -109,7 +109,9 @@ class LoadedMatch:
         if status.result is not None:
             fields["result"] = wire.result(status.result)
             receipt = None if viewer is None else self.match.receipt(viewer)
-        updates[-1] += Update(**fields).SerializeToString()
+        updates[-1] += wire.update_head(cursor, status.phase, viewer)
+        if fields:
+            updates[-1] += Update(**fields).SerializeToString()
         moved = Subscription(*subscription[:4], cursor, max(asked, subscription.decision), status.phase)
         return Delivery(moved, updates, receipt)
 
@@ -120,8 +122,7 @@ class LoadedMatch:
         updates, piece = [], bytearray()
         for cursor, event in enumerate(events, subscription.cursor):
             if piece and len(piece) + len(event) > _EVENT_BYTES:
-                frame: wire.Data = {"cursor": cursor, "phase": status.phase, "seat": subscription.viewer}
-                updates.append(bytes(piece) + wire.encoded(Update(**frame)))
+                updates.append(bytes(piece) + wire.update_head(cursor, status.phase, subscription.viewer))
                 piece.clear()
             piece += event
         return [*updates, bytes(piece)]
