@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Neighbouring tests share compiled games and servers, so each worker takes one stretch of them.
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: play test lint bench tables
+# The tests start Python hundreds of times, and without bytecode each start compiles Referee again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: play test test-slow lint bench tables
 
 play: .venv/.run  ## Install, then referee one match of KN over gRPC and replay its log.
 	$(BIN)/referee play kn_beta46 --log match.jsonl
 
-test: .venv/.test  ## Install, then run the tests.
-	$(BIN)/pytest -n auto
+test: .venv/.test  ## Install, then run the quick tests.
+	$(PYTEST) -m "not slow"
+	@echo "The tests that are marked slow were left out. Run them with: make test-slow"
+
+test-slow: .venv/.test  ## Install, then run the rest.
+	$(PYTEST) -m slow
 
 lint: .venv/.dev  ## Style, types and the import contract.
 	$(BIN)/ruff check .

@@ -21,6 +21,18 @@ def _seat_files_stay_out_of_the_home_folder(tmp_path_factory):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    """Turn the mark `slow_except` on a test into the mark `slow` on its cases."""
+    cases = yield
+    if isinstance(cases, list) and cases and (mark := cases[0].get_closest_marker("slow_except")):
+        slow = [case for case in cases if not any(part in case.name.partition("[")[2] for part in mark.args)]
+        assert len(slow) < len(cases), f"no case of {cases[0].originalname} has any of {mark.args} in its id"
+        for case in slow:
+            case.add_marker("slow")
+    return cases
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     return _no_skips_in_ci((yield))
 

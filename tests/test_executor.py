@@ -99,6 +99,7 @@ def test_the_item_of_a_killed_worker_is_run_again(tmp_path):
     assert (tmp_path / "killed").exists()
 
 
+@pytest.mark.slow
 def test_an_item_over_its_budget_is_lost_alone():
     with Executor(2, budget=SMALL) as executor:
         results = list(executor.map(misbehave, ["spin", "fine", "hoard", "die", "fine"], lost=lambda _, why: why))
@@ -143,6 +144,7 @@ except KeyboardInterrupt:
     return output
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_at_once_and_leaves_no_process(tmp_path):
     assert stop_a_hanging_run(tmp_path, signal.SIGINT) == ("stopped\n", "")
 
@@ -175,6 +177,7 @@ def dask_cluster(folder):
         yield address, workers
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_results_and_survives_a_killed_worker(tmp_path):
     with dask_cluster(tmp_path) as (address, workers):
         with Executor(scheduler=address, budget=SMALL) as executor:

@@ -30,6 +30,7 @@ def from_git(_):
     return f"git+{ROOT.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [from_a_wheel, from_git])
 def test_an_installed_copy_plays_a_match(source, tmp_path):
     site, elsewhere = tmp_path / "site", tmp_path / "elsewhere"

@@ -29,6 +29,7 @@ def test_a_rule_file_compiles_cleanly_and_plays_to_its_end(text):
         assert state.result.fault is None
 
 
+@pytest.mark.slow_except("library.md 1")
 @pytest.mark.parametrize("text", list(examples("python")))
 def test_a_program_runs_without_grpc(text):
     check = "\nimport sys\nassert 'grpc' not in sys.modules"

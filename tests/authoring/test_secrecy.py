@@ -194,17 +194,20 @@ def leaks_of(write, text, base="duel", games=20):
     return [(leak.place.source.name, leak.place.line, leak.kind) for leak in findings.leaks], planted
 
 
+@pytest.mark.slow_except("the other hand", "the words of", "who is asked", "a display")
 @pytest.mark.parametrize("name", LEAKS)
 def test_a_planted_leak_is_found_at_its_line(write, name):
     found, planted = leaks_of(write, LEAKS[name])
     assert found == planted != []
 
 
+@pytest.mark.slow_except("nothing added", "a showdown", "marked as meant")
 @pytest.mark.parametrize("name", SOUND)
 def test_a_fair_reveal_raises_no_alarm(write, name):
     assert leaks_of(write, SOUND[name])[0] == []
 
 
+@pytest.mark.slow
 def test_leaks_are_found_among_the_lines_of_a_large_game(write):
     text = """
         extend check can_target:

@@ -26,6 +26,7 @@ def findings_of(path, games=10):
     return examine(Subject(path, {}, ()), games)
 
 
+@pytest.mark.slow_except("poker", "goofspiel")
 @pytest.mark.parametrize("name", bundled_names())
 def test_a_bundled_file_neither_aborts_nor_leaks(name, monkeypatch):
     # Its scenarios are run by tests/rules.
@@ -36,6 +37,7 @@ def test_a_bundled_file_neither_aborts_nor_leaks(name, monkeypatch):
     assert findings.pairs > 0
 
 
+@pytest.mark.slow_except("counter-")
 @pytest.mark.parametrize(
     ("base", "fault", "message", "most_moves"),
     [

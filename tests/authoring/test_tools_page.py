@@ -15,6 +15,7 @@ BLOCKS = re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", PAGE, re.MULTILINE 
 SESSIONS = [text for kind, _, text in BLOCKS if kind == "console"]
 
 
+@pytest.mark.slow_except("check", "describe", "share.rules", "fmt")
 @pytest.mark.parametrize("session", SESSIONS, ids=lambda session: session.partition("\n")[0])
 def test_the_commands_print_what_the_page_shows(referee, session):
     for _, name, text in BLOCKS:

@@ -20,6 +20,7 @@ def played(game, names, seed, most=10**6):
     return state
 
 
+@pytest.mark.slow_except("poker", "goofspiel", "kn_beta46")
 @pytest.mark.parametrize("name", QUICK)
 @pytest.mark.parametrize("rules", [*GAMES, *(f"house/{name}" for name in WITH_CHOICES)])
 def test_a_bot_gives_a_whole_legal_move_and_leaves_the_state_alone(rules, name):
@@ -39,6 +40,7 @@ def choices_in(states, seat, name, seed):
     return [play_decision(make_bot(name, seed), state, seat) for state in states]
 
 
+@pytest.mark.slow_except("kn_beta46")
 @pytest.mark.parametrize("name", QUICK)
 @pytest.mark.parametrize("rules", ["kn_beta46", "hearts", "house/most_wanted"])
 def test_two_states_that_differ_only_in_what_is_hidden_give_the_same_move(rules, name):
@@ -140,6 +142,7 @@ def test_with_no_estimate_a_bot_takes_a_win(name):
     assert {play_decision(make_bot(name, seed), written(NIM, heap=2).start(1), 0)[1]["n"] for seed in range(10)} == {2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("heap", "right"), [(4, 1), (5, 2), (7, 1), (8, 2)])
 def test_mcts_expects_the_others_to_play_for_themselves(heap, right):
     state = written(NIM, heap=heap).start(1)
@@ -156,6 +159,7 @@ def test_greedy_sees_what_an_attack_does_once_it_is_answered():
     assert met["attack"] > 3 * met["end_turn"]
 
 
+@pytest.mark.slow_except("greedy")
 @pytest.mark.parametrize("name", ["greedy", "mcts:30"])
 def test_a_searching_bot_beats_random_at_poker(name):
     game = bundled("leduc_poker")

@@ -21,6 +21,7 @@ def examples(page, language):
     return found
 
 
+@pytest.mark.slow_except("built in", "resample")
 @pytest.mark.parametrize("code", examples("bots.md", "python"), ids=["built in", "resample", "learning"])
 def test_a_python_example_runs(code):
     if "referee.learning" in code:
@@ -28,6 +29,7 @@ def test_a_python_example_runs(code):
     exec(code, {})
 
 
+@pytest.mark.slow
 def test_the_house_rule_changes_the_estimate(tmp_path):
     [text] = examples("bots.md", "rules")
     (tmp_path / "wings.rules").write_text(text)
@@ -46,6 +48,7 @@ def test_the_stated_budgets_are_the_defaults():
     assert f"Walks through the tree: {mcts.WALKS} |" in page
 
 
+@pytest.mark.slow_except("kn_beta46")
 @pytest.mark.parametrize("command", "".join(examples("simulate.md", "sh")).splitlines())
 def test_a_command_runs(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -34,6 +34,7 @@ def pool(ran):
     return [(card["title"], card["kind"], card["copies"], card["attributes"]) for card in ran.json["cards"]]
 
 
+@pytest.mark.slow
 def test_a_text_follows_the_numbers_and_options_in_force(referee):
     Path("mine.rules").write_text("extends kn_beta46\nchange card mortar: value 9\n")
     text = cards(referee, "mine.rules", "--set", "bombard_hits_own=false")["mortar"]["text"]
@@ -65,6 +66,7 @@ def test_what_a_house_rule_does_to_a_card_is_told_even_with_no_text(referee):
     assert {name for name in told if told[name]} == {"shoelace_knot", "detention", "sealing_charm"}
 
 
+@pytest.mark.slow
 def test_kns_table_imports_to_kns_pool(referee):
     ran = referee("cards", "kn_beta46", "--import", KN_TABLE, "--whole-pool", "-o", "real.rules")
     assert (ran.status, "`source`" in ran.err) == (0, True)
@@ -72,6 +74,7 @@ def test_kns_table_imports_to_kns_pool(referee):
     assert referee("fmt", "--check", "real.rules").status == 0
 
 
+@pytest.mark.slow_except("hearts")
 @pytest.mark.parametrize("game", ["kn_beta46", "hearts", "house/last_words"])
 def test_an_exported_table_imports_to_the_same_cards(referee, game):
     referee("cards", game, "--csv", "out.csv")
@@ -79,6 +82,7 @@ def test_an_exported_table_imports_to_the_same_cards(referee, game):
     assert cards(referee, "again.rules") == cards(referee, game)
 
 
+@pytest.mark.slow
 def test_rows_add_replace_or_ban_cards_unless_they_are_the_whole_pool(referee):
     table = "name,kind,copies,value\nLongbow,equipment,4,9\nPitfall,trap,0,\nKnight,hanged man,,\n3 Moons,Moon,x2,\n"
     found = {card["name"]: card for card in imported(referee, table, "--json").json["cards"]}
@@ -87,12 +91,14 @@ def test_rows_add_replace_or_ban_cards_unless_they_are_the_whole_pool(referee):
     assert len(imported(referee, table, "--json", "--whole-pool").json["cards"]) == 3
 
 
+@pytest.mark.slow
 def test_what_a_table_has_no_column_for_stays_as_it_is(referee):
     assert pool(imported(referee, "name,power\nSquire,9\n", "--json", "--whole-pool")) == [
         ("Squire", "Character", 3, {"rank": "E", "series": "knight", "power": 9, "hp": 5})
     ]
 
 
+@pytest.mark.slow_except("data3")
 @pytest.mark.parametrize(
     ("data", "flags"),
     [
@@ -111,6 +117,7 @@ def test_a_table_means_the_same_however_it_was_saved(referee, data, flags):
     assert pool(imported(referee, data, "--json", "--whole-pool", *flags)) == POOL
 
 
+@pytest.mark.slow_except("Big5", "whole number, not `n/a`", "workbook")
 @pytest.mark.parametrize(
     ("data", "message"),
     [
@@ -136,6 +143,7 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(referee, data, message)
     assert (bool(ran.status), Path("out.rules").exists()) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_cells_text_stays_text_in_the_rules_and_in_an_exported_table(referee):
     with open("table.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
@@ -160,6 +168,7 @@ def test_any_game_can_be_imported_into_from_another_folder(referee):
     assert cards(referee, "sets/one.rules")["rock"]["attributes"] == rock
 
 
+@pytest.mark.slow
 def test_nothing_typed_by_hand_is_overwritten_unasked(referee):
     Path("old.rules").write_text("# mine\n")
     assert imported(referee, TABLE, "-o", "old.rules").status == 2
@@ -168,6 +177,7 @@ def test_nothing_typed_by_hand_is_overwritten_unasked(referee):
     assert imported(referee, TABLE, "-o", "old.rules", "--force").status == 0
 
 
+@pytest.mark.slow
 def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
     playwright = pytest.importorskip("playwright.sync_api")
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")

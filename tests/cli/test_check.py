@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.authoring.commands import referee  # noqa: F401
 
 # ruff: noqa: F811
@@ -26,6 +28,7 @@ def test_every_mistake_is_reported_in_the_form_that_editors_read(referee):
     assert [first[key] for key in ("file", "line", "column", "code")] == ["mine.rules", 2, 5, "unknown_name"]
 
 
+@pytest.mark.slow
 def test_a_warning_fails_only_a_strict_check(referee):
     Path("mine.rules").write_text("extends kn_beta46\ndef idle = 1\n")
     ran = referee("check", "mine.rules", "--json")

@@ -1,3 +1,5 @@
+import pytest
+
 from referee import load
 from tests.authoring.commands import referee  # noqa: F401
 
@@ -17,6 +19,7 @@ def test_json_is_the_librarys_description(referee):
     assert referee("describe", "kuhn_poker", "--json").json == load("kuhn_poker").describe()
 
 
+@pytest.mark.slow
 def test_find_narrows_the_list_or_suggests_a_name(referee):
     out = referee("describe", "kn_beta46", "--find", "ROLL").out
     assert "attack_roll(c: Character) -> Int" in out

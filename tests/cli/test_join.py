@@ -84,6 +84,7 @@ def test_one_who_left_before_the_deal_can_still_reveal(player, connection, oppon
     assert len(audit_log(Path("x.jsonl").read_bytes()).seats_with_entropy) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("player", ["mcts:10", RANDOM_BOT])
 def test_a_bot_plays_a_house_rule_that_the_server_did_not_have(player, opponent, capfd, tmp_path):
     (tmp_path / "dear.rules").write_text("extends kuhn_poker\nset bet_size = 7\n")
@@ -124,6 +125,7 @@ def test_mistakes_are_named_and_take_no_seat(connection, capfd, monkeypatch):
         assert seat.shared_seed
 
 
+@pytest.mark.slow
 def test_the_playing_pages_house_rule_example_runs(tmp_path):
     if not shutil.which("jq"):
         pytest.skip("jq is not installed")

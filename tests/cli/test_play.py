@@ -51,6 +51,7 @@ def test_with_no_arguments_it_tells_a_match_of_kn_and_leaves_a_valid_log(capfd, 
     assert f"Wrote {log.name}, and replayed its {verdict.decisions:,} decisions" in out
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_match_even_where_bots_decide_at_once(capfd):
     documents = []
     for log in ("a.jsonl", "b.jsonl"):
@@ -61,6 +62,7 @@ def test_a_seed_fixes_the_match_even_where_bots_decide_at_once(capfd):
     assert documents[0]["decisions"] == len(moves("a.jsonl")) and documents[0]["winners"] == documents[1]["winners"]
 
 
+@pytest.mark.slow
 def test_house_rules_from_files_options_and_commands_work_at_a_larger_table(capfd, tmp_path):
     (tmp_path / "mine.rules").write_text("extends kn_beta46\nset opening_draw = 5\n", "utf-16")
     rules = "--with=house/free_for_all", "--with=mine.rules", "--with=house/constructed", "--set=turn_limit=6"
@@ -71,6 +73,7 @@ def test_house_rules_from_files_options_and_commands_work_at_a_larger_table(capf
     assert (header["options"]["opening_draw"], header["options"]["turn_limit"]) == (5, 6)
 
 
+@pytest.mark.slow
 def test_a_bot_that_crashes_forfeits_and_its_traceback_is_shown(capfd, tmp_path):
     (tmp_path / "bad.py").write_text("from referee_client import play\nplay(lambda turn: 1 / 0)\n")
     status, out, err = play(capfd, "kuhn_poker", "--seats=bad.py,random", "--json")
@@ -78,12 +81,14 @@ def test_a_bot_that_crashes_forfeits_and_its_traceback_is_shown(capfd, tmp_path)
     assert "ZeroDivisionError" in err and "seat 0 (bad) exited with status 1" in err
 
 
+@pytest.mark.slow
 def test_a_rule_that_loops_aborts_the_match_and_names_its_line(capfd, tmp_path):
     (tmp_path / "spinner.rules").write_text(SPINNER)
     status, out, err = play(capfd, "spinner.rules")
     assert status == 1 and "The match was aborted." in out and ":6: " in err
 
 
+@pytest.mark.slow
 def test_a_person_plays_by_words_and_numbers_and_is_told_why_a_move_is_refused(capfd, monkeypatch):
     typed = ["1 2", "1 2 3", "help", "? queen", "rules", "fold", "? nothing", "story", "table", "ace of spades"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\r\n".join(typed + ["1"] * 13)))
@@ -101,6 +106,7 @@ def test_two_people_share_the_keyboard_and_one_resigns(capfd, monkeypatch):
     assert err.count("Pass the keyboard") == 2 and err.count("Refused: ") == 1
 
 
+@pytest.mark.slow
 def test_when_the_input_ends_the_match_is_aborted_and_its_log_is_kept(capfd, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO(""))
     assert play(capfd, "kuhn_poker", "--seats=human,random", "--log=x.jsonl")[0] == 130
@@ -126,5 +132,6 @@ def test_wrong_usage_is_refused_before_anything_is_played(words, cause, capfd, t
     assert [file.read_text() for file in tmp_path.iterdir()] == ["my notes"]
 
 
+@pytest.mark.slow
 def test_the_playing_pages_first_example_runs(tmp_path):
     assert "to the same result" in run_shell(blocks(ROOT / "docs/playing.md", "sh")[:1], tmp_path)

@@ -114,6 +114,7 @@ def read_terminal(descriptor, shown):
             shown += chunk
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted(simulate, workers):
     command = [sys.executable, "-m", "referee", "simulate", "kuhn_poker", "--games", str(10**9), "--seed", "1"]
@@ -143,6 +144,7 @@ def test_ctrl_c_stops_the_workers_and_reports_the_games_that_the_bar_had_counted
     assert untimed(same) == untimed(found) | {"interrupted": False}
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(simulate, tmp_path):
     words = ["leduc_poker", "--games", "300", "--seed", "1", "--seats", "mcts:20,random", "--json"]
     with dask_cluster(tmp_path) as (address, workers):

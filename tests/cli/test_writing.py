@@ -94,6 +94,7 @@ def test_neither_an_input_nor_a_file_of_another_kind_is_replaced(command, flag, 
     assert files() == before
 
 
+@pytest.mark.slow
 def test_a_page_replaces_a_page_and_a_log_only_by_force():
     Path("b.jsonl").write_bytes(LOGS[1])
     Path("page.html").touch()
@@ -110,6 +111,7 @@ def test_two_outputs_cannot_share_a_file(capfd):
     assert "the file for --html" in capfd.readouterr().err and not Path("new").exists()
 
 
+@pytest.mark.slow
 def test_playing_to_the_same_log_again_keeps_the_earlier_one(capfd):
     assert main(["play", "mine.rules", "--log", "a.jsonl"]) == 0
     assert "Kept the earlier a.jsonl as a.1.jsonl" in capfd.readouterr().err
@@ -146,6 +148,7 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_draft(monkeypatch):
     assert files() == before
 
 
+@pytest.mark.slow
 def test_standard_output_and_pipes_are_added_to():
     command = [sys.executable, "-m", "referee", "replay", "a.jsonl", "--html", "/dev/stdout"]
     Path("out.txt").write_bytes(b"before\n")

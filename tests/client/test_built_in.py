@@ -67,6 +67,7 @@ def hosted(host, *specs, seed=None, output=None, number=1):
         return result, match.finish(result)[1]
 
 
+@pytest.mark.slow_except("specs0")
 @pytest.mark.parametrize(
     ("specs", "expected"),
     [

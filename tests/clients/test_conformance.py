@@ -44,12 +44,14 @@ def bad_bot(flaw):
     return [sys.executable, str(Path(__file__).with_name("bad_bot.py")), flaw]
 
 
+@pytest.mark.slow_except("python-simultaneous", "python-forged_receipt")
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_client_conforms(stage, language, check):
     CHECKS[check](stage, bot(language, "random"))
 
 
+@pytest.mark.slow_except("python")
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_client_takes_up_a_seat_file_of_format_1_and_removes_it_at_the_end(stage, language):
     match, entropy = stage.match(Rules(bundled=["kuhn_poker"])), bytes(range(32))
@@ -63,12 +65,14 @@ def test_every_client_takes_up_a_seat_file_of_format_1_and_removes_it_at_the_end
     assert json.loads(receipt.json)["receipt"]["entropy"] == entropy.hex() and not file.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_client_plays_where_it_cannot_write_its_seat_file(stage, language):
     match = stage.match(Rules(bundled=["kuhn_poker"]))
     assert match.play({0: bot(language, "random")}, XDG_STATE_HOME=__file__).winners
 
 
+@pytest.mark.slow
 def test_a_go_bot_plays_a_typescript_bot_and_both_receipts_pass_the_audit(stage):
     match = stage.match(Rules(bundled=["kn_beta46"]), seed=1)
     result = match.play({0: bot("go", "kn"), 1: bot("typescript", "kn")})
@@ -82,32 +86,38 @@ def against_random(stage, language, seed):
     return won, [event.text for event in match.watch().events]
 
 
+@pytest.mark.slow
 def test_the_go_kn_bot_beats_a_random_opponent(stage):
     assert sum(against_random(stage, "go", seed)[0] for seed in range(16)) >= 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_typescript_kn_bot_plays_exactly_as_the_go_one_does(stage, seed):
     assert against_random(stage, "typescript", seed) == against_random(stage, "go", seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["go", "typescript"])
 def test_the_kn_bots_can_play_another_game(stage, language):
     CHECKS["choices"](stage, bot(language, "kn"))
 
 
+@pytest.mark.slow
 def test_the_go_search_bot_finds_the_one_winning_line_of_a_game_that_it_has_never_seen(stage, tmp_path):
     (tmp_path / "doors.rules").write_text(DOORS)
     match = stage.match(stage.server.upload(tmp_path / "doors.rules"))
     assert match.play({0: [*bot("go", "search"), "-games=1000"]}).winners == [0]
 
 
+@pytest.mark.slow
 def test_a_bot_with_no_library_and_no_stream_passes_without_proofs(stage):
     stage.proofs = False
     for check in ("choices", "restarted_bot", "dropped_stream", "wrong_token"):
         CHECKS[check](stage, bad_bot("none"))
 
 
+@pytest.mark.slow_except("crashes-kn")
 @pytest.mark.parametrize(
     ("flaw", "check", "complaint"),
     [
@@ -135,12 +145,14 @@ def test_the_suite_fails_a_bad_bot(stage, flaw, check, complaint):
         CHECKS[check](stage, bad_bot(flaw))
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_bot_that_trusts_a_stranger(stage):
     gullible = ["env", f"REFEREE_TLS_ROOTS={stage.tls_server.roots}", *bot("python", "random")]
     with pytest.raises(Failure, match="no reason to trust"):
         CHECKS["untrusted_certificate"](stage, gullible)
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_bot_that_forgets_its_entropy(stage, tmp_path):
     forgetful = ["sh", "-c", 'XDG_STATE_HOME="$0/$$" exec "$@"', str(tmp_path), *bot("python", "random")]
     with pytest.raises(Failure, match=r"(?s)as far as the reveal.*same home folder"):
@@ -155,6 +167,7 @@ def test_the_suite_fails_a_bot_that_keeps_its_entropy_and_forgets_the_hashes(sta
         CHECKS["changed_hashes"](stage, [sys.executable, "-c", code])
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_bot_that_hangs(stage):
     stage.patience = 2
     with pytest.raises(Failure, match="in time"):
@@ -166,6 +179,7 @@ def conformance(*arguments):
     return subprocess.run(command, cwd=CLIENTS.parent, capture_output=True, text=True, timeout=300)
 
 
+@pytest.mark.slow
 def test_the_command_goes_on_after_a_failure_and_shows_the_bots_output_as_text(tmp_path):
     done = conformance(shlex.join(bad_bot("crashes")), "--only=kn", "--only=wrong_token", f"--keep={tmp_path}")
     assert done.returncode == 1
@@ -174,6 +188,7 @@ def test_the_command_goes_on_after_a_failure_and_shows_the_bots_output_as_text(t
     assert len(list(tmp_path.glob("*/bot-*/output.txt"))) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "complaint"), [("./no-such-bot", "cannot start"), ("'", "cannot read")])
 def test_a_command_that_cannot_run_is_wrong_usage(command, complaint):
     done = conformance(command)

@@ -24,6 +24,7 @@ def script(page):
             yield f"cat > {name} <<'END_OF_FILE'\n{text}END_OF_FILE\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["go", "typescript"])
 def test_the_tutorial_leads_from_nothing_to_a_rated_bot(language, tmp_path):
     need(language)

@@ -130,6 +130,7 @@ def relay(address):
             end.close()
 
 
+@pytest.mark.slow_except("goofspiel")
 @pytest.mark.parametrize(
     "rules",
     [
@@ -208,6 +209,7 @@ def test_a_move_that_comes_too_late_is_passed_over(connection, threads):
     assert play(dawdle, match.seat_tokens[0], connection).reason == "goal"
 
 
+@pytest.mark.slow
 def test_a_match_goes_on_over_a_killed_server_and_a_dead_address(server, threads):
     with dead_address() as dead, Connection([dead, server.address]) as connection:
         match = counter(connection)
@@ -346,6 +348,7 @@ def test_search_finds_the_winning_move_without_touching_the_match(connection, th
         assert seat.play(first).winners == (0,)
 
 
+@pytest.mark.slow
 def test_tls_the_organiser_key_and_the_receipt_file_come_from_settings(tmp_path, monkeypatch, threads):
     chain, key = certificate(tmp_path)
     (tmp_path / "other").mkdir()
@@ -405,6 +408,7 @@ def test_events_are_hashed_in_the_canonical_form_of_rfc_8785():
     assert canonical(awkward) == rfc8785.dumps(awkward)
 
 
+@pytest.mark.slow
 def test_the_heuristic_kn_bot_beats_random_play(connection, threads):
     bot = runpy.run_path(str(EXAMPLES / "kn_bot.py"))
     bot["rng"].seed(0)

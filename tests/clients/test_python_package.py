@@ -25,6 +25,7 @@ def build(project, target, folder):
     return built
 
 
+@pytest.mark.slow
 def test_by_itself_the_client_installs_with_the_generated_code_and_without_the_engine(tmp_path):
     sdist = build(CLIENT, "sdist", tmp_path / "sdist")
     with tarfile.open(sdist) as archive:
@@ -44,12 +45,14 @@ def test_by_itself_the_client_installs_with_the_generated_code_and_without_the_e
     assert {name.split(".")[1] for name in found.stdout.split()} == {"v1"}
 
 
+@pytest.mark.slow
 def test_referees_own_wheel_holds_the_client(tmp_path):
     names = zipfile.ZipFile(build(ROOT, "wheel", tmp_path)).namelist()
     ours = {f"referee_client/{file.name}" for file in (CLIENT / "referee_client").iterdir() if file.is_file()}
     assert {name for name in names if "referee_client" in name} == ours
 
 
+@pytest.mark.slow
 def test_the_first_bot_page_runs_as_written(tmp_path):
     page = ROOT / "docs/first-bot-python.md"
     names = re.findall(r"Save\s+this\s+as\s+`(.+?)`", page.read_text("utf-8"))
@@ -60,6 +63,7 @@ def test_the_first_bot_page_runs_as_written(tmp_path):
     assert told.count("to the same result") == 3 and "follow_suit" in told
 
 
+@pytest.mark.slow
 def test_the_readme_bot_plays_and_the_readme_names_the_whole_surface(tmp_path):
     readme = CLIENT / "README.md"
     (tmp_path / "bot.py").write_text(blocks(readme, "python")[0])

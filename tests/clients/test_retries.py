@@ -86,6 +86,7 @@ def test_a_request_that_is_wrong_or_too_large_is_not_tried_again(language):
             assert answer[1] in complaint(language, address) and script.left == [LAST_WORD]
 
 
+@pytest.mark.slow_except("python")
 @pytest.mark.parametrize(
     ("served", "trusted", "causes"),
     [
@@ -108,6 +109,7 @@ def test_a_mistake_about_tls_is_named_at_once(language, served, trusted, causes,
     assert any(cause in said for cause in causes), said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_bad_certificate_at_one_address_does_not_stop_the_tries_at_another(language, tmp_path):
     good, stranger = write_certificate(tmp_path, "good"), write_certificate(tmp_path, "stranger")
@@ -118,6 +120,7 @@ def test_a_bad_certificate_at_one_address_does_not_stop_the_tries_at_another(lan
         assert "the last word" in complaint(language, f"{first},{second}", good[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_bad_certificate_is_waited_out_once_the_server_has_answered(language, tmp_path):
     good, stranger = write_certificate(tmp_path, "good"), write_certificate(tmp_path, "stranger")

@@ -74,7 +74,10 @@ def runs(name, text, rng):
     return True
 
 
-@pytest.mark.parametrize(("paths", "count"), [(GAMES, 250), (HOUSE_RULES, 50)], ids=["games", "house_rules"])
+@pytest.mark.slow_except("few")
+@pytest.mark.parametrize(
+    ("paths", "count"), [(GAMES, 30), (GAMES, 250), (HOUSE_RULES, 50)], ids=["few", "games", "house_rules"]
+)
 def test_a_mutated_file_gives_diagnostics_or_a_game_that_runs(paths, count, monkeypatch):
     monkeypatch.setattr(limits, "GUARD_SECONDS", 0.1)
     outcomes = set()

@@ -15,6 +15,7 @@ def nested(header, depth, last):
     return "rule main:\n" + "".join(f"{' ' * (n + 1)}{header}:\n" for n in range(depth)) + " " * (depth + 1) + last
 
 
+@pytest.mark.slow_except("too_deep", "out_of_range", "xxx")
 @pytest.mark.parametrize(
     ("text", "code"),
     [
@@ -45,6 +46,7 @@ def test_blocks_and_extends_have_a_depth():
     assert len(game_of(MAIN, **chain).sources) == 17
 
 
+@pytest.mark.slow_except("blocks", "loops", "operators")
 @pytest.mark.parametrize(
     ("text", "told"),
     [

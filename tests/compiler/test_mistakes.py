@@ -47,6 +47,7 @@ def test_what_nothing_can_reach_gets_a_warning():
     ]
 
 
+@pytest.mark.slow_except("kn_beta46", "poker", "goofspiel", "hearts")
 @pytest.mark.parametrize("name", referee.game.bundled_names())
 def test_bundled_rules_compile_without_a_warning(name):
     assert referee.load(name).warnings == ()
@@ -69,6 +70,7 @@ def test_a_short_name_for_a_bundled_game_is_understood_as_a_hint():
     assert "Did you mean `kn_beta46`?" in mistakes(on_kn, "extends KN")[0].message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["after defeat(source): restore(source, 2)", "after attack: restore(attacker, 1)"])
 def test_a_parameters_name_that_means_something_else_gets_a_warning(line):
     assert [(one.line, one.code) for one in on_kn(f"extends kn_beta46\n{line}").warnings] == [(2, "misleading")]

@@ -148,6 +148,7 @@ def test_of_several_moves_that_fail_to_list_the_first_is_named(start):
     assert start(text).result.fault.line == line_of(text, "require first")
 
 
+@pytest.mark.slow
 def test_more_wins_than_a_word_has_bits_come_in_their_order(start):
     wins = "".join(f"win w{n} when x == {n // 2} and x > 0\n" for n in range(150))
     assert start(f"var x = 0\n{wins}rule main:\n check wins\n x = 70\n check wins").result.reason == "w140"

@@ -15,7 +15,7 @@ SEEDS = range(300)
 
 
 @pytest.mark.parametrize(
-    "first", [pytest.param(first, marks=[pytest.mark.slow] * (first >= 40)) for first in SEEDS[::BATCH]]
+    "first", [pytest.param(first, marks=[pytest.mark.slow] * (first >= 10)) for first in SEEDS[::BATCH]]
 )
 def test_a_random_game_plays_alike_in_every_way(first):
     games = []

@@ -21,9 +21,12 @@ from tests.game.plays import GAMES, SEEDS, cards_in, game_named, landmarks, look
 CODES = {"game_over", "not_your_turn", "unknown_move", "not_now", "bad_arguments"}
 CODES |= {"not_available", "bad_choice", "requirement"}
 JUNK = (None, True, -1, 0, 10**30, 1.5, "", "nonsense", [], [[]], {}, {"handle": 10**6}, {"name": "x"}, {"seat": 99})
+QUICK = ("kn_beta46", "leduc_poker", "goofspiel", plays.CURIOS)
 
 
-@pytest.fixture(params=GAMES, ids=plays.short)
+@pytest.fixture(
+    params=[pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in GAMES], ids=plays.short
+)
 def name(request):
     return request.param
 
@@ -161,6 +164,7 @@ def test_a_clone_is_independent_and_has_the_same_future(game, seeds):
             assert look(state) == look(twin) == ahead
 
 
+@pytest.mark.slow
 def test_a_game_is_the_same_in_another_process_under_another_hash_seed():
     hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
     done = subprocess.run(

@@ -97,6 +97,7 @@ def spellings(game, seed, lead=()):
             pending += [(*words, word) for word in allowed(table)]
 
 
+@pytest.mark.slow_except("poker", "goofspiel", "hearts", "Every type")
 @pytest.mark.parametrize(
     "rules",
     ["kn_beta46", "leduc_poker", "goofspiel", "hearts", EVERY_TYPE]

@@ -41,6 +41,7 @@ def test_one_log_gets_a_line_for_each_check_and_what_is_unproven(folder, capsys)
     assert "Still unproven:" in out
 
 
+@pytest.mark.slow
 def test_one_bad_file_never_stops_the_rest(folder, capsys):
     status, out, _ = command(capsys, "audit", "logs")
     assert status == 1
@@ -59,6 +60,7 @@ def test_a_folder_with_no_logs_is_not_a_pass(tmp_path, capsys):
     assert status == 2 and "holds no file" in err
 
 
+@pytest.mark.slow
 def test_the_report_is_the_same_on_any_number_of_workers_and_on_dask(folder, capsys):
     alone = command(capsys, "audit", "logs", "--json", "--workers", 1)
     assert command(capsys, "audit", "logs", "--json", "--workers", 3) == alone
@@ -67,6 +69,7 @@ def test_the_report_is_the_same_on_any_number_of_workers_and_on_dask(folder, cap
         assert command(capsys, "audit", "logs", "--json", "--scheduler", address)[:2] == alone[:2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["-", "/dev/stdin"])
 def test_a_log_may_come_on_standard_input(name):
     done = subprocess.run([*REFEREE, "audit", name, "--json"], input=gzip.compress(eventful().log), capture_output=True)
@@ -90,6 +93,7 @@ def test_expected_rules_key_and_receipt_are_given_by_flags(folder, capsys):
     assert status == 2 and "logs/notes.txt is not a receipt" in err
 
 
+@pytest.mark.slow
 def test_among_many_logs_a_receipt_finds_its_match_or_shows_that_it_was_withheld(folder, capsys):
     logs = ["logs/a.jsonl", "logs/round 2"]
     (folder / "here.json").write_bytes(eventful().receipt_file(0))
@@ -100,6 +104,7 @@ def test_among_many_logs_a_receipt_finds_its_match_or_shows_that_it_was_withheld
     assert status == 1 and "a receipt for the match m3" in err
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_the_terminal_and_in_a_spreadsheet(tmp_path, capsys):
     path = tmp_path / "\x1b[31m.jsonl"
     path.write_bytes(seated(names=(NASTY, NASTY), match_id=NASTY).play().log)
@@ -117,6 +122,7 @@ def test_a_logs_rules_get_the_budgets_of_an_upload():
     assert (BUDGET.cpu_seconds, BUDGET.memory_bytes >> 20) == (Limits().worker_seconds, Limits().worker_megabytes)
 
 
+@pytest.mark.slow
 def test_rules_that_take_too_long_are_not_judged_and_the_report_names_the_flag(folder, capsys):
     cheap = 'game "Slow"\nseats 2\nvar n = 0\ndecision turn\nmove go in turn:\n    repeat 1: n = (n * 7 + 1) % 1000\n'
     cheap += "rule main:\n    while true:\n        ask active: turn\n"
@@ -149,6 +155,7 @@ def test_rules_that_need_more_memory_than_the_audit_has_are_not_judged(folder, c
         assert "NOT VALID" not in out and "FAILED" not in out
 
 
+@pytest.mark.slow
 def test_the_same_house_rule_under_another_name_is_said_to_differ_only_in_its_name(folder, capsys):
     for name in ("theirs", "mine"):
         (folder / f"{name}.rules").write_text("extends leduc_poker\nvar extra = 0\n")
@@ -159,6 +166,7 @@ def test_the_same_house_rule_under_another_name_is_said_to_differ_only_in_its_na
     assert "only a file's name" not in command(capsys, "audit", "log.jsonl", "--rules", "mine.rules")[1]
 
 
+@pytest.mark.slow
 def test_hostile_files_are_refused_for_what_they_are_under_a_small_memory_cap(folder, capsys):
     with open("huge.jsonl", "wb") as huge:
         huge.truncate(2**34)
@@ -173,6 +181,7 @@ def test_hostile_files_are_refused_for_what_they_are_under_a_small_memory_cap(fo
     ] * 4
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_a_report_of_what_was_done(folder):
     ours, theirs = pty.openpty()
     words = [*REFEREE, "audit", "--json", *["logs"] * 9000]

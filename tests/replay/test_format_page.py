@@ -77,6 +77,7 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow_except("--view")
 @pytest.mark.parametrize("line", re.findall("^referee (.*)", AUDIT_PAGE, re.MULTILINE))
 def test_the_audit_pages_commands_run(checkout, capsys, line):
     status, out, err = command(capsys, *shlex.split(line))
@@ -84,6 +85,7 @@ def test_the_audit_pages_commands_run(checkout, capsys, line):
     assert out
 
 
+@pytest.mark.slow
 def test_the_audit_pages_python_runs(checkout):
     names = {}
     exec(re.search("```python\n(.*?)```", AUDIT_PAGE, re.DOTALL)[1], names)

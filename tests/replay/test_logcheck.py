@@ -13,6 +13,8 @@ from tests.replay.test_tampering import edits_of
 
 ROOT = Path(__file__).parents[2]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def logcheck(tmp_path_factory):

@@ -60,6 +60,7 @@ def test_a_match_of_any_bundled_game_passes_audit(name):
     assert passes_with_receipts(seated(bundled(name)).play())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hand_limit", "most_wanted", "foresight", "constructed", "free_for_all"])
 def test_choices_orderings_and_simultaneous_moves_are_logged_whole(name):
     table = seated(bundled(f"house/{name}")).play(150)
@@ -68,6 +69,7 @@ def test_choices_orderings_and_simultaneous_moves_are_logged_whole(name):
     assert passes_with_receipts(table)
 
 
+@pytest.mark.slow
 def test_the_same_moves_give_the_same_log_in_any_process():
     script = "from tests.replay.matches import *; open(1, 'wb').write(seated(bundled('kn_beta46')).play().log)"
     environment = os.environ | {"PYTHONHASHSEED": "4242"}

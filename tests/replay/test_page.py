@@ -61,6 +61,7 @@ def titles(view, seat, name):
     return [card["name"].title() for card in found["cards"]]
 
 
+@pytest.mark.slow
 def test_keys_buttons_the_timeline_and_the_story_all_step(show):
     tab = show(eventful().log)
     steps = [("ArrowRight", 1), ("ArrowRight", 2), ("ArrowLeft", 1), ("End", 8), ("ArrowRight", 8), ("Home", 0)]
@@ -88,6 +89,7 @@ def test_a_link_opens_its_move_and_viewpoint_with_the_table_as_it_was(show):
     assert tab.get_attribute("#link", "href").endswith("#move=5&view=all")
 
 
+@pytest.mark.slow
 def test_the_verdicts_are_shown(show):
     assert show(eventful().log).inner_text("#badge") == "✓ Log is valid"
     tab = show(eventful().log.replace(b"north", b"NORTH"))
@@ -96,6 +98,7 @@ def test_the_verdicts_are_shown(show):
     assert "line 3" in tab.locator("#checks li", has_text="chain intact").inner_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kn_beta46", "hearts", "goofspiel"])
 def test_any_game_can_be_drawn_from_start_to_end(show, name):
     table = seated(bundled(name)).play()
@@ -107,6 +110,7 @@ def test_any_game_can_be_drawn_from_start_to_end(show, name):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+@pytest.mark.slow
 def test_a_match_that_never_began_still_has_a_page(show):
     table = opened()
     assert "Nothing in this log" in show(table.log).inner_text("#table")

@@ -142,6 +142,7 @@ def test_a_header_must_fit_its_rules(change, cause):
     assert cause in audit_log(forged(records)).problems["moves_legal"].message
 
 
+@pytest.mark.slow
 def test_a_log_with_damaged_bytes_is_never_valid_and_never_a_crash():
     rng, log = random.Random(5), eventful().log
     for _ in range(600):
@@ -151,6 +152,7 @@ def test_a_log_with_damaged_bytes_is_never_valid_and_never_a_crash():
         assert not audit_log(damaged).valid or records_of(damaged) == records_of(log)
 
 
+@pytest.mark.slow
 def test_a_well_signed_log_of_nonsense_is_never_a_crash():
     rng, records = random.Random(6), records_of(eventful().log)
     odd = [

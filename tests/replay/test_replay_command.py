@@ -26,6 +26,7 @@ def test_a_replay_reaches_the_result_of_the_match(replay):
     assert any(" attacks with " in text and "+ power" in text for text in story)
 
 
+@pytest.mark.slow
 def test_the_story_has_refusals_and_timeouts_and_a_seats_story_only_what_it_knew(replay):
     everything, first, second = (replay(eventful().log, *view)[1] for view in ([], ["--view", "0"], ["--view", "1"]))
     assert "Seat 1 runs out of time." in everything
@@ -33,6 +34,7 @@ def test_the_story_has_refusals_and_timeouts_and_a_seats_story_only_what_it_knew
     assert ["Seat 0: scheme" in story for story in (everything, first, second)] == [True, True, False]
 
 
+@pytest.mark.slow
 def test_the_table_at_a_move_is_what_that_viewer_saw_live(replay):
     log = seated().play().log
     for view, viewer in (("1", 1), ("spectator", None)):
@@ -51,6 +53,7 @@ def test_a_damaged_log_is_told_up_to_its_first_bad_line_which_is_named(replay):
     assert err.startswith("referee: match.jsonl: line 10: this is not JSON")
 
 
+@pytest.mark.slow
 def test_an_unsigned_log_replays_with_a_warning_and_a_cut_one_does_not(replay):
     status, _, err = replay(seated(signer=None).play().log)
     assert status == 0 and "not signed" in err
@@ -119,6 +122,7 @@ def test_an_option_that_ends_the_match_sooner_is_found_at_that_move(replay):
     assert "first goes differently at move 6" in out and "The result: null in the log" in out
 
 
+@pytest.mark.slow
 def test_a_bundled_house_rule_can_be_tried_on_a_log(replay):
     log = seated(bundled("kn_beta46")).play().log
     moves = [record for record in records_of(log) if record["type"] == "move"]

@@ -34,6 +34,7 @@ def test_a_sample_replays_to_its_result_and_agrees_with_its_receipt(name):
         assert verdict.valid
 
 
+@pytest.mark.slow
 def test_a_sample_still_passes_after_an_edit_to_the_bundled_rules(tmp_path):
     # An installed package has its rules inside it, so the workers find this edited copy too.
     package = tmp_path / "referee"

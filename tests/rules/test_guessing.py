@@ -58,6 +58,7 @@ def test_passed_cards_and_the_two_of_clubs_stay_where_they_are_known_to_be():
     assert len({frozenset(names(sample, "hand", 2)) for sample in samples}) == 20
 
 
+@pytest.mark.slow
 def test_a_seat_keeps_its_own_deck_list_and_guesses_a_legal_one_for_the_other():
     state = first_moment(kn_with("constructed"), "placement")
     theirs = set()
@@ -70,6 +71,7 @@ def test_a_seat_keeps_its_own_deck_list_and_guesses_a_legal_one_for_the_other():
     assert tuple(sorted(names(state, "deck", 1))) not in theirs
 
 
+@pytest.mark.slow
 def test_the_wanted_list_is_its_own_seats_secret():
     state = first_moment(kn_with("most_wanted"), "placement")
 
@@ -83,6 +85,7 @@ def test_the_wanted_list_is_its_own_seats_secret():
     assert len({repr(wanted(sample, 1)) for sample in samples}) > 5
 
 
+@pytest.mark.slow
 def test_only_the_seat_with_foresight_keeps_the_top_of_the_deck():
     state = first_moment(kn_with("foresight"), "reorder")
     seat = state.to_act[0]
@@ -92,6 +95,7 @@ def test_only_the_seat_with_foresight_keeps_the_top_of_the_deck():
     assert all(names(state.resample(1 - seat, seed), "deck")[:3] != top for seed in range(5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("house_rules", "decision"),
     [

@@ -85,6 +85,7 @@ def test_leduc_poker_is_open_spiels():
     assert seen == {0, 1, 3, 5, 7, 9, 11, 13}
 
 
+@pytest.mark.slow_except("4")
 @pytest.mark.parametrize("size", [4, 13])
 def test_goofspiel_is_open_spiels(size):
     games = referee.load("goofspiel", {"suit_size": size}), pyspiel.load_game("goofspiel", {"num_cards": size})
@@ -106,6 +107,7 @@ def test_goofspiel_is_open_spiels(size):
     assert seen >= {(1, -1), (-1, 1)}
 
 
+@pytest.mark.slow
 def test_hearts_is_open_spiels():
     games, moon_shots = (referee.load("hearts"), pyspiel.load_game("hearts")), 0
     for seed in range(120):
@@ -147,6 +149,7 @@ def histories(game):
             pending += [((*path, index), chance / count) for index in range(count)]
 
 
+@pytest.mark.slow_except("kuhn")
 @pytest.mark.parametrize(
     ("name", "terminals", "information_sets", "mean"),
     [("kuhn_poker", 30, 12, Fraction(1, 8)), ("leduc_poker", 5520, 936, Fraction(-5, 64))],

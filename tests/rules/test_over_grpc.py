@@ -66,11 +66,13 @@ def play(address, seed, *bundled, favourite="", **settings):
     return "\n".join(text for seat in told for text in seat)
 
 
+@pytest.mark.slow_except("poker")
 @pytest.mark.parametrize("name", OTHER_GAMES)
 def test_a_game_is_played_to_its_end(address, name):
     assert "Seat 0: " in play(address, 1, name)
 
 
+@pytest.mark.slow_except("house/veto")
 @pytest.mark.parametrize("name", HOUSE_RULES)
 def test_a_house_rule_comes_into_play(address, name):
     favourite, sign = SIGNS.get(name, ("summon", "attacks with"))
@@ -78,6 +80,7 @@ def test_a_house_rule_comes_into_play(address, name):
     assert any(sign in story for story in stories)
 
 
+@pytest.mark.slow
 def test_a_file_typed_on_a_chinese_keyboard_can_be_uploaded(address):
     with Connection(address) as connection:
         rules_hash = upload_rules(connection, {"我的快攻.rules": path_of("house/快攻").read_bytes()})

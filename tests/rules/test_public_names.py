@@ -42,11 +42,13 @@ def listed():
     return files
 
 
+@pytest.mark.slow_except("kn_beta46", "poker", "goofspiel", "hearts")
 @pytest.mark.parametrize("name", listed())
 def test_no_public_name_is_removed_or_changed(name):
     assert sorted(listed()[name] - names_in(referee.load(name))) == []
 
 
+@pytest.mark.slow
 def test_every_public_name_is_listed():
     """Mark a new name `private`, or add it to the list and keep it for good."""
     files = listed()
@@ -54,6 +56,7 @@ def test_every_public_name_is_listed():
     assert [f"{file}: {name}" for file in bundled_names() for name in sorted(present(file) - files[file])] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "lost"),
     [

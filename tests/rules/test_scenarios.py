@@ -53,11 +53,13 @@ def test_every_promised_file_is_bundled():
     assert {"kuhn_poker", "leduc_poker", "goofspiel", "hearts"} <= set(OTHER_GAMES)
 
 
+@pytest.mark.slow_except("poker", "goofspiel", "hearts", "house/poison")
 @pytest.mark.parametrize("name", [*HOUSE_RULES, *OTHER_GAMES])
 def test_its_scenarios_pass(name):
     assert list(failures(name)) == []
 
 
+@pytest.mark.slow_except("two_dice")
 @pytest.mark.parametrize("name", HOUSE_RULES)
 def test_a_scenario_fails_without_the_house_rule(name, tmp_path):
     emptied = with_text(name, f"extends {KN}\n", tmp_path)
@@ -69,6 +71,7 @@ def test_a_scenario_fails_without_the_house_rule(name, tmp_path):
     assert all(found.file.endswith(".test.rules") for found in caught.value.diagnostics)
 
 
+@pytest.mark.slow_except("house/recoil")
 @pytest.mark.parametrize(("name", "text"), list(hooks()))
 def test_a_scenario_fails_without_any_one_trigger_or_modifier(name, text, tmp_path):
     assert any(failures(with_text(name, text, tmp_path)))

@@ -28,7 +28,7 @@ def story(house_rules, seed):
     return state.game.rules_hash, state.history(ALL_SEEING)
 
 
-@pytest.mark.parametrize("seed", range(SETS))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, SETS))])
 def test_any_set_loads_and_plays_to_the_end(seed):
     """A conflict between two files would also stop the whole set from loading, which is tested below."""
     rng = random.Random(seed)
@@ -40,6 +40,7 @@ def test_any_set_loads_and_plays_to_the_end(seed):
         assert state.result.fault is None
 
 
+@pytest.mark.slow
 def test_the_order_of_house_rules_makes_no_difference():
     first = house("quick_game two_dice hand_limit moon_shield")
     others = [first[::-1], first[1:] + first[:1], first[2:] + first[:2]]
@@ -48,11 +49,13 @@ def test_the_order_of_house_rules_makes_no_difference():
     assert story(first[1:], 1)[1] != expected[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [house(f"{COMBAT} {CARDS}"), list(HOUSE_RULES)], ids=["ten", "all"])
 def test_a_large_stack_is_the_same_game_in_a_shuffled_order(names):
     assert story(names, 2) == story(random.Random(2).sample(names, len(names)), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [3, 4])
 def test_all_house_rules_at_once_play_to_the_end(players):
     game, rng = referee.load(KN, {"players": players, "captives_to_win": 8}, house_rules=HOUSE_RULES), random.Random(0)
@@ -62,6 +65,7 @@ def test_all_house_rules_at_once_play_to_the_end(players):
         assert state.result.fault is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", COMBINATIONS, ids=lambda path: path.stem)
 def test_house_rules_work_on_each_other(path):
     trials = scenarios_of(path)
@@ -69,6 +73,7 @@ def test_house_rules_work_on_each_other(path):
     assert [str(failure) for trial in trials if (failure := trial.run())] == []
 
 
+@pytest.mark.slow
 def test_a_real_conflict_names_both_files_until_a_third_settles_it(tmp_path):
     three_dice, settled = tmp_path / "three_dice.rules", tmp_path / "settled.rules"
     three_dice.write_text(f"extends {KN}\nreplace def dice_rolled = 3\n")

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import referee
 from referee.game import bundled_names
 from tests.rules.bundled import OTHER_GAMES
@@ -20,6 +22,7 @@ def pattern(shown):
     return "".join(lines)
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_say_what_it_shows(tmp_path):
     statuses = []
     for block in BLOCK.finditer(PAGE):

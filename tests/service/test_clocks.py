@@ -95,6 +95,7 @@ def test_without_a_default_move_in_the_rules_the_seat_forfeits(guest):
     assert (guest.result(match).reason, guest.result(match).winners) == ("timeout", [1])
 
 
+@pytest.mark.slow
 def test_a_seat_that_never_comes_loses(guest):
     match = guest.counter(time_control={"seating_ms": 3_000})
     guest.call("TakeSeat", token=match.seat_tokens[1])
@@ -104,6 +105,7 @@ def test_a_seat_that_never_comes_loses(guest):
     assert guest.records(match) and guest.records(nobody_comes)
 
 
+@pytest.mark.slow
 def test_abandoned_matches_end_though_nobody_asks_after_them_and_then_leave_memory(start):
     server, guest = start("--abandon-seconds=2")
     control = {"decision_ms": 200, "on_timeout": ON_TIMEOUT_DEFAULT_MOVE}
@@ -112,6 +114,7 @@ def test_abandoned_matches_end_though_nobody_asks_after_them_and_then_leave_memo
     assert [guest.records(match)[-2]["reason"] for match in matches] == ["abandoned"] * 2
 
 
+@pytest.mark.slow
 def test_time_that_no_server_was_up_is_charged_to_nobody(start, db):
     server, guest = start(db=db)
     match = guest.seated(guest.counter(time_control={"bank_ms": 600_000}))

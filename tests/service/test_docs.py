@@ -29,6 +29,7 @@ def run_example(page, heading, folder, **environment):
     )
 
 
+@pytest.mark.slow
 def test_a_match_can_be_played_with_grpcurl_as_the_page_shows(server, tmp_path):
     if not (shutil.which("grpcurl") and shutil.which("jq")):
         pytest.skip("grpcurl or jq is not installed")
@@ -36,6 +37,7 @@ def test_a_match_can_be_played_with_grpcurl_as_the_page_shows(server, tmp_path):
     assert '"type":"move"' in (tmp_path / "match.jsonl").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_backup_and_export_commands_work_as_the_page_shows(start, tmp_path):
     _, guest = start()
     match = guest.create("kuhn_poker", label="round-1")

@@ -33,6 +33,7 @@ def accepted_in_the_end(guest, token, decision):
     return until(attempt)
 
 
+@pytest.mark.slow_except("sqlite")
 def test_after_a_kill_every_match_is_where_it_was_and_retries_get_the_same_answers(start, db):
     server, guest = start(db=db)
     kn = guest.seated(guest.create("kn_beta46", request_id="first"))
@@ -55,6 +56,7 @@ def test_after_a_kill_every_match_is_where_it_was_and_retries_get_the_same_answe
     until(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))
 
 
+@pytest.mark.slow
 def test_sigterm_ends_streams_with_a_retryable_status_and_exits_cleanly(start):
     server, guest = start()
     match = guest.seated(guest.counter())
@@ -68,6 +70,7 @@ def test_sigterm_ends_streams_with_a_retryable_status_and_exits_cleanly(start):
     assert not Path(f"{server.db}-wal").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="a full disk is staged with Linux's prlimit")
 def test_a_full_disk_is_a_retryable_error_and_nobody_is_told_of_the_move(start):
     server, guest = start()
@@ -88,6 +91,7 @@ def test_a_full_disk_is_a_retryable_error_and_nobody_is_told_of_the_move(start):
     until(lambda: is_healthy(guest))
 
 
+@pytest.mark.slow
 def test_a_deleted_database_file_is_noticed_before_a_move_is_acknowledged(start):
     server, guest = start()
     match = guest.seated(guest.counter())
@@ -96,6 +100,7 @@ def test_a_deleted_database_file_is_noticed_before_a_move_is_acknowledged(start)
         guest.submit(match.seat_tokens[0], 1, ADD)
 
 
+@pytest.mark.slow
 def test_a_lost_postgres_is_a_retryable_error_and_streams_go_on_afterwards(start, postgres_admin, postgres_url):
     server, guest = start(db=postgres_url)
     match = guest.seated(guest.counter(2))
@@ -112,6 +117,7 @@ def test_a_lost_postgres_is_a_retryable_error_and_streams_go_on_afterwards(start
     assert logged(server, "database_down")
 
 
+@pytest.mark.slow
 def test_a_backup_made_while_running_serves_the_same_matches(start, tmp_path):
     server, guest = start()
     match = guest.seated(guest.counter())
@@ -122,6 +128,7 @@ def test_a_backup_made_while_running_serves_the_same_matches(start, tmp_path):
     assert start(db=str(copy))[1].update(match.seat_tokens[1]) == guest.update(match.seat_tokens[1])
 
 
+@pytest.mark.slow
 def test_export_writes_the_logs_of_finished_matches_only(start, db, tmp_path, capsys):
     _, guest = start(db=db)
     ended, other, running = (guest.seated(guest.counter(label=label)) for label in ("final", "other", "final"))

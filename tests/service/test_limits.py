@@ -55,6 +55,7 @@ def test_a_crowd_of_messages_passes_in_order_and_leaves_turns_of_the_loop_for_ne
     assert asyncio.run(crowd()) == (list(range(100)), 8)
 
 
+@pytest.mark.slow
 def test_a_flood_is_cut_off_while_fast_play_and_other_tokens_go_on(start):
     _, guest = start("--requests-per-second=2")
     flooded, played = guest.seated(guest.counter()), guest.seated(guest.counter(100))
@@ -77,6 +78,7 @@ def test_a_flood_is_cut_off_while_fast_play_and_other_tokens_go_on(start):
     assert guest.update(flooded.seat_tokens[1]).HasField("view")
 
 
+@pytest.mark.slow
 def test_each_stated_limit_refuses_with_its_name(start):
     limits = {"matches": 2, "streams": 4, "streams_per_seat": 2, "spectators": 1, "upload_megabytes": 1}
     flags = [f"--{name.replace('_', '-')}={most}" for name, most in limits.items()]
@@ -190,6 +192,7 @@ def test_a_rollouts_first_move_counts_towards_its_limit(tmp_path, most, unfinish
     assert response.outcomes[0].unfinished == unfinished
 
 
+@pytest.mark.slow
 def test_a_reader_that_stops_is_cut_off_without_stalling_its_match_and_can_resume(start):
     server, guest = start("--backlog-bytes=100000")
     match = guest.seated(guest.counter(100_000, CHATTY))
@@ -213,6 +216,7 @@ def test_a_reader_that_stops_is_cut_off_without_stalling_its_match_and_can_resum
     assert cursor + len(rest) == moves * 51 + 1
 
 
+@pytest.mark.slow
 def test_bundled_rules_need_no_worker_and_idle_matches_and_workers_leave_memory(start):
     server, guest = start("--idle-seconds=1")
     guest.seated(guest.create("kuhn_poker"))
@@ -225,6 +229,7 @@ def test_bundled_rules_need_no_worker_and_idle_matches_and_workers_leave_memory(
     assert not logged(server, "worker_lost")
 
 
+@pytest.mark.slow
 def test_a_busy_server_plays_bundled_rules_on_its_other_cores_too(start):
     server, guest = start("--spare-workers=1")
     matches = [guest.seated(guest.create("kuhn_poker")) for _ in range(20)]
@@ -233,6 +238,7 @@ def test_a_busy_server_plays_bundled_rules_on_its_other_cores_too(start):
     assert guest.records(matches[-1])
 
 
+@pytest.mark.slow
 def test_a_killed_workers_matches_are_rebuilt_and_their_streams_go_on(start):
     server, guest = start("--workers=1")
     matches = [guest.seated(guest.counter(2, text)) for text in (COUNTER, COUNTER + "# Other rules.\n")]
@@ -250,6 +256,7 @@ def test_a_killed_workers_matches_are_rebuilt_and_their_streams_go_on(start):
     assert len(of_type(guest.records(matches[0]), "move")) == 2
 
 
+@pytest.mark.slow
 def test_a_worker_that_hangs_holds_up_no_other_rules_and_costs_only_the_match_it_was_on(start):
     server, guest = start()
     stuck, beside = guest.seated(guest.counter(1)), guest.seated(guest.counter(1))
@@ -269,6 +276,7 @@ def test_a_worker_that_hangs_holds_up_no_other_rules_and_costs_only_the_match_it
     assert guest.submit(beside.seat_tokens[0], 1, ADD).accepted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--worker-seconds=1", "--worker-megabytes=150"])
 def test_an_upload_that_costs_more_than_a_worker_may_use_is_refused(start, flag):
     _, guest = start(flag)

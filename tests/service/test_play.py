@@ -196,6 +196,7 @@ def test_a_seat_that_keeps_making_illegal_moves_forfeits_but_a_retry_counts_once
     assert len(of_type(guest.records(match), "refusal")) == 3
 
 
+@pytest.mark.slow
 def test_a_long_match_is_rebuilt_and_its_log_fetched_page_by_page(guest):
     match = guest.counter(600)
     with ThreadPoolExecutor(2) as pool:
@@ -288,6 +289,7 @@ def test_a_stream_takes_one_join_and_takes_it_first(guest):
         stream.next("verdict")
 
 
+@pytest.mark.slow
 def test_many_events_come_in_pieces_that_any_client_can_take(guest):
     chatty = (
         f'game "Chatty"\nseats 2\noption goal = 1 from 1 to 9\nvar n = 0\nrule main:\n    while n < 3000:\n'

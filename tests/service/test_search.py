@@ -13,6 +13,7 @@ def midgame(guest):
     return match, match.seat_tokens[guest.play_on(match, random.Random(0), moves=15).view.to_act[0]]
 
 
+@pytest.mark.slow
 def test_a_world_has_the_seats_view_and_moves_and_follows_the_match(guest, midgame):
     match, token = midgame
     for seed in range(3):
@@ -24,6 +25,7 @@ def test_a_world_has_the_seats_view_and_moves_and_follows_the_match(guest, midga
         token = match.seat_tokens[guest.play_on(match, random.Random(seed), moves=3).view.to_act[0]]
 
 
+@pytest.mark.slow
 def test_playing_in_a_world_touches_neither_the_match_nor_a_fork(guest, midgame):
     _, token = midgame
     before = guest.update(token)
@@ -86,6 +88,7 @@ def test_search_needs_a_match_in_play_that_allows_it(guest):
         guest.call("Resample", token=guest.seated(guest.counter(forbid_search=True)).seat_tokens[0])
 
 
+@pytest.mark.slow
 def test_search_is_off_unless_switched_on_and_a_rollout_stops_at_the_limit(start):
     server, guest = start()
     with fails("PERMISSION_DENIED", "this server"):

@@ -161,6 +161,7 @@ def kn_pair(monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_the_other_seats_hand_and_refusals_change_no_byte_of_any_call(monkeypatch):
     (first, told), (second, told_otherwise) = kn_pair(monkeypatch)
     assert told != told_otherwise
@@ -177,6 +178,7 @@ def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
     assert first == second
 
 
+@pytest.mark.slow
 def test_a_planted_leak_is_found(monkeypatch):
     honest = LiveViews.data
 

@@ -86,6 +86,7 @@ def test_with_tls_and_an_organiser_key_only_its_holder_organises(tmp_path):
     assert KEY not in server.log()
 
 
+@pytest.mark.slow_except("Address already")
 @pytest.mark.parametrize(
     ("flags", "saying"),
     [
@@ -129,11 +130,13 @@ def refusal(folder, *flags, setup="pass"):
     return err
 
 
+@pytest.mark.slow
 def test_an_old_sqlite_is_refused_at_the_start(tmp_path):
     old = "import sqlite3; sqlite3.sqlite_version_info, sqlite3.sqlite_version = (3, 34, 1), '3.34.1'"
     assert "SQLite 3.34.1, and a server needs 3.35" in refusal(tmp_path, setup=old)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["referee.db", "referee.db-wal", ""])
 def test_a_file_or_folder_that_may_not_be_written_is_named(name):
     # Not pytest's folder, which only its owner may enter.
@@ -190,6 +193,7 @@ def test_a_postgres_user_needs_each_right_that_is_documented_and_no_other(tmp_pa
         postgres.administer(postgres_url, f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
+@pytest.mark.slow
 def test_what_grpc_itself_writes_is_json_too(tmp_path):
     chain, key = certificate(tmp_path)
     server = ServerProcess(tmp_path, f"--tls-cert={chain}", f"--tls-key={key}")
@@ -240,6 +244,7 @@ def test_settings_come_from_the_environment_and_a_flag_wins(tmp_path):
     assert {"referee.db", "referee.key"} <= {file.name for file in tmp_path.iterdir()}
 
 
+@pytest.mark.slow
 def test_an_embedded_server_ignores_the_users_settings_and_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setenv("REFEREE_ORGANISER_KEY", KEY)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))

@@ -23,6 +23,7 @@ def pair(postgres_admin, tmp_path_factory):
     assert not logged(one, "internal_error") + logged(two, "internal_error")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["kuhn_poker", "goofspiel"])
 def test_the_seats_of_a_match_may_sit_on_different_servers(pair, rules):
     match = pair[0].create(rules)
@@ -32,6 +33,7 @@ def test_the_seats_of_a_match_may_sit_on_different_servers(pair, rules):
     assert pair[0].records(match) == pair[1].records(match)
 
 
+@pytest.mark.slow
 def test_two_servers_never_both_accept_a_move_for_one_decision(pair):
     match, winners = pair[0].seated(pair[1].counter(12)), []
     forms = [ADD, {"index": 0}]
@@ -47,6 +49,7 @@ def test_two_servers_never_both_accept_a_move_for_one_decision(pair):
         assert [guest.submit(match.seat_tokens[0], 1, form).accepted for form in forms] == winners[0]
 
 
+@pytest.mark.slow
 def test_what_one_server_acknowledged_the_other_shows_at_once(pair):
     match, rng = pair[0].seated(pair[0].create("kn_beta46")), random.Random(0)
     for number in range(20):
@@ -56,12 +59,14 @@ def test_what_one_server_acknowledged_the_other_shows_at_once(pair):
         assert guest.submit(token, decision.id, random_move(decision, rng)).accepted
 
 
+@pytest.mark.slow
 def test_a_create_that_is_retried_on_another_server_gives_the_same_tokens(pair):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda guest: guest.create("kuhn_poker", request_id="once"), pair)
     assert first == second
 
 
+@pytest.mark.slow
 def test_when_a_server_is_killed_another_keeps_its_matches_clocks(start, postgres_url):
     doomed, guest = start(db=postgres_url)
     _, other = start(db=postgres_url)
@@ -71,6 +76,7 @@ def test_when_a_server_is_killed_another_keeps_its_matches_clocks(start, postgre
     assert other.records(match)[-2]["winners"] == [1]
 
 
+@pytest.mark.slow
 def test_a_server_with_another_key_refuses_to_start(start, postgres_url, tmp_path):
     start(db=postgres_url)
     (tmp_path / "elsewhere").mkdir()

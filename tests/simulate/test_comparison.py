@@ -98,6 +98,7 @@ def test_a_known_seat_advantage_and_length_are_found():
     ]
 
 
+@pytest.mark.slow
 def test_a_new_ending_and_a_cards_known_effect_are_found():
     found = compared(4000, ace_wins=True)
     by_ace, cards = by("reason", found["endings"])["by_ace"], by("name", found["cards"])
@@ -126,6 +127,7 @@ def test_one_game_or_a_game_with_no_cards_still_gives_a_report(games):
     assert "there is none to judge" in report(compared(games, NIM, heap=9))
 
 
+@pytest.mark.slow
 def test_the_page_shows_every_figure_keeps_names_as_text_and_fetches_nothing(tmp_path):
     browsers = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):

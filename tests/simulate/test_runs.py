@@ -23,6 +23,7 @@ def test_a_tally_is_the_sum_of_its_games():
     assert found["mean_payoffs"] == [sum(state.result.payoffs[seat] for state in results) / 300 for seat in (0, 1)]
 
 
+@pytest.mark.slow_except("bots0")
 @pytest.mark.parametrize("bots", [["random"], ["greedy:1", "random"]])
 def test_results_do_not_depend_on_the_workers_or_the_batches(bots, monkeypatch):
     lineup = Lineup(bundled("leduc_poker", ante=3), bots)
@@ -41,6 +42,7 @@ def test_neighbouring_seeds_share_no_games():
     assert len({lineup.play(seed, number).view(-1).to_json() for seed in (1, 2, 11) for number in (1, 2, 11)}) == 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["house/hand_limit", "house/most_wanted"])
 def test_a_comparison_plays_the_games_that_a_plain_run_does(rules):
     base, variant = Lineup(bundled("kn_beta46")), Lineup(bundled(rules))
@@ -56,6 +58,7 @@ def test_uniform_play_has_the_known_mean_payoff():
     assert found["mean_payoffs"][0] == pytest.approx(0.125, abs=4 * 1.5 / games**0.5)
 
 
+@pytest.mark.slow
 def test_each_seat_gets_its_own_bot():
     game = written(NIM, heap=8)
     assert last(simulate(Lineup(game, ["mcts", "random"]), range(20), 1, Executor(1))).wins[0] >= 19

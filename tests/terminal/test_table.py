@@ -156,6 +156,7 @@ def test_the_terminal_tells_the_story_that_a_replay_tells(viewer):
     assert any(" go from " in text for _, text in told)
 
 
+@pytest.mark.slow_except("goofspiel", "leduc")
 @pytest.mark.parametrize(
     "rules", [["kn_beta46", "house/most_wanted", "house/spy"], ["hearts"], ["goofspiel"], ["leduc_poker"]], ids=str
 )

@@ -48,6 +48,7 @@ def test_ten_wins_to_one_is_400_points_in_any_order():
     assert found == rows("ab", reversed(scores))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ratings", "rounds", "most"),
     [
@@ -82,6 +83,7 @@ def test_the_margin_holds_for_two_bots_at_every_distance(matches):
     assert min(coverages) >= 0.91 and np.mean(coverages) >= 0.95
 
 
+@pytest.mark.slow
 def test_the_largest_field_is_rated_though_it_never_has_an_upset():
     names = [str(bot) for bot in range(MOST_BOTS)]
     standings = Standings(names)
@@ -89,6 +91,7 @@ def test_the_largest_field_is_rated_though_it_never_has_an_upset():
     assert [row.name for row in standings.rows() if row.uncertainty > 0] == names
 
 
+@pytest.mark.slow
 def test_the_margin_holds_at_a_table_of_four():
     """Places by strength plus Gumbel noise give each pair just the odds that their ratings state."""
     true, rng, held = {"a": 900, "b": 1500, "c": 1600, "d": 2000}, random.Random(1), []

@@ -68,6 +68,7 @@ def is_alive(process):
     return False
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_results_on_any_workers_and_every_log_passes_audit(capfd, tmp_path):
     status, out, _ = tournament(capfd, *BUILT_IN, "--rounds=3", "--workers=1", "--json")
     assert status == 0 and json.loads(out) == json.loads(Path("tournament/standings.json").read_text())
@@ -81,6 +82,7 @@ def test_a_seed_gives_the_same_results_on_any_workers_and_every_log_passes_audit
     assert len(seeds) == 18, "no two matches may share a deal"
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_those_results_too(capfd, tmp_path):
     tournament(capfd, *BUILT_IN, "--rounds=2", "--workers=1", "--out=local")
     with dask_cluster(tmp_path) as (address, _):
@@ -88,6 +90,7 @@ def test_a_dask_cluster_gives_those_results_too(capfd, tmp_path):
     assert results("cluster") == results("local") and all(verdict.valid for verdict in verdicts("cluster"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bad", "flags", "why"),
     [
@@ -123,6 +126,7 @@ def test_a_bot_that_never_takes_its_seat_does_not_win_and_is_named_in_the_log(ot
     assert [one["names"] for one in found] == [["quick", "slow"], ["slow", "quick"]]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can find a process that has left its group")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_is_left_however_the_tournament_ends(how, tmp_path):
@@ -137,6 +141,7 @@ def test_no_process_is_left_however_the_tournament_ends(how, tmp_path):
     wait_until(lambda: not any(map(is_alive, family)))
 
 
+@pytest.mark.slow
 def test_an_interrupted_tournament_resumes_to_the_same_results(capfd):
     words = *BUILT_IN, "--workers=1", "--json"
     with running(*words, "--rounds=100000") as process:
@@ -301,6 +306,7 @@ def test_wrong_usage_makes_no_folder(words, cause, capfd, tmp_path):
     assert status == 2 and cause in err and not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_tournaments_page_runs_as_written(tmp_path):
     told = run_shell(blocks(ROOT / "docs/tournaments.md", "sh"), tmp_path)
     assert "cup has 30 of the 36 matches" in told and "rank,name,rating,uncertainty" in told

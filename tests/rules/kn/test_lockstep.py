@@ -187,12 +187,14 @@ def played(series):
     return reasons, moves
 
 
+@pytest.mark.slow_except("eager", "nothing_placed")
 @pytest.mark.parametrize("series", SERIES)
 def test_the_same_moves_are_legal_and_the_table_is_the_same_after_every_move(series):
     reasons, _ = played(series)
     assert reasons.total() == SERIES[series][0]
 
 
+@pytest.mark.slow
 def test_five_hundred_games_reach_every_ending_five_times_and_make_every_move():
     reasons = sum((played(series)[0] for series in SERIES), Counter())
     moves = sum((played(series)[1] for series in SERIES), Counter())
@@ -206,6 +208,7 @@ def test_the_games_vary_every_option():
     assert varied == set(plain_kn.OPTIONS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mistake",
     [

@@ -57,6 +57,7 @@ def standard_errors(count, reference, deviation=None):
     return abs(count / GAMES - reference / REFERENCE["games"]) / error
 
 
+@pytest.mark.slow
 def test_random_play_is_within_four_standard_errors_of_the_reference(simulated):
     assert simulated["games"] == GAMES
     assert set(simulated["reasons"]) <= set(REFERENCE["reasons"])

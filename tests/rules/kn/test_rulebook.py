@@ -13,9 +13,15 @@ PAGE = (Path(__file__).parents[3] / "docs" / "kn.md").read_text(encoding="utf-8"
 NUMBER = r"\d(?:\.\d)?"
 RULES = re.findall(rf"^\| ({NUMBER}) \|", PAGE, re.MULTILINE)
 TRIALS = scenarios_of("kn_beta46")
+# These rules have scenarios with other options, for each of which the game is compiled again.
+SLOW = ("1.4 ", "2.2 ", "3.6 ", "3.7 ", "6.3 ", "6.6 ", "7 A condition whose option")
 
 
-@pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.name)
+@pytest.mark.parametrize(
+    "trial",
+    [pytest.param(trial, marks=pytest.mark.slow if trial.name.startswith(SLOW) else ()) for trial in TRIALS],
+    ids=lambda trial: trial.name,
+)
 def test_the_scenario_holds(trial):
     failure = trial.run()
     assert failure is None, str(failure)

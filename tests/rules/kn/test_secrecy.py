@@ -89,6 +89,7 @@ def test_refusals_tell_nothing_hidden(decision):
     assert not any(refusals_differ(kn(**USUAL), seed, decision) for seed in range(2))
 
 
+@pytest.mark.slow
 def test_the_pairs_differ_in_each_way_that_the_rulebook_hides():
     ways = set()
     for options, length in PAIRS:
@@ -121,12 +122,14 @@ def with_leak(tmp_path, leak):
     return referee.load(tmp_path / "leak.rules", USUAL)
 
 
+@pytest.mark.slow_except("view")
 @pytest.mark.parametrize("channel", LEAKS)
 def test_a_leak_planted_in_the_rules_is_found(tmp_path, channel):
     game = with_leak(tmp_path, LEAKS[channel])
     assert any(channel in differences(game, USUAL, seed, 0, 40) for seed in range(6))
 
 
+@pytest.mark.slow
 def test_a_leak_planted_in_a_refusal_is_found(tmp_path):
     leak = 'replace require summon.not_mimic: card.rank != X and card.rank in me.open_ranks else "{HELD}"'
     game = with_leak(tmp_path, leak.replace("HELD", "sum(c.printed.hp for c: Character in next(me).hand)"))
