@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from referee.compiler.passes import outlining
 from tests.compiler.writing import TABLE, game_of, line_of, said
 from tests.random_games.ways import compiled_both_ways
 
@@ -152,3 +153,18 @@ def test_of_several_moves_that_fail_to_list_the_first_is_named(start):
 def test_more_wins_than_a_word_has_bits_come_in_their_order(start):
     wins = "".join(f"win w{n} when x == {n // 2} and x > 0\n" for n in range(150))
     assert start(f"var x = 0\n{wins}rule main:\n check wins\n x = 70\n check wins").result.reason == "w140"
+
+
+def test_a_long_block_cut_into_functions_does_the_same(start, monkeypatch):
+    monkeypatch.setattr(outlining, "LONGEST_BLOCK", 10)
+    lines = "".join(f"  x = x * 3 % 101 + {'s + n' if line % 7 else '1 / n'}\n" for line in range(25))
+    text = f"var x = 1\nrule main:\n var n = 2\n for s in 1 to 3:\n{lines}  n -= 1\n  say '{{x}}'\n{lines}"
+    x, told = 1, []
+    for s, before in ((1, 2), (2, 1)):
+        for n in (before, before - 1)[: 3 - s]:
+            for line in range(25):
+                x = x * 3 % 101 + (s + n if line % 7 else 1 // n)
+            told += [str(x)] * (n == before)
+    state = start(text)
+    assert (said(state), state.result.fault.line) == (told, line_of(text, "say") + 1)
+    assert sum(function.name == "main" for function in state.game.compiled.module.functions) > 4

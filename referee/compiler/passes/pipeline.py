@@ -10,6 +10,7 @@ from referee.compiler.passes.chance_first import put_chance_first
 from referee.compiler.passes.continuations import make_continuations
 from referee.compiler.passes.hoisting import hoist
 from referee.compiler.passes.listing import build_judges, build_listers
+from referee.compiler.passes.outlining import outline
 from referee.compiler.passes.recursion import count_recursion
 from referee.compiler.passes.simplifying import Simplifier
 from referee.compiler.passes.sizes import Sizes
@@ -36,6 +37,7 @@ def lower(module: Module, *, optimise: bool) -> None:
         ("adding budgets", lambda module: add_budgets(module, sizes), ()),
         *([("hoisting", hoist, ())] if optimise else []),
         ("making continuations", make_continuations, (ir.Wait,)),
+        ("outlining", outline, ()),
     ]
     gone: tuple[type[ir.Node], ...] = ()
     for name, run, replaced in passes:
