@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Figure, ratio
+from benchmarks.measure import Figure, Workload, ratio
 from referee import limits
 
 _CARD = """card c{n} "Card {n}": Character x2, rank E, series knight, power {power}, hp 5
@@ -40,6 +40,27 @@ def _with_cards(folder: Path, cards: int) -> Path:
     return path
 
 
+def _written(folder: Path, text: str) -> Path:
+    path = folder / "mine.rules"
+    path.write_text("extends kn_beta46\n" + text)
+    return path
+
+
+def workloads() -> Iterator[Workload]:
+    def large(cards: int) -> tuple[float, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            return _check(_with_cards(Path(folder), cards))
+
+    def refusal() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            return 1 / _check(_written(Path(folder), "def a = " + "1+" * 190_000 + "1"), status=1)[0]
+
+    yield Workload("`referee check kn_beta46`", "runs a second", 15, lambda: 1 / _check("kn_beta46")[0])
+    yield Workload("Compiling 10,000 cards", "cards a second", 3, lambda: 10_000 / large(10_000)[0])
+    yield Workload("The memory for that", "cards a MB", 1, lambda: 10_000 / large(10_000)[1])
+    yield Workload("The slowest refusal", "runs a second", 1, refusal)
+
+
 def run(quick: bool) -> Iterator[Figure]:
     repeats, cards = (1, 100) if quick else (5, 1000)
     yield ratio(
@@ -65,6 +86,14 @@ def run(quick: bool) -> Iterator[Figure]:
             return
         largest, peak = _check(_with_cards(folder, 17_000))
         yield Figure("Peak MB for a file near the size limit", (peak,), at_most=500, note=f"{largest:.1f} seconds")
+        crowded = {
+            "10,000 wins": "".join(f"win w{n} when count(me.hand) > turn + {n}\n" for n in range(10_000)),
+            "79,000 variables": "".join(f"var v{n} = {n}\n" for n in range(79_000)),
+            "one rule of 35,000 lines": "after take_turn:\n" + " turn = turn * 3 % 7 + 1\n" * 35_000,
+        }
+        for what, text in crowded.items():
+            seconds, peak = _check(_written(folder, text))
+            yield Figure(f"Peak MB for {what}", (peak,), at_most=500, note=f"{seconds:.1f} seconds")
         refused = {
             # A child's peak counts this process's memory too, so nothing large may be held here.
             "bytes": "#" * 5 * limits.FILE_BYTES,
@@ -73,10 +102,7 @@ def run(quick: bool) -> Iterator[Figure]:
             "operators": "def a = " + "1+" * 190_000 + "1",
             "cards": "".join(f"card c{n}: Moon x1000\n" for n in range(40_000)),
         }
-        runs = []
-        for text in refused.values():
-            (folder / "refused.rules").write_text("extends kn_beta46\n" + text)
-            runs.append(_check(folder / "refused.rules", status=1))
+        runs = [_check(_written(folder, text), status=1) for text in refused.values()]
         slowest = max(seconds for seconds, _ in runs)
         yield Figure("The slowest refusal of a file past a limit, beside that file", (slowest / largest,), at_most=1)
         yield Figure("Peak MB of those refusals", (max(peak for _, peak in runs),), at_most=500)

@@ -9,7 +9,7 @@ from typing import Any
 
 import referee
 from benchmarks.baseline import plain_kn
-from benchmarks.measure import Figure, ratio
+from benchmarks.measure import Figure, Workload, ratio
 
 HOUSE_RULES = (
     *("two_dice", "summoning_sickness", "bodyguard", "critical_hits", "recoil"),
@@ -101,6 +101,25 @@ def _copies(make: Callable[[], object], times: int) -> Callable[[], float]:
     return _rate(work)
 
 
+def _stacked() -> referee.Game:
+    return referee.load("kn_beta46", house_rules=[f"house/{name}" for name in HOUSE_RULES])
+
+
+def _mid_game(kn: referee.Game) -> referee.State:
+    state = kn.start(1)
+    state.playout(random.Random(1), _MID_GAME)
+    return state
+
+
+def workloads() -> Iterator[Workload]:
+    kn, games, repeats, unit = referee.load("kn_beta46"), 100, 31, "decisions a second"
+    yield Workload("KN random playouts", unit, repeats, _playouts(kn, games))
+    yield Workload("The same, a move at a time", unit, repeats, _stepped(kn, games))
+    yield Workload("KN with ten house rules", unit, repeats, _playouts(_stacked(), games))
+    yield Workload("Leduc through State", unit, repeats, _stepped(referee.load("leduc_poker"), 40 * games))
+    yield Workload("Cloning KN in mid-game", "copies a second", repeats, _copies(_mid_game(kn).clone, 100 * games))
+
+
 def run(quick: bool) -> Iterator[Figure]:
     games, repeats = (10, 3) if quick else (150, 21)
     kn = referee.load("kn_beta46")
@@ -112,11 +131,9 @@ def run(quick: bool) -> Iterator[Figure]:
 
     yield beside("KN random playouts, beside plain_kn.py", _playouts(kn, games), plain, 1.0)
     yield beside("The same, a move at a time through legal_moves and apply", _stepped(kn, games), plain, None)
-    stacked = referee.load("kn_beta46", house_rules=[f"house/{name}" for name in HOUSE_RULES])
-    yield beside("KN with ten house rules, beside KN alone", _playouts(stacked, games), _playouts(kn, games), 0.7)
+    yield beside("KN with ten house rules, beside KN alone", _playouts(_stacked(), games), _playouts(kn, games), 0.7)
     leduc = _stepped(referee.load("leduc_poker"), 40 * games)
     yield beside("Leduc through State, beside OpenSpiel", leduc, _open_spiel(40 * games), 0.8)
-    state, table = kn.start(1), _plain_table()
-    state.playout(random.Random(1), _MID_GAME)
+    state, table = _mid_game(kn), _plain_table()
     deep = _copies(lambda: copy.deepcopy(table), games // 3)
     yield beside("Cloning KN in mid-game, beside deepcopy", _copies(state.clone, 100 * games), deep, 100)

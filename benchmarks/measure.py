@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,15 @@ class Figure:
     def met(self) -> bool:
         high_enough = self.at_least is None or self.value >= self.at_least
         return high_enough and (self.at_most is None or self.value <= self.at_most)
+
+
+class Workload(NamedTuple):
+    """Work that beside.py compares between two checkouts. More of `unit` is better."""
+
+    name: str
+    unit: str
+    repeats: int
+    measure: Callable[[], float]
 
 
 def ratio(

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import Figure, ratio
+from benchmarks.measure import Figure, Workload, ratio
 from benchmarks.service_load import COUNTER, Load
 from referee.service.embedded import ServerProcess
 from referee.v1 import referee_pb2 as pb
@@ -37,6 +37,22 @@ def run(quick: bool) -> Iterator[Figure]:
         yield from _many_finished(runner, 500 if quick else 10_000, seconds, repeats)
         yield runner.run(_late_moves(repeats))
         yield _bad_neighbours(runner, seconds, repeats)
+
+
+def workloads() -> Iterator[Workload]:
+    runner, unit = asyncio.Runner(), "moves a second"
+
+    async def speed(matches: int, *, counter: bool = False, differences: bool = True) -> float:
+        with _server() as server:
+            async with Load(server.address, differences=differences) as load:
+                rules = await load.upload(COUNTER, goal=1_020) if counter else KN
+                return await load.moves_per_second(matches, partial(load.play_new, rules), 3.0)
+
+    yield Workload("KN, 64 matches, views as differences", unit, 5, lambda: runner.run(speed(64)))
+    yield Workload("The same, with whole views", unit, 5, lambda: runner.run(speed(64, differences=False)))
+    yield Workload("One counter, uploaded, 64 matches", unit, 5, lambda: runner.run(speed(64, counter=True)))
+    yield Workload("One counter, one match", unit, 5, lambda: runner.run(speed(1, counter=True)))
+    yield Workload("KN matches at once", "matches a GB", 1, lambda: 500_000 / runner.run(_many_at_once(500)).value)
 
 
 @contextmanager
