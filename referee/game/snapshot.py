@@ -49,7 +49,7 @@ def restore(game: Game, data: bytes) -> State:
 
 
 def _stamp(game: Game) -> str:
-    """Frames name pieces of generated code, so they fit only that very code."""
+    """Frames name functions of the generated code, so they fit only that very code."""
     return hashlib.sha256(f"{game.rules_hash}{game.options}{game.compiled.python}".encode()).hexdigest()[:32]
 
 

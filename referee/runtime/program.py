@@ -1,13 +1,13 @@
 """Compiled rules, ready to run.
 
-A rule that can pause is cut into pieces at each point where it may have to wait. A frame is plain data: the number of
-the piece to go on with, the caller's frame, and the locals still needed. Each piece returns the next frame, or a pause,
-which starts with 0:
+A rule that can pause is cut into continuations, at each point where it may have to wait. A frame is plain data: the
+number of the continuation to go on with, the caller's frame, and the locals still needed. Each continuation returns the
+next frame, or a pause, which starts with 0:
 
     (0, frame, seat, legal moves, decision number, context)
 
 In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists. At the end of
-the game a piece returns `(0, None, result)`, and a rule that cannot pause raises `Over`.
+the game a continuation returns `(0, None, result)`, and a rule that cannot pause raises `Over`.
 """
 
 import traceback
@@ -42,8 +42,8 @@ class Program:
     zones: Zones
     # The generated functions, by name.
     code: dict[str, Any]
-    # By the number of a piece: its function, and the types of the locals in its frames.
-    pieces: Sequence[Callable[..., Any]]
+    # By the number of a continuation: its function, and the types of the locals in its frames.
+    continuations: Sequence[Callable[..., Any]]
     frames: Sequence[tuple[Type, ...]]
     # The file and line that each line of generated code came from.
     lines: Sequence[tuple[str, int]]
@@ -65,7 +65,7 @@ class Program:
 
     def line_of(self, frame: Frame) -> tuple[str, int]:
         """The file and line at which a frame goes on."""
-        return self.lines[self.pieces[frame[0]].__code__.co_firstlineno - 1]
+        return self.lines[self.continuations[frame[0]].__code__.co_firstlineno - 1]
 
     def fault(self, error: BaseException) -> Fault:
         """Name the line of the rules that raised one of FAULTS."""

@@ -24,12 +24,12 @@ def load(module: Module, code: Code) -> Program:
     zones = Zones(layout, module.zone_masks, module.card_masks, table)
     names = environment(zones, table) | code.constants
     _run_definitions(code, names)
-    pieces: list[Any] = [names[one.symbol] for one in module.continuations]
+    continuations: list[Any] = [names[one.symbol] for one in module.continuations]
     program = Program(
         layout=layout,
         zones=zones,
         code=names,
-        pieces=[_no_continuation, *pieces],
+        continuations=[_no_continuation, *continuations],
         frames=[(), *(tuple(local.type for local in one.saved[1:]) for one in module.continuations)],
         lines=[(place.source.label, place.line) for place in code.places],
         initial=table,

@@ -23,8 +23,8 @@ class Engine:
         self.estimate = self.program.code[module.estimate.symbol] if module.estimate else None
         self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in module.assumptions]
         self.game = game
-        # The program has no piece 0, so that number serves for the frame that starts a rule.
-        self.pieces = [_enter, *self.program.pieces[1:]]
+        # The program has no continuation 0, so that number serves for the frame that starts a rule.
+        self.continuations = [_enter, *self.program.continuations[1:]]
         self.start = first_frame(self.main)
         self.alone = tuple((seat,) for seat in range(self.layout.seats))
         # By decision: whether any of its moves picks several things, and whether none has a parameter at all.

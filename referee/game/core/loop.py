@@ -74,7 +74,7 @@ class RunLoop:
         With `random`, the loop picks the moves itself. It goes on until there have been `end` decisions, or one has
         several seats or a choice. That saves a playout a call for each move.
         """
-        table, pieces, frame = self.table, self.engine.pieces, self.frame
+        table, continuations, frame = self.table, self.engine.continuations, self.frame
         listed: Any = random and self.listed
         try:
             while True:
@@ -84,9 +84,9 @@ class RunLoop:
                     self.trail = (self.trail, seat, answer)
                     self.decisions += 1
                 table[STEPS] = table[TICKS] = 0
-                pause = pieces[frame[0]](table, frame, answer)
+                pause = continuations[frame[0]](table, frame, answer)
                 while pause[0]:
-                    pause = pieces[pause[0]](table, pause)
+                    pause = continuations[pause[0]](table, pause)
                 if random is None or pause[1] is None:
                     break
                 _, frame, seat, listed, number, _ = pause
