@@ -9,6 +9,7 @@ from typing import BinaryIO
 from referee.errors import UsageError
 from referee.executor import Budget, Executor
 from referee.game import untimed
+from referee.process_limits import is_out_of_memory
 from referee.replay.audit import Expected, audit_log
 from referee.replay.reading import read_file, read_stream
 from referee.replay.verdict import Verdict
@@ -102,9 +103,9 @@ def _judge(expected: Expected, log: LogFile, run_rules: bool = True) -> Report:
     try:
         with untimed():
             return Report(log.path, audit_log(data, expected, run_rules=run_rules))
-    except MemoryError:
-        raise
     except Exception as error:
+        if is_out_of_memory(error):
+            raise
         # A fault of ours that this log brings out must not keep the other logs from being judged.
         verdict = audit_log(data, expected, run_rules=False) if run_rules else Verdict()
         verdict.given_up = f"Referee itself failed on this log: {error!r:.200}"

@@ -22,8 +22,6 @@ def embedded_game(header: Record, sources: Iterable[Source]) -> Game:
     try:
         game = _compiled(tuple(sources), canonical(header["options"]))
     except RefereeError as error:
-        if isinstance(error.__context__, MemoryError):
-            raise MemoryError from None
         raise LogError(f"the log's rules do not compile: {str(error).splitlines()[0][:300]}") from None
     for field, value in (("game", game.name), ("seats", game.seats), ("options", game.options)):
         if canonical(header[field]) != canonical(value):

@@ -42,14 +42,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabulation:
     name: str
     title: str
     note: str
     rows: list[Row]
 
 
-def tables(found: Data) -> list[Table]:
+def tables(found: Data) -> list[Tabulation]:
     seats = [Row(f"Seat {row['seat']} wins", row, "share") for row in found["win_rates"]]
     if len(seats) > 1:
         seats.append(Row("Seat 0's lead", found["seat_advantage"], "lead"))
@@ -68,11 +68,11 @@ def tables(found: Data) -> list[Table]:
         else f"No card was drawn by some seats and not by others in {FEWEST} games or more, so there is none to judge."
     )
     return [
-        Table("seats", "Seat advantage", seat_note, seats),
-        Table("payoffs", "Mean payoff", _unchanged(payoffs, found["games"]), payoffs),
-        Table("length", "Game length", _unchanged(length, found["games"]), length),
-        Table("endings", "How games end", "", endings),
-        Table("cards", "Each card's effect on winning", card_note, cards),
+        Tabulation("seats", "Seat advantage", seat_note, seats),
+        Tabulation("payoffs", "Mean payoff", _unchanged(payoffs, found["games"]), payoffs),
+        Tabulation("length", "Game length", _unchanged(length, found["games"]), length),
+        Tabulation("endings", "How games end", "", endings),
+        Tabulation("cards", "Each card's effect on winning", card_note, cards),
     ]
 
 

@@ -14,7 +14,7 @@ _MARK = "\0"
 _LONGEST_LITERAL = 8
 
 
-class Code:
+class PythonText:
     """`starts` are the indexes of the lines at which functions start."""
 
     def __init__(self, place: Place) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from referee.compiler import ir
 from referee.compiler.ir.module import Module
 from referee.compiler.ir.operations import Effect
-from referee.compiler.python.code import Code
+from referee.compiler.python.code import PythonText
 from referee.errors import Diagnostic, RulesError
 from referee.runtime import slots
 from referee.runtime.environment import environment
@@ -19,7 +19,7 @@ from referee.runtime.zones import Zones
 _BATCH = 2000
 
 
-def load(module: Module, code: Code) -> Program:
+def load(module: Module, code: PythonText) -> Program:
     layout, table = module.layout, _bare_table(module)
     zones = Zones(layout, module.zone_masks, module.card_masks, table)
     names = environment(zones, table) | code.constants
@@ -49,7 +49,7 @@ def _no_continuation(*_: object) -> None:
     raise AssertionError("the number 0 marks a pause")
 
 
-def _run_definitions(code: Code, names: dict[str, Any]) -> None:
+def _run_definitions(code: PythonText, names: dict[str, Any]) -> None:
     cuts = [0]
     for start in code.starts:
         cuts += [start] if start - cuts[-1] >= _BATCH else []

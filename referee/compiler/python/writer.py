@@ -8,7 +8,7 @@ from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir.module import Module
 from referee.compiler.ir.operations import Effect
-from referee.compiler.python.code import Code
+from referee.compiler.python.code import PythonText
 from referee.compiler.python.spelling import EXPRESSIONS, STATEMENTS
 from referee.runtime import slots
 from referee.runtime.layout import Variable
@@ -38,8 +38,8 @@ _TALLEST_EXPRESSION = 40
 _LONGEST_ELIF = 20
 
 
-def write(module: Module) -> Code:
-    writer = _Writer(Code(module.top))
+def write(module: Module) -> PythonText:
+    writer = _Writer(PythonText(module.top))
     for function in module.functions:
         writer.function(function)
     return writer.code
@@ -54,7 +54,7 @@ class _OpenFold(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: PythonText) -> None:
         self.code = code
         self._heights: dict[ir.Node, int] = {}
         self._folds: list[_OpenFold] = []
