@@ -168,3 +168,8 @@ def test_a_long_block_cut_into_functions_does_the_same(start, monkeypatch):
     state = start(text)
     assert (said(state), state.result.fault.line) == (told, line_of(text, "say") + 1)
     assert sum(function.name == "main" for function in state.game.compiled.module.functions) > 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_testing_a_constant_for_none_makes_python_warn_of_nothing(start):
+    assert said(start("rule main: say '{1 == none} {[2] != none}'")) == ["False true"]

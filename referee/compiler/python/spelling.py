@@ -31,7 +31,8 @@ EXPRESSIONS = {
     ops.ALL_FIT: "({at}in_range({0}))",
     ops.SHARES_BITS: "({0} & {1} != 0)",
     # Optional values
-    ops.IS_NONE: "({0} is None)",
+    # Python would warn of `is` straight after a constant.
+    ops.IS_NONE: "(({t} := {0}) is None)",
     ops.NEED: "({t} if ({t} := {0}) is not None else {at}missing({1}))",
     ops.UNWRAP: "{0}",
     ops.GET: "{0}.get({1})",
