@@ -51,8 +51,10 @@ def step(table: Table) -> None:
     steps = table[STEPS]
     if steps > limits.STEPS:
         fault(f"The rules ran for {limits.STEPS:,} steps without asking for a decision. Does this loop ever end?")
-    if steps % 16 == 1:
-        _watch_clock(table, 0, first=steps == FREE_STEPS + 1)
+    if steps == FREE_STEPS + 1:
+        table[DEADLINES] = (time.thread_time() + limits.GUARD_SECONDS, table[DEADLINES][1])
+    elif steps % 16 == 1:
+        _stop_after(table[DEADLINES][0])
 
 
 def tick(table: Table, weight: int = 1) -> None:
@@ -61,17 +63,14 @@ def tick(table: Table, weight: int = 1) -> None:
     `weight` is how many ticks were just counted. Dear work counts as many, so that it does not keep the clock waiting.
     """
     ticks = table[TICKS]
-    if (ticks - 1) % 8 < weight:
-        _watch_clock(table, 1, first=ticks - weight <= FREE_TICKS)
+    if ticks - weight <= FREE_TICKS:
+        table[DEADLINES] = (table[DEADLINES][0], time.thread_time() + limits.GUARD_SECONDS)
+    elif (ticks - 1) % 8 < weight:
+        _stop_after(table[DEADLINES][1])
 
 
-def _watch_clock(table: Table, which: int, *, first: bool) -> None:
-    now = time.thread_time()
-    if first:
-        deadlines = list(table[DEADLINES])
-        deadlines[which] = now + limits.GUARD_SECONDS
-        table[DEADLINES] = tuple(deadlines)
-    elif now > table[DEADLINES][which] + _grace.get():
+def _stop_after(deadline: float) -> None:
+    if time.thread_time() > deadline + _grace.get():
         raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
 
 

@@ -135,7 +135,7 @@ class _Ticker:
         node = node.mapped(self._expression, self._block)
         if isinstance(node, ir.Loop) or (isinstance(node, ir.For | ir.Repeat) and _steps(node)):
             # The clock is looked at only once in many steps, which is too seldom if each is dear.
-            if (once := self._total(*node.body)) > _TICK:
+            if (once := self._total(*node.body)) > _TICK and not _asks(node.body):
                 cost, node = self._cost(node), replace(node, body=(_tick(once, node.place), *node.body))
                 self._costs[node] = cost
         elif isinstance(node, ir.For | ir.Repeat) and self._cost(node) > self._allowance:
@@ -171,6 +171,11 @@ class _Ticker:
 def _tick(cost: int, place: Place | None) -> ir.Stmt:
     """Dear work counts as many ticks, so that it does not keep the clock waiting."""
     return ir.do(ops.TICK, ir.number(min(1 + cost // _TICK, FREE_TICKS + 1)), place=place)
+
+
+def _asks(body: ir.Block) -> bool:
+    """Whether each pass waits for a decision, after which the guard starts again."""
+    return any(isinstance(node, ir.Wait) and isinstance(node.question, ir.Ask) for node in body)
 
 
 def _steps(loop: ir.For | ir.Repeat) -> bool:

@@ -50,6 +50,8 @@ def _cheaper(node: ir.Apply, sizes: Sizes) -> ir.Expr:
     if operation is ops.NOT and isinstance(inner := args[0], ir.Apply):
         if inner.operation in _OPPOSITES:
             return ir.Apply(_OPPOSITES[inner.operation], inner.args, BOOL)
+    elif operation is ops.EQUAL and args[0].type == BOOL and args[1] is ir.FALSE:
+        return ir.negated(args[0])
     elif operation in _BY_CONSTANT and isinstance(args[1], ir.Const) and args[1].value:
         return ir.Apply(_BY_CONSTANT[operation], args, node.type)
     elif operation is ops.ROLL and isinstance(args[0], ir.Const) and 1 <= args[0].number <= limits.DIE_SIDES:

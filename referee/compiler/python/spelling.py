@@ -87,6 +87,8 @@ EXPRESSIONS = {
     ops.FAULT: "({at}fault({0}))",
     ops.TOO_MANY_MOVES: "({at}too_many_moves())",
 }
+# Shorter spellings, for where only the truth of the value is used.
+TESTS = {ops.SHARES_BITS: "({0} & {1})"}
 # The budgets are counted in line, and the runtime is called only past their free counts.
 STATEMENTS = {
     ops.STEP: (f"S[{STEPS}] = n = S[{STEPS}] + 1", f"if n > {FREE_STEPS}: ({{at}}step(S))"),

@@ -1,15 +1,16 @@
 """Writes the Python for a module's functions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from referee import limits
 from referee.compiler import ir
+from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import Module
 from referee.compiler.ir.operations import Effect
 from referee.compiler.python.code import PythonText
-from referee.compiler.python.spelling import EXPRESSIONS, STATEMENTS
+from referee.compiler.python.spelling import EXPRESSIONS, STATEMENTS, TESTS
 from referee.runtime import slots
 from referee.runtime.layout import Variable
 
@@ -103,14 +104,16 @@ class _Writer:
                 return code.name(node.local)
             case ir.Const():
                 return code.constant(node.value)
+            case ir.Apply(ops.ADD, [start, ir.Fold("sum") as fold]):
+                return self._fold(fold, self._value(start))
             case ir.Apply():
-                return self._apply(node)
+                return self._apply(node, EXPRESSIONS[node.operation])
             case ir.Read():
                 return self._cell(node.variable, node.owner)
             case ir.Lookup():
                 return f"{code.constant(node.table)}[{self._value(node.index)}]"
             case ir.Logic():
-                return self._logic(node)
+                return self._logic(node, self._value)
             case ir.Call(counted=True):
                 return f"({code.mark(node.place)}nested({self._listed(node.args, 'S', node.function.symbol)}))"
             case ir.Call():
@@ -156,8 +159,16 @@ class _Writer:
             case _:
                 assert_never(node)
 
-    def _apply(self, node: ir.Apply) -> str:
-        code, spelling = self.code, EXPRESSIONS[node.operation]
+    def _test(self, node: ir.Expr) -> str:
+        """A Python expression that is true or false as the node is, but need not be a bool."""
+        if isinstance(node, ir.Apply) and node.operation in TESTS:
+            return self._apply(node, TESTS[node.operation])
+        if negation := ir.applied(node, ops.NOT):
+            return f"(not {self._test(negation.args[0])})"
+        return self._logic(node, self._test) if isinstance(node, ir.Logic) else self._value(node)
+
+    def _apply(self, node: ir.Apply, spelling: str) -> str:
+        code = self.code
         return spelling.format(
             *self._values(node.args),
             t=code.temporary() if "{t}" in spelling else "",
@@ -179,17 +190,17 @@ class _Writer:
             code.line(f"{result} = None")
         return result
 
-    def _logic(self, node: ir.Logic) -> str:
+    def _logic(self, node: ir.Logic, spell: Callable[[ir.Expr], str]) -> str:
         code, parts = self.code, node.parts
         if not any(map(self._needs_statements, parts[1:])):
-            return f"({f' {node.operator} '.join(map(self._value, parts)) or node.operator == 'and'})"
+            return f"({f' {node.operator} '.join(map(spell, parts)) or node.operator == 'and'})"
         # Each run of parts starts with one that needs statements. The first few runs nest, so as to leave quickly.
         starts = [index for index, part in enumerate(parts) if not index or self._needs_statements(part)]
         first, *runs = (ir.Logic(node.operator, parts[start:end]) for start, end in pairwise([*starts, len(parts)]))
-        result, depth = code.temporary(self._logic(first)), code.depth
+        result, depth = code.temporary(self._logic(first, spell)), code.depth
         for run in runs:
             with code.under(f"if {result}:" if node.operator == "and" else f"if not {result}:"):
-                code.line(f"{result} = {self._logic(run)}")
+                code.line(f"{result} = {self._logic(run, spell)}")
             code.depth += code.depth < min(depth + _LONGEST_NEST, _SHALLOW)
         code.depth = depth
         return result
@@ -204,9 +215,9 @@ class _Writer:
                 code.line(f"{result} = {self._value(value)}")
         return result
 
-    def _fold(self, node: ir.Fold) -> str:
-        start, _, end = _FOLDS.get(node.kind) or _SEARCHES[node.kind]
-        result = self.code.temporary(start)
+    def _fold(self, node: ir.Fold, start: str = "") -> str:
+        empty, _, end = _FOLDS.get(node.kind) or _SEARCHES[node.kind]
+        result = self.code.temporary(start or empty)
         self._folds.append(_OpenFold(node, result, self._loops))
         self._block(node.body)
         self._folds.pop()
@@ -313,7 +324,7 @@ class _Writer:
             self._nested_tests(ir.conjuncts(only.test), only.body, _LONGEST_NEST if code.depth < _SHALLOW else 0)
         elif len(arms) < _LONGEST_ELIF and not any(self._needs_statements(arm.test) for arm in arms[1:]):
             for index, arm in enumerate(arms):
-                with code.under(f"{'elif' if index else 'if'} {self._value(arm.test)}:"):
+                with code.under(f"{'elif' if index else 'if'} {self._test(arm.test)}:"):
                     self._block(arm.body)
             if node.otherwise:
                 with code.under("else:"):
@@ -336,5 +347,5 @@ class _Writer:
         count = next(
             (index for index in range(1, len(tests)) if room and self._needs_statements(tests[index])), len(tests)
         )
-        with self.code.under(f"if {self._logic(ir.Logic('and', tests[:count]))}:"):
+        with self.code.under(f"if {self._test(ir.Logic('and', tests[:count]))}:"):
             self._nested_tests(tests[count:], body, room - 1)

@@ -71,15 +71,12 @@ class RunLoop:
 
         With `seat`, the answer is that seat's move, and goes on the trail. `before` is passed on to `stopped`.
 
-        With `random`, the loop picks the moves itself. It goes on until there have been `end` decisions, or one has
-        several seats or a choice. That saves a playout a call for each move.
+        With `random`, the loop picks the next moves itself. It goes on until there have been `end` decisions, or one
+        has several seats or a choice. That saves a playout a call for each move.
         """
         table, continuations, frame = self.table, self.engine.continuations, self.frame
-        listed: Any = random and self.listed
         try:
             while True:
-                if random is not None:
-                    answer = listed[floor(random() * len(listed))]
                 if seat is not None:
                     self.trail = (self.trail, seat, answer)
                     self.decisions += 1
@@ -92,6 +89,7 @@ class RunLoop:
                 _, frame, seat, listed, number, _ = pause
                 if self.decisions >= end or type(seat) is not int or self.engine.has_choice[number]:
                     break
+                answer = listed[floor(random() * len(listed))]
         except BaseException as stop:
             self.stopped(stop, before)
             return

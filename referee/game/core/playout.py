@@ -16,7 +16,8 @@ def playout(position: Position, rng: Random, most: int | None, counts: Counter[s
     end = limits.DECISIONS + layout.seats if most is None else position.decisions + most
     while position.result is None and position.decisions < end:
         if type(position.asked) is int and not has_choice[position.decision_number] and position.table[WATCH] is None:
-            position.run(position.asked, None, None, rng.random, min(end, limits.DECISIONS))
+            move = position.listed[floor(rng.random() * len(position.listed))]
+            position.run(position.asked, move, None, rng.random, min(end, limits.DECISIONS))
             continue
         decision, trail = Decision(position, position.to_act[0]), position.trail
         while position.trail is trail:
