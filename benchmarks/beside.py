@@ -59,6 +59,9 @@ def _side(checkout: Path, topic: str) -> Iterator["subprocess.Popen[str]"]:
             stdout=subprocess.PIPE,
             text=True,
         ) as child:
+            # The cores of a virtual machine differ in speed by a tenth, so work for one core gets the same one.
+            if topic != "service" and sys.platform == "linux":
+                os.sched_setaffinity(child.pid, [min(os.sched_getaffinity(0))])
             yield child
 
 

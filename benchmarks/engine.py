@@ -112,7 +112,7 @@ def _mid_game(kn: referee.Game) -> referee.State:
 
 
 def workloads() -> Iterator[Workload]:
-    kn, games, repeats, unit = referee.load("kn_beta46"), 100, 31, "decisions a second"
+    kn, games, repeats, unit = referee.load("kn_beta46"), 50, 101, "decisions a second"
     yield Workload("KN random playouts", unit, repeats, _playouts(kn, games))
     yield Workload("The same, a move at a time", unit, repeats, _stepped(kn, games))
     yield Workload("KN with ten house rules", unit, repeats, _playouts(_stacked(), games))

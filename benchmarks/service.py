@@ -4,14 +4,15 @@ The database goes in the temporary folder, so set TMPDIR to a real disk where th
 """
 
 import asyncio
+import atexit
 import itertools
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -40,18 +41,20 @@ def run(quick: bool) -> Iterator[Figure]:
 
 
 def workloads() -> Iterator[Workload]:
-    runner, unit = asyncio.Runner(), "moves a second"
+    """A shared machine changes its speed from second to second, so each side keeps a server for many short repeats."""
+    runner, servers, unit, repeats = asyncio.Runner(), ExitStack(), "moves a second", 31
+    atexit.register(servers.close)
+    address = cache(lambda: servers.enter_context(_server()).address)
 
     async def speed(matches: int, *, counter: bool = False, differences: bool = True) -> float:
-        with _server() as server:
-            async with Load(server.address, differences=differences) as load:
-                rules = await load.upload(COUNTER, goal=1_020) if counter else KN
-                return await load.moves_per_second(matches, partial(load.play_new, rules), 3.0)
+        async with Load(address(), differences=differences) as load:
+            rules = await load.upload(COUNTER, goal=1_020) if counter else KN
+            return await load.moves_per_second(matches, partial(load.play_new, rules), 0.8)
 
-    yield Workload("KN, 64 matches, views as differences", unit, 5, lambda: runner.run(speed(64)))
-    yield Workload("The same, with whole views", unit, 5, lambda: runner.run(speed(64, differences=False)))
-    yield Workload("One counter, uploaded, 64 matches", unit, 5, lambda: runner.run(speed(64, counter=True)))
-    yield Workload("One counter, one match", unit, 5, lambda: runner.run(speed(1, counter=True)))
+    yield Workload("KN, 64 matches, views as differences", unit, repeats, lambda: runner.run(speed(64)))
+    yield Workload("The same, with whole views", unit, repeats, lambda: runner.run(speed(64, differences=False)))
+    yield Workload("One counter, uploaded, 64 matches", unit, repeats, lambda: runner.run(speed(64, counter=True)))
+    yield Workload("One counter, one match", unit, repeats, lambda: runner.run(speed(1, counter=True)))
     yield Workload("KN matches at once", "matches a GB", 1, lambda: 500_000 / runner.run(_many_at_once(500)).value)
 
 
