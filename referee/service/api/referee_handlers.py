@@ -136,11 +136,10 @@ class RefereeHandlers:
 
     async def submit_move(self, request: pb.SubmitMoveRequest, caller: Caller) -> pb.SubmitMoveResponse:
         room, seat = await self._lobby.room(caller.match), caller.seat
-        is_new = request.decision_id > room.status.moves_made[seat]
-        verdict = await self._tasks.shield(operations.submit(room, seat, request.decision_id, request.move, None, True))
-        if verdict.accepted and is_new:
+        judged = await self._tasks.shield(operations.submit(room, seat, request.decision_id, request.move, None, True))
+        if judged.made:
             self._quotas.refund_move(caller)
-        return pb.SubmitMoveResponse(verdict=verdict)
+        return pb.SubmitMoveResponse(verdict=judged.verdict)
 
     async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
         room = await self._lobby.room(caller.match)

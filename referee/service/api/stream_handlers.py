@@ -104,8 +104,7 @@ class _Reader:
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
                     decision, move = request.submit.decision_id, request.submit.move
-                    is_new = decision > room.status.moves_made[seat]
-                    if (await operations.submit(room, seat, decision, move, feed, first)).accepted and is_new:
+                    if (await operations.submit(room, seat, decision, move, feed, first)).made:
                         self._quotas.refund_move(caller)
                     first = False
                 elif kind == "reveal":

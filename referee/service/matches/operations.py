@@ -1,7 +1,7 @@
 """What a caller can do in a match. `Room.run` may run a piece of work again, so each can be repeated safely."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from referee.errors import IllegalMove
 from referee.game import Viewer
@@ -36,13 +36,20 @@ async def reveal(room: Room, seat: int, entropy: bytes) -> None:
         raise (Invalid if refusal.code == "bad_arguments" else WrongPhase)(refusal.message)
 
 
-async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | None, may_be_retry: bool) -> Verdict:
+class Judged(NamedTuple):
+    """A move that was accepted before is accepted again, but is not `made` again."""
+
+    verdict: Verdict
+    made: bool
+
+
+async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | None, may_be_retry: bool) -> Judged:
     """A stream's `feed` is sent the verdict too, in its place among the updates."""
     began = time.perf_counter()
     answer = seat, decision, fingerprint(move)
     plain, pipeline = wire.plain_move(move), room.pipeline
 
-    async def work() -> Verdict:
+    async def work() -> Judged:
         bookkeeping = room.replica.bookkeeping
         repeated = bookkeeping.was_accepted(answer)
         refusal = None if repeated else out_of_turn(room.status, seat, decision)
@@ -50,7 +57,7 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
             verdict = _verdict(room, decision, refusal)
             if feed is not None:
                 room.broadcaster.send(feed, _as_response(verdict))
-            return verdict
+            return Judged(verdict, made=False)
         if_illegal = bookkeeping.if_illegal(answer, may_be_retry)
         result = await pipeline.apply(Submit(seat, plain, if_illegal))
         if result.refusal is None:
@@ -60,7 +67,7 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
             await pipeline.store(result, illegal=answer)
         verdict = _verdict(room, decision, result.refusal)
         pipeline.publish(result.deliveries, feed, b"" if feed is None else _as_response(verdict))
-        return verdict
+        return Judged(verdict, made=verdict.accepted)
 
     # If the decision is open here, go ahead without asking the database: a lost race shows when storing.
     return await room.run(work, fresh=out_of_turn(room.status, seat, decision) is not None)

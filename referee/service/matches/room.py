@@ -51,6 +51,7 @@ class Room:
 
     @property
     def status(self) -> MatchStatus:
+        """Up to date only inside `run`, or after `refresh`. Until the match is loaded, it has just phase and result."""
         return self.replica.status
 
     async def run(self, work: Callable[[], Awaitable[T]], *, fresh: bool = True, spectator: bool = False) -> T:
