@@ -1,8 +1,8 @@
 """The one place where the bytes of a user's file become text.
 
-Only the forms of Unicode are told apart, by the standard library's `detect_encoding`, which looks at the first four
-bytes. Most Big5 is also valid GBK, with other characters, so a guess among legacy encodings would rename cards in
-silence: such a file is refused unless its encoding is given.
+Only the forms of Unicode are told apart. The standard library's `detect_encoding` does that from the first four bytes,
+but for one kind of file that language 1 accepts. Most Big5 is also valid GBK, with other characters, so a guess among
+legacy encodings would rename cards in silence: such a file is refused unless its encoding is given.
 """
 
 import codecs

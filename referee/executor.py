@@ -49,7 +49,7 @@ class Budget:
     memory_bytes: int
 
 
-class WorkerLost(RefereeError):
+class WorkAbandoned(RefereeError):
     """An item went over its budget, or its worker died each time that it was tried."""
 
 
@@ -80,7 +80,7 @@ class Executor:
     ) -> Iterator[Result]:
         """Yield `function(item)` for each item, or raise what it raised.
 
-        `lost(item, why)` stands in for an item that cannot be finished. Without it, that is a WorkerLost.
+        `lost(item, why)` stands in for an item that cannot be finished. Without it, that is a WorkAbandoned.
         """
         if self.scheduler is None and self.workers == 1 and self._budget is None:
             yield from map(function, items)
@@ -93,7 +93,7 @@ class Executor:
             elif kind == "raised":
                 raise value
             elif lost is None:
-                raise WorkerLost(f"a piece of work was given up: {value}")
+                raise WorkAbandoned(f"a piece of work was given up: {value}")
             else:
                 yield lost(item, value)
 

@@ -6,7 +6,8 @@ An event is plain data, as the library gives it. Its `text` is told whole or not
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from referee.wording import Data, Titles, counted
+from referee.data import Data
+from referee.wording import Titles, capitalised, counted, worded, zone_words
 
 
 class Storyteller:
@@ -36,20 +37,19 @@ class Storyteller:
 
     def _way(self, event: Data) -> tuple[str, str] | None:
         """Where a card goes from and to, if that is what happened and both can be named."""
-        if event["type"] == "put" and (source := self._place(event["from"])) and (goal := self._place(event["to"])):
+        if event["type"] == "put" and (source := self._zone(event["from"])) and (goal := self._zone(event["to"])):
             return source, goal
         return None
 
-    def _place(self, zone: Data) -> str | None:
-        title = self._titles.zones[zone["zone"]]
-        if "host" in zone:
-            host = self._by_handle.get(zone["host"])
-            return host and f"{host}'s {title}"
-        return f"seat {zone['seat']}'s {title}" if "seat" in zone else f"the {title}"
+    def _zone(self, zone: Data) -> str | None:
+        if "host" not in zone:
+            return worded(zone, self._titles)
+        host = self._by_handle.get(zone["host"])
+        return host and zone_words(self._titles.zones[zone["zone"]], host)
 
     def _all_go(self, cards: Sequence[Data], source: str, goal: str) -> str:
         parts = [self._titles.cards[card["name"]] for card in cards if "name" in card]
         if unseen := len(cards) - len(parts):
             parts.append(counted(unseen, "unseen card" if parts else "card"))
-        sentence = f"{', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]} go from {source} to {goal}."
-        return sentence[0].upper() + sentence[1:]
+        all_of_them = f"{', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]}"
+        return capitalised(f"{all_of_them} go from {source} to {goal}.")

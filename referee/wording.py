@@ -1,11 +1,15 @@
-"""Values in words. A value is plain data, as views, events and a game's description hold it."""
+"""Values in words. A value is plain data, as views, events and a game's description hold it.
+
+The text of an event is made from the engine's own values, in runtime/rendering.py, and reads as `worded` does. The one
+difference is that it says `true` and `false`, which stays because receipts hash that text.
+"""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-Data = Mapping[str, Any]
+from referee.data import Data
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,13 @@ def worded(value: Any, titles: Titles) -> str:
     """A value as a player reads it."""
     match value:
         case list():
-            return ", ".join(worded(item, titles) for item in value)
+            return ", ".join(worded(item, titles) for item in value) or "nothing"
+        case {"zone": zone, "seat": seat}:
+            return zone_words(titles.zones[zone], seat_words(seat))
         case {"zone": zone}:
-            return words(zone) + (f" of seat {value['seat']}" if "seat" in value else "")
+            return zone_words(titles.zones[zone], "a card" if "host" in value else None)
         case {"seat": seat}:
-            return f"seat {seat}"
+            return seat_words(seat)
         case {"name": name}:
             return titles.cards[name]
         case dict():
@@ -36,6 +42,19 @@ def worded(value: Any, titles: Titles) -> str:
         case bool():
             return "yes" if value else "no"
     return "none" if value is None else str(value)
+
+
+def seat_words(seat: int) -> str:
+    return f"seat {seat}"
+
+
+def zone_words(title: str, owner: str | None) -> str:
+    """`owner` is the seat or the card that has the zone, in words."""
+    return f"the {title}" if owner is None else f"{owner}'s {title}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def typed(value: Any) -> str:

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from referee.errors import UsageError
-from referee.executor import Budget, Executor, WorkerLost
+from referee.executor import Budget, Executor, WorkAbandoned
 
 ROOT = Path(__file__).parent.parent
 SMALL = Budget(cpu_seconds=1, memory_bytes=200 * 2**20)
@@ -113,12 +113,12 @@ def test_an_item_over_its_budget_is_lost_alone():
 
 
 def test_a_memory_error_that_python_loses_still_counts_against_the_budget():
-    with Executor(1, budget=SMALL) as executor, pytest.raises(WorkerLost, match="200 MiB"):
+    with Executor(1, budget=SMALL) as executor, pytest.raises(WorkAbandoned, match="200 MiB"):
         list(executor.map(misbehave, ["lose the MemoryError"]))
 
 
 def test_a_lost_item_is_an_error_unless_the_caller_stands_in_for_it():
-    with Executor(1, budget=SMALL) as executor, pytest.raises(WorkerLost, match="200 MiB"):
+    with Executor(1, budget=SMALL) as executor, pytest.raises(WorkAbandoned, match="200 MiB"):
         list(executor.map(misbehave, ["hoard"]))
 
 

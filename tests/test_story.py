@@ -61,7 +61,35 @@ def test_a_card_that_a_move_puts_is_told_to_just_those_whom_the_move_did_not_tel
     assert [seat for seat in (0, 1) if any(f"to seat {seat}'s kept" in text for text in story)] == seats
 
 
+def test_a_value_reads_the_same_in_a_view_as_in_an_event():
+    game = written("""
+seats 2
+enum Mood: calm, yes
+kind Thing
+card ox "old ox": Thing
+zone market_row: public
+zone Seat.hand: private
+start in market_row
+var amount = 3
+var who: Seat = active
+var mood: Mood = yes
+var nobody: Seat? = none
+var few = [1, 2]
+var empty: [Int] = []
+var named = ox
+decision turn
+move wait in turn: nothing
+rule main:
+    say "{amount}|{who}|{mood}|{nobody}|{few}|{empty}|{named}|{market_row}|{active.hand}"
+    ask active: turn
+""")
+    state = game.start(1)
+    values = [*state.view(0).data["values"].values(), {"zone": "market_row"}, {"zone": "hand", "seat": 0}]
+    said = next(event["text"] for event in state.history(0) if event["type"] == "say")
+    assert said.split("|") == [worded(value, Titles.of(game.describe())) for value in values]
+
+
 def test_values_are_worded_for_players_and_typed_for_authors():
-    values = [True, None, 3, {"name": "ox"}, {"handle": 4}, {"seat": 0}, {"zone": "in_use", "seat": 1}]
-    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, in use of seat 1"
+    values = [True, None, 3, {"name": "ox"}, {"handle": 4}, {"seat": 0}, {"zone": "under", "seat": 1}, []]
+    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, seat 1's load, nothing"
     assert list(map(typed, [False, None, [3, {"name": "ox"}]])) == ["false", "", "3, ox"]

@@ -3,17 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.link.linked import Linked
+from referee.data import Data
 from referee.game import Game
 from referee.syntax import tree
 from referee.syntax.source import Source
 from referee.syntax.tokens import words
 from referee.syntax.tree import Node
-
-Data = dict[str, Any]
 
 _LONGEST_RULE = 300
 # A rule that names a kind with more than this share of the cards is a rule of the game, not of those cards.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from referee.data import Data
 from referee.errors import IllegalMove
 from referee.game import Fault, Game
 from referee.game.arguments import submit_named
 from referee.game.core import Decision, Position, seed_key
 from referee.wording import quoted
 
-Data = dict[str, Any]
 # A seat, and its move as a log names it.
 Played = tuple[int, Data]
 

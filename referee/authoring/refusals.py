@@ -37,14 +37,14 @@ def difference(game: Game, position: Position, twin: Twin, seat: int, rng: Rando
     by_us = [_completed(ours, move) for move in odd[:_MOST_TRIED]]
     by_them = [back.move(_completed(theirs, twin.move(move))) for move in odd[:_MOST_TRIED]]
     for moves in (by_us, by_them, *tried):
-        for move in (whole for one in moves for whole in _wholes(layout.moves[one[0]], one, rng)):
+        for move in (whole for one in moves for whole in _wholes(layout.declared(one), one, rng)):
             alike = twin.move(move)
             found = [ours.objection(move), theirs.objection(alike)]
             if found[0] == found[1]:
                 continue
             answers = [_answer(ours, move, found[0]), _answer(theirs, alike, found[1])]
             if answers[0] != answers[1]:
-                guard = guards[layout.moves[move[0]]]
+                guard = guards[layout.declared(move)]
                 # Offers are judged before requirements, and the first to fail is the one that told them apart.
                 stops = [
                     (one.verdict == verdicts.REQUIREMENT, one.number) if one else (2, 0) for one in map(_stated, found)
@@ -56,7 +56,7 @@ def difference(game: Game, position: Position, twin: Twin, seat: int, rng: Rando
                 return Difference("message" if required and stops[0] == stops[1] else "requirement", place, *answers)
     if listed[0] != listed[1]:
         move = (odd or [one for one, other in zip(*listed, strict=True) if one != other])[0]
-        info = layout.moves[move[0]]
+        info = layout.declared(move)
         return Difference("requirement", guards[info].place, _offer(ours, info.name), _offer(theirs, info.name))
     return None
 
@@ -71,7 +71,7 @@ def _stated(objection: Objection | None) -> Objection | None:
 
 
 def _answer(decision: Decision, move: RawMove, objection: Objection | None) -> str:
-    info = decision.position.engine.layout.moves[move[0]]
+    info = decision.position.engine.layout.declared(move)
     label = decision.position.renderer(decision.seat).move(info.name, info.params, move[1:], handles=False)
     if objection is None:
         return f"{label} is legal"
@@ -124,9 +124,9 @@ def _domain(position: Position, seat: int, of: Type, rng: Random) -> list[Any]:
 
 def _wholes(info: MoveInfo, move: RawMove, rng: Random) -> Iterator[RawMove]:
     """The move itself, or a few ways to make its choice."""
-    if not info.at or not isinstance(spec := move[info.at], Choice):
+    if not info.picks_at or not isinstance(spec := move[info.picks_at], Choice):
         yield move
         return
     pool = [one for one in spec.candidates for _ in range(min(spec.repeats, spec.most))]
     for _ in range(_PICKINGS if spec.least <= spec.most else 0):
-        yield with_picks(move, info.at, spec.settled(rng.sample(pool, rng.randint(spec.least, spec.most))))
+        yield with_picks(move, info.picks_at, spec.settled(rng.sample(pool, rng.randint(spec.least, spec.most))))

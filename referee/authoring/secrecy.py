@@ -13,12 +13,11 @@ from typing import Any
 
 from referee.authoring import refusals
 from referee.authoring.tracing import Flow, Point, Tracer, fork
+from referee.data import Data
 from referee.game import Event, Game
 from referee.game.core import Decision, Position, RawMove, Twin, visible_values
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tokens import words
-
-Data = dict[str, Any]
 
 # Each line is tried this often when it first runs, and after that one move in so many is.
 _EAGER = 25

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from referee.authoring.card_list import Data, card_list
+from referee.authoring.card_list import card_list
+from referee.data import Data
 from referee.game import Game
 from referee.text import printable, spreadsheet_cell
 from referee.wording import typed

@@ -64,7 +64,7 @@ def _text(path: Path, encoding: str | None) -> str:
         return decode(data, str(path))
     except RulesError as error:
         found = error.diagnostics[0]
-        if "UTF-8" not in found.message:
+        if found.code != "encoding":
             raise
         message = f"{found.message} Or say which it is, with `--encoding big5`, `gbk` or `cp1252`."
         raise RulesError([Diagnostic(found.file, found.line, found.column, found.code, message)]) from None

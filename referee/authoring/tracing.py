@@ -43,10 +43,11 @@ class Tracer:
         self.events: list[Event] = []
         self.refusals: set[Point] = set()
         self._points: dict[tuple[str, int, int, str], Point] = {}
+        self._probed: list[Point] = []
 
     def compile(self, files: list[File], options: Mapping[str, object]) -> Game:
         # Optimising would drop the lines that options switch off, and merge others.
-        return Game(build(files, options, optimise=False, instrument=self._instrument))
+        return Game(build(files, options, optimise=False, instrument=self._instrument, on_probe=self._trace))
 
     def missed(self, names: Collection[str]) -> list[Point]:
         """For each line of these files that has not wholly run, the first point that was never reached."""
@@ -59,7 +60,8 @@ class Tracer:
     def lines(self, names: Collection[str]) -> int:
         return len({(name, line) for name, line, _, _ in self._points if name in names})
 
-    def _trace(self, point: Point) -> None:
+    def _trace(self, number: int) -> None:
+        point = self._probed[number]
         point.reached = True
         if point.code == "require":
             self.refusals.add(point)
@@ -80,7 +82,8 @@ class Tracer:
         return self._points.setdefault((place.source.name, place.line, place.column, code), Point(place, code, pure))
 
     def _probe(self, point: Point) -> ir.Expr:
-        return ir.Probe(partial(self._trace, point))
+        self._probed.append(point)
+        return ir.apply(ops.PROBE, ir.number(len(self._probed) - 1))
 
     def _block(self, block: ir.Block, parent: Point | None, *, pure: bool, own: bool = False) -> ir.Block:
         """With `own`, these are abilities in a loop over their cards, so each is its own reason for running."""

@@ -16,7 +16,7 @@ from referee.cli.progress import add_workers, executor_of, progress
 from referee.errors import RefereeError, UsageError
 from referee.executor import Budget
 from referee.replay.audit import Expected
-from referee.replay.bulk import BUDGET, Report, audit_logs, find_logs
+from referee.replay.bulk import BUDGET, Audited, audit_logs, find_logs
 from referee.replay.receipts import Receipt
 from referee.replay.signing import public_key_from
 from referee.replay.verdict import CHECKS
@@ -129,14 +129,14 @@ def _expected(args: argparse.Namespace) -> Expected:
     return replace(expected, sources=tuple(game.sources), options=dict(game.options))
 
 
-def _standing(report: Report) -> str:
+def _standing(report: Audited) -> str:
     verdict = report.verdict
     if report.unreadable:
         return "unreadable"
     return "valid" if verdict.valid else "not_judged" if verdict.given_up and not verdict.problems else "invalid"
 
 
-def _entry(report: Report) -> dict[str, Any]:
+def _entry(report: Audited) -> dict[str, Any]:
     error = report.unreadable or (report.verdict.given_up and given_up(report.verdict.given_up))
     return {"path": report.path, **report.verdict.to_json(), "error": error or None}
 
@@ -151,7 +151,7 @@ class _Text:
         self._in_full = in_full
         self._unproven: Counter[str] = Counter()
 
-    def add(self, report: Report) -> None:
+    def add(self, report: Audited) -> None:
         verdict = report.verdict
         if report.unreadable:
             complain(printable(report.unreadable))
@@ -191,7 +191,7 @@ class _Json:
     def __init__(self) -> None:
         self._lead = '{\n  "logs": [\n'
 
-    def add(self, report: Report) -> None:
+    def add(self, report: Audited) -> None:
         sys.stdout.write(self._lead + textwrap.indent(json.dumps(_entry(report), indent=2), "    "))
         self._lead = ",\n"
 
@@ -205,7 +205,7 @@ class _Csv:
         self._writer = csv.writer(self._output.enter_context(csv_output()), lineterminator="\n")
         self._writer.writerow(_COLUMNS)
 
-    def add(self, report: Report) -> None:
+    def add(self, report: Audited) -> None:
         entry = _entry(report)
         first = entry["problems"][0] if entry["problems"] else {}
         entry |= entry["checks"] | {

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from referee.authoring.card_list import Data, card_list
+from referee.authoring.card_list import card_list
 from referee.authoring.importing import import_cards
 from referee.authoring.sheet import csv_table, html_sheet
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_diagnostics, print_json, say
 from referee.cli.writing import add_force, add_output, check_outputs, rule_files, write
+from referee.data import Data
 from referee.errors import UsageError
 from referee.game import Game
 from referee.saving import CARD_TABLE, PAGE, RULES

@@ -2,15 +2,13 @@
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
 
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_json, say
+from referee.data import Data
 from referee.errors import UsageError
 from referee.text import suggestion
 from referee.wording import counted, typed
-
-Data = dict[str, Any]
 
 # For each kind of name: its heading, and how a house rule changes one.
 _SECTIONS = {

@@ -14,7 +14,7 @@ from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
 from referee.client.built_in import play_built_in
 from referee.client.commands import BotProcess, exit_in_words
-from referee.client.hosting import Clocks, client_errors, upload
+from referee.client.hosting import ClockSettings, client_errors, upload
 from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
@@ -63,7 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     new.add_argument(
         "--organiser-key-file", type=Path, metavar="FILE", help="if the server has a key (or set REFEREE_ORGANISER_KEY)"
     )
-    add_clocks(parser, Clocks(), "clocks of a new match")
+    add_clocks(parser, ClockSettings(), "clocks of a new match")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -120,7 +120,7 @@ def _check(args: argparse.Namespace) -> str:
     if args.rules and args.token:
         raise UsageError("give a TOKEN to join a match, or --new to create one, but not both")
     for_new = args.no_seat or args.house_rules or args.settings or args.players or args.seed is not None
-    if not args.rules and (for_new or clocks_of(args) != Clocks()):
+    if not args.rules and (for_new or clocks_of(args) != ClockSettings()):
         raise UsageError("the rules, players, seed and clocks of a match are set when it is created, with --new RULES")
     token: str = (args.token or os.environ.get("REFEREE_TOKEN", "")).strip()
     if not args.rules and not token:

@@ -10,7 +10,7 @@ from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import complain, print_json, say
 from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
-from referee.client.hosting import Clocks, HostedMatch, client_errors, own_server
+from referee.client.hosting import ClockSettings, HostedMatch, client_errors, own_server
 from referee.client.players import Player, parse_seats
 from referee.errors import RefereeError
 from referee.replay import audit_log
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
     add_force(parser)
     add_json(parser)
-    add_clocks(parser, Clocks(start=120, illegal_moves=100))
+    add_clocks(parser, ClockSettings(start=120, illegal_moves=100))
     parser.epilog = "Exit status 1 means that a rule went wrong, that a bot forfeited, or that the log did not replay."
 
 

@@ -3,7 +3,7 @@
 import argparse
 
 from referee.cli.arguments import whole_number
-from referee.client.hosting import Clocks
+from referee.client.hosting import ClockSettings
 from referee.errors import UsageError
 
 _MOST_SECONDS = 1_000_000
@@ -13,7 +13,7 @@ def add_seed(parser: argparse._ActionsContainer, summary: str) -> None:
     parser.add_argument("--seed", type=whole_number(0, 2**64 - 1), metavar="N", help=summary)
 
 
-def add_clocks(parser: argparse.ArgumentParser, defaults: Clocks, title: str = "clocks") -> None:
+def add_clocks(parser: argparse.ArgumentParser, defaults: ClockSettings, title: str = "clocks") -> None:
     group = parser.add_argument_group(title, "A seat that goes over a limit forfeits. 0 is no limit.")
     for name, summary in (
         ("move", "for one decision"),
@@ -34,10 +34,12 @@ def add_clocks(parser: argparse.ArgumentParser, defaults: Clocks, title: str = "
     )
 
 
-def clocks_of(args: argparse.Namespace) -> Clocks:
+def clocks_of(args: argparse.Namespace) -> ClockSettings:
     if args.increment_seconds and not args.bank_seconds:
         raise UsageError("--increment-seconds adds to a bank, so it needs --bank-seconds")
-    return Clocks(args.move_seconds, args.bank_seconds, args.increment_seconds, args.start_seconds, args.illegal_moves)
+    return ClockSettings(
+        args.move_seconds, args.bank_seconds, args.increment_seconds, args.start_seconds, args.illegal_moves
+    )
 
 
 def _seconds(text: str) -> float:

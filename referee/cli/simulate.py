@@ -13,12 +13,13 @@ from referee.cli.arguments import add_json, add_rules, load_game, whole_number
 from referee.cli.output import complain, print_json, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.cli.writing import add_force, add_output, check_outputs, rule_files, write
+from referee.data import Data
 from referee.errors import UsageError
 from referee.game import Game, compile_sources, load
 from referee.saving import PAGE
 from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
-from referee.simulate.tables import COLUMNS, KEY, Data, Row, fault_lines, tables
+from referee.simulate.tables import COLUMNS, KEY, Row, fault_lines, tables
 from referee.text import printable
 from referee.wording import counted
 

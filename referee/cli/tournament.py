@@ -16,7 +16,7 @@ from referee.cli.arguments import add_json, add_rules, load_game, whole_number
 from referee.cli.output import complain, csv_output, print_json, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.cli.seating import add_clocks, add_seed, clocks_of
-from referee.client.hosting import Clocks
+from referee.client.hosting import ClockSettings
 from referee.client.players import parse_player
 from referee.errors import UsageError
 from referee.executor import Executor
@@ -53,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_workers(parser)
     add_json(parser)
     parser.add_argument("--csv", action="store_true", help="print the standings as CSV and nothing else")
-    add_clocks(parser, Clocks(move=10, start=30, illegal_moves=20), "clocks, for matches with a bot command")
+    add_clocks(parser, ClockSettings(move=10, start=30, illegal_moves=20), "clocks, for matches with a bot command")
     parser.epilog = "To resume a tournament that was interrupted, give the same command again."
 
 

@@ -42,7 +42,7 @@ _POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Clocks:
+class ClockSettings:
     """In seconds. 0 is no limit."""
 
     move: float = 0
@@ -111,7 +111,7 @@ class HostedMatch:
         host: Host,
         game: Game,
         players: Sequence[Player],
-        clocks: Clocks,
+        clocks: ClockSettings,
         seed: int | None,
         output: Callable[[int], Path] | None = None,
         number: int = 1,

@@ -61,8 +61,9 @@ def build(
     *,
     optimise: bool = True,
     instrument: Callable[[Module], None] | None = None,
+    on_probe: Callable[[int], None] | None = None,
 ) -> Compiled:
-    """`instrument` may change the game's code after it is checked, and before any pass."""
+    """`instrument` may change the checked code before any pass. `on_probe` hears its probes."""
     report = Report()
     with _nesting_refused(files, report):
         linked = link(files, report)
@@ -71,9 +72,10 @@ def build(
         report.stop_on_errors()
         if instrument:
             instrument(symbols.module)
-        pipeline.lower(symbols.module, optimise=optimise)
+        pipeline.run_passes(symbols.module, optimise=optimise)
         code = write(symbols.module)
-        return Compiled(load(symbols.module, code), symbols, tuple(sorted(report.warnings)), "\n".join(code.lines))
+        program = load(symbols.module, code, on_probe)
+        return Compiled(program, symbols, tuple(sorted(report.warnings)), "\n".join(code.lines))
 
 
 @contextmanager

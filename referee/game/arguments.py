@@ -7,8 +7,7 @@ from referee import limits
 from referee.errors import IllegalMove
 from referee.game.core.decision import Decision, not_available
 from referee.game.moves import Card
-from referee.runtime.layout import Layout, MoveInfo
-from referee.runtime.program import RawMove
+from referee.runtime.layout import Layout, MoveInfo, RawMove
 from referee.runtime.rendering import Renderer, all_seeing, logged
 from referee.runtime.types import Type
 

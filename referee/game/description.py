@@ -6,11 +6,10 @@ from typing import Any
 from referee.compiler.build import Compiled
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.link.linked import Entry, declares
+from referee.data import Data
 from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
 from referee.syntax import tree
-
-Data = dict[str, Any]
 
 
 def describe(compiled: Compiled) -> Data:

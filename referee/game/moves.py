@@ -8,8 +8,7 @@ from referee.game.core.decision import DONE, PICK, Decision
 from referee.game.core.engine import Engine
 from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
-from referee.runtime.layout import MoveInfo
-from referee.runtime.program import RawMove
+from referee.runtime.layout import MoveInfo, RawMove
 from referee.runtime.rendering import Renderer
 from referee.runtime.types import Type
 

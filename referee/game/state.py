@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, TypeVar
 
+from referee.data import Data
 from referee.errors import IllegalMove, UsageError
 from referee.game.arguments import Arguments, submit_named
-from referee.game.core.decision import Data, Decision
+from referee.game.core.decision import Decision
 from referee.game.core.history import history, picking_event
 from referee.game.core.playout import playout
 from referee.game.core.position import Position
@@ -103,7 +104,7 @@ class State:
         picking = decision.picking()
         info = None if picking else decision.move_named(move.name)
         if not move.listing.is_of(decision):
-            if info and not info.at:
+            if info and not info.picks_at:
                 submit_named(decision, info.name, move.args, by_handle=True)
                 return
             listed = self.legal_moves(decision.seat)

@@ -19,7 +19,7 @@ class View:
         return json.dumps(self.data, ensure_ascii=False, separators=(",", ":"))
 
 
-def view_of(position: Position, viewer: Viewer, table: dict[str, Any]) -> View:
+def view_of(position: Position, viewer: Viewer, shown: dict[str, Any]) -> View:
     """A whole view, given the part that shows the table."""
     result = position.result
     data = {
@@ -27,7 +27,7 @@ def view_of(position: Position, viewer: Viewer, table: dict[str, Any]) -> View:
         "active": position.active,
         "to_act": list(position.to_act),
         "decision": position.decision.name if position.to_act else None,
-        **table,
+        **shown,
         "result": result
         and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},
     }

@@ -8,12 +8,11 @@ table, with the table's zones last. Handles, which depend on the course of the g
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from referee.data import Data
 from referee.game import Game
 from referee.syntax.tree import Text
-
-Data = dict[str, Any]
 
 
 class Numbering:

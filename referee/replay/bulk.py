@@ -29,7 +29,7 @@ class LogFile:
 
 
 @dataclass(frozen=True)
-class Report:
+class Audited:
     """The verdict on one file, or why it could not be read."""
 
     path: str
@@ -53,10 +53,10 @@ def find_logs(paths: Iterable[str]) -> Iterator[LogFile]:
 
 def audit_logs(
     logs: Iterable[LogFile], expected: Expected, executor: Executor, stdin: BinaryIO | None = None
-) -> Iterator[Report]:
+) -> Iterator[Audited]:
     """A report for each log, in order. One bad file never stops the rest."""
 
-    def lost(log: LogFile, why: str) -> Report:
+    def lost(log: LogFile, why: str) -> Audited:
         report = _judge(expected, log, run_rules=False)
         report.verdict.given_up = why
         return report
@@ -93,20 +93,20 @@ def _portable(log: LogFile, remote: bool, stdin: BinaryIO | None) -> LogFile:
         return replace(log, error=str(error))
 
 
-def _judge(expected: Expected, log: LogFile, run_rules: bool = True) -> Report:
+def _judge(expected: Expected, log: LogFile, run_rules: bool = True) -> Audited:
     if log.error:
-        return Report(log.path, Verdict(), log.error)
+        return Audited(log.path, Verdict(), log.error)
     try:
         data = read_file(log.path) if log.data is None else log.data
     except UsageError as error:
-        return Report(log.path, Verdict(), str(error))
+        return Audited(log.path, Verdict(), str(error))
     try:
         with untimed():
-            return Report(log.path, audit_log(data, expected, run_rules=run_rules))
+            return Audited(log.path, audit_log(data, expected, run_rules=run_rules))
     except Exception as error:
         if is_out_of_memory(error):
             raise
         # A fault of ours that this log brings out must not keep the other logs from being judged.
         verdict = audit_log(data, expected, run_rules=False) if run_rules else Verdict()
         verdict.given_up = f"Referee itself failed on this log: {error!r:.200}"
-        return Report(log.path, verdict)
+        return Audited(log.path, verdict)

@@ -42,8 +42,9 @@ class Drawing:
                 yield from _zone_lines(zone, "  ")
 
     def _values(self, values: dict[str, Any]) -> list[list[str]]:
+        """Names and values. What is false or empty is left out, and what is true is shown by its name alone."""
         shown = ((name, value) for name, value in values.items() if value is not False and value not in (None, [], ""))
-        return [[words(name), worded(value, self._titles)] for name, value in shown]
+        return [[words(name), "" if value is True else worded(value, self._titles)] for name, value in shown]
 
     def _zone(self, zone: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -68,7 +69,7 @@ class Drawing:
 
 
 def _pairs(values: list[list[str]]) -> str:
-    return ", ".join(name if value == "yes" else f"{name} {value}" for name, value in values)
+    return ", ".join(f"{name} {value}" if value else name for name, value in values)
 
 
 def _zone_lines(zone: dict[str, Any], indent: str) -> Iterator[str]:

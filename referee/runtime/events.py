@@ -7,14 +7,15 @@ Receipts hash events, so their keys and values are fixed. Only `text` and `detai
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from referee.data import Data
 from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import Layout, MoveInfo, Sentence
-from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing, capitalised
+from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import KNOWN, WHERE, Table
 from referee.runtime.types import SEAT, Type, leaves, list_of
 from referee.runtime.zones import AT_BOTTOM, FROM_TOP, ON_TOP
+from referee.wording import capitalised
 
-Data = dict[str, Any]
 _CARD = Type("card")
 _ZONE = Type("zone")
 
@@ -134,7 +135,7 @@ class Recorder:
         self, table: Table, seat: int, move: tuple[Any, ...], *, sealed: bool = False, told: bool = False
     ) -> None:
         """A `sealed` move waits for the other seats'. When its turn comes, its seat has been `told` of it already."""
-        info = self.layout.moves[move[0]]
+        info = self.layout.declared(move)
         if not told:
             self._before_move = len(self.events)
         event = self._add(_move, seat, info, move[1:], sealed, told)

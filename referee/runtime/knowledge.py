@@ -6,10 +6,9 @@ of handles issued. A viewer's handles depend only on what it has seen, so they t
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from referee.runtime.budget import fault
-from referee.runtime.layout import Layout
+from referee.runtime.layout import Layout, RawMove
 from referee.runtime.slots import HELD, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
 from referee.runtime.types import leaves
 
@@ -97,9 +96,9 @@ class Knowledge:
                 for other, handle in zip(alike, handles, strict=True):
                     column[other] = handle
 
-    def hold(self, table: Table, seat: int, move: Sequence[Any]) -> None:
+    def hold(self, table: Table, seat: int, move: RawMove) -> None:
         """A seat sees where the cards that it has just named go next, even if nobody else does."""
-        args = zip(move[1:], self.layout.moves[move[0]].params, strict=True)
+        args = zip(move[1:], self.layout.declared(move).params, strict=True)
         named = (one for value, (_, of) in args for one, kind in leaves(value, of) if kind.form == "card")
         table[HELD] = (seat, frozenset(named))
 

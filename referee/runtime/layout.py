@@ -79,6 +79,10 @@ class Sentence:
         return tuple(piece for piece in self.pieces if isinstance(piece, Type))
 
 
+# A move's number, then its arguments. Generated code makes so many that they are plain tuples.
+RawMove = tuple[Any, ...]
+
+
 @dataclass(eq=False)
 class MoveInfo:
     """A declared move. `choice` is the index of the parameter that picks several things, if one does.
@@ -98,14 +102,14 @@ class MoveInfo:
     doc: str = ""
 
     @property
-    def at(self) -> int:
+    def picks_at(self) -> int:
         """Where the picks stand in a raw move. 0 if there are none."""
         return 0 if self.choice is None else self.choice + 1
 
     @property
     def picks(self) -> Type:
         """The type of the list of picks."""
-        return self.params[self.at - 1][1]
+        return self.params[self.picks_at - 1][1]
 
 
 @dataclass(eq=False)
@@ -171,6 +175,10 @@ class Layout:
 
     def _owners(self, owner: str) -> list[int | None]:
         return [index if family.owner == owner else None for family in self.families for index in range(family.size)]
+
+    def declared(self, move: RawMove) -> MoveInfo:
+        info: MoveInfo = self.moves[move[0]]
+        return info
 
     def of_kinds(self, kinds: frozenset[str]) -> tuple[bool, ...]:
         """For each card, whether it is of one of these kinds."""

@@ -6,8 +6,9 @@ next frame, or a pause, which starts with 0:
 
     (0, frame, seat, legal moves, decision number, context)
 
-In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists. At the end of
-the game a continuation returns `(0, None, result)`, and a rule that cannot pause raises `Over`.
+In a simultaneous decision, the seat and its legal moves are a tuple of seats and a tuple of lists. A step of a scenario
+pauses with `(0, frame, signal, values)`. At the end of the game a continuation returns `(0, None, result)`, and a rule
+that cannot pause raises `Over`.
 """
 
 import traceback
@@ -23,8 +24,6 @@ from referee.runtime.types import Type
 from referee.runtime.zones import Zones
 
 Frame = tuple[Any, ...]
-# A move's number, then its arguments.
-RawMove = tuple[Any, ...]
 
 CODE_NAME = "<rules>"
 # What running the rules may raise, apart from their proper end. A MemoryError may not be their doing, so it is left to

@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 from referee.runtime.layout import Layout, Sentence
-from referee.runtime.types import Type
+from referee.runtime.types import SEAT, Type
+from referee.wording import capitalised, seat_words, zone_words
 
 # Whom something is shown to: a seat's number, None for a spectator, or ALL_SEEING.
 Viewer = int | None
 ALL_SEEING: Final = -1
+
+_OWNERS = {"seat": SEAT, "card": Type("card")}
 
 
 def all_seeing(card: int) -> int:
@@ -70,7 +73,7 @@ class Renderer:
             case "enum":
                 return str(of.members[value])
             case "seat":
-                return f"seat {value}"
+                return seat_words(value)
             case "bool":
                 return "true" if value else "false"
             case "list":
@@ -81,11 +84,8 @@ class Renderer:
 
     def _zone_words(self, zone: int) -> str:
         family = self.layout.zones[zone]
-        if family.owner == "table":
-            return f"the {family.title}"
-        if family.owner == "seat":
-            return f"seat {zone - family.base}'s {family.title}"
-        return f"{self.words(zone - family.base, Type('card'))}'s {family.title}"
+        owner = None if family.owner == "table" else self.words(zone - family.base, _OWNERS[family.owner])
+        return zone_words(family.title, owner)
 
     def sentence(self, sentence: Sentence, values: Sequence[Any] | None) -> str:
         """`values` is None if working them out failed. Words never stop a game, so the gaps then show `?`."""
@@ -104,10 +104,6 @@ class Renderer:
             else:
                 shown.append(f"[{self.words(value, of, handles=handles)}]" if type(value) is tuple else "...")
         return f"{name}({', '.join(shown)})" if shown else name
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def logged(layout: Layout, value: Any, of: Type) -> Any:

@@ -1,4 +1,4 @@
-"""A table is one flat list, so that it clones quickly. These are the places in it that every game has.
+"""A table is one flat list, so that it clones quickly. These are the slots in it that every game has.
 
 The game's variables follow. One that each seat or each card has is a list of its own, a column.
 """

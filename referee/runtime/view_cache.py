@@ -4,9 +4,10 @@ from itertools import compress, count
 from operator import ne
 from typing import Any
 
+from referee.data import Data
 from referee.runtime.rendering import Viewer
 from referee.runtime.slots import KNOWN, PLACED, TICKS, WHERE, ZONES, Table
-from referee.runtime.views import Data, ViewBuilder
+from referee.runtime.views import ViewBuilder
 
 
 class ViewCache:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
+from referee.data import Data
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
 from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import KNOWN, TICKS, WHERE, ZONES, Table
 from referee.runtime.types import Type
 
-Data = dict[str, Any]
 # A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
 _Shown = tuple[str, int | Callable[..., Any], Type, bool]
 _AS_THEY_ARE = ("int", "bool", "text")

@@ -12,10 +12,10 @@ from typing import Any
 import orjson
 from google.protobuf.message import Message
 
+from referee.data import Data
 from referee.errors import Diagnostic, IllegalMove
 from referee.v1 import game_pb2, match_pb2, table_pb2
 
-Data = dict[str, Any]
 # An index and its picks, or a name and its arguments. None stands for a move that is neither.
 PlainMove = tuple[int | str | None, Any]
 

@@ -1,8 +1,8 @@
 """A comparison as plain data: the JSON document, from which the text and the page are made too."""
 
 from collections.abc import Hashable
-from typing import Any
 
+from referee.data import Data
 from referee.game import Game
 from referee.simulate.comparison import Comparison, Side, whole
 from referee.simulate.intervals import CONFIDENCE, FEWEST, Estimate, gap, open_change, open_mean
@@ -10,7 +10,6 @@ from referee.simulate.lineup import Lineup
 from referee.simulate.tally import commonest_first
 from referee.wording import typed
 
-Data = dict[str, Any]
 _MOST_BARS = 30
 
 

@@ -6,7 +6,8 @@ from math import ceil, floor, log10
 
 import jinja2
 
-from referee.simulate.tables import COLUMNS, KEY, Data, Row, fault_lines, tables
+from referee.data import Data
+from referee.simulate.tables import COLUMNS, KEY, Row, fault_lines, tables
 from referee.text import printable
 from referee.wording import counted
 

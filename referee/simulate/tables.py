@@ -1,12 +1,12 @@
 """The findings of a comparison as titled tables, which the terminal and the page both show."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
+from referee.data import Data
 from referee.simulate.intervals import FEWEST, share
 from referee.wording import counted
 
-Data = dict[str, Any]
 COLUMNS = ("base", "variant", "change")
 KEY = "Brackets hold 95% confidence intervals. * marks a change whose interval leaves out 0, as 1 in 20 do by luck."
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from referee.wording import Data, Titles, words
+from referee.data import Data
+from referee.wording import Titles, words
 from referee_client import Card, CardName, Event, Game, SeatNumber, ZoneName
 
 

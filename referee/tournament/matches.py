@@ -17,7 +17,7 @@ from typing import Any
 import orjson
 
 from referee.bots import make_bot, play_decision
-from referee.client.hosting import Clocks, Host, HostedMatch, client_errors, own_server
+from referee.client.hosting import ClockSettings, Host, HostedMatch, client_errors, own_server
 from referee.client.players import Player, derived_seed
 from referee.errors import UsageError
 from referee.executor import Executor
@@ -35,7 +35,7 @@ class _Terms:
 
     sources: tuple[Source, ...]
     options: tuple[tuple[str, Any], ...]
-    clocks: Clocks
+    clocks: ClockSettings
     host: Host | None
     folder: Path
 

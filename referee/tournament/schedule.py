@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from referee.client.hosting import Clocks
+from referee.client.hosting import ClockSettings
 from referee.client.players import Player
 from referee.errors import UsageError
 from referee.game import Game
@@ -33,7 +33,7 @@ class Schedule:
     bots: tuple[Player, ...]
     rounds: int
     seed: int | None
-    clocks: Clocks
+    clocks: ClockSettings
 
     def __post_init__(self) -> None:
         if self.game.seats < 2:

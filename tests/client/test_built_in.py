@@ -7,7 +7,7 @@ import pytest
 
 from referee.bots import mcts
 from referee.client.built_in import play_built_in
-from referee.client.hosting import Clocks, HostedMatch, own_server
+from referee.client.hosting import ClockSettings, HostedMatch, own_server
 from referee.client.players import parse_player
 from referee_client import Search, Seat, ServerError, create_match, play, watch
 from tests.bots.small_games import written
@@ -60,7 +60,7 @@ def work(monkeypatch):
 
 def hosted(host, *specs, seed=None, output=None, number=1):
     players = list(map(parse_player, specs))
-    with HostedMatch(host, written(RESPONSES), players, Clocks(), seed, output, number) as match:
+    with HostedMatch(host, written(RESPONSES), players, ClockSettings(), seed, output, number) as match:
         if "human" in specs:
             play(lambda turn: turn.moves[0], match.tokens.seat_tokens[specs.index("human")], match.connection)
         result = watch(match.tokens.spectator_token, match.connection)

@@ -11,7 +11,7 @@ from referee.game import Source
 from referee.service.failures import DatabaseError, OverLimit
 from referee.service.storage import schema
 from referee.service.storage.database import connect
-from referee.service.storage.store import RETURN_MS, Entry, Store
+from referee.service.storage.store import RETURN_MS, Store, StoredEntry
 from referee.service.terms import Terms, TimeControl
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 
@@ -22,7 +22,7 @@ TERMS = Terms(
 
 
 def entry(key, number, due=10, phase=None, result=None):
-    return Entry(key, number, due, phase, result, "{}", f"line {number}")
+    return StoredEntry(key, number, due, phase, result, "{}", f"line {number}")
 
 
 @pytest.fixture

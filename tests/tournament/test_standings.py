@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import referee
-from referee.client.hosting import Clocks
+from referee.client.hosting import ClockSettings
 from referee.client.players import Player
 from referee.tournament.schedule import MOST_BOTS, Schedule, named_apart
 from referee.tournament.scores import Score
@@ -34,7 +34,7 @@ def rows(names, scores):
 @pytest.mark.parametrize("bots", [2, 3, 6])
 def test_every_bot_has_every_seat_equally_often(rules, bots):
     game = referee.load(rules)
-    schedule = Schedule(game, named_apart([Player("random", "random")] * bots), 2, None, Clocks())
+    schedule = Schedule(game, named_apart([Player("random", "random")] * bots), 2, None, ClockSettings())
     seatings = Counter(pair for fixture in schedule for pair in enumerate(fixture.lineup))
     assert len(seatings) == bots * game.seats and len(set(seatings.values())) == 1
     assert [fixture.number for fixture in schedule] == list(range(1, schedule.matches + 1))

@@ -5,7 +5,7 @@ from referee.compiler.check import expressions, guards
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
-from referee.compiler.ir.module import PEEKED, Decision
+from referee.compiler.ir.module import PEEKED, DecisionCode
 from referee.compiler.report import Reported
 from referee.runtime.layout import DecisionInfo, MoveInfo
 from referee.runtime.types import BOOL, INT, MOVE, SEAT, list_of
@@ -17,18 +17,18 @@ _MOVES = list_of(MOVE)
 
 def new_decision(
     symbols: Symbols, node: tree.Decision | tree.Choose, seat: ir.Local, context: list[ir.Local]
-) -> Decision:
+) -> DecisionCode:
     """The bodies of its two functions come later."""
     module, name, place = symbols.module, node.name.text, node.name.place
     lister = module.function(name, place, [seat, *context], _MOVES)
     info = DecisionInfo(len(symbols.layout.decisions), name, node.prompt.text if node.prompt else "")
     info.lister, info.context = lister.symbol, tuple(local.type for local in context)
     symbols.layout.decisions.append(info)
-    module.decisions[name] = Decision(info, lister, module.function(name, place, [seat, ir.Local("move", MOVE)]))
+    module.decisions[name] = DecisionCode(info, lister, module.function(name, place, [seat, ir.Local("move", MOVE)]))
     return module.decisions[name]
 
 
-def decision_named(symbols: Symbols, name: tree.Name) -> Decision:
+def decision_named(symbols: Symbols, name: tree.Name) -> DecisionCode:
     if not symbols.find("decision", name.text, name):
         raise symbols.report.unknown(name, "decision", symbols.linked.names("decision"))
     return symbols.module.decisions[name.text]
@@ -57,7 +57,7 @@ def ask(node: tree.Ask, scope: Scope, otherwise: ir.Block | None) -> ir.Block:
     return asked, ir.Loop(body, place)
 
 
-def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: Decision) -> tuple[int, ...]:
+def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: DecisionCode) -> tuple[int, ...]:
     numbers = {move.name: move.number for move in decision.info.moves}
     for name in names:
         if name.text not in numbers and name.text not in symbols.report.removed:
@@ -67,7 +67,7 @@ def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: Decisi
     return tuple(numbers[name.text] for name in names if name.text in numbers)
 
 
-def _ask_together(decision: Decision, who: ir.Expr, place: Place) -> ir.Block:
+def _ask_together(decision: DecisionCode, who: ir.Expr, place: Place) -> ir.Block:
     """Every seat decides before any move is run. The moves then run in the order in which the seats were listed."""
     seats, lists, moves = (
         ir.Local("seats", list_of(SEAT)),
@@ -153,7 +153,7 @@ def _none_in(items: ir.Local) -> ir.Expr:
     return ir.apply(ops.IS_EMPTY, ir.use(items))
 
 
-def _no_move(decision: Decision, place: Place) -> ir.Block:
+def _no_move(decision: DecisionCode, place: Place) -> ir.Block:
     message = (
         f"A seat has no legal move in `{decision.info.name}`. Add a move that is always legal, or an `otherwise:`."
     )

@@ -79,7 +79,7 @@ class Guard:
         return [*(offer.candidates() for offer in self.offers), *(one for part in parts for one in part)]
 
 
-class Decision(NamedTuple):
+class DecisionCode(NamedTuple):
     """`lister` gives a seat's legal moves, and `dispatcher` runs the one that it made."""
 
     info: DecisionInfo
@@ -112,7 +112,7 @@ class Module:
         self.layout = Layout()
         self.functions: list[Function] = []
         self.guards: dict[MoveInfo, Guard] = {}
-        self.decisions: dict[str, Decision] = {}
+        self.decisions: dict[str, DecisionCode] = {}
         self.wins: list[Win] = []
         self.lays_face_down = False
         self._symbols = 0

@@ -6,6 +6,7 @@ scope from its declaration to the end of that block.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
@@ -35,6 +36,9 @@ class Node(Struct, eq=False):
     def __init_subclass__(cls) -> None:
         holding = {(at, of): name for at, (name, of) in enumerate(cls.__annotations__.items()) if of in _HOLDING_NODES}
         cls.child_fields, cls.child_positions = tuple(holding.values()), tuple(holding)
+        for name, of in cls.__annotations__.items():
+            if name not in cls.child_fields and re.search(r"\b(Expr|Stmt|Block|Arm|Node)\b", of):
+                raise TypeError(f"No pass would find the nodes in {cls.__name__}.{name}. Use one of {_HOLDING_NODES}.")
 
     def children(self) -> list[Node]:
         found: list[Node] = []
@@ -171,9 +175,9 @@ class Read(Node):
 
 
 class Lookup(Node):
-    """An entry of a fixed table that has one for every seat, card or zone."""
+    """One of some fixed values, of which there is one for every seat, card or zone."""
 
-    table: tuple[Value, ...]
+    values: tuple[Value, ...]
     index: Expr
     type: Type = BOOL
 
@@ -232,8 +236,6 @@ class With(Node):
 
 
 FoldKind = Literal["list", "sorted", "moves", "sum", "count", "last", "max", "min", "any", "all", "first"]
-# The folds that stop at the first item that decides them.
-SEARCHES = ("any", "all", "first")
 
 
 class Fold(Node):
@@ -335,16 +337,6 @@ class Changed(Node):
     """Whether a variable differs from its first value, for any owner."""
 
     variable: Variable
-
-    @property
-    def type(self) -> Type:
-        return BOOL
-
-
-class Probe(Node):
-    """Calls an observer, and is false. Only tools put these in."""
-
-    observer: Callable[[], None]
 
     @property
     def type(self) -> Type:
@@ -563,7 +555,7 @@ class Wait(Node):
 
 Expr = (
     Const | Use | Read | Lookup | Apply | Call | Logic | Select | With | Fold | Try | NewList | NewRecord | NewMove
-    | MoveArgument | Completable | Refusal | Changed | Probe | Ask | Tell | NewFrame | Enter | Suspend
+    | MoveArgument | Completable | Refusal | Changed | Ask | Tell | NewFrame | Enter | Suspend
 )  # fmt: skip
 Stmt = (
     Let | Assign | Write | Reset | Remember | Do | Say | If | For | Repeat | Loop | Break | Return | Yield | Finish

@@ -171,6 +171,8 @@ SHOW = Operation("show", (_CARDS, optional(_SEATS)), VOID, effects=_CHANGES, sca
 ANNOUNCE = Operation("announce", (SEAT, MOVE), VOID, effects=_CHANGES)
 # Let the seat follow the cards that its move names.
 HOLD = Operation("hold", (SEAT, MOVE), VOID, effects=_CHANGES)
+# Tells a tool that the point with this number was reached, and is false. No rule has one of its own.
+PROBE = Operation("probe", (INT,), BOOL, effects=_CHANGES)
 
 # Budgets: see runtime/budget.py.
 STEP = Operation("step", (), VOID, effects=_CHANGES | _FAILS)

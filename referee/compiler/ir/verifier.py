@@ -243,7 +243,7 @@ class _Verifier:
             case ir.Lookup():
                 self._expression(node.index, at)
                 _require(node.index.type.form in (*_NUMBERED, "nothing"), "this cannot index a table", node.index)
-                self._constants(node.table, -id(node.table), node)
+                self._constants(node.values, -id(node.values), node)
             case ir.Apply():
                 self._apply(node, at)
             case ir.Call():
@@ -291,7 +291,7 @@ class _Verifier:
             case ir.Refusal():
                 if node.detail:
                     self._expression(node.detail, at)
-            case ir.Changed() | ir.Probe():
+            case ir.Changed():
                 pass
             case _:
                 assert_never(node)

@@ -21,7 +21,6 @@ from referee.compiler.ir.nodes import (
     Logic,
     Loop,
     Node,
-    Probe,
     Read,
     Remember,
     Repeat,
@@ -39,7 +38,7 @@ from referee.compiler.ir.operations import OBSERVABLE, Effect, Operation
 _OWN_EFFECTS: dict[type, int] = {
     Read: Effect.READS_TABLE.value,
     Wait: Effect.WAITS.value,
-    **dict.fromkeys((Write, Reset, Remember, Say, Finish, Probe), Effect.CHANGES_TABLE.value),
+    **dict.fromkeys((Write, Reset, Remember, Say, Finish), Effect.CHANGES_TABLE.value),
 }
 _FAILS = Effect.FAILS.value
 

@@ -1,6 +1,6 @@
 """Works out operations whose operands are known, by the operations' own definitions.
 
-What depends only on one card, seat or zone becomes a single lookup in a new table.
+What depends only on one card, seat or zone becomes a single lookup.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from referee.compiler.passes.sizes import Sizes
 from referee.runtime.budget import RuleFault
 from referee.runtime.types import BOOL, Type, Value
 
-_LARGEST_TABLE = 2000
+_LONGEST_LOOKUP = 2000
 _LONGEST_CONSTANT = 1000
 _LONGEST_SCAN = 100
 _BY_CONSTANT = {ops.DIVIDE: ops.QUOTIENT, ops.MODULO: ops.REMAINDER}
@@ -88,8 +88,8 @@ def _surely_fits(number: ir.Expr) -> bool:
             return _surely_fits(args[0])
         case ir.Const(int(value)):
             return abs(value) <= limits.NUMBER
-        case ir.Lookup(table=table) if len(table) <= _LARGEST_TABLE:
-            return all(isinstance(value, int) and abs(value) <= limits.NUMBER for value in table)
+        case ir.Lookup(values=values) if len(values) <= _LONGEST_LOOKUP:
+            return all(isinstance(value, int) and abs(value) <= limits.NUMBER for value in values)
     return isinstance(number, ir.Read) or bool(ir.applied(number, ops.COUNT, ops.ROLL, ops.SURE_ROLL, ops.FITS))
 
 
@@ -103,18 +103,18 @@ def _all_surely_fit(numbers: ir.Expr) -> bool:
 def tabulated(of: Type, args: Sequence[ir.Expr], combine: Callable[..., Value]) -> ir.Expr | None:
     """One lookup, for a function of constants and of lookups by the same local."""
     lookups = [arg for arg in args if isinstance(arg, ir.Lookup)]
-    if not lookups or not isinstance(index := lookups[0].index, ir.Use) or len(lookups[0].table) > _LARGEST_TABLE:
+    if not lookups or not isinstance(index := lookups[0].index, ir.Use) or len(lookups[0].values) > _LONGEST_LOOKUP:
         return None
-    size, columns = len(lookups[0].table), []
+    size, columns = len(lookups[0].values), []
     for arg in args:
         if isinstance(arg, ir.Lookup) and ir.is_use(arg.index, index.local):
-            columns.append(arg.table)
+            columns.append(arg.values)
         elif isinstance(arg, ir.Const):
             columns.append((arg.value,) * size)
         else:
             return None
     try:
-        table = tuple(map(combine, *columns))
+        values = tuple(map(combine, *columns))
     except RuleFault:
         return None
-    return ir.Const(table[0], of) if table and table.count(table[0]) == size else ir.Lookup(table, index, of)
+    return ir.Const(values[0], of) if values and values.count(values[0]) == size else ir.Lookup(values, index, of)

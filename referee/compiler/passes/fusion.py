@@ -48,7 +48,7 @@ def _taken_apart(code: ir.Block) -> _Loop | None:
             first, *rest = ir.conjuncts(test)
             usable = not ir.declared_in(guard, cards) and ir.is_total(guard, *code)
             if isinstance(first, ir.Lookup) and ir.is_use(first.index, card) and usable:
-                return _Loop(guard, card, cards, first.table, (ir.when(ir.every(*rest), *body),))
+                return _Loop(guard, card, cards, first.values, (ir.when(ir.every(*rest), *body),))
     return None
 
 

@@ -96,4 +96,6 @@ class _Loop:
 
 def _share(test: ir.Node) -> float:
     first = test.parts[0] if isinstance(test, ir.Logic) and test.operator == "and" and test.parts else test
-    return sum(map(bool, first.table)) / len(first.table) if isinstance(first, ir.Lookup) and first.table else _PASSING
+    return (
+        sum(map(bool, first.values)) / len(first.values) if isinstance(first, ir.Lookup) and first.values else _PASSING
+    )

@@ -3,7 +3,7 @@
 from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir import operations as ops
-from referee.compiler.ir.module import Decision, Guard, Module, Offer, Requirement
+from referee.compiler.ir.module import DecisionCode, Guard, Module, Offer, Requirement
 from referee.compiler.passes.fusion import fused
 from referee.compiler.passes.simplifying import Simplifier
 from referee.compiler.passes.zone_facts import in_sight, is_distinct
@@ -54,7 +54,7 @@ def build_listers(module: Module, simplifier: Simplifier) -> None:
         _build_lister(module, decision, simplifier)
 
 
-def _build_lister(module: Module, decision: Decision, simplifier: Simplifier) -> None:
+def _build_lister(module: Module, decision: DecisionCode, simplifier: Simplifier) -> None:
     lister, place = decision.lister, decision.lister.place
     each = [
         simplifier.block(_MoveLister(module, module.guards[info], simplifier).code()) for info in decision.info.moves

@@ -35,8 +35,8 @@ def _one_pass(loop: ir.For) -> ir.Block | None:
     """A loop that always has one item, as over the other seats in a game for two."""
     if not isinstance(items := loop.items, ir.Lookup):
         return None
-    firsts = tuple(row[0] for row in items.table if isinstance(row, tuple) and len(row) == 1)
-    if len(firsts) < len(items.table):
+    firsts = tuple(row[0] for row in items.values if isinstance(row, tuple) and len(row) == 1)
+    if len(firsts) < len(items.values):
         return None
     only = ir.Lookup(firsts, items.index, loop.local.type)
     if isinstance(items.index, ir.Use):
@@ -87,7 +87,7 @@ def _zones(items: ir.Expr) -> list[ir.Expr] | None:
 
 
 def _filter(loop: ir.For, fold: ir.FoldKind) -> tuple[Value, ...] | None:
-    """The table of the cards for which the loop's body does anything."""
+    """For each card, whether the loop's body does anything for it."""
     match loop.body:
         case [ir.If([ir.Arm(test)], ())]:
             pass
@@ -96,7 +96,7 @@ def _filter(loop: ir.For, fold: ir.FoldKind) -> tuple[Value, ...] | None:
         case _:
             return None
     first = ir.conjuncts(test)[0]
-    return first.table if isinstance(first, ir.Lookup) and ir.is_use(first.index, loop.local) else None
+    return first.values if isinstance(first, ir.Lookup) and ir.is_use(first.index, loop.local) else None
 
 
 def _is_small(body: ir.Block) -> bool:

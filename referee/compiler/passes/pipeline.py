@@ -21,7 +21,7 @@ from referee.compiler.passes.win_tracking import track_wins
 after_each_pass: Callable[[Module, str, tuple[type[ir.Node], ...]], None] | None = None
 
 
-def lower(module: Module, *, optimise: bool) -> None:
+def run_passes(module: Module, *, optimise: bool) -> None:
     """Without `optimise`, only what the language needs is done. The tests compare the two."""
     sizes = Sizes(len(module.layout.cards))
     simplifier = Simplifier(sizes, optimise=optimise)

@@ -5,7 +5,7 @@ from referee.compiler import ir
 from referee.compiler.ir import operations as ops
 
 HUGE = 10**18
-_LONGEST_TABLE_READ = 1000
+_LONGEST_LOOKUP_READ = 1000
 
 
 class Sizes:
@@ -29,8 +29,8 @@ class Sizes:
                 return len(value) if isinstance(value, tuple) else 0
             case ir.NewList():
                 return len(items.items)
-            case ir.Lookup(table=table) if len(table) < _LONGEST_TABLE_READ:
-                return max((len(row) for row in table if isinstance(row, tuple)), default=0)
+            case ir.Lookup(values=values) if len(values) < _LONGEST_LOOKUP_READ:
+                return max((len(row) for row in values if isinstance(row, tuple)), default=0)
             case ir.Select():
                 return max(self.length(items.yes), self.length(items.no))
             case ir.With():

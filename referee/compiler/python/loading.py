@@ -1,5 +1,6 @@
 """Turns written Python into a Program, and lays out the table on which every game starts."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -19,10 +20,10 @@ from referee.runtime.zones import Zones
 _BATCH = 2000
 
 
-def load(module: Module, code: PythonText) -> Program:
+def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | None) -> Program:
     layout, table = module.layout, _bare_table(module)
     zones = Zones(layout, module.zone_masks, module.card_masks, table)
-    names = environment(zones, table) | code.constants
+    names = environment(zones, table) | code.constants | {"probe": on_probe}
     _run_definitions(code, names)
     continuations: list[Any] = [names[one.symbol] for one in module.continuations]
     program = Program(

@@ -83,6 +83,7 @@ EXPRESSIONS = {
     ops.SHOW: "show(S, {0}, {1})",
     ops.ANNOUNCE: f"S[{WATCH}].played(S, {{0}}, {{1}}, told=True)",
     ops.HOLD: "hold(S, {0}, {1})",
+    ops.PROBE: "(probe({0}) or False)",
     ops.DESCEND: "({at}descend(S))",
     ops.FAULT: "({at}fault({0}))",
     ops.TOO_MANY_MOVES: "({at}too_many_moves())",

@@ -111,7 +111,7 @@ class _Writer:
             case ir.Read():
                 return self._cell(node.variable, node.owner)
             case ir.Lookup():
-                return f"{code.constant(node.table)}[{self._value(node.index)}]"
+                return f"{code.constant(node.values)}[{self._value(node.index)}]"
             case ir.Logic():
                 return self._logic(node, self._value)
             case ir.Call(counted=True):
@@ -134,17 +134,14 @@ class _Writer:
             case ir.MoveArgument():
                 return f"{self._value(node.move)}[{node.index + 1}]"
             case ir.Completable():
-                seat, move, *context = self._values((node.seat, node.move, *node.context))
-                args = (
-                    f"{node.judge.symbol}, {seat}, {move}, {node.info.at}, ({''.join(f'{one}, ' for one in context)})"
-                )
+                seat, move, *rest = self._values((node.seat, node.move, *node.context))
+                context = "".join(f"{one}, " for one in rest)
+                args = f"{node.judge.symbol}, {seat}, {move}, {node.info.picks_at}, ({context})"
                 return f"({code.mark(node.place)}possible(S, {args}))"
             case ir.Refusal():
                 return f"({self._listed([node.detail or ir.NO_VALUE], code.constant(node.verdict), node.index)})"
             case ir.Changed(variable):
                 return f"(S[{variable.slot}] != initial[{variable.slot}])"
-            case ir.Probe():
-                return f"({code.constant(node.observer)}() or False)"
             case ir.NewFrame():
                 return f"({self._listed(node.values, node.continuation.number)})"
             case ir.Enter():

@@ -13,7 +13,8 @@ from referee.game.core.position import Position
 from referee.game.core.twins import Twin
 from referee.runtime.budget import Over
 from referee.runtime.chance import CallbackError, seed_key
-from referee.runtime.program import FAULTS, MACHINE_FAULTS, RawMove
+from referee.runtime.layout import RawMove
+from referee.runtime.program import FAULTS, MACHINE_FAULTS
 
 __all__ = [
     "FAULTS",

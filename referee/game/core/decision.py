@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+from referee.data import Data
 from referee.errors import IllegalMove, UsageError
 from referee.game.core.position import Picking, Position
 from referee.runtime import verdicts
 from referee.runtime.budget import RuleFault
 from referee.runtime.choices import Choice, Picks, completion, with_picks
-from referee.runtime.layout import MoveInfo
-from referee.runtime.program import MACHINE_FAULTS, RawMove
+from referee.runtime.layout import MoveInfo, RawMove
+from referee.runtime.program import MACHINE_FAULTS
 from referee.runtime.slots import TICKS
 from referee.text import suggestion
-
-Data = dict[str, Any]
+from referee.wording import capitalised
 
 # In a choice that is made pick by pick, the moves are `(PICK, item)` and `(DONE,)`.
 PICK, DONE = -1, -2
@@ -35,8 +35,10 @@ def not_available(info: MoveInfo, index: int) -> IllegalMove:
 class Decision:
     """One seat's part in the decision at which a position has paused.
 
-    A *head* is a listed move that picks several things, with a Choice where its picks will go. What judges a move
-    raises one of MACHINE_FAULTS if the rules were stopped before they could tell, and what makes one aborts the game.
+    A *head* is a listed move that picks several things, with a Choice where its picks will go.
+
+    The rules may run out of time or memory while they judge a move. Then `admitted`, `objection` and `completed` raise
+    one of MACHINE_FAULTS, and the `submit` methods abort the game.
     """
 
     def __init__(self, position: Position, seat: int) -> None:
@@ -60,7 +62,7 @@ class Decision:
         decision, renderer = self.position.decision, self.position.renderer(self.seat)
         moves = []
         for move in self.moves:
-            info = self._layout.moves[move[0]]
+            info = self._layout.declared(move)
             args: Data = {}
             label = renderer.move(info.name, info.params, move[1:], handles=True)
             listed = {"name": info.name, "label": label, "args": args}
@@ -96,7 +98,7 @@ class Decision:
 
     def admitted(self, move: RawMove) -> RawMove:
         """The move in its standard form, if it is legal. Otherwise this raises the first reason why it is not."""
-        at = self._layout.moves[move[0]].at
+        at = self._layout.declared(move).picks_at
         if not at:
             if move in self.moves:
                 return move
@@ -119,7 +121,7 @@ class Decision:
 
     def _judged(self, move: RawMove) -> Objection | None:
         position = self.position
-        judge = position.engine.program.code[self._layout.moves[move[0]].judge]
+        judge = position.engine.program.code[self._layout.declared(move).judge]
         try:
             found = judge(position.table, self.seat, *move[1:], *position.context)
         except MACHINE_FAULTS:
@@ -129,7 +131,7 @@ class Decision:
         return None if found is None else Objection(*found)
 
     def refusal(self, move: RawMove, objection: Objection) -> IllegalMove:
-        info, renderer = self._layout.moves[move[0]], self.position.renderer(self.seat)
+        info, renderer = self._layout.declared(move), self.position.renderer(self.seat)
         verdict, number, detail = objection
         if verdict == verdicts.FAULTED:
             return IllegalMove("not_available", f"`{info.name}` cannot be played that way.")
@@ -139,7 +141,7 @@ class Decision:
         (param, of), value = info.params[number], move[number + 1]
         if verdict == verdicts.UNSUITED:
             words = f"{renderer.words(value, of)} cannot be the `{param}` of `{info.name}`."
-            return IllegalMove("not_available", words[0].upper() + words[1:])
+            return IllegalMove("not_available", capitalised(words))
         if verdict == verdicts.BAD_PICKS and set(value) <= set(detail.candidates):
             return IllegalMove("bad_choice", detail.objection(value))
         return not_available(info, number)
@@ -160,7 +162,7 @@ class Decision:
             last = len(self.moves) - 1
             raise IllegalMove("unknown_move", f"There is no move {index}. The legal moves are 0 to {last}.")
         move = self.moves[index]
-        at = self._layout.moves[move[0]].at
+        at = self._layout.declared(move).picks_at
         if not at:
             if picks:
                 raise IllegalMove("bad_choice", "This move takes no picks.")
@@ -192,7 +194,7 @@ class Decision:
 
     def completed(self, move: RawMove) -> RawMove:
         """A listed move, with any choice in it made in the first legal way."""
-        if not self._layout.moves[move[0]].at:
+        if not self._layout.declared(move).picks_at:
             return move
         self.position.table[TICKS] = 0
         return self._whole(move, self._completion(move, ()) or ())
@@ -201,7 +203,11 @@ class Decision:
         """The choice that the seat is in the middle of. If it is the only legal move, it has begun already."""
         if self.position.picking and self.seat in self.position.picking:
             return self.position.picking[self.seat]
-        return Picking(self.moves[0], ()) if len(self.moves) == 1 and self._layout.moves[self.moves[0][0]].at else None
+        return (
+            Picking(self.moves[0], ())
+            if len(self.moves) == 1 and self._layout.declared(self.moves[0]).picks_at
+            else None
+        )
 
     def open_moves(self) -> Sequence[RawMove]:
         """The listed moves, or in the middle of a choice the next picks."""
@@ -216,20 +222,20 @@ class Decision:
         position, picking = self.position, self.picking()
         if picking is not None:
             head, picks = picking.head, (*picking.picks, *move[1:])
-        elif self._layout.moves[move[0]].at:
+        elif self._layout.declared(move).picks_at:
             head, picks = move, ()
         else:
             position.play(self.seat, move)
             return
-        if move[0] == DONE or len(picks) == head[self._layout.moves[head[0]].at].most:
+        if move[0] == DONE or len(picks) == head[self._layout.declared(head).picks_at].most:
             position.play(self.seat, self._whole(head, picks))
         else:
             position.picking = (position.picking or {}) | {self.seat: Picking(head, picks)}
 
     def next_picks(self, head: RawMove, picks: Picks) -> list[RawMove]:
         """The picks that can still be completed, and `done` if the choice may end here."""
-        info = self._layout.moves[head[0]]
-        spec: Choice = head[info.at]
+        info = self._layout.declared(head)
+        spec: Choice = head[info.picks_at]
         self.position.table[TICKS] = 0
         further = spec.remaining(picks)
         if info.checks_picks:
@@ -238,13 +244,13 @@ class Decision:
         return [*((PICK, one) for one in further), *[(DONE,)] * done]
 
     def _completion(self, head: RawMove, picks: Picks) -> Picks | None:
-        spec = head[self._layout.moves[head[0]].at]
+        spec = head[self._layout.declared(head).picks_at]
         return completion(self.position.table, spec, picks, lambda whole: self._allows(head, whole))
 
     def _allows(self, head: RawMove, picks: Picks) -> bool:
-        info = self._layout.moves[head[0]]
-        return not info.checks_picks or self._judged(with_picks(head, info.at, picks)) is None
+        info = self._layout.declared(head)
+        return not info.checks_picks or self._judged(with_picks(head, info.picks_at, picks)) is None
 
     def _whole(self, head: RawMove, picks: Picks) -> RawMove:
-        at = self._layout.moves[head[0]].at
+        at = self._layout.declared(head).picks_at
         return with_picks(head, at, head[at].settled(picks))

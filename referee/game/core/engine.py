@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from referee.compiler.build import Compiled
-from referee.runtime.program import Frame, RawMove
+from referee.runtime.layout import RawMove
+from referee.runtime.program import Frame
 from referee.runtime.rendering import logged
 from referee.runtime.slots import KNOWN, Table
 from referee.runtime.views import ViewBuilder
@@ -28,9 +29,10 @@ class Engine:
         self.start = first_frame(self.main)
         self.alone = tuple((seat,) for seat in range(self.layout.seats))
         # By decision: whether any of its moves picks several things, and whether none has a parameter at all.
-        self.has_choice = tuple(any(move.at for move in one.moves) for one in self.layout.decisions)
+        self.has_choice = tuple(any(move.picks_at for move in one.moves) for one in self.layout.decisions)
         self.is_plain = tuple(not any(move.params for move in one.moves) for one in self.layout.decisions)
-        # The library's cache of lists of moves without parameters, which are the same in every state.
+        # Lists of moves without parameters are the same in every state. `legal_moves` reads them here at every move of
+        # a small game, so this is a bare dict, which game/moves.py fills up to a limit.
         self.plain_moves: dict[tuple[RawMove, ...], Sequence[Any]] = {}
         # The table before play with nobody's knowledge tracked, unless play itself depends on that.
         self.untracked = self.program.initial.copy()
@@ -43,7 +45,7 @@ class Engine:
 
     def record(self, move: RawMove) -> dict[str, Any]:
         """A whole move as a log names it."""
-        info = self.layout.moves[move[0]]
+        info = self.layout.declared(move)
         args = {name: logged(self.layout, value, of) for (name, of), value in zip(info.params, move[1:], strict=True)}
         return {"move": info.name, "args": args}
 

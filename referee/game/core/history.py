@@ -1,12 +1,10 @@
 """All that a viewer has been told. No position pays for this as it plays: it is built on demand, by playing again."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from referee.data import Data
 from referee.game.core.position import Position, Resampled
 from referee.runtime.rendering import Viewer
-
-Data = dict[str, Any]
 
 
 def history(position: Position, viewer: Viewer) -> list[Data]:
@@ -30,7 +28,7 @@ def picking_event(position: Position, viewer: Viewer) -> Data | None:
     if viewer is None or not position.picking or viewer not in position.picking:
         return None
     head, picks = position.picking[viewer]
-    info, renderer = position.engine.layout.moves[head[0]], position.renderer(viewer)
+    info, renderer = position.engine.layout.declared(head), position.renderer(viewer)
     text = renderer.move(info.name, info.params, head[1:], handles=True)
     return {"type": "picking", "move": text, "picked": renderer.data(picks, info.picks), "detail": True, "text": ""}
 

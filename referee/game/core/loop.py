@@ -3,11 +3,12 @@
 runtime/program.py describes the frames and pauses.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import floor
 from typing import Any
 
 from referee import limits
+from referee.compiler.ir import Signal
 from referee.game.core.engine import Engine, first_frame
 from referee.runtime.layout import DecisionInfo
 from referee.runtime.program import Frame
@@ -43,8 +44,8 @@ class RunLoop:
     to_act: tuple[int, ...]
     result: Result | None
     frame: Frame
-    asked: Any
-    listed: Any
+    asked: int | tuple[int, ...] | Signal
+    listed: Sequence[Any]
     decision_number: int
     context: tuple[Any, ...]
 

@@ -14,7 +14,8 @@ from referee.runtime.budget import Over, untimed
 from referee.runtime.chance import CallbackError, Chance, below
 from referee.runtime.choices import Picks
 from referee.runtime.events import Event, Recorder
-from referee.runtime.program import FAULTS, Frame, RawMove
+from referee.runtime.layout import RawMove
+from referee.runtime.program import FAULTS, Frame
 from referee.runtime.rendering import Renderer, Viewer
 from referee.runtime.result import Fault, Result
 from referee.runtime.slots import ANSWERS, CALLBACK, KEY, KNOWN, WATCH, Table
@@ -52,7 +53,7 @@ class Position(RunLoop):
     origin: bytes | Resampled | None
     sealed: dict[int, RawMove] | None
     picking: dict[int, Picking] | None
-    # The cache of `handles_after`.
+    # Every seat's handles after each move, once `handles_after` has played the trail again to find them.
     past_handles: list[list[list[int]]] | None
 
     def __init__(self, engine: Engine, key: bytes, tracked: bool = True) -> None:
@@ -80,11 +81,11 @@ class Position(RunLoop):
 
     def play(self, seat: int, move: RawMove) -> None:
         """Make a whole move that is known to be legal."""
-        together, before = type(self.asked) is not int, None
+        simultaneous, before = type(self.asked) is not int, None
         if self.table[WATCH] is not None:
-            self.table[WATCH].played(self.table, seat, move, sealed=together)
+            self.table[WATCH].played(self.table, seat, move, sealed=simultaneous)
             before = self.engine.program.copy(self.table)
-        if not together:
+        if not simultaneous:
             self.picking = None
             self.run(seat, move, before)
             return
@@ -94,7 +95,7 @@ class Position(RunLoop):
         self.to_act = tuple(other for other in self.to_act if other != seat)
         self.sealed = sealed if self.to_act else None
         if not self.to_act:
-            self.run(None, tuple(sealed[other] for other in self.asked), before)
+            self.run(None, tuple(sealed[other] for other in self.together), before)
 
     def _note(self, seat: int, move: RawMove) -> None:
         self.trail = (self.trail, seat, move)
@@ -147,13 +148,18 @@ class Position(RunLoop):
             if type(self.asked) is int:
                 self.listed = lister(table, self.asked, *self.context)
             else:
-                self.listed = tuple(lister(table, seat) for seat in self.asked)
+                self.listed = tuple(lister(table, seat) for seat in self.together)
 
     # How things stand
 
     def legal(self, seat: int) -> Sequence[RawMove]:
-        moves: Sequence[RawMove] = self.listed if type(self.asked) is int else self.listed[self.asked.index(seat)]
+        moves: Sequence[RawMove] = self.listed if type(self.asked) is int else self.listed[self.together.index(seat)]
         return moves
+
+    @property
+    def together(self) -> tuple[int, ...]:
+        """All seats of a simultaneous decision, whether or not they have answered. Empty at any other."""
+        return self.asked if isinstance(self.asked, tuple) else ()
 
     @property
     def last_move(self) -> tuple[int, RawMove] | None:

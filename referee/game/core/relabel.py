@@ -36,7 +36,7 @@ class Relabelling:
         if of.form == "list":
             return tuple(self.value(item, of.inner) for item in value)
         if of.form == "move":
-            params = self.layout.moves[value[0]].params
+            params = self.layout.declared(value).params
             return (value[0], *(self.value(arg, kind) for arg, (_, kind) in zip(value[1:], params, strict=True)))
         return self.new[value] if of.form == "card" else self.zone(value)
 
@@ -83,7 +83,7 @@ def relabel(position: Position, new: dict[int, int]) -> None:
         position.picking = {
             seat: Picking(
                 swap.value(head, MOVE),
-                swap.value(picks, layout.moves[head[0]].picks),
+                swap.value(picks, layout.declared(head).picks),
             )
             for seat, (head, picks) in position.picking.items()
         }

@@ -6,7 +6,6 @@ seed, and on nothing else.
 """
 
 import secrets
-from collections.abc import Sequence
 from hashlib import sha256
 from random import Random
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ from referee.game.core.relabel import relabel
 from referee.runtime import slots
 from referee.runtime.budget import Over, RuleFault
 from referee.runtime.choices import Choice, with_picks
-from referee.runtime.layout import Layout, Variable
+from referee.runtime.layout import Layout, RawMove, Variable
 from referee.runtime.program import MACHINE_FAULTS
 from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES, Table
 
@@ -96,8 +95,8 @@ def _told(position: Position, seat: int) -> object:
     if seat not in position.to_act:
         return view
 
-    def seen(move: Sequence[Any]) -> object:
-        params = engine.layout.moves[move[0]].params
+    def seen(move: RawMove) -> object:
+        params = engine.layout.declared(move).params
         values = zip(move[1:], params, strict=True)
         return move[0], [
             (renderer.data(v.candidates, of), v[1:]) if isinstance(v, Choice) else renderer.data(v, of)
@@ -266,7 +265,7 @@ def _pick_sealed(sample: Position, seat: int, rng: Random) -> None:
     for other in [other for other in sealed if other != seat]:
         decision = Decision(sample, other)
         move = rng.choice(decision.moves)
-        if at := sample.engine.layout.moves[move[0]].at:
+        if at := sample.engine.layout.declared(move).picks_at:
             picks: tuple[Any, ...] = ()
             while (pick := rng.choice(decision.next_picks(move, picks)))[0] != DONE:
                 picks = (*picks, pick[1])

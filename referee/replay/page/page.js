@@ -52,13 +52,13 @@ function dressed(element, card) {
 function drawFacts(card) {
   const printed = new Map((card.printed ?? []).map(([name, value]) => [name.replace(/^printed /, ""), value]));
   const live = new Map((card.values ?? []).filter(([name, value]) => value !== "0" || printed.has(name)));
-  const isTrait = ([name, value]) => !live.has(name) && !isNumber(value) && value !== "yes";
+  const isTrait = ([name, value]) => !live.has(name) && !isNumber(value) && value !== "";
   const facts = [...new Map([...printed, ...live])];
   const rows = facts
     .filter((fact) => !isTrait(fact))
     .map(([name, value]) => {
       const altered = printed.has(name) && printed.get(name) !== value;
-      return make("div", altered ? "altered" : "", make("span", "", name), value !== "yes" && make("b", "", value));
+      return make("div", altered ? "altered" : "", make("span", "", name), value !== "" && make("b", "", value));
     });
   const traits = facts.filter(isTrait).map(([, value]) => value);
   return [traits.length > 0 && make("div", "traits", traits.join(" ")), rows.length > 0 && make("div", "facts", rows)].filter(Boolean);
@@ -128,7 +128,7 @@ function drawArea(index, frame) {
     seat !== null && make("h2", "name", nameOf(seat), match.names[seat] && make("small", "", `seat ${seat}`)),
     waiting && make("span", "status", frame.decision ? `to decide: ${frame.decision}` : "to decide"),
     won && make("span", "status won", "winner"),
-    area.values.map(([name, value]) => make("span", "value", name, value !== "yes" && make("b", "", value))),
+    area.values.map(([name, value]) => make("span", "value", name, value !== "" && make("b", "", value))),
   );
   const most = seat === null ? SPREAD_MOST.table : SPREAD_MOST.seat;
   const drawn = area.zones.map((id, n) => drawZone(parts[id], parts[before?.zones[n]], `${index} ${n}`, most));

@@ -11,7 +11,7 @@ from referee.service.failures import Invalid, NotFound, Taken, Unavailable
 from referee.service.logs import log
 from referee.service.matches.bookkeeping import Bookkeeping
 from referee.service.matches.room import Room
-from referee.service.storage.store import Entry, Store, StoredMatch
+from referee.service.storage.store import Store, StoredEntry, StoredMatch
 from referee.service.terms import MATCH_ID, Terms, check_text, checked_control
 from referee.service.workers.jobs import Summarise, WriteHeader
 from referee.service.workers.state import Variant
@@ -130,7 +130,7 @@ class Lobby:
         header = await worker.ask(WriteHeader(Variant(variant.rules, options), *opening))
         bookkeeping = Bookkeeping(terms, context.time.now())
         due = bookkeeping.clocks.due(context.limits.abandon_seconds * 1000)
-        first = Entry(0, 0, due, None, None, bookkeeping.note(), header)
+        first = StoredEntry(0, 0, due, None, None, bookkeeping.note(), header)
         match = await context.journal.write(Store.create, terms, first, context.limits.matches)
         if match.terms is terms:
             context.metrics.created.inc()

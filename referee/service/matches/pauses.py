@@ -10,7 +10,7 @@ from referee.service.context import Context
 from referee.service.matches.bookkeeping import Bookkeeping
 from referee.service.matches.replica import Replica
 from referee.service.storage.journal import WriteConflict
-from referee.service.storage.store import RETURN_MS, Entry, Store, StoredMatch
+from referee.service.storage.store import RETURN_MS, Store, StoredEntry, StoredMatch
 
 # A shorter one is not worth a commit.
 SHORTEST_MS = 50
@@ -58,6 +58,6 @@ class Pauses:
                 self._replica.stored_length = number + 1
                 return
             with suppress(WriteConflict):
-                await journal.append(Entry(key, number + 1, due, None, None, bookkeeping.note(), ""))
+                await journal.append(StoredEntry(key, number + 1, due, None, None, bookkeeping.note(), ""))
                 self._replica.stored_length = number + 2
                 return

@@ -15,7 +15,7 @@ from referee.service.matches.bookkeeping import Answer
 from referee.service.matches.broadcaster import Broadcaster
 from referee.service.matches.feed import Feed
 from referee.service.matches.replica import Replica
-from referee.service.storage.store import Entry, StoredMatch
+from referee.service.storage.store import StoredEntry, StoredMatch
 from referee.service.workers.actions import Action
 from referee.service.workers.jobs import Act, MakeDeliveries
 from referee.service.workers.results import ActionResult, Delivery
@@ -75,7 +75,9 @@ class Pipeline:
             note = replica.bookkeeping.note(accepted, illegal, result.receipts)
             # PostgreSQL may announce this entry before the commit returns, which must not look like another server's.
             replica.stored_length = max(replica.stored_length, replica.length + 1)
-            await context.journal.append(Entry(self._key, replica.length, due, phase, ending, note, "\n".join(lines)))
+            await context.journal.append(
+                StoredEntry(self._key, replica.length, due, phase, ending, note, "\n".join(lines))
+            )
         except BaseException:
             replica.drop()
             replica.stored_length = 0

@@ -10,7 +10,7 @@ from referee.service.failures import DatabaseError
 from referee.service.metrics import Metrics
 from referee.service.storage import schema
 from referee.service.storage.database import Postgres, connect
-from referee.service.storage.store import BATCH, Entry, Store
+from referee.service.storage.store import BATCH, Store, StoredEntry
 from referee.service.storage.store_thread import StoreThread
 
 P = ParamSpec("P")
@@ -32,7 +32,7 @@ class Journal:
         self.name, self.shared = self._writer.store.database.name, self._writer.store.database.shared
         # A write that failed may be in PostgreSQL but not on its standby. Nobody may hear of it until it is there too.
         self._in_doubt = False
-        self._waiting: list[tuple[Entry, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[StoredEntry, asyncio.Future[None]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._closed = threading.Event()
 
@@ -78,7 +78,7 @@ class Journal:
 
         return await self._writer.run(work)
 
-    def append(self, entry: Entry) -> asyncio.Future[None]:
+    def append(self, entry: StoredEntry) -> asyncio.Future[None]:
         """Done when the entry is durable. It fails with WriteConflict or DatabaseError."""
         stored = self._loop.create_future()
         self._waiting.append((entry, stored))

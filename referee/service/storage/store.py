@@ -24,7 +24,7 @@ RETURN_MS = 3_000
 _MATCHES = "SELECT key, phase, result, terms FROM matches"
 
 
-class Entry(NamedTuple):
+class StoredEntry(NamedTuple):
     """One stored action of a match, or a pause of its clocks."""
 
     key: int
@@ -119,7 +119,7 @@ class Store:
         rows = self._run("SELECT sources FROM rules WHERE hash = ?", [rules_hash])
         return tuple(Source(**source) for source in orjson.loads(rows[0][0])) if rows else None
 
-    def create(self, terms: Terms, first: Entry, most_live: int) -> StoredMatch:
+    def create(self, terms: Terms, first: StoredEntry, most_live: int) -> StoredMatch:
         """Store a new match, or give the one that has its id already."""
         with self.database.transaction():
             if existing := self.match(terms.id):
@@ -134,7 +134,7 @@ class Store:
             self.append([first._replace(key=key)])
         return StoredMatch(key, PHASE_SEATING, None, terms)
 
-    def append(self, entries: Sequence[Entry]) -> set[int]:
+    def append(self, entries: Sequence[StoredEntry]) -> set[int]:
         """Store up to BATCH entries of different matches. Gives the keys of those that another server was ahead of."""
         sql = "INSERT INTO entries VALUES " + ",".join(["(?,?,?,?,?,?,?)"] * len(entries))
         # In key order, so that two servers' batches cannot deadlock.

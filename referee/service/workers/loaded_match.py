@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from time import monotonic
 
+from referee.data import Data
 from referee.errors import IllegalMove
 from referee.game import Viewer, untimed
 from referee.game.live_views import LiveViews
@@ -24,7 +25,7 @@ class LoadedMatch:
         self.match = match
         self._told: dict[Viewer, list[bytes]] = {viewer: [] for viewer in match.viewers}
         # The last view that each stream was sent, for differences. Without it the stream is sent a whole view.
-        self._sent: dict[int, wire.Data] = {}
+        self._sent: dict[int, Data] = {}
         self._views: LiveViews | None = None
 
     def status(self) -> MatchStatus:
@@ -56,7 +57,7 @@ class LoadedMatch:
 
     def deliveries(self, subscriptions: Sequence[Subscription], status: MatchStatus) -> list[Delivery]:
         """Updates for those of the match's streams that have anything new."""
-        views: dict[Viewer, wire.Data] = {}
+        views: dict[Viewer, Data] = {}
         due = [self._delivery(one, status, views) for one in subscriptions if self._is_behind(one, status)]
         if len(self._sent) > len(subscriptions):
             self._sent = {one.stream: self._sent[one.stream] for one in subscriptions if one.stream in self._sent}
@@ -82,10 +83,10 @@ class LoadedMatch:
             return True
         return not subscription.only_when_asked and subscription.cursor < len(self._told[subscription.viewer])
 
-    def _delivery(self, subscription: Subscription, status: MatchStatus, views: dict[Viewer, wire.Data]) -> Delivery:
+    def _delivery(self, subscription: Subscription, status: MatchStatus, views: dict[Viewer, Data]) -> Delivery:
         viewer, state = subscription.viewer, self.match.state
         cursor = len(self._told[viewer])
-        fields: wire.Data = {}
+        fields: Data = {}
         asked = _open_decision(viewer, status)
         updates = self._events(subscription, status)
         if state is not None:
