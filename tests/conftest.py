@@ -10,6 +10,8 @@ from referee.compiler.passes import pipeline
 def pytest_configure():
     # Every game that a test compiles is verified after each pass.
     pipeline.after_each_pass = verify
+    # The commands that tests start say what they would say to a user who has not silenced gRPC.
+    os.environ.pop("GRPC_VERBOSITY", None)
     # A run in the background inherits an ignored SIGINT, and would hand that on to the commands that tests interrupt.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

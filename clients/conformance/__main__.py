@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import shlex
 import signal
 import sys
@@ -71,6 +72,8 @@ def _run(args: argparse.Namespace) -> int:
 
 def main() -> int:
     args = _parser().parse_args()
+    # gRPC would otherwise report each connection that a bot drops, in the middle of the results.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     # The bot has a process group of its own, so it is ended only if we leave in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
