@@ -98,7 +98,8 @@ def run(args: argparse.Namespace) -> int:
             result = _watch(args, token, connection) if seat is None else _play(args, player, token, connection, out)
         except (KeyboardInterrupt, EOFError):
             if seat is not None:
-                say(f"\nYour seat is kept, and its clock runs. To come back:\n  {_command(args, token)}", out)
+                again = _command(args, token, *([] if player.is_human else ["--as", args.player]))
+                say(f"\nYour seat is kept, and its clock runs. To come back:\n  {again}", out)
             return 130
         write(log, fetch_log(connection, token))
         if receipt is not None:
@@ -202,6 +203,6 @@ def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, c
     return _watch(args, token, connection)
 
 
-def _command(args: argparse.Namespace, token: str) -> str:
+def _command(args: argparse.Namespace, token: str, *flags: str) -> str:
     tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
-    return shlex.join(["referee", "join", token, "--server", args.server, *tls])
+    return shlex.join(["referee", "join", token, "--server", args.server, *tls, *flags])

@@ -5,7 +5,9 @@ import json
 import re
 import shlex
 import shutil
+import signal
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,8 +18,10 @@ from referee.cli import join as join_command
 from referee.cli.main import main
 from referee.replay import Expected, Receipt, audit_log
 from referee.service.embedded import ServerProcess
+from referee.v1.referee_pb2 import GetUpdateRequest
 from referee_client import Connection, Seat, create_match, play
 from tests.cli.manual import blocks, run_shell
+from tests.service.guest import until
 
 ROOT = Path(__file__).parents[2]
 RANDOM_BOT = shlex.quote(str(ROOT / "clients/python/examples/random_bot.py"))
@@ -73,6 +77,19 @@ def test_a_person_who_leaves_keeps_the_seat_and_ends_with_a_log_and_a_receipt(co
     )
     assert (status, tuple(document["winners"])) == (0, other.result().winners) and "taken before" not in err
     assert verdict.valid and verdict.checks["receipt"] == "passed"
+
+
+def test_the_command_for_coming_back_seats_the_same_bot(connection, opponent, capfd):
+    match = create_match(connection, "kuhn_poker")
+    look = GetUpdateRequest(token=match.spectator_token)
+    command = [sys.executable, "-m", "referee", "join", match.seat_tokens[0], "--as=random"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as waiting:
+        until(lambda: 0 not in connection.call(lambda stub: stub.GetUpdate, look).update.empty_seats)
+        waiting.send_signal(signal.SIGINT)
+        again = shlex.split(waiting.communicate()[0].splitlines()[-1])
+    assert waiting.returncode == 130 and again[-2:] == ["--as", "random"]
+    opponent(match.seat_tokens[1])
+    assert join(capfd, *again[2:])[0] == 0
 
 
 @pytest.mark.parametrize("player", ["random", RANDOM_BOT])
