@@ -64,6 +64,7 @@ class Folder:
         self.keys: dict[str, int] = {}
         self.without_log: list[int] = []
         self._schedule = schedule
+        self._numbers_by_id: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         path = self.path
@@ -121,12 +122,15 @@ class Folder:
     def _finished(self, number: int, seats: list[str], line: tuple[int, bytes] | None) -> Score:
         file = self.path / log_file(number)
         log = SealedLog.parse(read_file(str(file))) if file.is_file() else None
+        if log is not None:
+            self._check_belongs(log, number)
         if line is not None:
             score, place = Score.parse(line[1], number, seats), f"{self.path / _RESULTS}:{line[0]}"
             if score is None or (log and not log.agrees_with(score)):
                 raise UsageError(
                     f"{place}: this is not the result of match {number}, whose log is {file}. "
-                    "Restore the file, or delete this line and all after it to have them written again from the logs"
+                    "Restore the one that was changed. If the log is right, you can instead delete this line and all "
+                    "after it, to have them written again from the logs"
                 )
         elif log and (score := log.score(number, seats)) and log.agrees_with(score):
             self._add_result(score)
@@ -141,6 +145,15 @@ class Folder:
         else:
             self.keys.setdefault(log.header["key"], number)
         return score
+
+    def _check_belongs(self, log: SealedLog, number: int) -> None:
+        """A log does not hold its number, but it does show other rules, or that it is a copy."""
+        game, file = self._schedule.game, self.path / log_file(number)
+        advice = "Put the right log in its place, or take it out of the folder"
+        if (log.header["rules_hash"], log.header["options"]) != (game.rules_hash, dict(game.options)):
+            raise UsageError(f"{file} is the log of a match with other rules or options. {advice}")
+        if (first := self._numbers_by_id.setdefault(log.header["match"], number)) != number:
+            raise UsageError(f"either {self.path / log_file(first)} or {file} is a copy of the other. {advice}")
 
     def _result_lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line that is not blank, and its number. A last line that was cut short is taken out of the file."""

@@ -233,6 +233,10 @@ def test_results_as_an_editor_saves_them_are_read(finished, capfd):
             {"results.jsonl": lambda _: b"", "logs/000001.jsonl": lambda _: Path("cup/logs/000002.jsonl").read_bytes()},
             "of another match",
         ),
+        (
+            {"results.jsonl": lambda _: b"", "logs/000003.jsonl": lambda _: Path("cup/logs/000001.jsonl").read_bytes()},
+            "either cup/logs/000001.jsonl or cup/logs/000003.jsonl is a copy",
+        ),
     ],
 )
 def test_a_folder_that_contradicts_itself_is_refused_and_nothing_is_played(changes, cause, finished, capfd):
@@ -241,6 +245,21 @@ def test_a_folder_that_contradicts_itself_is_refused_and_nothing_is_played(chang
     before = contents("cup/logs")
     status, _, err = tournament(capfd, *CUP, "--rounds=3")
     assert status == 2 and cause in err and contents("cup/logs") == before and Path("cup/standings.json").exists()
+
+
+@pytest.mark.parametrize("other", [("goofspiel",), (CUP[0], "--set=ante=2")])
+def test_a_log_of_other_rules_never_becomes_a_result(other, finished, capfd):
+    assert tournament(capfd, *other, *CUP[1:], "--rounds=1", "--out=other")[0] == 0
+    shutil.copy("other/logs/000001.jsonl", "cup/logs/000001.jsonl")
+    rewrite("results.jsonl", lambda _: b"")
+    status, _, err = tournament(capfd, *CUP, "--rounds=2")
+    assert status == 2 and "cup/logs/000001.jsonl is the log of a match with other rules or options" in err
+    assert results("cup") == []
+
+
+def test_an_audit_of_the_whole_folder_judges_only_its_logs(finished, capfd):
+    assert main(["audit", "cup", "--workers=1"]) == 0
+    assert "4 valid, 0 not valid" in capfd.readouterr().out
 
 
 def test_without_its_private_key_a_tournament_still_publishes_the_key_that_signed_it(finished, capfd):
