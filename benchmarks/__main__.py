@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from benchmarks.measure import Figure
@@ -31,10 +33,15 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(args.topics) - set(known):
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
-    for topic in args.topics or known:
-        print(f"[{topic}]", flush=True)
-        for figure in importlib.import_module(f"benchmarks.{topic}").run(args.quick):
+    if len(args.topics) == 1:
+        print(f"[{args.topics[0]}]", flush=True)
+        for figure in importlib.import_module(f"benchmarks.{args.topics[0]}").run(args.quick):
             print(f"  {line(figure)}", flush=True)
+        return
+    # A command's peak memory is never below that of the process that started it, so each topic gets a fresh one.
+    for topic in args.topics or known:
+        if status := subprocess.call([sys.executable, "-m", "benchmarks", topic, *["--quick"] * args.quick]):
+            sys.exit(status)
 
 
 if __name__ == "__main__":
