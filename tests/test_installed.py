@@ -43,3 +43,6 @@ def test_an_installed_copy_plays_a_match(source, tmp_path):
     assert Path(where.strip()).is_relative_to(site)
     play = ("-m", "referee", "play", "--with", "house/快攻", "--seed", "1", "--json")
     assert json.loads(run(sys.executable, "-S", *play, cwd=elsewhere, PYTHONPATH=path))["decisions"] > 10
+    (elsewhere / "bot.py").write_bytes((ROOT / "clients/python/examples/random_bot.py").read_bytes())
+    conformance = ("-m", "referee", "conformance", "bot.py", "--only", "choices")
+    assert "1 of 1 passed" in run(sys.executable, "-S", *conformance, cwd=elsewhere, PYTHONPATH=path)

@@ -1,1 +1,1 @@
-"""Drives any bot command through whole matches and through the faults that it must survive."""
+"""The suite is `referee conformance`. This package keeps `python -m clients.conformance` working."""

@@ -23,6 +23,7 @@ COMMANDS = {
     "cards": "print each card's text, or import a card table from CSV",
     "simulate": "play many games without a network, or compare two sets of rules",
     "tournament": "play a round robin between bots and rate them",
+    "conformance": "try a bot command through whole matches and the faults that it must survive",
     "replay": "re-run a log and tell the story",
     "audit": "judge logs offline",
     "export": "write the logs of a server's matches to files",

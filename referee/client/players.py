@@ -52,13 +52,16 @@ def parse_player(text: str) -> Player:
     if spec.partition(":")[0] in BOT_NAMES:
         make_bot(spec, 0)
         return Player(name or spec, spec)
-    try:
-        words = shlex.split(spec)
-    except ValueError as error:
-        raise UsageError(f"cannot read the bot command `{spec}`: {str(error).lower()}") from None
-    if not words:
+    if not (words := _words_of(spec)):
         raise UsageError(f"a player is missing: give one of {', '.join(BOT_NAMES)}, or a bot command")
-    return Player(name or _name_of(words), spec, _runnable(words))
+    return Player(name or _name_of(words), spec, _runnable(words, [HUMAN, *BOT_NAMES]))
+
+
+def parse_command(text: str) -> tuple[str, ...]:
+    """Read a bot's command line, where no other kind of player will do."""
+    if not (words := _words_of(text)):
+        raise UsageError("the bot command is empty")
+    return _runnable(words, [])
 
 
 def parse_seats(text: str, seats: int) -> list[Player]:
@@ -87,7 +90,15 @@ def command_seed(seeded: bool, match: int, seat: int) -> int:
     return derived_seed(match if seeded else None, f"command at seat {seat}")
 
 
-def _runnable(words: list[str]) -> tuple[str, ...]:
+def _words_of(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"cannot read the bot command `{command}`: {str(error).lower()}") from None
+
+
+def _runnable(words: list[str], known: list[str]) -> tuple[str, ...]:
+    """`known` has the other players that could have been meant."""
     program = os.path.expanduser(words[0])
     if program.endswith(".py") and os.path.isfile(program):
         # This Python is the one that is sure to have the client library.
@@ -99,7 +110,8 @@ def _runnable(words: list[str]) -> tuple[str, ...]:
             f"write it as ./{program}" if os.access(program, os.X_OK) else "put its interpreter first, or chmod +x it"
         )
         raise UsageError(f"cannot run the bot {program}: {hint}")
-    known = [HUMAN, *BOT_NAMES]
+    if not known:
+        raise UsageError(f"cannot start {program}: there is no such program")
     raise UsageError(
         f"`{program}` is not one of {', '.join(known)}, and there is no such program.{suggestion(program, known)}"
     )

@@ -39,7 +39,7 @@ OUTPUTS = {
 }
 # The other flags that take a path. The first are only read. The rest are never replaced, and have tests of their own.
 READ = {"--import", "--key", "--organiser-key-file", "--tls-cert", "--tls-key", "--tls-roots", ("audit", "--receipt")}
-KEPT = {"--db", "--key-file", ("export", "--out"), ("tournament", "--out")}
+KEPT = {"--db", "--key-file", ("export", "--out"), ("tournament", "--out"), ("conformance", "--keep")}
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from clients.conformance.checks import CHECKS, SHORT_KN
-from clients.conformance.stage import Failure, Stage
+from referee.conformance.checks import CHECKS, SHORT_KN
+from referee.conformance.stage import Failure, Stage
 from referee.v1.game_pb2 import Rules
 from referee.v1.referee_pb2 import GetReceiptRequest, TakeSeatRequest
 from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
@@ -174,8 +174,8 @@ def test_the_suite_fails_a_bot_that_hangs(stage):
         stage.match(SHORT_KN).play({0: bad_bot("never_moves")})
 
 
-def conformance(*arguments):
-    command = [sys.executable, "-m", "clients.conformance", *arguments]
+def conformance(*arguments, program=("referee", "conformance")):
+    command = [sys.executable, "-m", *program, *arguments]
     return subprocess.run(command, cwd=CLIENTS.parent, capture_output=True, text=True, timeout=300)
 
 
@@ -193,3 +193,11 @@ def test_the_command_goes_on_after_a_failure_and_shows_the_bots_output_as_text(t
 def test_a_command_that_cannot_run_is_wrong_usage(command, complaint):
     done = conformance(command)
     assert done.returncode == 2 and complaint in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+def test_the_module_in_a_checkout_is_the_same_command():
+    example = "clients/python/examples/random_bot.py"
+    done = conformance(example, "--only=choices", "--json", program=["clients.conformance"])
+    assert done.returncode == 0
+    assert json.loads(done.stdout)["checks"] == [{"check": "choices", "passed": True, "failure": None}]

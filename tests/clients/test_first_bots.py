@@ -34,7 +34,6 @@ def test_the_tutorial_leads_from_nothing_to_a_rated_bot(language, tmp_path):
     environment = os.environ | {
         "CHECKOUT": str(checkout),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(CLIENTS.parent),
     }
     text = "".join(script(CLIENTS.parent / f"docs/first-bot-{language}.md"))
     output = run(["bash", "-euo", "pipefail", "-c", text], tmp_path, env=environment)

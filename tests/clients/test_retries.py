@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import grpc
 import pytest
 
-from clients.conformance.certificates import write_certificate
+from referee.conformance.certificates import write_certificate
 from tests.clients.toolchains import LANGUAGES, bot
 
 FINAL = [

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import grpc
 
-from clients.conformance.certificates import write_certificate
-from clients.conformance.relay import Cut, Meddler, relay
-from clients.conformance.stage import Bot, Command, Failure, Match, Stage
+from referee.conformance.certificates import write_certificate
+from referee.conformance.relay import Cut, Meddler, relay
+from referee.conformance.stage import Bot, Command, Failure, Match, Stage
 from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import Rules
 from referee.v1.match_pb2 import PHASE_REVEALING, PHASE_SEATING, Signed, Update, Verdict

@@ -17,8 +17,8 @@ from typing import Any
 
 import grpc
 
-from clients.conformance.certificates import write_certificate
-from clients.conformance.relay import CHANNEL_OPTIONS
+from referee.conformance.certificates import write_certificate
+from referee.conformance.relay import CHANNEL_OPTIONS
 from referee.errors import UsageError
 from referee.replay import Expected, LogError, Receipt, audit_log
 from referee.service.embedded import ServerProcess
