@@ -65,11 +65,11 @@ def _hex(digits: int) -> Shape:
     return f"{digits} lower-case hexadecimal digits", lambda value: type(value) is str and pattern.fullmatch(value)
 
 
-def _one_of(words: tuple[str, ...]) -> Shape:
+def one_of(words: tuple[str, ...]) -> Shape:
     return f"one of {', '.join(words)}", lambda value: value in words
 
 
-def _list_of(shape: Shape) -> Shape:
+def list_of(shape: Shape) -> Shape:
     return f"a list, each item {shape[0]}", lambda value: type(value) is list and all(map(shape[1], value))
 
 
@@ -104,8 +104,8 @@ HASH = _hex(64)
 SIGNATURE = _hex(128)
 _SEED: Shape = "a whole number in quotes", lambda value: type(value) is str and _DECIMAL.fullmatch(value)
 _FAULT: Shape = "an object of file, line and message", _is_fault
-_CHANCE = _list_of(("an object of kind, n, value (from 0, below n) and outcome", _is_chance))
-_OPTIONS: Shape = (
+_CHANCE = list_of(("an object of kind, n, value (from 0, below n) and outcome", _is_chance))
+OPTIONS: Shape = (
     "an object of numbers, flags and text",
     lambda value: type(value) is dict and all(type(item) in (int, bool, str) for item in value.values()),
 )
@@ -118,7 +118,7 @@ _FIELDS: dict[str, dict[str, Shape]] = {
         "match": TEXT,
         "game": TEXT,
         "seats": COUNT,
-        "options": _OPTIONS,
+        "options": OPTIONS,
         "settings": OBJECT,
         "rules_hash": HASH,
         "fixed_seed": FLAG,
@@ -134,12 +134,12 @@ _FIELDS: dict[str, dict[str, Shape]] = {
     "move": _MOVE,
     "timeout": _MOVE,
     "refusal": {"seat": COUNT, "attempt": TEXT, "code": TEXT, "requirement": TEXT, "message": TEXT, "time": TEXT},
-    "forfeit": {"seats": _list_of(COUNT), "cause": _one_of(FORFEIT_CAUSES), "time": TEXT},
-    "abort": {"cause": _one_of(ABORT_CAUSES), "note": TEXT, "fault": _FAULT, "time": TEXT},
+    "forfeit": {"seats": list_of(COUNT), "cause": one_of(FORFEIT_CAUSES), "time": TEXT},
+    "abort": {"cause": one_of(ABORT_CAUSES), "note": TEXT, "fault": _FAULT, "time": TEXT},
     "result": {
-        "winners": _list_of(COUNT),
+        "winners": list_of(COUNT),
         "reason": TEXT,
-        "payoffs": _list_of(NUMBER),
+        "payoffs": list_of(NUMBER),
         "decisions": COUNT,
         "fault": _FAULT,
         "secret": HASH,
@@ -155,11 +155,11 @@ RECEIPT_FIELDS: dict[str, Shape] = {
     "match": TEXT,
     "seat": COUNT,
     "rules_hash": HASH,
-    "options": _OPTIONS,
+    "options": OPTIONS,
     "commitment": HASH,
     "key": HASH,
     "entropy": _or_null(HASH),
-    "entropy_hashes": _list_of(_or_null(HASH)),
+    "entropy_hashes": list_of(_or_null(HASH)),
     "events": COUNT,
     "running_hash": HASH,
     "final": FLAG,

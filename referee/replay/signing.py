@@ -1,4 +1,4 @@
-"""The server's Ed25519 key, and the three things that it signs: a commitment, a finished log and a receipt."""
+"""The server's Ed25519 key, and what it signs: a commitment, a finished log, a receipt and a ledger's entry."""
 
 import contextlib
 import hmac
@@ -25,6 +25,7 @@ from referee.saving import create_secret, ignores_permissions
 COMMITMENT_PREFIX = b"referee commit v1:"
 SEAL_PREFIX = b"referee log v1:"
 RECEIPT_PREFIX = b"referee receipt v1:"
+ENTRY_PREFIX = b"referee ledger v1:"
 
 _KEY_FILE_BYTES = 4096
 _HEX_KEY = re.compile("[0-9a-fA-F]{64}")
@@ -97,6 +98,10 @@ class Signer:
     def receipt(self, body: str) -> str:
         """The signature for what `Match.receipt` gave."""
         return self._key.sign(RECEIPT_PREFIX + body.encode()).hex()
+
+    def entry(self, body: str) -> str:
+        """The signature for an entry of a ledger."""
+        return self._key.sign(ENTRY_PREFIX + body.encode()).hex()
 
 
 def verifies(key: str, signature: str, message: bytes) -> bool:
