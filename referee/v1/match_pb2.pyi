@@ -183,6 +183,7 @@ class Match(_message.Message):
     PHASE_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    EVENT_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     label: _builtins.str
     """The organiser's own words for it."""
@@ -199,6 +200,8 @@ class Match(_message.Message):
     phase: Global___Phase.ValueType
     created_at: _builtins.str
     """RFC 3339, in UTC."""
+    event_id: _builtins.str
+    """The event that it is a rated match of, if any."""
     @_builtins.property
     def options(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every option's value in force, in the form that `Rules.options` takes."""
@@ -230,10 +233,11 @@ class Match(_message.Message):
         phase: Global___Phase.ValueType = ...,
         result: _table_pb2.Result | None = ...,
         created_at: _builtins.str = ...,
+        event_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "fixed_seed", b"fixed_seed", "game", b"game", "id", b"id", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "options", b"options", "phase", b"phase", "players", b"players", "result", b"result", "rules_hash", b"rules_hash", "search", b"search", "seats", b"seats", "time_control", b"time_control"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "event_id", b"event_id", "fixed_seed", b"fixed_seed", "game", b"game", "id", b"id", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "options", b"options", "phase", b"phase", "players", b"players", "result", b"result", "rules_hash", b"rules_hash", "search", b"search", "seats", b"seats", "time_control", b"time_control"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -364,8 +368,13 @@ class Submission(_message.Message):
 
     DECISION_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     decision_id: _builtins.int
     """`Decision.id`. Sending the same submission again is harmless."""
+    note: _builtins.str
+    """The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
+    The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
+    """
     @_builtins.property
     def move(self) -> _table_pb2.Move: ...
     def __init__(
@@ -373,10 +382,11 @@ class Submission(_message.Message):
         *,
         decision_id: _builtins.int = ...,
         move: _table_pb2.Move | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "note", b"note"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -69,9 +69,10 @@ class GetServerResponse(_message.Message):
     BUNDLED_RULES_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    EARLIER_PUBLIC_KEYS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     public_key: _builtins.str
-    """The Ed25519 key that signs logs, commitments and receipts, in hex."""
+    """The Ed25519 key that signs the logs, commitments and receipts of new matches, in hex."""
     search: _builtins.bool
     """Whether SearchService is switched on."""
     @_builtins.property
@@ -82,6 +83,10 @@ class GetServerResponse(_message.Message):
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The limits in force, by the names that docs/operating.md gives them."""
 
+    @_builtins.property
+    def earlier_public_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys that it had before, oldest first. A match keeps the key that it began with."""
+
     def __init__(
         self,
         *,
@@ -90,10 +95,11 @@ class GetServerResponse(_message.Message):
         bundled_rules: _abc.Iterable[_builtins.str] | None = ...,
         search: _builtins.bool = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        earlier_public_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundled_rules", b"bundled_rules", "limits", b"limits", "public_key", b"public_key", "search", b"search", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundled_rules", b"bundled_rules", "earlier_public_keys", b"earlier_public_keys", "limits", b"limits", "public_key", b"public_key", "search", b"search", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -441,6 +447,51 @@ class EndMatchResponse(_message.Message):
 Global___EndMatchResponse: _TypeAlias = EndMatchResponse  # noqa: Y015
 
 @_typing.final
+class ReissueSeatTokenRequest(_message.Message):
+    """Replaces a seat's token. For a match of an event, use `ReissueEntrantToken`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    seat: _builtins.int
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReissueSeatTokenRequest: _TypeAlias = ReissueSeatTokenRequest  # noqa: Y015
+
+@_typing.final
+class ReissueSeatTokenResponse(_message.Message):
+    """The seat's only good token from now on. Calls and streams with an older one get UNAUTHENTICATED."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReissueSeatTokenResponse: _TypeAlias = ReissueSeatTokenResponse  # noqa: Y015
+
+@_typing.final
 class Join(_message.Message):
     """Opens a seat's stream. Only `token` is required."""
 
@@ -741,9 +792,12 @@ class SubmitMoveRequest(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     DECISION_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     decision_id: _builtins.int
     """`Decision.id`. Sending the same request again is harmless."""
+    note: _builtins.str
+    """As in `Submission`."""
     @_builtins.property
     def move(self) -> _table_pb2.Move: ...
     def __init__(
@@ -752,10 +806,11 @@ class SubmitMoveRequest(_message.Message):
         token: _builtins.str = ...,
         decision_id: _builtins.int = ...,
         move: _table_pb2.Move | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "note", b"note", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

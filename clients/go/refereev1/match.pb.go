@@ -303,7 +303,9 @@ type Match struct {
 	// Set once it is finished.
 	Result *Result `protobuf:"bytes,13,opt,name=result,proto3" json:"result,omitempty"`
 	// RFC 3339, in UTC.
-	CreatedAt     string `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	CreatedAt string `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	// The event that it is a rated match of, if any.
+	EventId       string `protobuf:"bytes,15,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +434,13 @@ func (x *Match) GetResult() *Result {
 func (x *Match) GetCreatedAt() string {
 	if x != nil {
 		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Match) GetEventId() string {
+	if x != nil {
+		return x.EventId
 	}
 	return ""
 }
@@ -648,8 +657,11 @@ func (x *Update) GetEmptySeats() []uint32 {
 type Submission struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `Decision.id`. Sending the same submission again is harmless.
-	DecisionId    uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	Move          *Move  `protobuf:"bytes,2,opt,name=move,proto3" json:"move,omitempty"`
+	DecisionId uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	Move       *Move  `protobuf:"bytes,2,opt,name=move,proto3" json:"move,omitempty"`
+	// The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
+	// The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
+	Note          string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -696,6 +708,13 @@ func (x *Submission) GetMove() *Move {
 		return x.Move
 	}
 	return nil
+}
+
+func (x *Submission) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
 }
 
 // The answer to a submission.
@@ -782,7 +801,7 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\abank_ms\x18\x03 \x01(\rH\x01R\x06bankMs\x88\x01\x01B\x0f\n" +
 	"\r_remaining_msB\n" +
 	"\n" +
-	"\b_bank_ms\"\x99\x04\n" +
+	"\b_bank_ms\"\xb4\x04\n" +
 	"\x05Match\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x12\n" +
@@ -801,7 +820,8 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\x05phase\x18\f \x01(\x0e2\x11.referee.v1.PhaseR\x05phase\x12*\n" +
 	"\x06result\x18\r \x01(\v2\x12.referee.v1.ResultR\x06result\x12\x1d\n" +
 	"\n" +
-	"created_at\x18\x0e \x01(\tR\tcreatedAt\x1a:\n" +
+	"created_at\x18\x0e \x01(\tR\tcreatedAt\x12\x19\n" +
+	"\bevent_id\x18\x0f \x01(\tR\aeventId\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +
@@ -827,12 +847,13 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\x0eentropy_hashes\x18\r \x03(\fR\rentropyHashes\x12\x1f\n" +
 	"\vempty_seats\x18\x0e \x03(\rR\n" +
 	"emptySeatsB\a\n" +
-	"\x05_seat\"S\n" +
+	"\x05_seat\"g\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12$\n" +
-	"\x04move\x18\x02 \x01(\v2\x10.referee.v1.MoveR\x04move\"u\n" +
+	"\x04move\x18\x02 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\"u\n" +
 	"\aVerdict\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12\x1a\n" +

@@ -64,16 +64,18 @@ func (*GetServerRequest) Descriptor() ([]byte, []int) {
 type GetServerResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Version string                 `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
-	// The Ed25519 key that signs logs, commitments and receipts, in hex.
+	// The Ed25519 key that signs the logs, commitments and receipts of new matches, in hex.
 	PublicKey string `protobuf:"bytes,2,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
 	// The names that `Rules.bundled` takes.
 	BundledRules []string `protobuf:"bytes,3,rep,name=bundled_rules,json=bundledRules,proto3" json:"bundled_rules,omitempty"`
 	// Whether SearchService is switched on.
 	Search bool `protobuf:"varint,4,opt,name=search,proto3" json:"search,omitempty"`
 	// The limits in force, by the names that docs/operating.md gives them.
-	Limits        map[string]uint32 `protobuf:"bytes,5,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Limits map[string]uint32 `protobuf:"bytes,5,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The keys that it had before, oldest first. A match keeps the key that it began with.
+	EarlierPublicKeys []string `protobuf:"bytes,6,rep,name=earlier_public_keys,json=earlierPublicKeys,proto3" json:"earlier_public_keys,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *GetServerResponse) Reset() {
@@ -137,6 +139,13 @@ func (x *GetServerResponse) GetSearch() bool {
 func (x *GetServerResponse) GetLimits() map[string]uint32 {
 	if x != nil {
 		return x.Limits
+	}
+	return nil
+}
+
+func (x *GetServerResponse) GetEarlierPublicKeys() []string {
+	if x != nil {
+		return x.EarlierPublicKeys
 	}
 	return nil
 }
@@ -875,6 +884,104 @@ func (x *EndMatchResponse) GetResult() *Result {
 	return nil
 }
 
+// Replaces a seat's token. For a match of an event, use `ReissueEntrantToken`.
+type ReissueSeatTokenRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	MatchId       string                 `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	Seat          uint32                 `protobuf:"varint,2,opt,name=seat,proto3" json:"seat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReissueSeatTokenRequest) Reset() {
+	*x = ReissueSeatTokenRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReissueSeatTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReissueSeatTokenRequest) ProtoMessage() {}
+
+func (x *ReissueSeatTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReissueSeatTokenRequest.ProtoReflect.Descriptor instead.
+func (*ReissueSeatTokenRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ReissueSeatTokenRequest) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *ReissueSeatTokenRequest) GetSeat() uint32 {
+	if x != nil {
+		return x.Seat
+	}
+	return 0
+}
+
+// The seat's only good token from now on. Calls and streams with an older one get UNAUTHENTICATED.
+type ReissueSeatTokenResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReissueSeatTokenResponse) Reset() {
+	*x = ReissueSeatTokenResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReissueSeatTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReissueSeatTokenResponse) ProtoMessage() {}
+
+func (x *ReissueSeatTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReissueSeatTokenResponse.ProtoReflect.Descriptor instead.
+func (*ReissueSeatTokenResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ReissueSeatTokenResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
 // Opens a seat's stream. Only `token` is required.
 type Join struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -893,7 +1000,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1012,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1025,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Join) GetToken() string {
@@ -971,7 +1078,7 @@ type PlayRequest struct {
 
 func (x *PlayRequest) Reset() {
 	*x = PlayRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1090,7 @@ func (x *PlayRequest) String() string {
 func (*PlayRequest) ProtoMessage() {}
 
 func (x *PlayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1103,7 @@ func (x *PlayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayRequest.ProtoReflect.Descriptor instead.
 func (*PlayRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PlayRequest) GetKind() isPlayRequest_Kind {
@@ -1069,7 +1176,7 @@ type PlayResponse struct {
 
 func (x *PlayResponse) Reset() {
 	*x = PlayResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1081,7 +1188,7 @@ func (x *PlayResponse) String() string {
 func (*PlayResponse) ProtoMessage() {}
 
 func (x *PlayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1094,7 +1201,7 @@ func (x *PlayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayResponse.ProtoReflect.Descriptor instead.
 func (*PlayResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PlayResponse) GetUpdate() *Update {
@@ -1125,7 +1232,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1137,7 +1244,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1150,7 +1257,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WatchRequest) GetToken() string {
@@ -1184,7 +1291,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1303,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1316,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WatchResponse) GetUpdate() *Update {
@@ -1231,7 +1338,7 @@ type TakeSeatRequest struct {
 
 func (x *TakeSeatRequest) Reset() {
 	*x = TakeSeatRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1350,7 @@ func (x *TakeSeatRequest) String() string {
 func (*TakeSeatRequest) ProtoMessage() {}
 
 func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1363,7 @@ func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatRequest.ProtoReflect.Descriptor instead.
 func (*TakeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *TakeSeatRequest) GetToken() string {
@@ -1284,7 +1391,7 @@ type TakeSeatResponse struct {
 
 func (x *TakeSeatResponse) Reset() {
 	*x = TakeSeatResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1296,7 +1403,7 @@ func (x *TakeSeatResponse) String() string {
 func (*TakeSeatResponse) ProtoMessage() {}
 
 func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1309,7 +1416,7 @@ func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatResponse.ProtoReflect.Descriptor instead.
 func (*TakeSeatResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TakeSeatResponse) GetUpdate() *Update {
@@ -1331,7 +1438,7 @@ type RevealEntropyRequest struct {
 
 func (x *RevealEntropyRequest) Reset() {
 	*x = RevealEntropyRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1343,7 +1450,7 @@ func (x *RevealEntropyRequest) String() string {
 func (*RevealEntropyRequest) ProtoMessage() {}
 
 func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1356,7 +1463,7 @@ func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyRequest.ProtoReflect.Descriptor instead.
 func (*RevealEntropyRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RevealEntropyRequest) GetToken() string {
@@ -1382,7 +1489,7 @@ type RevealEntropyResponse struct {
 
 func (x *RevealEntropyResponse) Reset() {
 	*x = RevealEntropyResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1394,7 +1501,7 @@ func (x *RevealEntropyResponse) String() string {
 func (*RevealEntropyResponse) ProtoMessage() {}
 
 func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1407,7 +1514,7 @@ func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyResponse.ProtoReflect.Descriptor instead.
 func (*RevealEntropyResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
 }
 
 // Asks for a snapshot.
@@ -1424,7 +1531,7 @@ type GetUpdateRequest struct {
 
 func (x *GetUpdateRequest) Reset() {
 	*x = GetUpdateRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1436,7 +1543,7 @@ func (x *GetUpdateRequest) String() string {
 func (*GetUpdateRequest) ProtoMessage() {}
 
 func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1449,7 +1556,7 @@ func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateRequest.ProtoReflect.Descriptor instead.
 func (*GetUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetUpdateRequest) GetToken() string {
@@ -1483,7 +1590,7 @@ type GetUpdateResponse struct {
 
 func (x *GetUpdateResponse) Reset() {
 	*x = GetUpdateResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1602,7 @@ func (x *GetUpdateResponse) String() string {
 func (*GetUpdateResponse) ProtoMessage() {}
 
 func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1615,7 @@ func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateResponse.ProtoReflect.Descriptor instead.
 func (*GetUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetUpdateResponse) GetUpdate() *Update {
@@ -1523,15 +1630,17 @@ type SubmitMoveRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// `Decision.id`. Sending the same request again is harmless.
-	DecisionId    uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	Move          *Move  `protobuf:"bytes,3,opt,name=move,proto3" json:"move,omitempty"`
+	DecisionId uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	Move       *Move  `protobuf:"bytes,3,opt,name=move,proto3" json:"move,omitempty"`
+	// As in `Submission`.
+	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SubmitMoveRequest) Reset() {
 	*x = SubmitMoveRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1543,7 +1652,7 @@ func (x *SubmitMoveRequest) String() string {
 func (*SubmitMoveRequest) ProtoMessage() {}
 
 func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1556,7 +1665,7 @@ func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveRequest.ProtoReflect.Descriptor instead.
 func (*SubmitMoveRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SubmitMoveRequest) GetToken() string {
@@ -1580,6 +1689,13 @@ func (x *SubmitMoveRequest) GetMove() *Move {
 	return nil
 }
 
+func (x *SubmitMoveRequest) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
 // Whether the move was accepted. A refusal is an answer, not an error status.
 type SubmitMoveResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1590,7 +1706,7 @@ type SubmitMoveResponse struct {
 
 func (x *SubmitMoveResponse) Reset() {
 	*x = SubmitMoveResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1718,7 @@ func (x *SubmitMoveResponse) String() string {
 func (*SubmitMoveResponse) ProtoMessage() {}
 
 func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +1731,7 @@ func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveResponse.ProtoReflect.Descriptor instead.
 func (*SubmitMoveResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SubmitMoveResponse) GetVerdict() *Verdict {
@@ -1635,7 +1751,7 @@ type ResignRequest struct {
 
 func (x *ResignRequest) Reset() {
 	*x = ResignRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1647,7 +1763,7 @@ func (x *ResignRequest) String() string {
 func (*ResignRequest) ProtoMessage() {}
 
 func (x *ResignRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1660,7 +1776,7 @@ func (x *ResignRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignRequest.ProtoReflect.Descriptor instead.
 func (*ResignRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ResignRequest) GetToken() string {
@@ -1680,7 +1796,7 @@ type ResignResponse struct {
 
 func (x *ResignResponse) Reset() {
 	*x = ResignResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1692,7 +1808,7 @@ func (x *ResignResponse) String() string {
 func (*ResignResponse) ProtoMessage() {}
 
 func (x *ResignResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1705,7 +1821,7 @@ func (x *ResignResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignResponse.ProtoReflect.Descriptor instead.
 func (*ResignResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ResignResponse) GetResult() *Result {
@@ -1726,7 +1842,7 @@ type GetReceiptRequest struct {
 
 func (x *GetReceiptRequest) Reset() {
 	*x = GetReceiptRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1738,7 +1854,7 @@ func (x *GetReceiptRequest) String() string {
 func (*GetReceiptRequest) ProtoMessage() {}
 
 func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1751,7 +1867,7 @@ func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptRequest.ProtoReflect.Descriptor instead.
 func (*GetReceiptRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetReceiptRequest) GetToken() string {
@@ -1771,7 +1887,7 @@ type GetReceiptResponse struct {
 
 func (x *GetReceiptResponse) Reset() {
 	*x = GetReceiptResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1783,7 +1899,7 @@ func (x *GetReceiptResponse) String() string {
 func (*GetReceiptResponse) ProtoMessage() {}
 
 func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1796,7 +1912,7 @@ func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptResponse.ProtoReflect.Descriptor instead.
 func (*GetReceiptResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetReceiptResponse) GetReceipt() *Signed {
@@ -1820,7 +1936,7 @@ type GetLogRequest struct {
 
 func (x *GetLogRequest) Reset() {
 	*x = GetLogRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1832,7 +1948,7 @@ func (x *GetLogRequest) String() string {
 func (*GetLogRequest) ProtoMessage() {}
 
 func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1845,7 +1961,7 @@ func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogRequest.ProtoReflect.Descriptor instead.
 func (*GetLogRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetLogRequest) GetMatch() isGetLogRequest_Match {
@@ -1901,7 +2017,7 @@ type GetLogResponse struct {
 
 func (x *GetLogResponse) Reset() {
 	*x = GetLogResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1913,7 +2029,7 @@ func (x *GetLogResponse) String() string {
 func (*GetLogResponse) ProtoMessage() {}
 
 func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1926,7 +2042,7 @@ func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogResponse.ProtoReflect.Descriptor instead.
 func (*GetLogResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetLogResponse) GetText() string {
@@ -1942,14 +2058,15 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\n" +
 	"\x18referee/v1/referee.proto\x12\n" +
 	"referee.v1\x1a\x15referee/v1/game.proto\x1a\x16referee/v1/match.proto\x1a\x16referee/v1/table.proto\"\x12\n" +
-	"\x10GetServerRequest\"\x87\x02\n" +
+	"\x10GetServerRequest\"\xb7\x02\n" +
 	"\x11GetServerResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
 	"public_key\x18\x02 \x01(\tR\tpublicKey\x12#\n" +
 	"\rbundled_rules\x18\x03 \x03(\tR\fbundledRules\x12\x16\n" +
 	"\x06search\x18\x04 \x01(\bR\x06search\x12A\n" +
-	"\x06limits\x18\x05 \x03(\v2).referee.v1.GetServerResponse.LimitsEntryR\x06limits\x1a9\n" +
+	"\x06limits\x18\x05 \x03(\v2).referee.v1.GetServerResponse.LimitsEntryR\x06limits\x12.\n" +
+	"\x13earlier_public_keys\x18\x06 \x03(\tR\x11earlierPublicKeys\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x83\x01\n" +
@@ -2006,7 +2123,12 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x05matchB\x0f\n" +
 	"\r_forfeit_seat\">\n" +
 	"\x10EndMatchResponse\x12*\n" +
-	"\x06result\x18\x01 \x01(\v2\x12.referee.v1.ResultR\x06result\"\xa1\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x12.referee.v1.ResultR\x06result\"H\n" +
+	"\x17ReissueSeatTokenRequest\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x12\n" +
+	"\x04seat\x18\x02 \x01(\rR\x04seat\"0\n" +
+	"\x18ReissueSeatTokenResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"\xa1\x01\n" +
 	"\x04Join\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12!\n" +
@@ -2041,12 +2163,13 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x17\n" +
 	"\await_ms\x18\x03 \x01(\rR\x06waitMs\"?\n" +
 	"\x11GetUpdateResponse\x12*\n" +
-	"\x06update\x18\x01 \x01(\v2\x12.referee.v1.UpdateR\x06update\"p\n" +
+	"\x06update\x18\x01 \x01(\v2\x12.referee.v1.UpdateR\x06update\"\x84\x01\n" +
 	"\x11SubmitMoveRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\rR\n" +
 	"decisionId\x12$\n" +
-	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\"C\n" +
+	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\"C\n" +
 	"\x12SubmitMoveResponse\x12-\n" +
 	"\averdict\x18\x01 \x01(\v2\x13.referee.v1.VerdictR\averdict\"%\n" +
 	"\rResignRequest\x12\x14\n" +
@@ -2097,108 +2220,110 @@ func file_referee_v1_referee_proto_rawDescGZIP() []byte {
 	return file_referee_v1_referee_proto_rawDescData
 }
 
-var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_referee_v1_referee_proto_goTypes = []any{
-	(*GetServerRequest)(nil),      // 0: referee.v1.GetServerRequest
-	(*GetServerResponse)(nil),     // 1: referee.v1.GetServerResponse
-	(*DescribeGameRequest)(nil),   // 2: referee.v1.DescribeGameRequest
-	(*DescribeGameResponse)(nil),  // 3: referee.v1.DescribeGameResponse
-	(*UploadRulesRequest)(nil),    // 4: referee.v1.UploadRulesRequest
-	(*UploadRulesResponse)(nil),   // 5: referee.v1.UploadRulesResponse
-	(*CreateMatchRequest)(nil),    // 6: referee.v1.CreateMatchRequest
-	(*CreateMatchResponse)(nil),   // 7: referee.v1.CreateMatchResponse
-	(*ListMatchesRequest)(nil),    // 8: referee.v1.ListMatchesRequest
-	(*ListMatchesResponse)(nil),   // 9: referee.v1.ListMatchesResponse
-	(*EndMatchRequest)(nil),       // 10: referee.v1.EndMatchRequest
-	(*EndMatchResponse)(nil),      // 11: referee.v1.EndMatchResponse
-	(*Join)(nil),                  // 12: referee.v1.Join
-	(*PlayRequest)(nil),           // 13: referee.v1.PlayRequest
-	(*PlayResponse)(nil),          // 14: referee.v1.PlayResponse
-	(*WatchRequest)(nil),          // 15: referee.v1.WatchRequest
-	(*WatchResponse)(nil),         // 16: referee.v1.WatchResponse
-	(*TakeSeatRequest)(nil),       // 17: referee.v1.TakeSeatRequest
-	(*TakeSeatResponse)(nil),      // 18: referee.v1.TakeSeatResponse
-	(*RevealEntropyRequest)(nil),  // 19: referee.v1.RevealEntropyRequest
-	(*RevealEntropyResponse)(nil), // 20: referee.v1.RevealEntropyResponse
-	(*GetUpdateRequest)(nil),      // 21: referee.v1.GetUpdateRequest
-	(*GetUpdateResponse)(nil),     // 22: referee.v1.GetUpdateResponse
-	(*SubmitMoveRequest)(nil),     // 23: referee.v1.SubmitMoveRequest
-	(*SubmitMoveResponse)(nil),    // 24: referee.v1.SubmitMoveResponse
-	(*ResignRequest)(nil),         // 25: referee.v1.ResignRequest
-	(*ResignResponse)(nil),        // 26: referee.v1.ResignResponse
-	(*GetReceiptRequest)(nil),     // 27: referee.v1.GetReceiptRequest
-	(*GetReceiptResponse)(nil),    // 28: referee.v1.GetReceiptResponse
-	(*GetLogRequest)(nil),         // 29: referee.v1.GetLogRequest
-	(*GetLogResponse)(nil),        // 30: referee.v1.GetLogResponse
-	nil,                           // 31: referee.v1.GetServerResponse.LimitsEntry
-	(*Rules)(nil),                 // 32: referee.v1.Rules
-	(*Game)(nil),                  // 33: referee.v1.Game
-	(*RuleFile)(nil),              // 34: referee.v1.RuleFile
-	(*Diagnostic)(nil),            // 35: referee.v1.Diagnostic
-	(*TimeControl)(nil),           // 36: referee.v1.TimeControl
-	(*Match)(nil),                 // 37: referee.v1.Match
-	(Phase)(0),                    // 38: referee.v1.Phase
-	(*Result)(nil),                // 39: referee.v1.Result
-	(*Submission)(nil),            // 40: referee.v1.Submission
-	(*Update)(nil),                // 41: referee.v1.Update
-	(*Verdict)(nil),               // 42: referee.v1.Verdict
-	(*Move)(nil),                  // 43: referee.v1.Move
-	(*Signed)(nil),                // 44: referee.v1.Signed
+	(*GetServerRequest)(nil),         // 0: referee.v1.GetServerRequest
+	(*GetServerResponse)(nil),        // 1: referee.v1.GetServerResponse
+	(*DescribeGameRequest)(nil),      // 2: referee.v1.DescribeGameRequest
+	(*DescribeGameResponse)(nil),     // 3: referee.v1.DescribeGameResponse
+	(*UploadRulesRequest)(nil),       // 4: referee.v1.UploadRulesRequest
+	(*UploadRulesResponse)(nil),      // 5: referee.v1.UploadRulesResponse
+	(*CreateMatchRequest)(nil),       // 6: referee.v1.CreateMatchRequest
+	(*CreateMatchResponse)(nil),      // 7: referee.v1.CreateMatchResponse
+	(*ListMatchesRequest)(nil),       // 8: referee.v1.ListMatchesRequest
+	(*ListMatchesResponse)(nil),      // 9: referee.v1.ListMatchesResponse
+	(*EndMatchRequest)(nil),          // 10: referee.v1.EndMatchRequest
+	(*EndMatchResponse)(nil),         // 11: referee.v1.EndMatchResponse
+	(*ReissueSeatTokenRequest)(nil),  // 12: referee.v1.ReissueSeatTokenRequest
+	(*ReissueSeatTokenResponse)(nil), // 13: referee.v1.ReissueSeatTokenResponse
+	(*Join)(nil),                     // 14: referee.v1.Join
+	(*PlayRequest)(nil),              // 15: referee.v1.PlayRequest
+	(*PlayResponse)(nil),             // 16: referee.v1.PlayResponse
+	(*WatchRequest)(nil),             // 17: referee.v1.WatchRequest
+	(*WatchResponse)(nil),            // 18: referee.v1.WatchResponse
+	(*TakeSeatRequest)(nil),          // 19: referee.v1.TakeSeatRequest
+	(*TakeSeatResponse)(nil),         // 20: referee.v1.TakeSeatResponse
+	(*RevealEntropyRequest)(nil),     // 21: referee.v1.RevealEntropyRequest
+	(*RevealEntropyResponse)(nil),    // 22: referee.v1.RevealEntropyResponse
+	(*GetUpdateRequest)(nil),         // 23: referee.v1.GetUpdateRequest
+	(*GetUpdateResponse)(nil),        // 24: referee.v1.GetUpdateResponse
+	(*SubmitMoveRequest)(nil),        // 25: referee.v1.SubmitMoveRequest
+	(*SubmitMoveResponse)(nil),       // 26: referee.v1.SubmitMoveResponse
+	(*ResignRequest)(nil),            // 27: referee.v1.ResignRequest
+	(*ResignResponse)(nil),           // 28: referee.v1.ResignResponse
+	(*GetReceiptRequest)(nil),        // 29: referee.v1.GetReceiptRequest
+	(*GetReceiptResponse)(nil),       // 30: referee.v1.GetReceiptResponse
+	(*GetLogRequest)(nil),            // 31: referee.v1.GetLogRequest
+	(*GetLogResponse)(nil),           // 32: referee.v1.GetLogResponse
+	nil,                              // 33: referee.v1.GetServerResponse.LimitsEntry
+	(*Rules)(nil),                    // 34: referee.v1.Rules
+	(*Game)(nil),                     // 35: referee.v1.Game
+	(*RuleFile)(nil),                 // 36: referee.v1.RuleFile
+	(*Diagnostic)(nil),               // 37: referee.v1.Diagnostic
+	(*TimeControl)(nil),              // 38: referee.v1.TimeControl
+	(*Match)(nil),                    // 39: referee.v1.Match
+	(Phase)(0),                       // 40: referee.v1.Phase
+	(*Result)(nil),                   // 41: referee.v1.Result
+	(*Submission)(nil),               // 42: referee.v1.Submission
+	(*Update)(nil),                   // 43: referee.v1.Update
+	(*Verdict)(nil),                  // 44: referee.v1.Verdict
+	(*Move)(nil),                     // 45: referee.v1.Move
+	(*Signed)(nil),                   // 46: referee.v1.Signed
 }
 var file_referee_v1_referee_proto_depIdxs = []int32{
-	31, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
-	32, // 1: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
-	33, // 2: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
-	34, // 3: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
-	34, // 4: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
-	35, // 5: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
-	32, // 6: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
-	36, // 7: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
-	37, // 8: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
-	38, // 9: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
-	37, // 10: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
-	39, // 11: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
-	12, // 12: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
-	40, // 13: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
-	41, // 14: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
-	42, // 15: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
-	41, // 16: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
-	41, // 17: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
-	41, // 18: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
-	43, // 19: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
-	42, // 20: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
-	39, // 21: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
-	44, // 22: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
+	33, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
+	34, // 1: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
+	35, // 2: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
+	36, // 3: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
+	36, // 4: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
+	37, // 5: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
+	34, // 6: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
+	38, // 7: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
+	39, // 8: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
+	40, // 9: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
+	39, // 10: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
+	41, // 11: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
+	14, // 12: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
+	42, // 13: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
+	43, // 14: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
+	44, // 15: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
+	43, // 16: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
+	43, // 17: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
+	43, // 18: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
+	45, // 19: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
+	44, // 20: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
+	41, // 21: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
+	46, // 22: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
 	0,  // 23: referee.v1.RefereeService.GetServer:input_type -> referee.v1.GetServerRequest
 	2,  // 24: referee.v1.RefereeService.DescribeGame:input_type -> referee.v1.DescribeGameRequest
 	4,  // 25: referee.v1.RefereeService.UploadRules:input_type -> referee.v1.UploadRulesRequest
 	6,  // 26: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
 	8,  // 27: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
 	10, // 28: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
-	13, // 29: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
-	15, // 30: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
-	17, // 31: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
-	19, // 32: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
-	21, // 33: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
-	23, // 34: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
-	25, // 35: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
-	27, // 36: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
-	29, // 37: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
+	15, // 29: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
+	17, // 30: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
+	19, // 31: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
+	21, // 32: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
+	23, // 33: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
+	25, // 34: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
+	27, // 35: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
+	29, // 36: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
+	31, // 37: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
 	1,  // 38: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
 	3,  // 39: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
 	5,  // 40: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
 	7,  // 41: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
 	9,  // 42: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
 	11, // 43: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
-	14, // 44: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
-	16, // 45: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
-	18, // 46: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
-	20, // 47: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
-	22, // 48: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
-	24, // 49: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
-	26, // 50: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
-	28, // 51: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
-	30, // 52: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
+	16, // 44: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
+	18, // 45: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
+	20, // 46: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
+	22, // 47: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
+	24, // 48: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
+	26, // 49: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
+	28, // 50: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
+	30, // 51: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
+	32, // 52: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
 	38, // [38:53] is the sub-list for method output_type
 	23, // [23:38] is the sub-list for method input_type
 	23, // [23:23] is the sub-list for extension type_name
@@ -2223,12 +2348,12 @@ func file_referee_v1_referee_proto_init() {
 		(*EndMatchRequest_Token)(nil),
 		(*EndMatchRequest_MatchId)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[13].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[15].OneofWrappers = []any{
 		(*PlayRequest_Join)(nil),
 		(*PlayRequest_Submit)(nil),
 		(*PlayRequest_Reveal)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[29].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[31].OneofWrappers = []any{
 		(*GetLogRequest_Token)(nil),
 		(*GetLogRequest_MatchId)(nil),
 	}
@@ -2238,7 +2363,7 @@ func file_referee_v1_referee_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_referee_proto_rawDesc), len(file_referee_v1_referee_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   32,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/referee.proto.
  */
 export const file_referee_v1_referee: GenFile = /*@__PURE__*/
-  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCLJAQoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkaLQoLTGltaXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgNOgI4ASJoChNEZXNjcmliZUdhbWVSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASIgoFcnVsZXMYAiABKAsyES5yZWZlcmVlLnYxLlJ1bGVzSAASFAoMd2l0aF9zb3VyY2VzGAMgASgIQgYKBGdhbWUiXQoURGVzY3JpYmVHYW1lUmVzcG9uc2USHgoEZ2FtZRgBIAEoCzIQLnJlZmVyZWUudjEuR2FtZRIlCgdzb3VyY2VzGAIgAygLMhQucmVmZXJlZS52MS5SdWxlRmlsZSJKChJVcGxvYWRSdWxlc1JlcXVlc3QSIwoFZmlsZXMYASADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlEg8KB2J1bmRsZWQYAiADKAkiVgoTVXBsb2FkUnVsZXNSZXNwb25zZRISCgpydWxlc19oYXNoGAEgASgJEisKC2RpYWdub3N0aWNzGAIgAygLMhYucmVmZXJlZS52MS5EaWFnbm9zdGljIucBChJDcmVhdGVNYXRjaFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIgCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXMSEQoEc2VlZBgDIAEoBEgAiAEBEi0KDHRpbWVfY29udHJvbBgEIAEoCzIXLnJlZmVyZWUudjEuVGltZUNvbnRyb2wSDwoHcGxheWVycxgFIAMoCRINCgVsYWJlbBgGIAEoCRIZChFtYXhfaWxsZWdhbF9tb3ZlcxgHIAEoDRIVCg1mb3JiaWRfc2VhcmNoGAggASgIQgcKBV9zZWVkIn4KE0NyZWF0ZU1hdGNoUmVzcG9uc2USIAoFbWF0Y2gYASABKAsyES5yZWZlcmVlLnYxLk1hdGNoEhMKC3NlYXRfdG9rZW5zGAIgAygJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRIXCg9vcmdhbmlzZXJfdG9rZW4YBCABKAkijgEKEkxpc3RNYXRjaGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIgCgVwaGFzZRgDIAEoDjIRLnJlZmVyZWUudjEuUGhhc2USDAoEZ2FtZRgEIAEoCRINCgVsYWJlbBgFIAEoCRISCgpydWxlc19oYXNoGAYgASgJIlIKE0xpc3RNYXRjaGVzUmVzcG9uc2USIgoHbWF0Y2hlcxgBIAMoCzIRLnJlZmVyZWUudjEuTWF0Y2gSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIpABCg9FbmRNYXRjaFJlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAEhkKDGZvcmZlaXRfc2VhdBgDIAEoDUgBiAEBEgwKBG5vdGUYBCABKAkSFQoNZm9yZmVpdF9zZWF0cxgFIAMoDUIHCgVtYXRjaEIPCg1fZm9yZmVpdF9zZWF0IjYKEEVuZE1hdGNoUmVzcG9uc2USIgoGcmVzdWx0GAEgASgLMhIucmVmZXJlZS52MS5SZXN1bHQiaQoESm9pbhINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SFAoMZW50cm9weV9oYXNoGAMgASgMEhMKC2RpZmZlcmVuY2VzGAQgASgIEhcKD29ubHlfd2hlbl9hc2tlZBgFIAEoCCJzCgtQbGF5UmVxdWVzdBIgCgRqb2luGAEgASgLMhAucmVmZXJlZS52MS5Kb2luSAASKAoGc3VibWl0GAIgASgLMhYucmVmZXJlZS52MS5TdWJtaXNzaW9uSAASEAoGcmV2ZWFsGAMgASgMSABCBgoEa2luZCJYCgxQbGF5UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUSJAoHdmVyZGljdBgCIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJCCgxXYXRjaFJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC2RpZmZlcmVuY2VzGAMgASgIIjMKDVdhdGNoUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoPVGFrZVNlYXRSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDGVudHJvcHlfaGFzaBgCIAEoDCI2ChBUYWtlU2VhdFJlc3BvbnNlEiIKBnVwZGF0ZRgBIAEoCzISLnJlZmVyZWUudjEuVXBkYXRlIjYKFFJldmVhbEVudHJvcHlSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEg8KB2VudHJvcHkYAiABKAwiFwoVUmV2ZWFsRW50cm9weVJlc3BvbnNlIkIKEEdldFVwZGF0ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEg8KB3dhaXRfbXMYAyABKA0iNwoRR2V0VXBkYXRlUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiVwoRU3VibWl0TW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHgoEbW92ZRgDIAEoCzIQLnJlZmVyZWUudjEuTW92ZSI6ChJTdWJtaXRNb3ZlUmVzcG9uc2USJAoHdmVyZGljdBgBIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCIeCg1SZXNpZ25SZXF1ZXN0Eg0KBXRva2VuGAEgASgJIjQKDlJlc2lnblJlc3BvbnNlEiIKBnJlc3VsdBgBIAEoCzISLnJlZmVyZWUudjEuUmVzdWx0IiIKEUdldFJlY2VpcHRSZXF1ZXN0Eg0KBXRva2VuGAEgASgJIjkKEkdldFJlY2VpcHRSZXNwb25zZRIjCgdyZWNlaXB0GAEgASgLMhIucmVmZXJlZS52MS5TaWduZWQiPQoNR2V0TG9nUmVxdWVzdBIPCgV0b2tlbhgBIAEoCUgAEhIKCG1hdGNoX2lkGAIgASgJSABCBwoFbWF0Y2giHgoOR2V0TG9nUmVzcG9uc2USDAoEdGV4dBgBIAEoCTLoCAoOUmVmZXJlZVNlcnZpY2USSAoJR2V0U2VydmVyEhwucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXNwb25zZRJRCgxEZXNjcmliZUdhbWUSHy5yZWZlcmVlLnYxLkRlc2NyaWJlR2FtZVJlcXVlc3QaIC5yZWZlcmVlLnYxLkRlc2NyaWJlR2FtZVJlc3BvbnNlEk4KC1VwbG9hZFJ1bGVzEh4ucmVmZXJlZS52MS5VcGxvYWRSdWxlc1JlcXVlc3QaHy5yZWZlcmVlLnYxLlVwbG9hZFJ1bGVzUmVzcG9uc2USTgoLQ3JlYXRlTWF0Y2gSHi5yZWZlcmVlLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdBofLnJlZmVyZWUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJOCgtMaXN0TWF0Y2hlcxIeLnJlZmVyZWUudjEuTGlzdE1hdGNoZXNSZXF1ZXN0Gh8ucmVmZXJlZS52MS5MaXN0TWF0Y2hlc1Jlc3BvbnNlEkUKCEVuZE1hdGNoEhsucmVmZXJlZS52MS5FbmRNYXRjaFJlcXVlc3QaHC5yZWZlcmVlLnYxLkVuZE1hdGNoUmVzcG9uc2USPQoEUGxheRIXLnJlZmVyZWUudjEuUGxheVJlcXVlc3QaGC5yZWZlcmVlLnYxLlBsYXlSZXNwb25zZSgBMAESPgoFV2F0Y2gSGC5yZWZlcmVlLnYxLldhdGNoUmVxdWVzdBoZLnJlZmVyZWUudjEuV2F0Y2hSZXNwb25zZTABEkUKCFRha2VTZWF0EhsucmVmZXJlZS52MS5UYWtlU2VhdFJlcXVlc3QaHC5yZWZlcmVlLnYxLlRha2VTZWF0UmVzcG9uc2USVAoNUmV2ZWFsRW50cm9weRIgLnJlZmVyZWUudjEuUmV2ZWFsRW50cm9weVJlcXVlc3QaIS5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXNwb25zZRJICglHZXRVcGRhdGUSHC5yZWZlcmVlLnYxLkdldFVwZGF0ZVJlcXVlc3QaHS5yZWZlcmVlLnYxLkdldFVwZGF0ZVJlc3BvbnNlEksKClN1Ym1pdE1vdmUSHS5yZWZlcmVlLnYxLlN1Ym1pdE1vdmVSZXF1ZXN0Gh4ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVzcG9uc2USPwoGUmVzaWduEhkucmVmZXJlZS52MS5SZXNpZ25SZXF1ZXN0GhoucmVmZXJlZS52MS5SZXNpZ25SZXNwb25zZRJLCgpHZXRSZWNlaXB0Eh0ucmVmZXJlZS52MS5HZXRSZWNlaXB0UmVxdWVzdBoeLnJlZmVyZWUudjEuR2V0UmVjZWlwdFJlc3BvbnNlEkEKBkdldExvZxIZLnJlZmVyZWUudjEuR2V0TG9nUmVxdWVzdBoaLnJlZmVyZWUudjEuR2V0TG9nUmVzcG9uc2UwAWIGcHJvdG8z", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
+  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCLmAQoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkSGwoTZWFybGllcl9wdWJsaWNfa2V5cxgGIAMoCRotCgtMaW1pdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBImgKE0Rlc2NyaWJlR2FtZVJlcXVlc3QSDwoFdG9rZW4YASABKAlIABIiCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXNIABIUCgx3aXRoX3NvdXJjZXMYAyABKAhCBgoEZ2FtZSJdChREZXNjcmliZUdhbWVSZXNwb25zZRIeCgRnYW1lGAEgASgLMhAucmVmZXJlZS52MS5HYW1lEiUKB3NvdXJjZXMYAiADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlIkoKElVwbG9hZFJ1bGVzUmVxdWVzdBIjCgVmaWxlcxgBIAMoCzIULnJlZmVyZWUudjEuUnVsZUZpbGUSDwoHYnVuZGxlZBgCIAMoCSJWChNVcGxvYWRSdWxlc1Jlc3BvbnNlEhIKCnJ1bGVzX2hhc2gYASABKAkSKwoLZGlhZ25vc3RpY3MYAiADKAsyFi5yZWZlcmVlLnYxLkRpYWdub3N0aWMi5wEKEkNyZWF0ZU1hdGNoUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEiAKBXJ1bGVzGAIgASgLMhEucmVmZXJlZS52MS5SdWxlcxIRCgRzZWVkGAMgASgESACIAQESLQoMdGltZV9jb250cm9sGAQgASgLMhcucmVmZXJlZS52MS5UaW1lQ29udHJvbBIPCgdwbGF5ZXJzGAUgAygJEg0KBWxhYmVsGAYgASgJEhkKEW1heF9pbGxlZ2FsX21vdmVzGAcgASgNEhUKDWZvcmJpZF9zZWFyY2gYCCABKAhCBwoFX3NlZWQifgoTQ3JlYXRlTWF0Y2hSZXNwb25zZRIgCgVtYXRjaBgBIAEoCzIRLnJlZmVyZWUudjEuTWF0Y2gSEwoLc2VhdF90b2tlbnMYAiADKAkSFwoPc3BlY3RhdG9yX3Rva2VuGAMgASgJEhcKD29yZ2FuaXNlcl90b2tlbhgEIAEoCSKOAQoSTGlzdE1hdGNoZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEiAKBXBoYXNlGAMgASgOMhEucmVmZXJlZS52MS5QaGFzZRIMCgRnYW1lGAQgASgJEg0KBWxhYmVsGAUgASgJEhIKCnJ1bGVzX2hhc2gYBiABKAkiUgoTTGlzdE1hdGNoZXNSZXNwb25zZRIiCgdtYXRjaGVzGAEgAygLMhEucmVmZXJlZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkikAEKD0VuZE1hdGNoUmVxdWVzdBIPCgV0b2tlbhgBIAEoCUgAEhIKCG1hdGNoX2lkGAIgASgJSAASGQoMZm9yZmVpdF9zZWF0GAMgASgNSAGIAQESDAoEbm90ZRgEIAEoCRIVCg1mb3JmZWl0X3NlYXRzGAUgAygNQgcKBW1hdGNoQg8KDV9mb3JmZWl0X3NlYXQiNgoQRW5kTWF0Y2hSZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCI5ChdSZWlzc3VlU2VhdFRva2VuUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIMCgRzZWF0GAIgASgNIikKGFJlaXNzdWVTZWF0VG9rZW5SZXNwb25zZRINCgV0b2tlbhgBIAEoCSJpCgRKb2luEg0KBXRva2VuGAEgASgJEg4KBmN1cnNvchgCIAEoDRIUCgxlbnRyb3B5X2hhc2gYAyABKAwSEwoLZGlmZmVyZW5jZXMYBCABKAgSFwoPb25seV93aGVuX2Fza2VkGAUgASgIInMKC1BsYXlSZXF1ZXN0EiAKBGpvaW4YASABKAsyEC5yZWZlcmVlLnYxLkpvaW5IABIoCgZzdWJtaXQYAiABKAsyFi5yZWZlcmVlLnYxLlN1Ym1pc3Npb25IABIQCgZyZXZlYWwYAyABKAxIAEIGCgRraW5kIlgKDFBsYXlSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZRIkCgd2ZXJkaWN0GAIgASgLMhMucmVmZXJlZS52MS5WZXJkaWN0IkIKDFdhdGNoUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLZGlmZmVyZW5jZXMYAyABKAgiMwoNV2F0Y2hSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZSI2Cg9UYWtlU2VhdFJlcXVlc3QSDQoFdG9rZW4YASABKAkSFAoMZW50cm9weV9oYXNoGAIgASgMIjYKEFRha2VTZWF0UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoUUmV2ZWFsRW50cm9weVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDwoHZW50cm9weRgCIAEoDCIXChVSZXZlYWxFbnRyb3B5UmVzcG9uc2UiQgoQR2V0VXBkYXRlUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SDwoHd2FpdF9tcxgDIAEoDSI3ChFHZXRVcGRhdGVSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZSJlChFTdWJtaXRNb3ZlUmVxdWVzdBINCgV0b2tlbhgBIAEoCRITCgtkZWNpc2lvbl9pZBgCIAEoDRIeCgRtb3ZlGAMgASgLMhAucmVmZXJlZS52MS5Nb3ZlEgwKBG5vdGUYBCABKAkiOgoSU3VibWl0TW92ZVJlc3BvbnNlEiQKB3ZlcmRpY3QYASABKAsyEy5yZWZlcmVlLnYxLlZlcmRpY3QiHgoNUmVzaWduUmVxdWVzdBINCgV0b2tlbhgBIAEoCSI0Cg5SZXNpZ25SZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCIiChFHZXRSZWNlaXB0UmVxdWVzdBINCgV0b2tlbhgBIAEoCSI5ChJHZXRSZWNlaXB0UmVzcG9uc2USIwoHcmVjZWlwdBgBIAEoCzISLnJlZmVyZWUudjEuU2lnbmVkIj0KDUdldExvZ1JlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAQgcKBW1hdGNoIh4KDkdldExvZ1Jlc3BvbnNlEgwKBHRleHQYASABKAky6AgKDlJlZmVyZWVTZXJ2aWNlEkgKCUdldFNlcnZlchIcLnJlZmVyZWUudjEuR2V0U2VydmVyUmVxdWVzdBodLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2USUQoMRGVzY3JpYmVHYW1lEh8ucmVmZXJlZS52MS5EZXNjcmliZUdhbWVSZXF1ZXN0GiAucmVmZXJlZS52MS5EZXNjcmliZUdhbWVSZXNwb25zZRJOCgtVcGxvYWRSdWxlcxIeLnJlZmVyZWUudjEuVXBsb2FkUnVsZXNSZXF1ZXN0Gh8ucmVmZXJlZS52MS5VcGxvYWRSdWxlc1Jlc3BvbnNlEk4KC0NyZWF0ZU1hdGNoEh4ucmVmZXJlZS52MS5DcmVhdGVNYXRjaFJlcXVlc3QaHy5yZWZlcmVlLnYxLkNyZWF0ZU1hdGNoUmVzcG9uc2USTgoLTGlzdE1hdGNoZXMSHi5yZWZlcmVlLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBofLnJlZmVyZWUudjEuTGlzdE1hdGNoZXNSZXNwb25zZRJFCghFbmRNYXRjaBIbLnJlZmVyZWUudjEuRW5kTWF0Y2hSZXF1ZXN0GhwucmVmZXJlZS52MS5FbmRNYXRjaFJlc3BvbnNlEj0KBFBsYXkSFy5yZWZlcmVlLnYxLlBsYXlSZXF1ZXN0GhgucmVmZXJlZS52MS5QbGF5UmVzcG9uc2UoATABEj4KBVdhdGNoEhgucmVmZXJlZS52MS5XYXRjaFJlcXVlc3QaGS5yZWZlcmVlLnYxLldhdGNoUmVzcG9uc2UwARJFCghUYWtlU2VhdBIbLnJlZmVyZWUudjEuVGFrZVNlYXRSZXF1ZXN0GhwucmVmZXJlZS52MS5UYWtlU2VhdFJlc3BvbnNlElQKDVJldmVhbEVudHJvcHkSIC5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXF1ZXN0GiEucmVmZXJlZS52MS5SZXZlYWxFbnRyb3B5UmVzcG9uc2USSAoJR2V0VXBkYXRlEhwucmVmZXJlZS52MS5HZXRVcGRhdGVSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRVcGRhdGVSZXNwb25zZRJLCgpTdWJtaXRNb3ZlEh0ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBoeLnJlZmVyZWUudjEuU3VibWl0TW92ZVJlc3BvbnNlEj8KBlJlc2lnbhIZLnJlZmVyZWUudjEuUmVzaWduUmVxdWVzdBoaLnJlZmVyZWUudjEuUmVzaWduUmVzcG9uc2USSwoKR2V0UmVjZWlwdBIdLnJlZmVyZWUudjEuR2V0UmVjZWlwdFJlcXVlc3QaHi5yZWZlcmVlLnYxLkdldFJlY2VpcHRSZXNwb25zZRJBCgZHZXRMb2cSGS5yZWZlcmVlLnYxLkdldExvZ1JlcXVlc3QaGi5yZWZlcmVlLnYxLkdldExvZ1Jlc3BvbnNlMAFCHAoKcmVmZXJlZS52MUIMUmVmZXJlZVByb3RvUAFiBnByb3RvMw", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
 
 /**
  * Asks about the server.
@@ -47,7 +47,7 @@ export type GetServerResponse = Message<"referee.v1.GetServerResponse"> & {
   version: string;
 
   /**
-   * The Ed25519 key that signs logs, commitments and receipts, in hex.
+   * The Ed25519 key that signs the logs, commitments and receipts of new matches, in hex.
    *
    * @generated from field: string public_key = 2;
    */
@@ -73,6 +73,13 @@ export type GetServerResponse = Message<"referee.v1.GetServerResponse"> & {
    * @generated from field: map<string, uint32> limits = 5;
    */
   limits: { [key: string]: number };
+
+  /**
+   * The keys that it had before, oldest first. A match keeps the key that it began with.
+   *
+   * @generated from field: repeated string earlier_public_keys = 6;
+   */
+  earlierPublicKeys: string[];
 };
 
 /**
@@ -460,6 +467,49 @@ export const EndMatchResponseSchema: GenMessage<EndMatchResponse> = /*@__PURE__*
   messageDesc(file_referee_v1_referee, 11);
 
 /**
+ * Replaces a seat's token. For a match of an event, use `ReissueEntrantToken`.
+ *
+ * @generated from message referee.v1.ReissueSeatTokenRequest
+ */
+export type ReissueSeatTokenRequest = Message<"referee.v1.ReissueSeatTokenRequest"> & {
+  /**
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * @generated from field: uint32 seat = 2;
+   */
+  seat: number;
+};
+
+/**
+ * Describes the message referee.v1.ReissueSeatTokenRequest.
+ * Use `create(ReissueSeatTokenRequestSchema)` to create a new message.
+ */
+export const ReissueSeatTokenRequestSchema: GenMessage<ReissueSeatTokenRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 12);
+
+/**
+ * The seat's only good token from now on. Calls and streams with an older one get UNAUTHENTICATED.
+ *
+ * @generated from message referee.v1.ReissueSeatTokenResponse
+ */
+export type ReissueSeatTokenResponse = Message<"referee.v1.ReissueSeatTokenResponse"> & {
+  /**
+   * @generated from field: string token = 1;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message referee.v1.ReissueSeatTokenResponse.
+ * Use `create(ReissueSeatTokenResponseSchema)` to create a new message.
+ */
+export const ReissueSeatTokenResponseSchema: GenMessage<ReissueSeatTokenResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 13);
+
+/**
  * Opens a seat's stream. Only `token` is required.
  *
  * @generated from message referee.v1.Join
@@ -504,7 +554,7 @@ export type Join = Message<"referee.v1.Join"> & {
  * Use `create(JoinSchema)` to create a new message.
  */
 export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 12);
+  messageDesc(file_referee_v1_referee, 14);
 
 /**
  * What a seat sends on its stream.
@@ -545,7 +595,7 @@ export type PlayRequest = Message<"referee.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 13);
+  messageDesc(file_referee_v1_referee, 15);
 
 /**
  * What a seat is sent: a verdict, an update, or both. A message with neither is a heartbeat.
@@ -571,7 +621,7 @@ export type PlayResponse = Message<"referee.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 14);
+  messageDesc(file_referee_v1_referee, 16);
 
 /**
  * Opens a stream that only reads.
@@ -604,7 +654,7 @@ export type WatchRequest = Message<"referee.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 15);
+  messageDesc(file_referee_v1_referee, 17);
 
 /**
  * An update. A message without one is a heartbeat.
@@ -623,7 +673,7 @@ export type WatchResponse = Message<"referee.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 16);
+  messageDesc(file_referee_v1_referee, 18);
 
 /**
  * Takes a seat. Doing so again is harmless.
@@ -649,7 +699,7 @@ export type TakeSeatRequest = Message<"referee.v1.TakeSeatRequest"> & {
  * Use `create(TakeSeatRequestSchema)` to create a new message.
  */
 export const TakeSeatRequestSchema: GenMessage<TakeSeatRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 17);
+  messageDesc(file_referee_v1_referee, 19);
 
 /**
  * The seat is taken.
@@ -670,7 +720,7 @@ export type TakeSeatResponse = Message<"referee.v1.TakeSeatResponse"> & {
  * Use `create(TakeSeatResponseSchema)` to create a new message.
  */
 export const TakeSeatResponseSchema: GenMessage<TakeSeatResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 18);
+  messageDesc(file_referee_v1_referee, 20);
 
 /**
  * Reveals a seat's entropy. Doing so again is harmless.
@@ -696,7 +746,7 @@ export type RevealEntropyRequest = Message<"referee.v1.RevealEntropyRequest"> & 
  * Use `create(RevealEntropyRequestSchema)` to create a new message.
  */
 export const RevealEntropyRequestSchema: GenMessage<RevealEntropyRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 19);
+  messageDesc(file_referee_v1_referee, 21);
 
 /**
  * The entropy is on disk.
@@ -711,7 +761,7 @@ export type RevealEntropyResponse = Message<"referee.v1.RevealEntropyResponse"> 
  * Use `create(RevealEntropyResponseSchema)` to create a new message.
  */
 export const RevealEntropyResponseSchema: GenMessage<RevealEntropyResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 20);
+  messageDesc(file_referee_v1_referee, 22);
 
 /**
  * Asks for a snapshot.
@@ -744,7 +794,7 @@ export type GetUpdateRequest = Message<"referee.v1.GetUpdateRequest"> & {
  * Use `create(GetUpdateRequestSchema)` to create a new message.
  */
 export const GetUpdateRequestSchema: GenMessage<GetUpdateRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 21);
+  messageDesc(file_referee_v1_referee, 23);
 
 /**
  * A snapshot.
@@ -763,7 +813,7 @@ export type GetUpdateResponse = Message<"referee.v1.GetUpdateResponse"> & {
  * Use `create(GetUpdateResponseSchema)` to create a new message.
  */
 export const GetUpdateResponseSchema: GenMessage<GetUpdateResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 22);
+  messageDesc(file_referee_v1_referee, 24);
 
 /**
  * A move.
@@ -787,6 +837,13 @@ export type SubmitMoveRequest = Message<"referee.v1.SubmitMoveRequest"> & {
    * @generated from field: referee.v1.Move move = 3;
    */
   move?: Move | undefined;
+
+  /**
+   * As in `Submission`.
+   *
+   * @generated from field: string note = 4;
+   */
+  note: string;
 };
 
 /**
@@ -794,7 +851,7 @@ export type SubmitMoveRequest = Message<"referee.v1.SubmitMoveRequest"> & {
  * Use `create(SubmitMoveRequestSchema)` to create a new message.
  */
 export const SubmitMoveRequestSchema: GenMessage<SubmitMoveRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 23);
+  messageDesc(file_referee_v1_referee, 25);
 
 /**
  * Whether the move was accepted. A refusal is an answer, not an error status.
@@ -813,7 +870,7 @@ export type SubmitMoveResponse = Message<"referee.v1.SubmitMoveResponse"> & {
  * Use `create(SubmitMoveResponseSchema)` to create a new message.
  */
 export const SubmitMoveResponseSchema: GenMessage<SubmitMoveResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 24);
+  messageDesc(file_referee_v1_referee, 26);
 
 /**
  * Gives up a match, so that the other seats win.
@@ -832,7 +889,7 @@ export type ResignRequest = Message<"referee.v1.ResignRequest"> & {
  * Use `create(ResignRequestSchema)` to create a new message.
  */
 export const ResignRequestSchema: GenMessage<ResignRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 25);
+  messageDesc(file_referee_v1_referee, 27);
 
 /**
  * How the match ended. If it was over already, this is the result that it had.
@@ -851,7 +908,7 @@ export type ResignResponse = Message<"referee.v1.ResignResponse"> & {
  * Use `create(ResignResponseSchema)` to create a new message.
  */
 export const ResignResponseSchema: GenMessage<ResignResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 26);
+  messageDesc(file_referee_v1_referee, 28);
 
 /**
  * Asks for a receipt.
@@ -872,7 +929,7 @@ export type GetReceiptRequest = Message<"referee.v1.GetReceiptRequest"> & {
  * Use `create(GetReceiptRequestSchema)` to create a new message.
  */
 export const GetReceiptRequestSchema: GenMessage<GetReceiptRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 27);
+  messageDesc(file_referee_v1_referee, 29);
 
 /**
  * A receipt. Saved as a file, its JSON is what `referee audit --receipt` takes.
@@ -891,7 +948,7 @@ export type GetReceiptResponse = Message<"referee.v1.GetReceiptResponse"> & {
  * Use `create(GetReceiptResponseSchema)` to create a new message.
  */
 export const GetReceiptResponseSchema: GenMessage<GetReceiptResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 28);
+  messageDesc(file_referee_v1_referee, 30);
 
 /**
  * Asks for a log.
@@ -926,7 +983,7 @@ export type GetLogRequest = Message<"referee.v1.GetLogRequest"> & {
  * Use `create(GetLogRequestSchema)` to create a new message.
  */
 export const GetLogRequestSchema: GenMessage<GetLogRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 29);
+  messageDesc(file_referee_v1_referee, 31);
 
 /**
  * A piece of the log. Joined in order, the pieces are a JSON Lines file.
@@ -945,7 +1002,7 @@ export type GetLogResponse = Message<"referee.v1.GetLogResponse"> & {
  * Use `create(GetLogResponseSchema)` to create a new message.
  */
 export const GetLogResponseSchema: GenMessage<GetLogResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 30);
+  messageDesc(file_referee_v1_referee, 32);
 
 /**
  * Runs matches. The simplest bot needs only `Play`.
