@@ -11,11 +11,20 @@ from referee.game import LANGUAGE_VERSION, Game, Source, State, Viewer, untimed
 from referee.replay.canonical import ZERO_HASH, canonical, link
 from referee.replay.fairness import chance_key
 from referee.replay.match_state import MatchState, ResourcesExhausted, Told
-from referee.replay.records import FORMAT_VERSION, LINE_BYTES, LOG_BYTES, LogError, Record, chained
+from referee.replay.records import (
+    FORMAT_VERSION,
+    LINE_BYTES,
+    LOG_BYTES,
+    NOTE_BYTES_PER_SEAT,
+    LogError,
+    Record,
+    chained,
+    clipped,
+)
 from referee.replay.signing import Commitment
 
-# Room for what may still follow the last move (refusals, an abort, the result, the seal), and for a copy of the log
-# to be saved with longer line ends and escapes.
+# Room for what may still follow the last move (refusals, an abort, the result, the seal), for the notes on moves, and
+# for a copy of the log to be saved with longer line ends and escapes.
 _FULL = LOG_BYTES * 3 // 4
 _LONGEST_MOVE = LINE_BYTES // 2
 
@@ -57,7 +66,9 @@ class Match:
         self._seed = seed
         self._header: Record = {}
         self._hash = ZERO_HASH
+        # Notes are counted apart: they must neither fill the log, nor show in the moment at which it is full.
         self._size = 0
+        self._noted = [0] * game.seats
 
     @property
     def phase(self) -> str:
@@ -108,7 +119,7 @@ class Match:
             with untimed():
                 self._current.redo(record)
         self._hash = digest
-        self._size += len(line.encode()) + 1
+        self._count(record, len(line.encode()))
         if record["type"] == "header":
             self._after_header(record)
         return Step([line], self._current.take_told())
@@ -124,11 +135,12 @@ class Match:
             return self._step([], time)
         return self._then_start(self._current.reveal(seat, entropy), time)
 
-    def submit_index(self, seat: int, index: int, picks: Sequence[int], time: str) -> Step:
-        return self._step(self._play(time, self._current.submit_index, seat, index, picks), time)
+    def submit_index(self, seat: int, index: int, picks: Sequence[int], time: str, note: str = "") -> Step:
+        """The `note` goes into the log, as far as there is room for it, and no viewer is told of it."""
+        return self._step(self._play(time, self._current.submit_index, seat, index, picks, note=note), time)
 
-    def submit(self, seat: int, name: str, args: Mapping[str, Any] | Sequence[Any], time: str) -> Step:
-        return self._step(self._play(time, self._current.submit, seat, name, args), time)
+    def submit(self, seat: int, name: str, args: Mapping[str, Any] | Sequence[Any], time: str, note: str = "") -> Step:
+        return self._step(self._play(time, self._current.submit, seat, name, args, note=note), time)
 
     def refuse(self, seat: int, error: IllegalMove, attempt: str, time: str) -> Step:
         """Log a refusal, unless the match is over or the seat has used up its share of the log."""
@@ -178,7 +190,7 @@ class Match:
             lines += self._play(time, self._current.start)
         return self._step(lines, time)
 
-    def _play(self, time: str, act: Callable[..., Record | None], *arguments: Any) -> list[str]:
+    def _play(self, time: str, act: Callable[..., Record | None], *arguments: Any, note: str = "") -> list[str]:
         """Let the rules run. If what they did cannot be logged, an abort is logged in its place."""
         try:
             record = act(*arguments)
@@ -186,6 +198,8 @@ class Match:
             return [self._write(self._current.abort("guard", "", error.fault), time)]
         if record is None:
             return []
+        if note and self._noted[record["seat"]] + _note_size(note := clipped(note)) <= NOTE_BYTES_PER_SEAT:
+            record["note"] = note
         before = self._hash, self._size
         line = self._write(record, time)
         if self._size > _FULL or self._size - before[1] > _LONGEST_MOVE:
@@ -197,8 +211,15 @@ class Match:
     def _write(self, record: Record, time: str) -> str:
         record["time"] = time
         self._hash, line = chained(self._hash, record)
-        self._size += len(line) + 1
+        self._count(record, len(line))
         return line.decode()
+
+    def _count(self, record: Record, size: int) -> None:
+        if "note" in record and record["type"] == "move":
+            noted = _note_size(record["note"])
+            self._noted[record["seat"]] += noted
+            size -= noted
+        self._size += size + 1
 
     def _step(self, lines: list[str], time: str) -> Step:
         result = self._current.result
@@ -219,6 +240,10 @@ def log_text(lines: Sequence[str], sources: Iterable[Source]) -> str:
 def timestamp(seconds: float) -> str:
     """Unix time as the log writes it: UTC, to the millisecond."""
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def _note_size(note: str) -> int:
+    return len(b',"note":' + orjson.dumps(note))
 
 
 def _rules_lines(digest: bytes, sources: Iterable[Source]) -> Iterator[tuple[bytes, bytes]]:

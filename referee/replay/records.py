@@ -19,6 +19,8 @@ LINE_CONTAINERS = 200_000
 NESTING = 32
 REFUSALS_PER_SEAT = 20
 NOTE_LENGTH = 200
+# All the notes on one seat's moves, as they are written.
+NOTE_BYTES_PER_SEAT = 256 * 2**10
 
 FORFEIT_CAUSES = ("resignation", "timeout", "forfeit")
 ABORT_CAUSES = ("organiser", "abandoned", "guard", "log_limit")
@@ -109,6 +111,10 @@ OPTIONS: Shape = (
     "an object of numbers, flags and text",
     lambda value: type(value) is dict and all(type(item) in (int, bool, str) for item in value.values()),
 )
+_NOTE: Shape = (
+    f"text of 1 to {NOTE_LENGTH} characters",
+    lambda value: type(value) is str and 0 < len(value) <= NOTE_LENGTH,
+)
 _MOVE = {"seat": COUNT, "move": TEXT, "args": OBJECT, "chance": _CHANCE, "time": TEXT}
 
 _FIELDS: dict[str, dict[str, Shape]] = {
@@ -131,7 +137,7 @@ _FIELDS: dict[str, dict[str, Shape]] = {
     "join": {"seat": COUNT, "name": TEXT, "entropy_hash": HASH, "time": TEXT},
     "reveal": {"seat": COUNT, "entropy": HASH, "time": TEXT},
     "start": {"chance": _CHANCE, "time": TEXT},
-    "move": _MOVE,
+    "move": {**_MOVE, "note": _NOTE},
     "timeout": _MOVE,
     "refusal": {"seat": COUNT, "attempt": TEXT, "code": TEXT, "requirement": TEXT, "message": TEXT, "time": TEXT},
     "forfeit": {"seats": list_of(COUNT), "cause": one_of(FORFEIT_CAUSES), "time": TEXT},
@@ -149,6 +155,7 @@ _FIELDS: dict[str, dict[str, Shape]] = {
     "seal": {"signature": SIGNATURE},
 }
 _OPTIONAL = frozenset({"key", "signature", "entropy_hash", "chance", "requirement", "fault", "seed"})
+_OPTIONAL_IN = {"move": _OPTIONAL | {"note"}, "seal": frozenset[str]()}
 
 RECEIPT_FIELDS: dict[str, Shape] = {
     "format": COUNT,
@@ -223,7 +230,7 @@ def check_record(record: Record) -> None:
     if kind == "header" and type(record.get("format")) is int and record["format"] != FORMAT_VERSION:
         raise LogError(f"the log has format {record['format']}, and this version of Referee reads {FORMAT_VERSION}")
     fields, what = _CHECKED[kind]
-    check_fields(record, fields, what, _OPTIONAL if kind != "seal" else frozenset())
+    check_fields(record, fields, what, _OPTIONAL_IN.get(kind, _OPTIONAL))
 
 
 class Order:

@@ -90,7 +90,7 @@ class Tap:
             assert not (await self.call("SubmitMove", token=token, decision_id=decision.id, move=move)).verdict.accepted
 
 
-async def listen_in(rules, their_moves, rounds):
+async def listen_in(rules, their_moves, rounds, their_note):
     with tempfile.TemporaryDirectory() as folder:
         write_key(Path(folder, "key"))
         limits = Limits(heartbeat_seconds=10**6, streams_per_seat=100)
@@ -115,9 +115,8 @@ async def listen_in(rules, their_moves, rounds):
                 update = (await tap.call("GetUpdate", keep=False, token=theirs)).update
                 if update.HasField("decision"):
                     for move in their_moves(update.decision):
-                        await tap.call(
-                            "SubmitMove", keep=False, token=theirs, decision_id=update.decision.id, move=move
-                        )
+                        sent = {"decision_id": update.decision.id, "move": move, "note": their_note}
+                        await tap.call("SubmitMove", keep=False, token=theirs, **sent)
                 else:
                     decision = (await tap.call("GetUpdate", token=mine)).update.decision
                     await tap.guess(mine, decision)
@@ -128,10 +127,13 @@ async def listen_in(rules, their_moves, rounds):
             for name, stream in streams.items():
                 while (data := await stream.read()) is not grpc.aio.EOF:
                     tap.heard.append((name, data))
-            return tap.heard, (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
+            events = (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
+            log = (await tap.call("GetLog", keep=False, token=mine)).text
+            assert not their_note or f'"note":"{their_note}"' in log
+            return tap.heard, events
 
 
-def hear(monkeypatch, rules, chance, their_moves, rounds):
+def hear(monkeypatch, rules, chance, their_moves, rounds, their_note=""):
     """`chance(number, outcomes)` gives the index of the outcome of each chance event."""
 
     def match_with_callback(*arguments, **named):
@@ -139,7 +141,7 @@ def hear(monkeypatch, rules, chance, their_moves, rounds):
         return Match(*arguments, **named, chance=lambda _, outcomes: chance(next(numbers), outcomes))
 
     monkeypatch.setattr("referee.service.workers.jobs.Match", match_with_callback)
-    return asyncio.run(listen_in(rules, their_moves, rounds))
+    return asyncio.run(listen_in(rules, their_moves, rounds, their_note))
 
 
 def kn_pair(monkeypatch):
@@ -175,6 +177,13 @@ def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
         for index in (0, 5)
     )
     assert told != told_otherwise
+    assert first == second
+
+
+def test_the_other_seats_note_changes_no_byte_of_any_call_and_is_in_the_log(monkeypatch):
+    first, second = (
+        hear(monkeypatch, "goofspiel", lambda *_: 0, lambda _: [{"index": 0}], 3, note) for note in ("", "I bid low")
+    )
     assert first == second
 
 

@@ -49,14 +49,15 @@ class Submit(Action):
     seat: int
     move: PlainMove
     if_illegal: IfIllegal
+    note: str = ""
 
     def apply(self, match: Match, time: str) -> Step:
         which, rest = self.move
         if which is None:
             raise not_a_move()
         if isinstance(which, int):
-            return match.submit_index(self.seat, which, rest, time)
-        return match.submit(self.seat, which, rest, time)
+            return match.submit_index(self.seat, which, rest, time, self.note)
+        return match.submit(self.seat, which, rest, time, self.note)
 
     def on_refusal(self, match: Match, error: IllegalMove, time: str) -> list[Step]:
         if self.if_illegal == "ignore":
