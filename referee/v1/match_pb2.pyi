@@ -368,13 +368,8 @@ class Submission(_message.Message):
 
     DECISION_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
-    NOTE_FIELD_NUMBER: _builtins.int
     decision_id: _builtins.int
     """`Decision.id`. Sending the same submission again is harmless."""
-    note: _builtins.str
-    """The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
-    The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
-    """
     @_builtins.property
     def move(self) -> _table_pb2.Move: ...
     def __init__(
@@ -382,11 +377,10 @@ class Submission(_message.Message):
         *,
         decision_id: _builtins.int = ...,
         move: _table_pb2.Move | None = ...,
-        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "note", b"note"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

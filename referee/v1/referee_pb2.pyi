@@ -792,12 +792,9 @@ class SubmitMoveRequest(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     DECISION_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
-    NOTE_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     decision_id: _builtins.int
     """`Decision.id`. Sending the same request again is harmless."""
-    note: _builtins.str
-    """As in `Submission`."""
     @_builtins.property
     def move(self) -> _table_pb2.Move: ...
     def __init__(
@@ -806,11 +803,10 @@ class SubmitMoveRequest(_message.Message):
         token: _builtins.str = ...,
         decision_id: _builtins.int = ...,
         move: _table_pb2.Move | None = ...,
-        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "note", b"note", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -642,10 +642,15 @@ class Move(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     PICKS_FIELD_NUMBER: _builtins.int
     ARGS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     """An index into `Decision.moves`, from 0."""
     name: _builtins.str
     """The name of the move, which goes with `args`."""
+    note: _builtins.str
+    """The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
+    The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
+    """
     @_builtins.property
     def picks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """With `index`, for a move that has a choice: indexes into `Choice.candidates`."""
@@ -661,10 +666,11 @@ class Move(_message.Message):
         name: _builtins.str = ...,
         picks: _abc.Iterable[_builtins.int] | None = ...,
         args: _abc.Mapping[_builtins.str, Global___Value] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "kind", b"kind", "name", b"name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["args", b"args", "index", b"index", "kind", b"kind", "name", b"name", "picks", b"picks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["args", b"args", "index", b"index", "kind", b"kind", "name", b"name", "note", b"note", "picks", b"picks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["index", "name"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

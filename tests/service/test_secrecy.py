@@ -115,7 +115,7 @@ async def listen_in(rules, their_moves, rounds, their_note):
                 update = (await tap.call("GetUpdate", keep=False, token=theirs)).update
                 if update.HasField("decision"):
                     for move in their_moves(update.decision):
-                        sent = {"decision_id": update.decision.id, "move": move, "note": their_note}
+                        sent = {"decision_id": update.decision.id, "move": move | {"note": their_note}}
                         await tap.call("SubmitMove", keep=False, token=theirs, **sent)
                 else:
                     decision = (await tap.call("GetUpdate", token=mine)).update.decision

@@ -657,11 +657,8 @@ func (x *Update) GetEmptySeats() []uint32 {
 type Submission struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `Decision.id`. Sending the same submission again is harmless.
-	DecisionId uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	Move       *Move  `protobuf:"bytes,2,opt,name=move,proto3" json:"move,omitempty"`
-	// The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
-	// The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
-	Note          string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	DecisionId    uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	Move          *Move  `protobuf:"bytes,2,opt,name=move,proto3" json:"move,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -708,13 +705,6 @@ func (x *Submission) GetMove() *Move {
 		return x.Move
 	}
 	return nil
-}
-
-func (x *Submission) GetNote() string {
-	if x != nil {
-		return x.Note
-	}
-	return ""
 }
 
 // The answer to a submission.
@@ -847,13 +837,12 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\x0eentropy_hashes\x18\r \x03(\fR\rentropyHashes\x12\x1f\n" +
 	"\vempty_seats\x18\x0e \x03(\rR\n" +
 	"emptySeatsB\a\n" +
-	"\x05_seat\"g\n" +
+	"\x05_seat\"S\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12$\n" +
-	"\x04move\x18\x02 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
-	"\x04note\x18\x03 \x01(\tR\x04note\"u\n" +
+	"\x04move\x18\x02 \x01(\v2\x10.referee.v1.MoveR\x04move\"u\n" +
 	"\aVerdict\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12\x1a\n" +

@@ -1630,10 +1630,8 @@ type SubmitMoveRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// `Decision.id`. Sending the same request again is harmless.
-	DecisionId uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	Move       *Move  `protobuf:"bytes,3,opt,name=move,proto3" json:"move,omitempty"`
-	// As in `Submission`.
-	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	DecisionId    uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	Move          *Move  `protobuf:"bytes,3,opt,name=move,proto3" json:"move,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1687,13 +1685,6 @@ func (x *SubmitMoveRequest) GetMove() *Move {
 		return x.Move
 	}
 	return nil
-}
-
-func (x *SubmitMoveRequest) GetNote() string {
-	if x != nil {
-		return x.Note
-	}
-	return ""
 }
 
 // Whether the move was accepted. A refusal is an answer, not an error status.
@@ -2163,13 +2154,12 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x17\n" +
 	"\await_ms\x18\x03 \x01(\rR\x06waitMs\"?\n" +
 	"\x11GetUpdateResponse\x12*\n" +
-	"\x06update\x18\x01 \x01(\v2\x12.referee.v1.UpdateR\x06update\"\x84\x01\n" +
+	"\x06update\x18\x01 \x01(\v2\x12.referee.v1.UpdateR\x06update\"p\n" +
 	"\x11SubmitMoveRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\rR\n" +
 	"decisionId\x12$\n" +
-	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"C\n" +
+	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\"C\n" +
 	"\x12SubmitMoveResponse\x12-\n" +
 	"\averdict\x18\x01 \x01(\v2\x13.referee.v1.VerdictR\averdict\"%\n" +
 	"\rResignRequest\x12\x14\n" +

@@ -1019,7 +1019,10 @@ type Move struct {
 	// With `index`, for a move that has a choice: indexes into `Choice.candidates`.
 	Picks []uint32 `protobuf:"varint,3,rep,packed,name=picks,proto3" json:"picks,omitempty"`
 	// With `name`: every argument, a list included. Cards are given by handle.
-	Args          map[string]*Value `protobuf:"bytes,4,rep,name=args,proto3" json:"args,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Args map[string]*Value `protobuf:"bytes,4,rep,name=args,proto3" json:"args,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The bot's own words on this move. Nobody is shown them until the match is over, and then they are in its log.
+	// The first 200 characters are kept, and 256 KiB of one seat's notes in a match. A note never makes a move illegal.
+	Note          string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1091,6 +1094,13 @@ func (x *Move) GetArgs() map[string]*Value {
 		return x.Args
 	}
 	return nil
+}
+
+func (x *Move) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
 }
 
 type isMove_Kind interface {
@@ -1406,12 +1416,13 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\n" +
 	"candidates\x18\x06 \x03(\v2\x11.referee.v1.ValueR\n" +
 	"candidates\x12\x16\n" +
-	"\x06labels\x18\a \x03(\tR\x06labels\"\xce\x01\n" +
+	"\x06labels\x18\a \x03(\tR\x06labels\"\xe2\x01\n" +
 	"\x04Move\x12\x16\n" +
 	"\x05index\x18\x01 \x01(\rH\x00R\x05index\x12\x14\n" +
 	"\x04name\x18\x02 \x01(\tH\x00R\x04name\x12\x14\n" +
 	"\x05picks\x18\x03 \x03(\rR\x05picks\x12.\n" +
-	"\x04args\x18\x04 \x03(\v2\x1a.referee.v1.Move.ArgsEntryR\x04args\x1aJ\n" +
+	"\x04args\x18\x04 \x03(\v2\x1a.referee.v1.Move.ArgsEntryR\x04args\x12\x12\n" +
+	"\x04note\x18\x05 \x01(\tR\x04note\x1aJ\n" +
 	"\tArgsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01B\x06\n" +

@@ -136,7 +136,7 @@ class RefereeHandlers:
 
     async def submit_move(self, request: pb.SubmitMoveRequest, caller: Caller) -> pb.SubmitMoveResponse:
         room, seat = await self._lobby.room(caller.match), caller.seat
-        judged = await self._tasks.shield(operations.submit(room, seat, request, None, True))
+        judged = await self._tasks.shield(operations.submit(room, seat, request.decision_id, request.move, None, True))
         if judged.made:
             self._quotas.refund_move(caller)
         return pb.SubmitMoveResponse(verdict=judged.verdict)

@@ -103,7 +103,8 @@ class _Reader:
                 await self._throttle.enter()
                 kind = request.WhichOneof("kind")
                 if kind == "submit":
-                    if (await operations.submit(room, seat, request.submit, feed, first)).made:
+                    decision, move = request.submit.decision_id, request.submit.move
+                    if (await operations.submit(room, seat, decision, move, feed, first)).made:
                         self._quotas.refund_move(caller)
                     first = False
                 elif kind == "reveal":

@@ -80,7 +80,10 @@ def with_receipts(note: str, receipts: Sequence[str]) -> str:
 
 
 def fingerprint(move: Move) -> str:
-    """A short text that is the same for a move and its retry."""
+    """A short text that is the same for a move and its retry, whatever their notes."""
+    if move.note:
+        move = Move.FromString(move.SerializeToString())
+        move.ClearField("note")
     data = wire.encoded(move)
     return data.hex() if len(data) < 12 else hashlib.sha256(data).hexdigest()[:24]
 

@@ -14,8 +14,9 @@ from referee.service.storage.store import Store
 from referee.service.workers.actions import Abort, Forfeit, Reveal, Sit, Submit
 from referee.service.workers.jobs import MakeReceipts, MakeSnapshot
 from referee.service.workers.results import Subscription
-from referee.v1.match_pb2 import PHASE_SEATING, Signed, Submission, Verdict
-from referee.v1.referee_pb2 import PlayResponse, SubmitMoveRequest
+from referee.v1.match_pb2 import PHASE_SEATING, Signed, Verdict
+from referee.v1.referee_pb2 import PlayResponse
+from referee.v1.table_pb2 import Move
 
 
 async def take_seat(room: Room, seat: int, entropy_hash: bytes) -> None:
@@ -42,12 +43,9 @@ class Judged(NamedTuple):
     made: bool
 
 
-async def submit(
-    room: Room, seat: int, sent: Submission | SubmitMoveRequest, feed: Feed | None, may_be_retry: bool
-) -> Judged:
+async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | None, may_be_retry: bool) -> Judged:
     """A stream's `feed` is sent the verdict too, in its place among the updates."""
     began = time.perf_counter()
-    decision, move = sent.decision_id, sent.move
     answer = seat, decision, fingerprint(move)
     plain, pipeline = wire.plain_move(move), room.pipeline
 
@@ -61,7 +59,7 @@ async def submit(
                 room.broadcaster.send(feed, _as_response(verdict))
             return Judged(verdict, made=False)
         if_illegal = bookkeeping.if_illegal(answer, may_be_retry)
-        result = await pipeline.apply(Submit(seat, plain, if_illegal, sent.note))
+        result = await pipeline.apply(Submit(seat, plain, if_illegal, move.note))
         if result.refusal is None:
             await pipeline.store(result, seat, room.arrived, accepted=answer)
             room.context.metrics.move_seconds.observe(time.perf_counter() - began)
