@@ -50,20 +50,21 @@ def swiss(terms: EventTerms, entrants: Iterable[Entrant], standings: Standings) 
     """The tables and the byes of the next round. An audit works these out again, so they are part of the format."""
     points = {entrant: standings.points(entrant.name) for entrant in entrants}
     ranked = sorted(points, key=lambda entrant: (-points[entrant], entrant.number))
-    byes = sorted(ranked[::-1], key=lambda entrant: standings.byes(entrant.name))[: len(ranked) % terms.seats]
-    # Whole numbers that compare as the differences of points do.
+    from_last = ranked[::-1]
+    byes = sorted(from_last, key=lambda entrant: standings.byes(entrant.name))[: len(ranked) % terms.seats]
+    # The groups of equal points, numbered from the lowest.
     levels = {score: level for level, score in enumerate(sorted(set(points.values())))}
     level = {entrant: levels[score] for entrant, score in points.items()}
 
     def distance(table: Sequence[Entrant], other: Entrant) -> tuple[int, ...]:
-        return _rematches(table, other), level[table[0]] - level[other], _seat_clash(table, other)
+        return level[table[0]] - level[other], _rematches(table, other), _seat_clash(table, other)
 
     waiting, tables = [entrant for entrant in ranked if entrant not in byes], []
     while waiting:
         tables.append(_fill(waiting[:1], waiting[1 : _REACH + terms.seats], terms.seats, distance))
         for entrant in tables[-1]:
             waiting.remove(entrant)
-    _part_rematches(tables)
+    _part_rematches(tables, level)
     return [by_history(terms, table) for table in tables], [entrant.name for entrant in byes]
 
 
@@ -116,17 +117,23 @@ def _seat_clash(table: Sequence[Entrant], other: Entrant) -> int:
     )
 
 
-def _part_rematches(tables: list[list[Entrant]]) -> None:
-    """The last tables get whoever is left. Swap entrants between near tables wherever that makes fewer rematches."""
-    for number in reversed(range(len(tables))):
-        table = tables[number]
-        near = sorted(range(max(0, number - _REACH), min(len(tables), number + _REACH)), key=lambda n: abs(n - number))
-        for seat in reversed(range(len(table))):
-            rest = table[:seat] + table[seat + 1 :]
-            for other, other_seat in ((tables[n], place) for n in near[1:] for place in range(len(table))):
-                one, two = table[seat], other[other_seat]
-                if not (here := _rematches(rest, one)):
-                    break
-                others = other[:other_seat] + other[other_seat + 1 :]
-                if _rematches(rest, two) + _rematches(others, one) < here + _rematches(others, two):
-                    table[seat], other[other_seat] = two, one
+def _part_rematches(tables: list[list[Entrant]], level: Mapping[Entrant, int]) -> None:
+    """For each in a rematch, make the swap with a near table that parts most rematches and keeps points closest."""
+
+    def flaws(others: list[Entrant], one: Entrant) -> tuple[int, int]:
+        return _rematches(others, one), sum((level[other] - level[one]) ** 2 for other in others)
+
+    def change(table: list[Entrant], seat: int, other: list[Entrant], other_seat: int) -> tuple[int, ...]:
+        here, there = table[:seat] + table[seat + 1 :], other[:other_seat] + other[other_seat + 1 :]
+        one, two = table[seat], other[other_seat]
+        parts = zip(flaws(here, two), flaws(there, one), flaws(here, one), flaws(there, two), strict=True)
+        return tuple(a + b - c - d for a, b, c, d in parts)
+
+    for number, table in enumerate(tables):
+        near = [other for other in tables[max(0, number - _REACH) : number + _REACH] if other is not table]
+        for seat in range(len(table)):
+            if near and _rematches(table, table[seat]):
+                swaps = ((table, seat, other, other_seat) for other in near for other_seat in range(len(other)))
+                _, _, other, other_seat = best = min(swaps, key=lambda swap: change(*swap))
+                if change(*best)[0] < 0:
+                    table[seat], other[other_seat] = other[other_seat], table[seat]
