@@ -26,6 +26,7 @@ COMMANDS = {
     "conformance": "try a bot command through whole matches and the faults that it must survive",
     "replay": "re-run a log and tell the story",
     "audit": "judge logs offline",
+    "tables": "turn logs into tables of matches, moves and events, as SQLite or CSV",
     "export": "write the logs of a server's matches to files",
 }
 

@@ -1,11 +1,13 @@
-"""`referee replay`: re-run a log, and tell it, draw it or try it under other rules."""
+"""`referee replay`: re-run a log, and tell it, draw it, ask a bot about it or try it under other rules."""
 
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 from referee.cli.arguments import add_json, add_overlays, load_game, options_of, whole_number
@@ -16,6 +18,7 @@ from referee.errors import UsageError
 from referee.executor import Executor
 from referee.game import Game, Source, bundled_names, compile_sources, complete_upload, untimed
 from referee.replay.compare import Difference, compare
+from referee.replay.moment import Moment
 from referee.replay.page import page
 from referee.replay.reading import read_file, read_stream
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, tell
@@ -35,7 +38,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="tell only what this seat (0, 1, ...) or a `spectator` knew (default: all)",
     )
     parser.add_argument(
-        "--at", type=whole_number(0, 10**9), metavar="MOVE", help="show the table after this move; 0 is the start"
+        "--at",
+        type=whole_number(0, 10**9),
+        metavar="MOVE",
+        help="show the table and the legal moves after this move; 0 is the start",
     )
     parser.add_argument("--detail", action="store_true", help="also tell each die and each card that a move moved")
     add_output(parser, "--html", kind=PAGE, help="write one self-contained page that steps through the match")
@@ -44,6 +50,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--rules", metavar="RULES", help="re-run under these rules, and find the first move that goes differently"
     )
     add_overlays(parser)
+    bots = parser.add_argument_group("asking a bot")
+    bots.add_argument(
+        "--bot",
+        dest="bots",
+        action="append",
+        default=[],
+        metavar="PLAYER",
+        help="with --at: show what this built-in bot or bot command plays there (repeatable)",
+    )
+    bots.add_argument("--bot-seed", type=whole_number(0, 2**53), metavar="N", help="fix the bot's own dice")
+    bots.add_argument(
+        "--bot-seconds",
+        type=whole_number(0, 10**6),
+        default=60,
+        metavar="N",
+        help="how long a command has to start and move; 0 is no limit (default %(default)s)",
+    )
     add_json(parser)
     add_budget(parser)
     parser.epilog = "Without --rules, --with and --set change the log's own rules."
@@ -55,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--at, --html and other rules are three ways to replay: give one")
     if comparing and args.view != ALL:
         raise UsageError("a comparison of rules sees everything, so it takes no --view")
+    if args.bots and args.at is None:
+        raise UsageError("--bot needs --at MOVE, the move after which the bot is asked")
     check_outputs(args, log=[0 if args.log == "-" else args.log])
     data = read_stream(sys.stdin.buffer) if args.log == "-" else read_file(args.log)
     story, lines, more = (_compare if comparing else _draw if args.html is not None else _tell)(args, data)
@@ -72,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
         return 1
     if not verdict.valid:
         complain(printable(f"{args.log}: the log replays, but it is not signed, so it would not pass an audit"))
-    return 0
+    return 1 if any(answer["failure"] for answer in more.get("bots", ())) else 0
 
 
 def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
@@ -88,7 +113,45 @@ def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict
         raise UsageError(f"there is no table at move {args.at}: the match has {verdict.decisions:,} moves")
     story.passages = story.passages[-1:]
     lines = [*_heading(story), *story.lines(), "", *story.table] if story.view else []
-    return story, lines, more | {"table": story.view}
+    more |= {"table": story.view, "decisions_open": [asdict(asked) for asked in story.decisions]}
+    answers = _ask(args, data, story) if args.bots and story.view else []
+    for asked in story.decisions:
+        lines += ["", *asked.lines()]
+        lines += [line for answer in answers if answer["seat"] == asked.seat for line in _answer_lines(answer)]
+    return story, lines, more | ({"bots": answers} if args.bots else {})
+
+
+def _ask(args: argparse.Namespace, data: bytes, story: Story) -> list[dict[str, Any]]:
+    """The log has just replayed within its budget, so it may now do so in this process."""
+    # These bring in gRPC, which the other ways to replay do without.
+    from referee.client.players import parse_player
+    from referee.client.rehearsal import rehearse
+
+    players = list(map(parse_player, args.bots))
+    if any(player.is_human for player in players):
+        raise UsageError("--bot takes a built-in bot or a bot command, not `human`")
+    if not story.decisions:
+        waiting = " and ".join(f"seat {seat}" for seat in (story.view or {})["to_act"])
+        who = "a spectator" if args.view == SPECTATOR else f"seat {args.view}"
+        cause = f"{who} has no decision, and the match waits for {waiting}" if waiting else "the match is over"
+        raise UsageError(f"no bot can be asked after move {args.at}: {cause}")
+    moment, answers = Moment(data, args.at), []
+    for asked, player in product(story.decisions, players):
+        answer = rehearse(moment, asked.seat, player, args.bot_seed, args.bot_seconds)
+        same = answer.played is not None and answer.played == asked.played
+        answers.append({"bot": player.name, "seat": asked.seat, **asdict(answer), "as_in_log": same})
+    return answers
+
+
+def _answer_lines(answer: dict[str, Any]) -> Iterator[str]:
+    for message, times in Counter(answer["refusals"]).items():
+        yield f"{answer['bot']} is refused{f' {times:,} times' * (times > 1)}: {message}"
+    if answer["played"] is None:
+        yield f"{answer['bot']} {answer['failure']}."
+    else:
+        yield f"{answer['bot']} plays{' the same' * answer['as_in_log']}: {answer['played']['label']}"
+    if answer["note"]:
+        yield f"  Its note: {answer['note']}"
 
 
 def _draw(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from referee.replay.audit import Expected, audit_log
 from referee.replay.match import Match, Step, log_text, timestamp
+from referee.replay.moment import state_at
 from referee.replay.receipts import Receipt
 from referee.replay.records import LogError
 from referee.replay.signing import Commitment, Signer
@@ -18,5 +19,6 @@ __all__ = [
     "Verdict",
     "audit_log",
     "log_text",
+    "state_at",
     "timestamp",
 ]

@@ -1,18 +1,19 @@
-"""Tells a log in words, from one viewpoint, and keeps the table as it stood at one move."""
+"""Tells a log in words, from one viewpoint, and keeps the table and the open decisions at one move."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from referee.errors import UsageError
-from referee.game import ALL_SEEING, Game, Viewer
+from referee.game import ALL_SEEING, Game, State, Viewer
 from referee.replay.audit import Observer, audit_log
 from referee.replay.drawing import Drawing
 from referee.replay.match_state import MatchState, Told
+from referee.replay.moment import Played, as_played
 from referee.replay.records import LogError, Record
 from referee.replay.verdict import Verdict
 from referee.story import Storyteller
-from referee.wording import Titles
+from referee.wording import Titles, counted
 
 # A seat's number, or one of these.
 ALL, SPECTATOR = "all", "spectator"
@@ -32,6 +33,41 @@ def refusal(record: Record, viewpoint: Viewpoint) -> list[str]:
     return []
 
 
+def note_on(record: Record, viewpoint: Viewpoint) -> str:
+    """The note that a seat put on its move. It may tell of hidden cards, so other seats' viewpoints go without it."""
+    return str(record.get("note", "")) if "move" in record and viewpoint in (ALL, record["seat"]) else ""
+
+
+@dataclass
+class OpenDecision:
+    """What a seat was asked, and what came of it in the log: the move with that `number`, or else an `ending`."""
+
+    seat: int
+    decision: dict[str, Any]
+    played: Played | None = None
+    number: int | None = None
+    ending: str = ""
+    note: str = ""
+
+    def lines(self) -> Iterator[str]:
+        moves = self.decision["moves"]
+        yield f"Seat {self.seat} has {counted(len(moves), 'legal move')}. {self.decision['prompt']}".rstrip()
+        for move in moves:
+            yield f"  {move['label']}"
+            if choice := move.get("choice"):
+                size = f"{choice['min']}" + (f" to {choice['max']}" if choice["max"] != choice["min"] else "")
+                manner = ", in order" * choice["ordered"] + f", each up to {choice['repeats']} times" * (
+                    choice["repeats"] > 1
+                )
+                yield f"    {size} of these{manner}: {', '.join(choice['labels'])}"
+        if self.played is not None:
+            yield f"In the log, move {self.number}{f' ({self.ending})' if self.ending else ''}: {self.played.label}"
+            if self.note:
+                yield f"  Its note: {self.note}"
+        elif self.ending:
+            yield f"In the log, the match ends first: {self.ending}"
+
+
 @dataclass
 class Story:
     verdict: Verdict = field(default_factory=Verdict)
@@ -40,6 +76,8 @@ class Story:
     passages: list[tuple[int | None, list[str]]] = field(default_factory=list)
     view: dict[str, Any] | None = None
     table: list[str] = field(default_factory=list)
+    # Those that the viewpoint may see, at the same move as the table.
+    decisions: list[OpenDecision] = field(default_factory=list)
 
     @property
     def damage(self) -> LogError | None:
@@ -60,6 +98,7 @@ def tell(data: bytes, viewpoint: Viewpoint = ALL, at: int | None = None, detail:
     """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal."""
     listener = _Listener(viewpoint, at, detail)
     listener.story.verdict = audit_log(data, observer=listener)
+    listener.finish()
     return listener.story
 
 
@@ -72,6 +111,8 @@ class _Listener(Observer):
         self._at = at
         self._detail = detail
         self._viewer: Viewer = None
+        self._state: State | None = None
+        self._answers: dict[int, Record] = {}
 
     def viewers(self, game: Game) -> Sequence[Viewer]:
         self.story.title = game.title
@@ -82,12 +123,35 @@ class _Listener(Observer):
     def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         story, number = self.story, sum(match.moves_made)
         if story.view is not None:
+            self._note_answers(record, number)
             return
         events = told[self._viewer]
         texts = [event["text"] for event in events] if self._detail else [text for _, text in self._teller.tell(events)]
+        if note := note_on(record, self._viewpoint):
+            texts.insert(1, f"Seat {record['seat']}'s note: {note}")
         if texts := refusal(record, self._viewpoint) or texts:
             story.passages.append((number if "move" in record else None, texts))
         if number == self._at and match.state is not None:
             story.view = match.state.view(self._viewer).data
             names = {seat: name for seat, name in enumerate(match.names) if name}
             story.table = list(Drawing(match.game).lines(story.view, names))
+            self._state = state = match.state.clone()
+            seats = [seat for seat in state.to_act if self._viewpoint in (ALL, seat)]
+            story.decisions = [OpenDecision(seat, state.decision(seat) or {}) for seat in seats]
+
+    def finish(self) -> None:
+        """Word the answers. That plays them again, which must wait until the audit is done with the log's chance."""
+        for asked in self.story.decisions:
+            if self._state is not None and "move" in (answer := self._answers.get(asked.seat, {})):
+                asked.played = as_played(self._state, asked.seat, answer)
+
+    def _note_answers(self, record: Record, number: int) -> None:
+        for asked in self.story.decisions:
+            if asked.seat in self._answers:
+                continue
+            if "move" in record and record["seat"] == asked.seat:
+                self._answers[asked.seat], asked.number, asked.note = record, number, note_on(record, asked.seat)
+                asked.ending = "by default, after a timeout" if record["type"] == "timeout" else ""
+            elif record["type"] in ("forfeit", "abort"):
+                self._answers[asked.seat] = record
+                asked.ending = record["cause"] if record["type"] == "forfeit" else "aborted"

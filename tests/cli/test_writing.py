@@ -35,11 +35,19 @@ OUTPUTS = {
     ("cards", "--output"): ("mine.rules --import table.csv", "table.csv"),
     ("simulate", "--html"): ("mine.rules --compare --games 1000000000", "base.rules"),
     ("replay", "--html"): ("a.jsonl", "a.jsonl"),
+    ("tables", "--sqlite"): ("a.jsonl", "a.jsonl"),
     ("export", "--backup"): ("--db server.db", "server.db"),
 }
 # The other flags that take a path. The first are only read. The rest are never replaced, and have tests of their own.
 READ = {"--import", "--key", "--organiser-key-file", "--tls-cert", "--tls-key", "--tls-roots", ("audit", "--receipt")}
-KEPT = {"--db", "--key-file", ("export", "--out"), ("tournament", "--out"), ("conformance", "--keep")}
+KEPT = {
+    "--db",
+    "--key-file",
+    ("export", "--out"),
+    ("tournament", "--out"),
+    ("conformance", "--keep"),
+    ("tables", "--csv"),
+}
 
 
 @pytest.fixture(autouse=True)

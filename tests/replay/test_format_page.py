@@ -77,7 +77,7 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.slow_except("--view")
+@pytest.mark.slow_except("--csv")
 @pytest.mark.parametrize("line", re.findall("^referee (.*)", AUDIT_PAGE, re.MULTILINE))
 def test_the_audit_pages_commands_run(checkout, capsys, line):
     status, out, err = command(capsys, *shlex.split(line))

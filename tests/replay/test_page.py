@@ -153,3 +153,23 @@ def test_a_page_for_one_seat_holds_nothing_hidden_from_it():
     text = page(log, 0)[0]
     assert SECRET.hex() not in text
     assert [line for line in log.splitlines() if json.loads(line)["hash"] in text] == []
+
+
+@pytest.mark.slow
+def test_a_seats_legal_moves_are_listed_in_its_own_view_and_stay_open(show):
+    log, live = seated().play().log, seated().play(3).match.state
+    tab = show(log, fragment="#move=2&view=all")
+    tab.locator(".choices summary").click()
+    tab.keyboard.press("ArrowRight")
+    listed = tab.locator('.area[data-seat="1"] .choices[open] li').all_text_contents()
+    assert listed == [move["label"] for move in live.decision(1)["moves"]]
+    assert show(log, fragment="#move=3&view=0").locator(".choices").count() == 0
+
+
+@pytest.mark.slow
+def test_a_note_is_text_and_only_in_the_views_that_may_know_it(show):
+    table = seated()
+    table.take(table.match.submit_index(0, 0, [], TIME, note=MARKUP))
+    log = table.play().log
+    assert show(log).locator("#story .remark").all_text_contents() == [f"Note: {MARKUP}"]
+    assert ["onerror" in page(log, view)[0] for view in (0, 1, "spectator")] == [True, False, False]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.replay.matches import DUEL, bundled, command, eventful, records_of, seated
+from tests.replay.matches import DUEL, TIME, bundled, command, eventful, records_of, seated
 
 
 @pytest.fixture
@@ -130,3 +130,12 @@ def test_a_bundled_house_rule_can_be_tried_on_a_log(replay):
         n for n, move in enumerate(moves, 1) if any(one["kind"] == "roll" for one in move.get("chance", ()))
     )
     assert json.loads(replay(log, "--with", "house/two_dice", "--json")[1])["difference"]["move"] == first_roll
+
+
+@pytest.mark.slow
+def test_a_note_is_told_as_one_line_of_text_to_those_who_may_know_it(replay):
+    table = seated()
+    table.take(table.match.submit_index(0, 0, [], TIME, note="bluff\x1b[2J\n    2  Seat 1 resigns"))
+    log, shown = table.play().log, "note: bluff\\x1b[2J\\n    2  Seat 1 resigns\n"
+    stories = [replay(log, *flags)[1] for flags in ([], ["--at", 0], ["--view", 0], ["--view", 1])]
+    assert [shown in story for story in stories] == [True, True, True, False]

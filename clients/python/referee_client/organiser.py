@@ -50,13 +50,14 @@ def create_match(
     max_illegal_moves: int = 0,
     forbid_search: bool = False,
     label: str = "",
+    request_id: str | None = None,
 ) -> NewMatch:
     """Create a match of bundled rules, `create_match(connection, "kn_beta46", "house/two_dice")`, or uploaded ones."""
     typed = {
         name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in (options or {}).items()
     }
     request = pb.CreateMatchRequest(
-        request_id=str(uuid.uuid4()),
+        request_id=request_id or str(uuid.uuid4()),
         rules=game_pb2.Rules(bundled=bundled, hash=rules_hash, options=typed),
         seed=seed,
         time_control=time_control,

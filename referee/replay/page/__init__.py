@@ -15,10 +15,12 @@ from referee.replay.audit import Observer, audit_log
 from referee.replay.drawing import Drawing
 from referee.replay.match_state import MatchState, Told
 from referee.replay.records import Record
-from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, refusal, viewer_at
+from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, note_on, refusal, viewer_at
 from referee.replay.verdict import CHECKS, Verdict
 from referee.story import Storyteller
 from referee.wording import Titles, words
+
+_MOST_LISTED = 100
 
 
 def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
@@ -84,17 +86,24 @@ class _Camera(Observer):
         if state is None and match.result is None:
             return
         self.steps.append({"seat": record.get("seat"), "label": "move" if "move" in record else record["type"]})
+        choices = {seat: self._choices(state.decision(seat)) for seat in match.waiting if state and seat in self.frames}
         for point, viewer in self._viewers.items():
             frame: dict[str, Any] = {
                 "refused": self._refused.pop(point, []),
                 "story": [text for _, text in self._tellers[point].tell(told[viewer])],
+                "note": note_on(record, point),
                 "waiting": match.waiting,
+                "choices": {str(seat): part for seat, part in choices.items() if point in (ALL, seat)},
             }
             if state is not None:
                 view = state.view(viewer).data
                 frame["decision"] = words(view["decision"] or "")
                 frame["areas"] = [self._store(area) for area in self._drawing.table(view)]
             self.frames[point].append({key: value for key, value in frame.items() if value})
+
+    def _choices(self, decision: dict[str, Any] | None) -> int:
+        moves = (decision or {})["moves"]
+        return self._store({"legal": len(moves), "labels": [move["label"] for move in moves[:_MOST_LISTED]]})
 
     def _store(self, part: dict[str, Any]) -> int:
         for key in ("zones", "cards"):

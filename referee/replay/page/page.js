@@ -116,6 +116,16 @@ function drawZone(zone, before, key, most) {
   return make("div", "zone", heading, make("div", known ? "cards" : "cards fan", cards));
 }
 
+// The list stays open from move to move, once it has been opened.
+function drawChoices({ legal, labels }) {
+  const more = legal > labels.length && make("li", "", `and ${legal - labels.length} more`);
+  const summary = make("summary", "", legal === 1 ? "1 legal move" : `${legal} legal moves`);
+  const details = make("details", "choices", summary, make("ul", "", labels.map((label) => make("li", "", label)), more));
+  details.open = opened.has("choices");
+  summary.onclick = () => opened.delete("choices") || opened.add("choices");
+  return details;
+}
+
 function drawArea(index, frame) {
   const seat = index < match.names.length ? index : null;
   const area = parts[frame.areas[index]];
@@ -135,6 +145,7 @@ function drawArea(index, frame) {
   const zones = drawn.filter((zone) => !zone.matches(".empty"));
   bar.append(make("div", "empties", drawn.filter((zone) => zone.matches(".empty"))));
   const element = make("div", seat === null ? "area shared" : "area", bar, make("div", "zones", zones));
+  if (frame.choices?.[seat] !== undefined) element.append(drawChoices(parts[frame.choices[seat]]));
   element.classList.toggle("waiting", Boolean(waiting));
   element.dataset.seat = seat ?? "table";
   return coloured(element, seat);
@@ -169,7 +180,8 @@ function drawStory() {
     const story = frame.story ?? [steps[n].label === "start" ? "Play begins." : `Seat ${steps[n].seat} decides.`];
     const refused = (frame.refused ?? []).map((text) => make("p", "refused", text));
     const number = make("span", "number", steps[n].label === "move" && n);
-    const item = make("li", "", number, make("div", "", refused, story.map((text) => make("p", "", text))));
+    const note = frame.note && make("p", "remark", "Note: ", make("bdi", "", frame.note));
+    const item = make("li", "", number, make("div", "", refused, story.map((text) => make("p", "", text)), note));
     item.onclick = () => go(n);
     return coloured(item, steps[n].seat);
   });
