@@ -3,11 +3,15 @@
 An event is plain data, as the library gives it. Its `text` is told whole or not at all, and is never looked into.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from referee.data import Data
 from referee.wording import Titles, capitalised, counted, worded, zone_words
+
+# More copies of a card than this are counted, and not named one by one.
+_MOST_REPEATS = 3
 
 
 class Storyteller:
@@ -48,8 +52,11 @@ class Storyteller:
         return host and zone_words(self._titles.zones[zone["zone"]], host)
 
     def _all_go(self, cards: Sequence[Data], source: str, goal: str) -> str:
-        parts = [self._titles.cards[card["name"]] for card in cards if "name" in card]
-        if unseen := len(cards) - len(parts):
+        titles = [self._titles.cards[card["name"]] for card in cards if "name" in card]
+        many = {title: copies for title, copies in Counter(titles).items() if copies > _MOST_REPEATS}
+        parts = [f"{title} ×{copies}" for title, copies in many.items()]
+        parts += [title for title in titles if title not in many]
+        if unseen := len(cards) - len(titles):
             parts.append(counted(unseen, "unseen card" if parts else "card"))
         all_of_them = f"{', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]}"
         return capitalised(f"{all_of_them} go from {source} to {goal}.")

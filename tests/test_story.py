@@ -46,6 +46,12 @@ def test_cards_that_go_the_same_way_share_a_sentence_whatever_their_own_sentence
     assert told(put(0), put(0), put(3, goal=DECK)) == ["2 cards go from the deck to seat 1's hand.", "任何字 3"]
 
 
+def test_many_copies_of_a_card_are_counted():
+    assert told(*(put(handle, "ox") for handle in range(1, 6)), put(6, "cat"), put(0)) == [
+        "Old ox ×5, Cat goes from here and 1 unseen card go from the deck to seat 1's hand."
+    ]
+
+
 def test_a_host_is_named_if_an_event_has_named_it():
     load = [put(0, source={"zone": "under", "host": 7})] * 2
     assert told(put(7, "ox", detail=True), *load) == ["2 cards go from old ox's load to seat 1's hand."]

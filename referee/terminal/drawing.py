@@ -20,6 +20,7 @@ from referee_client import Card, Game, Move, Printed, SeatNumber, View, Zone
 # A zone with more cards than this is listed on one line.
 _MOST_ROWS = 30
 _MOST_IN_A_PILE = 8
+_COPIES_IN_A_STOCK = 4
 
 
 def words(name: str) -> str:
@@ -151,7 +152,9 @@ class Drawing:
 
     def _in_a_line(self, zone: Zone) -> str:
         cards = self._in_order(zone)
-        pile = self._wordy and zone.seat is None and len(cards) > _MOST_IN_A_PILE
+        # Of a long pile only the last cards are named, unless it is a stock of many copies of a few cards.
+        stock = len(cards) >= _COPIES_IN_A_STOCK * len({card.name for card in cards})
+        pile = self._wordy and zone.seat is None and len(cards) > _MOST_IN_A_PILE and not stock
         names = Counter(
             (printable(card.printed.title) if card.printed and self._wordy and zone.seat is None else self.card(card))
             + (" (face down)" if card.face_down and card.name else "")
@@ -171,7 +174,7 @@ class Drawing:
         }
         facts = Text()
         if card.printed and card.printed.text and not card.values:
-            facts.append(f"{words(card.printed.kind)}. ")
+            facts.append(", ".join([words(card.printed.kind), *self._pairs(printed)]) + ". ")
         else:
             now = {name: values.get(name, value) for name, value in printed.items()}
             # Words before numbers: what the card is, then how strong.

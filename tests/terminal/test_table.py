@@ -69,9 +69,9 @@ def yard():
 
 
 def test_chinese_text_lines_up(yard):
-    rows = [line for line in drawn(yard[0].table()).splitlines() if "Beast. " in line]
+    rows = [line for line in drawn(yard[0].table()).splitlines() if "Beast, size " in line]
     assert any("竹林貓" in row for row in rows) and len(rows) == 3
-    assert len({cell_len(row.partition("Beast. ")[0]) for row in rows}) == 1
+    assert len({cell_len(row.partition("Beast, size ")[0]) for row in rows}) == 1
 
 
 def test_markup_and_escapes_in_names_and_cards_stay_text(yard):
@@ -173,3 +173,14 @@ def test_throughout_a_game_the_screen_fits_and_each_entry_can_be_typed_as_it_rea
         shown = [drawing.value(value) for value in menu._values(move)]
         assert menu.read(f"{move.name} {', '.join(shown)}") is move
         state.playout(rng, 5)
+
+
+def test_a_stock_of_copies_is_listed_whole_and_a_long_pile_is_cut():
+    state = referee.load("deck_builder").start(1)
+    screen = " ".join(drawn(seen(state, 0)[0].table()).split())
+    assert "Penny ×46, Shilling ×40" in screen and "County ×8" in screen and "…" not in screen
+    state = referee.load("kn_beta46", {"captives_to_win": 50}).start(1)
+    rng = random.Random(1)
+    while next(zone for zone in state.view(0).data["zones"] if zone["zone"] == "discard")["count"] < 12:
+        state.playout(rng, 1)
+    assert "…, " in drawn(seen(state, state.to_act[0])[0].table())
