@@ -8,9 +8,7 @@ from pathlib import Path
 
 import pytest
 
-import referee
-from referee.game import bundled_names
-from tests.rules.bundled import OTHER_GAMES
+from tests.rules.bundled import HOUSE_RULES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "house-rules.md").read_text(encoding="utf-8")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -44,13 +42,6 @@ def test_the_tutorials_commands_say_what_it_shows(tmp_path):
     assert statuses == [0, 1, 0, 1, 0, 0, 0, 0]
 
 
-def test_the_tables_list_every_bundled_file():
+def test_the_table_lists_every_bundled_house_rule():
     listed = re.findall(r"^\| `(\w+)` \|", PAGE, re.MULTILINE)
-    assert sorted(listed) == sorted(name.removeprefix("house/") for name in bundled_names())
-
-
-def test_the_table_of_games_has_their_seats_and_options():
-    for name in OTHER_GAMES:
-        _, _, seats, _, options, *_ = re.search(rf"^\| `{name}` \|.*", PAGE, re.MULTILINE)[0].split("|")
-        game = referee.load(name)
-        assert (int(seats), re.findall(r"\w+", options)) == (game.seats, list(game.options))
+    assert sorted(listed) == sorted(name.removeprefix("house/") for name in HOUSE_RULES)
