@@ -1,8 +1,10 @@
 """Each card as the rules in force have it: its numbers, its text, and the rules that the text may not know of."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.link.linked import Linked
@@ -10,45 +12,101 @@ from referee.data import Data
 from referee.game import Game
 from referee.syntax import tree
 from referee.syntax.source import Source
-from referee.syntax.tokens import words
 from referee.syntax.tree import Node
+from referee.wording import words
 
-_LONGEST_RULE = 300
+_LONGEST_NOTE = 300
+_SENTENCE = re.compile(r".*?(?:[.!?](?=\s|$)|[。！？]|$)")
 # A rule that names a kind with more than this share of the cards is a rule of the game, not of those cards.
 _NARROW = 1 / 4
 _ABOUT_PLAY = tree.Hook | tree.Definition | tree.Rule | tree.Move | tree.Check | tree.Win
 
 
 def card_list(game: Game) -> list[Data]:
-    """`game.describe()`'s cards. Each also has `rules`: a `file`, a `line` and that line's `text` for each."""
+    """`game.describe()`'s cards. Each also has `rules`: a `file`, a `line` and a `text` in prose for each."""
     symbols, cards = game.compiled.symbols, game.describe()["cards"]
+    prose, reworded = _Prose(symbols.linked), set(_reworded(symbols.linked))
     notes: dict[str, list[tuple[Node, str, bool]]] = defaultdict(list)
-    for name, node, text, told in (*_abilities(symbols.linked), *_mentions(symbols)):
+    for name, node, text, told in (*_abilities(symbols.linked, prose), *_mentions(symbols, prose)):
         notes[name].append((node, text, told))
     for card in cards:
-        found = (note for name in (card["name"], *symbols.kinds[card["kind"]].lineage) for note in notes.get(name, ()))
-        lines = {
-            (node.place.source.name, node.place.line): text for node, text, told in found if not (told and card["text"])
-        }
-        card["rules"] = [{"file": file, "line": line, "text": text} for (file, line), text in sorted(lines.items())]
+        names = (card["name"], *symbols.kinds[card["kind"]].lineage)
+        found = (note for name in names for note in notes.get(name, ()))
+        lines: dict[tuple[str, str], int] = {}
+        for node, text, told in sorted(found, key=lambda note: (note[0].place.source.name, note[0].place.line)):
+            if not (told and card["text"]) and not any((node.place.source, name) in reworded for name in names):
+                lines.setdefault((node.place.source.name, text), node.place.line)
+        card["rules"] = [{"file": file, "line": line, "text": text} for (file, text), line in lines.items()]
     return cards  # type: ignore[no-any-return]
 
 
-# The name of a card or a kind, a rule about it, that rule's words, and whether the card's own text would tell of it.
+class _Prose:
+    """Words for a rule: the comment above it, or else how its house rule's file begins, or else what it bears on."""
+
+    def __init__(self, linked: Linked) -> None:
+        self._declarations = {file.source: file.declarations for file in linked.files}
+        self._openings = {file.source: _opening(file.source) for file in linked.files[1:]}
+
+    def of(self, node: Node) -> str:
+        return _cut(self._comment(node) or self._openings.get(node.place.source) or f"It has {_bearing(node)}.")
+
+    def of_loss(self, removal: Node, lost: Node) -> str:
+        return _cut(self._comment(removal) or f"It no longer has {_bearing(lost)}, whatever its text says.")
+
+    def _comment(self, node: Node) -> str:
+        declarations = self._declarations[node.place.source]
+        return declarations[bisect_right(declarations, node.place.line, key=lambda one: one.node.place.line) - 1].doc
+
+
+def _opening(source: Source) -> str:
+    """The first sentence of the comment that a file starts with."""
+    comments = takewhile(lambda line: line.startswith(("#", "＃")) and line[1:].strip(), source.lines)
+    sentence = _SENTENCE.match(" ".join(line[1:].strip() for line in comments))
+    return sentence[0] if sentence else ""
+
+
+def _bearing(node: Node) -> str:
+    match node:
+        case tree.Trigger():
+            return f"an effect {node.timing} “{words(node.target.text)}”"
+        case tree.Modifier():
+            return f"an effect on “{words(node.target.text)}”"
+        case tree.NewRequire():
+            return f"an effect on “{words(node.owner.text)}”"
+        case tree.Win():
+            return f"a part in the win “{words(node.name.text)}”"
+        case tree.Definition() | tree.Rule() | tree.Move() | tree.Check() | tree.ExtendGuard():
+            return f"a part in “{words(node.name.text)}”"
+    return "an effect"
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
+
+
+# The name of a card or a kind, a rule about it, the words for that rule, and whether a text would make them needless.
 _Note = tuple[str, Node, str, bool]
 
 
-def _abilities(linked: Linked) -> Iterator[_Note]:
+def _abilities(linked: Linked, prose: _Prose) -> Iterator[_Note]:
     declared = _declaring_files(linked)
     removed = {
         owned.dotted: node for file in linked.files for node in file.each(tree.Removal) for owned in node.targets
     }
     for entry in linked.entries.values():
         if entry.bearer and entry.removed and entry.name in removed:
-            yield entry.bearer.text, removed[entry.name], f"no longer: {_typed(entry.original)}", False
+            yield entry.bearer.text, removed[entry.name], prose.of_loss(removed[entry.name], entry.original), False
         elif entry.bearer and not entry.removed:
             own = not entry.replaced and declared.get(entry.bearer.text) == entry.node.place.source
-            yield entry.bearer.text, entry.node, "now: " * entry.replaced + _typed(entry.node), own
+            yield entry.bearer.text, entry.node, prose.of(entry.node), own
+
+
+def _reworded(linked: Linked) -> Iterator[tuple[Source, str]]:
+    """Each file that gives a new text to a card or a kind, with its name. That text tells of what the file does."""
+    for file in linked.files:
+        for node in (*file.each(tree.Change), *(extension.kind for extension in file.each(tree.ExtendKind))):
+            if any(isinstance(trait, tree.Attribute) and trait.name.text == "text" for trait in node.traits):
+                yield file.source, node.name.text
 
 
 def _declaring_files(linked: Linked) -> dict[str, Source]:
@@ -56,7 +114,7 @@ def _declaring_files(linked: Linked) -> dict[str, Source]:
     return {entry.name: entry.node.place.source for form in (tree.Card, tree.Kind) for entry in linked.each(form)}
 
 
-def _mentions(symbols: Symbols) -> Iterator[_Note]:
+def _mentions(symbols: Symbols, prose: _Prose) -> Iterator[_Note]:
     """What house rules say of a card, or of a narrow kind, outside its own abilities."""
     linked, designs = symbols.linked, symbols.layout.designs
     sizes: dict[str, int] = defaultdict(int)
@@ -73,19 +131,4 @@ def _mentions(symbols: Symbols) -> Iterator[_Note]:
         if node.place.source is not linked.files[0].source:
             own = node.name.text if isinstance(node, tree.Move) else None
             for name in ({one.text for one in node.names()} & narrow & declared.keys()) - {own}:
-                yield name, node, _typed(node), declared[name] is node.place.source
-
-
-def _typed(node: Node) -> str:
-    """A declaration on one line, without its comments and its label."""
-    source, text = node.place.source, ""
-    starts = {line.place.line for line in node.walk() if isinstance(line, tree.Statement)}
-    for number in range(node.place.line, max(one.place.line for one in node.walk()) + 1):
-        code = [word for word in words(source, number) if word.kind != "COMMENT"]
-        if code:
-            start = node.place.column if number == node.place.line else code[0].column
-            text += "; " if number in starts and text and not text.endswith(":") else " " * bool(text)
-            text += source.lines[number - 1][start - 1 : code[-1].end - 1]
-    if isinstance(node, tree.Hook) and (label := node.label):
-        text = re.sub(rf"\sas\s+{re.escape(label.text)}\b", "", text, count=1)
-    return text if len(text) <= _LONGEST_RULE else text[: _LONGEST_RULE - 1] + "…"
+                yield name, node, prose.of(node), declared[name] is node.place.source

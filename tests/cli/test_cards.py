@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from referee import load
+from referee.game import bundled_names
 from tests.authoring.commands import referee  # noqa: F401
 
 # ruff: noqa: F811
@@ -56,14 +57,38 @@ def test_what_a_house_rule_does_to_a_card_is_told_even_with_no_text(referee):
         "remove trigger lock_effect\n"
     )
     told = {name: [one["text"] for one in card["rules"]] for name, card in cards(referee, "mine.rules").items()}
-    assert told.pop("new_moon") == [
-        "instead of damage(c) when c == this.host: c.hp += 1; c.hp += 2",
-        "before defeat(c): nothing",
-    ]
-    assert told.pop("hammer_of_strength") == ["adjust power(c) by 2 when floor has Hammer"]
-    assert told.pop("squire") == ["after defeat(c) when c is squire: nothing"]
-    assert told["detention"][0].startswith("no longer: after take_effect(this): for c in")
+    assert told.pop("new_moon") == ["It has an effect instead of “damage”.", "It has an effect before “defeat”."]
+    assert told.pop("hammer_of_strength") == ["It has an effect on “power”."]
+    assert told.pop("squire") == ["It has an effect after “defeat”."]
+    assert told["detention"] == ["It no longer has an effect after “take effect”, whatever its text says."]
     assert {name for name in told if told[name]} == {"shoelace_knot", "detention", "sealing_charm"}
+
+
+def test_a_house_rule_is_told_in_its_authors_words(referee):
+    Path("mine.rules").write_text(
+        "# Hammers and squires\n# are stronger. Version 2.\n\n"
+        "extends kn_beta46\n"
+        "adjust power(c) by 2 when floor has Hammer\n"
+        "adjust die() by 1 when floor has Hammer\n"
+        "# A Squire has +1 power.\n"
+        "adjust power(c: squire) by 1\n"
+        "adjust power(c: juggler) by 1\n"
+        'change card juggler: text "Has +1 power."\n'
+    )
+    found = cards(referee, "mine.rules")
+    assert found["hammer_of_strength"]["rules"] == [
+        {"file": "mine", "line": 5, "text": "Hammers and squires are stronger."}
+    ]
+    assert [one["text"] for one in found["squire"]["rules"]] == ["A Squire has +1 power."]
+    assert found["juggler"]["rules"] == []
+
+
+@pytest.mark.slow_except("war_hammer")
+@pytest.mark.parametrize("name", bundled_names())
+def test_every_bundled_card_is_told_in_its_authors_prose(referee, name):
+    for card in cards(referee, name).values():
+        for text in (card["text"], *(one["text"] for one in card["rules"])):
+            assert not re.search(r"\w[(\[_]|==|\bthis\.\w|[{}]|^It has an? .*“", text), card["name"]
 
 
 @pytest.mark.slow
