@@ -25,7 +25,7 @@ _SECTIONS = {
     "require": ("Requirements", "`replace require`, `remove require`"),
     "trigger": ("Triggers", "`replace`, `remove`, `order`"),
     "modifier": ("Modifiers", "`replace`, `remove`, `order`"),
-    "win": ("Wins", "`replace`, `remove`"),
+    "win": ("Wins", "`extend win`, `replace`, `remove`"),
     "display": ("Displays", "`remove`"),
     "assume": ("Assumptions", "`replace`, `remove`"),
     "card": ("Cards", "`change card`, `remove card`"),
@@ -56,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
 def _lines(game: Data) -> Iterator[str]:
     cards = counted(sum(card["copies"] for card in game["cards"]), "card")
     yield f"{game['title']} ({game['name']}): {counted(game['seats'], 'seat')}, {cards}"
+    if len(game["teams"]) < game["seats"]:
+        yield f"Teams: {', '.join(map(str, game['teams']))}"
     details = dict(_details(game))
     for kind, (heading, change) in _SECTIONS.items():
         if names := [one for one in game["names"] if one["kind"] == kind]:

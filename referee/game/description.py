@@ -11,12 +11,15 @@ from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
 from referee.syntax import tree
 
+_NAMELESS = ("seats", "teams", "start")
+
 
 def describe(compiled: Compiled) -> Data:
     symbols, layout = compiled.symbols, compiled.program.layout
     renderer = Renderer(layout, all_seeing)
     variables = [one for one in layout.variables if not one.private]
     return {
+        "teams": [*map(list, layout.teams)],
         "options": [
             {"name": one.name, "type": str(one.type), "value": one.shown(one.value)}
             | {"default": one.shown(one.default), "min": one.least, "max": one.most}
@@ -81,7 +84,7 @@ def card_text(compiled: Compiled, design: Design) -> str:
 def _public_names(symbols: Symbols) -> Iterator[Data]:
     """All that a house rule can use, replace or remove."""
     for entry in symbols.linked.entries.values():
-        if entry.removed or "private" in entry.marks or ":" in entry.name or entry.word in ("seats", "start"):
+        if entry.removed or "private" in entry.marks or ":" in entry.name or entry.word in _NAMELESS:
             continue
         yield {"kind": entry.word, "name": entry.name, "signature": _signature(symbols, entry), "doc": entry.doc}
         for name in symbols.linked.requirement_names(entry) if entry.word in ("move", "check") else ():

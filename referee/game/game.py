@@ -29,6 +29,7 @@ class Game:
         self.name: str = base.name
         self.title: str = symbols.linked.title or base.name
         self.seats: int = symbols.layout.seats
+        self.teams: tuple[tuple[int, ...], ...] = symbols.layout.teams
         self.sources = tuple(sorted((file.source for file in symbols.linked.files), key=lambda source: source.name))
         self.warnings = compiled.warnings
 

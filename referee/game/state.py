@@ -16,10 +16,10 @@ from referee.game.core.resample import resample
 from referee.game.moves import Move, Moves, next_picks, plain_listing
 from referee.game.view import View, view_of
 from referee.runtime.events import Event
-from referee.runtime.primitives import outcome
 from referee.runtime.rendering import ALL_SEEING, Viewer
 from referee.runtime.result import Fault, Result
 from referee.runtime.slots import KNOWN, WATCH
+from referee.runtime.teams import team_outcome
 
 Answer = TypeVar("Answer")
 
@@ -144,7 +144,8 @@ class State:
         for seat in winners:
             self._require_seat(seat)
         if self.result is None:
-            result = outcome(self.position.engine.layout.seats, reason, tuple(winners), None)
+            layout = self.position.engine.layout
+            result = team_outcome(layout.sides, tuple(range(layout.seats)), reason, tuple(winners), None)
             self._changed_by(self.position.end, result._replace(fault=fault))
 
     def _changed_by(self, change: Callable[..., Answer], *args: Any) -> Answer:

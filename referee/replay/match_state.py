@@ -164,7 +164,7 @@ class MatchState:
             self._check(seat)
             if cause == "timeout" and seat not in self.waiting:
                 raise IllegalMove("not_your_turn", f"Seat {seat} cannot run out of time: nobody is waiting for it.")
-        winners = [seat for seat in range(self.game.seats) if seat not in losers]
+        winners = sorted(seat for team in self.game.teams if set(team).isdisjoint(losers) for seat in team)
         self._end(cause, winners, " ".join(f"Seat {seat} {_FORFEIT_WORDS[cause]} and loses." for seat in losers))
         return {"type": "forfeit", "seats": losers, "cause": cause}
 

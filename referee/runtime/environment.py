@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
-from referee.runtime import budget, chance, choices, primitives
+from referee.runtime import budget, chance, choices, primitives, teams
 from referee.runtime.rendering import logged
 from referee.runtime.slots import HELD, ORIGINS, Table
 from referee.runtime.types import Type
@@ -24,6 +24,7 @@ _PLAIN = (
     ),
     *(primitives.large, primitives.in_range, primitives.too_long, primitives.too_many_moves, primitives.without),
     *(chance.below, chance.roll, choices.choice, choices.possible),
+    teams.team_outcome,
 )
 
 

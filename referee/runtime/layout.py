@@ -131,12 +131,24 @@ class Layout:
     """One game's cards, zones, variables, moves and decisions, each with its number."""
 
     seats: int = 0
+    # In the order of their first seats. Unless the rules say otherwise, each seat is a team of its own.
+    teams: tuple[tuple[int, ...], ...] = ()
     designs: list[Design] = field(default_factory=list)
     families: list[Family] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     displays: list[Display] = field(default_factory=list)
     moves: list[MoveInfo] = field(default_factory=list)
     decisions: list[DecisionInfo] = field(default_factory=list)
+
+    @cached_property
+    def team_of(self) -> tuple[tuple[int, ...], ...]:
+        """Each seat's team."""
+        return tuple(next(team for team in self.teams if seat in team) for seat in range(self.seats))
+
+    @cached_property
+    def sides(self) -> tuple[int, ...]:
+        """Each seat's team, by its number."""
+        return tuple(map(self.teams.index, self.team_of))
 
     @cached_property
     def cards(self) -> tuple[Design, ...]:

@@ -114,7 +114,7 @@ _KEYWORDS = frozenset(
 _FORMS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("marked", "names", "traits", "params", "offers", "arguments"), _items),
     **dict.fromkeys(("block", "card_body", "broken_body"), _items),
-    **dict.fromkeys(("ordered", "laid_down", "together", "secretly"), lambda _: True),
+    **dict.fromkeys(("ordered", "laid_down", "together", "secretly", "ahead"), lambda _: True),
     **dict.fromkeys(("name", "number"), lambda _, leaf: leaf),
     **dict.fromkeys(("broken", "broken_card"), lambda at, *parts: tree.Broken(at, parts[:-1], parts[-1] or ())),
     # Declarations
@@ -123,6 +123,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "extends": lambda at, *paths: tree.Extends(at, paths),
     "path": lambda at, *parts: tree.Path(at, parts),
     "seats": tree.Seats,
+    "teams": lambda at, *parts: tree.Teams(at, parts),
     "start": tree.Start,
     "option": tree.Option,
     "enum": tree.Enum,
@@ -165,7 +166,8 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "extend_enum": tree.ExtendEnum,
     "extend_kind": tree.ExtendKind,
     "extend_decision": tree.ExtendDecision,
-    "extend_guard": tree.ExtendGuard,
+    "extend_guard": lambda at, what, name, first, body: tree.ExtendGuard(at, what, name, bool(first), body),
+    "extend_win": tree.ExtendWin,
     "new_require": tree.NewRequire,
     "removal": lambda at, what, *targets: tree.Removal(at, what, targets),
     "prefer": lambda at, path, *targets: tree.Prefer(at, path, targets),

@@ -542,6 +542,12 @@ class Seats(Node):
     count: Expression
 
 
+class Teams(Node):
+    """`teams count`, or `teams [seats], [seats]`"""
+
+    parts: tuple[Expression, ...]
+
+
 class Start(Node):
     """`start in zone`"""
 
@@ -781,11 +787,19 @@ class ExtendDecision(Node):
 
 
 class ExtendGuard(Node):
-    """`extend move name:` or `extend check name:`"""
+    """`extend move name first:` or `extend check name first:`"""
 
     what: Literal["move", "check"]
     name: Name
+    first: bool
     body: Block
+
+
+class ExtendWin(Node):
+    """`extend win wins when test`"""
+
+    wins: tuple[Name, ...]
+    test: Expression
 
 
 class NewRequire(Node):
@@ -824,11 +838,11 @@ Trait = Attribute | Field | Start | Hook | Broken
 # The declarations that a house rule can replace or remove.
 Named = (
     Seats | Start | Option | Enum | Kind | Card | Zone | Variable | Display | Definition | Rule | Check | Decision
-    | Move | Win | Assume | Hook
+    | Move | Win | Assume | Hook | Teams
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
-    | ExtendGuard | NewRequire | Removal | Prefer | Order | Broken
+    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Broken
 )  # fmt: skip
 
 _Node = TypeVar("_Node", bound=Node)

@@ -21,6 +21,9 @@ extend enum Rank: Z
 extend kind Moon is Trap
 extend move m:
     require r: true
+extend check c first: require s: true
+extend win w, x when true
+teams [0], [1, 2]
 replace require m.r: false
 remove card a
 assume fits(card, zone): true

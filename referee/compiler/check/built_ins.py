@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from referee.compiler import ir
+from referee.compiler.check import teams
 from referee.compiler.check.conversions import as_list, convert, in_range, present
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
@@ -115,6 +116,10 @@ def _others(args: Arguments) -> ir.Expr:
     return ir.Lookup(table, args.only(SEAT), list_of(SEAT))
 
 
+def _related(relation: str, args: Arguments) -> ir.Expr:
+    return teams.related(args.symbols, relation, args.only(SEAT))
+
+
 def _number(args: Arguments) -> ir.Expr:
     args.count(1)
     node = args.call.arguments[0]
@@ -172,6 +177,7 @@ FUNCTIONS: dict[str, Callable[[Arguments], ir.Expr]] = {
     "next": partial(_neighbour, 1),
     "previous": partial(_neighbour, -1),
     "others": _others,
+    **{relation: partial(_related, relation) for relation in teams.RELATIONS},
     "roll": lambda args: ir.apply(ops.ROLL, args.only(INT), place=args.place),
     "random": _random,
     "top": _top,

@@ -1,5 +1,7 @@
 """How games end: `finish`, win conditions, and the draw when the first rule has run out."""
 
+from collections import defaultdict
+
 from referee.compiler import ir
 from referee.compiler.check import expressions
 from referee.compiler.check.scope import Scope
@@ -22,7 +24,11 @@ def outcome(node: tree.Finish, scope: Scope) -> tuple[ir.Expr, ir.Expr]:
 
 
 def _result(symbols: Symbols, reason: str, winners: ir.Expr, payoffs: ir.Expr, place: Place) -> ir.Expr:
-    return ir.apply(ops.NEW_RESULT, ir.number(symbols.layout.seats), ir.text(reason), winners, payoffs, place=place)
+    layout = symbols.layout
+    if len(layout.teams) == layout.seats:
+        return ir.apply(ops.NEW_RESULT, ir.number(layout.seats), ir.text(reason), winners, payoffs, place=place)
+    sides, playing = ir.Const(layout.sides, list_of(INT)), ir.Const(tuple(range(layout.seats)), list_of(SEAT))
+    return ir.apply(ops.TEAM_RESULT, sides, playing, ir.text(reason), winners, payoffs, place=place)
 
 
 def whole_game(symbols: Symbols, rule: ir.Function) -> ir.Function:
@@ -35,9 +41,28 @@ def whole_game(symbols: Symbols, rule: ir.Function) -> ir.Function:
     return start
 
 
-def check_win(symbols: Symbols, node: tree.Win) -> None:
+def check_wins(symbols: Symbols) -> None:
+    linked, report = symbols.linked, symbols.report
+    added: dict[str, list[ir.Expr]] = defaultdict(list)
+    for node in linked.all(tree.ExtendWin):
+        for name in node.wins:
+            with report:
+                # A win that another house rule has removed needs no more conditions.
+                if name not in symbols.resolution.uses:
+                    raise report.unknown(name, "win", linked.names("win"))
+                added[name.text].append(_condition(symbols, node.test))
+    for win in linked.each(tree.Win):
+        with report:
+            _check_win(symbols, win.node, added[win.name])
+
+
+def _condition(symbols: Symbols, test: tree.Expression) -> ir.Expr:
+    return symbols.pure(expressions.condition(test, Scope.of(symbols, [symbols.me])), test, "A win condition")
+
+
+def _check_win(symbols: Symbols, node: tree.Win, added: list[ir.Expr]) -> None:
     name, place, module, me = node.name.text, node.place, symbols.module, symbols.me
-    holds = symbols.pure(expressions.condition(node.test, Scope.of(symbols, [me])), node.test, "A win condition")
+    holds = ir.every(_condition(symbols, node.test), *added)
     winners: ir.Expr = ir.NewList((ir.use(me),), list_of(SEAT))
     if node.winners:
         winners = symbols.pure(expressions.seats(node.winners, Scope.of(symbols, [me])), node.test, "A win condition")

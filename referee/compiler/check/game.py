@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from referee.compiler.check import endings, movement, options
+from referee.compiler.check import endings, movement, options, teams
 from referee.compiler.check.actions import check_actions
 from referee.compiler.check.cards import declare_cards_and_zones
 from referee.compiler.check.definitions import Definitions
@@ -20,6 +20,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     options.declare_enums(symbols)
     options.declare_options(symbols, given)
     options.declare_seats(symbols)
+    teams.declare_teams(symbols)
     declare_kinds(symbols)
     texts = declare_cards_and_zones(symbols)
     definitions = Definitions(symbols)
@@ -29,9 +30,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
             symbols.put = movement.put_rule(symbols, trigger.node.place)
     check_actions(symbols)
     watched = check_hooks(symbols)
-    for win in symbols.linked.each(tree.Win):
-        with symbols.report:
-            endings.check_win(symbols, win.node)
+    endings.check_wins(symbols)
     check_entry_points(symbols, texts)
     weave(symbols, watched)
     if symbols.report.errors:

@@ -73,14 +73,15 @@ def require_all(guard: Guard, entry: Guarded, scope: Scope, within: Sequence[Gua
     if len(within) > limits.BLOCK_DEPTH:
         raise Mistake(entry.node.place, "too_deep", f"Checks may require each other {limits.BLOCK_DEPTH} deep.")
     seen: dict[str, Place] = {}
-    for node in symbols.linked.guard_lines(entry):
+    first, apart = symbols.linked.count_first(entry.name), scope.child()
+    for index, node in enumerate(symbols.linked.guard_lines(entry)):
         if len(guard.lines) >= limits.REQUIREMENTS:
             raise Mistake(guard.place, "too_large", f"A move may have at most {limits.REQUIREMENTS:,} requirements.")
         with symbols.report:
             if isinstance(node, tree.Require) and seen.setdefault(node.name.text, node.name.place) != node.name.place:
                 message = f"`{entry.name}` already requires `{node.name.text}` at {seen[node.name.text]}."
                 raise Mistake(node.name.place, "duplicate", message)
-            _line(guard, node, scope, (*within, entry))
+            _line(guard, node, apart if index < first else scope, (*within, entry))
 
 
 def _line(guard: Guard, node: tree.Statement, scope: Scope, within: Sequence[Guarded]) -> None:

@@ -137,6 +137,8 @@ BY_MOVE = Operation("by_move", (list_of(MOVE),), list_of(MOVE), scans=True)
 
 # Endings. A result is made from the count of seats, the reason, the winners and the payoffs.
 NEW_RESULT = Operation("result", (INT, TEXT, optional(_SEATS), optional(list_of(INT))), RESULT, effects=_FAILS)
+# The same from each seat's team, by number, and the seats that have not dropped out: see runtime/teams.py.
+TEAM_RESULT = Operation("team_result", (list_of(INT), _SEATS, *NEW_RESULT.params[1:]), RESULT, effects=_FAILS)
 # What a rule that can wait gives when the game is over.
 ENDED = Operation("ended", (RESULT,), FRAME)
 

@@ -74,7 +74,8 @@ class Linked:
     requirements: dict[str, tree.NewRequire | tree.Owned] = field(default_factory=dict)
     # By `card` or `every`, and then the name of a card or a kind: the traits that `change` gives it.
     changes: dict[tuple[str, str], list[tree.Attribute | tree.Start]] = field(default_factory=lambda: defaultdict(list))
-    # By the name of a move or a check: the lines that `extend` adds to it.
+    # By the name of a move or a check: the lines that `extend` adds before its own, and after them.
+    first_lines: dict[str, list[tree.Statement]] = field(default_factory=lambda: defaultdict(list))
     added_lines: dict[str, list[tree.Statement]] = field(default_factory=lambda: defaultdict(list))
     # The declarations that add to another, or that have no name.
     unnamed: list[tree.TopLevel] = field(default_factory=list)
@@ -96,7 +97,11 @@ class Linked:
     def guard_lines(self, entry: Entry[tree.Move] | Entry[tree.Check]) -> tree.Block:
         """The lines that decide whether a move is legal, or those of a check, with all that house rules have added."""
         own = split_move(entry.node)[0] if isinstance(entry.node, tree.Move) else entry.node.body
-        return (*own, *self.added_lines.get(entry.name, ()))
+        return (*self.first_lines.get(entry.name, ()), *own, *self.added_lines.get(entry.name, ()))
+
+    def count_first(self, name: str) -> int:
+        """How many of those lines were added `first`. What they declare is not in scope for the rest."""
+        return len(self.first_lines.get(name, ()))
 
     def requirement_names(self, entry: Entry[tree.Move] | Entry[tree.Check]) -> list[str]:
         return [one.name.text for one in self.guard_lines(entry) if isinstance(one, tree.Require | tree.RequireCheck)]

@@ -32,6 +32,7 @@ _NAMED: dict[type[tree.Node], tuple[str, Namespace]] = {
     tree.Modifier: ("modifier", "hook"),
     tree.Display: ("display", "display"),
     tree.Seats: ("seats", "game"),
+    tree.Teams: ("teams", "game"),
     tree.Start: ("start", "game"),
 }
 NAMESPACES = dict(_NAMED.values())
@@ -70,7 +71,7 @@ def key_of(node: tree.Named) -> tuple[Namespace, str]:
     """A hook without a name goes by its file's name and its line."""
     word, space = _NAMED[type(node)]
     match node:
-        case tree.Seats() | tree.Start():
+        case tree.Seats() | tree.Teams() | tree.Start():
             return space, word
         case tree.Trigger() | tree.Modifier():
             return space, node.label.text if node.label else f"{node.place.source.name}:{node.place.line:07}"
@@ -82,7 +83,7 @@ def key_of(node: tree.Named) -> tuple[Namespace, str]:
 def name_of(node: tree.Named) -> tree.Name | None:
     """The word by which a declaration names itself, if it has one."""
     match node:
-        case tree.Seats() | tree.Start():
+        case tree.Seats() | tree.Teams() | tree.Start():
             return None
         case tree.Trigger() | tree.Modifier():
             return node.label
@@ -136,7 +137,7 @@ class _Linker:
             case tree.Change():
                 self._change(node)
             case tree.ExtendGuard():
-                self._linked.added_lines[node.name.text] += node.body
+                (self._linked.first_lines if node.first else self._linked.added_lines)[node.name.text] += node.body
                 self._linked.unnamed.append(node)
             case _:
                 self._linked.unnamed.append(node)

@@ -115,6 +115,8 @@ class _Resolver:
         match node:
             case tree.Seats():
                 self._expressions({}, node.count)
+            case tree.Teams():
+                self._expressions({}, *node.parts)
             case tree.Start():
                 self._zone(node.zone)
             case tree.Option():
@@ -184,6 +186,9 @@ class _Resolver:
             case tree.ExtendGuard():
                 # Its lines are resolved with those that they are added to.
                 self._global("action", node.name)
+            case tree.ExtendWin():
+                self._global("win", *node.wins)
+                self._expressions(_implicit(node.test.place, "me"), node.test)
             case tree.NewRequire():
                 self._requirement(node.owner, node.name)
             case tree.Removal(what=what):
@@ -264,9 +269,11 @@ class _Resolver:
         self._local(node.name, scope)
         self._expressions(scope, node.test)
 
-    def _guard(self, owner: str, lines: tree.Block, scope: Scope, in_force: bool) -> None:
+    def _guard(self, owner: str, lines: tree.Block, own: Scope, in_force: bool) -> None:
         """What replaces a requirement is in the scope of the line that it replaces."""
-        for line in lines:
+        first, apart = self._linked.count_first(owner) if in_force else 0, dict(own)
+        for index, line in enumerate(lines):
+            scope = apart if index < first else own
             self._statement(line, scope)
             if in_force and isinstance(line, tree.Require | tree.RequireCheck):
                 whole = f"{owner}.{line.name.text}"

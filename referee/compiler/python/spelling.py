@@ -58,6 +58,7 @@ EXPRESSIONS = {
     ops.MOVE_NUMBER: "{0}[0]",
     ops.BY_MOVE: "(({t} := {0}).sort(key=move_number) or {t})",
     ops.NEW_RESULT: "({at}outcome({0}, {1}, {2}, {3}))",
+    ops.TEAM_RESULT: "({at}team_outcome({0}, {1}, {2}, {3}, {4}))",
     ops.ENDED: "(0, None, {0})",
     # The table
     ops.ZONE_OF: "({0} + {1})",
