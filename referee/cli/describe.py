@@ -81,7 +81,8 @@ def _details(game: Data) -> Iterator[tuple[tuple[str, str], str]]:
         yield ("kind", one["name"]), parents + (fields and f" has {fields}")
     for one in game["zones"]:
         prefix = "" if one["owner"] == "table" else f"{one['owner'].title()}."
-        yield ("zone", prefix + one["name"]), f": {one['visibility']}"
+        seers = " / ".join(map(str, one.get("seen_by", ())))
+        yield ("zone", prefix + one["name"]), f": {one['visibility']}" + (seers and f", seen by {seers}")
     for one in game["decisions"]:
         yield ("decision", one["name"]), f" with {', '.join(one['moves']) or 'no moves'}"
     for one in game["cards"]:

@@ -40,6 +40,7 @@ def describe(compiled: Compiled) -> Data:
         ],
         "zones": [
             {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc}
+            | ({"seen_by": [list(seats) for seats in z.seen_by]} if z.seen_by else {})
             for z in layout.families
         ],
         "variables": [

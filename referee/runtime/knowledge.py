@@ -8,7 +8,7 @@ of handles issued. A viewer's handles depend only on what it has seen, so they t
 from collections.abc import Iterable, Sequence
 
 from referee.runtime.budget import fault
-from referee.runtime.layout import Layout, RawMove
+from referee.runtime.layout import Family, Layout, RawMove
 from referee.runtime.slots import HELD, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
 from referee.runtime.types import leaves
 
@@ -22,14 +22,20 @@ class Knowledge:
         self._seats, self._hosts, self._families = layout.zone_seats, layout.zone_hosts, layout.zones
         self._card_families = [family for family in layout.families if family.owner == "card"]
         # For the zones of the table and the seats: who sees the cards' places, and who sees face-down cards.
+        self._audiences: list[tuple[int, int] | None] = []
+
+    def find_audiences(self) -> None:
+        """Call this before play, once each zone's `seen_by` is known."""
         self._audiences = [
-            None if host is not None else self._audience_of(family.visibility, seat)
+            None if host is not None else self._audience_of(family, seat)
             for family, seat, host in zip(self._families, self._seats, self._hosts, strict=True)
         ]
 
-    def _audience_of(self, visibility: str, seat: int | None) -> tuple[int, int]:
+    def _audience_of(self, family: Family, seat: int | None) -> tuple[int, int]:
         owner = 0 if seat is None else 1 << seat
-        watchers = self.everyone if visibility == "public" else owner if visibility == "private" else 0
+        if family.seen_by and (seat is not None or family.owner == "table"):
+            owner = sum(1 << seer for seer in family.seen_by[seat or 0])
+        watchers = self.everyone if family.visibility == "public" else owner if family.visibility == "private" else 0
         return watchers, watchers & owner
 
     def audience(self, table: Table, zone: int) -> tuple[int, int]:
@@ -38,7 +44,7 @@ class Knowledge:
         if fixed is not None:
             return fixed
         host = self._families[zone].base
-        watchers, owner = self._audience_of(self._families[zone].visibility, self.seat_of(table, zone))
+        watchers, owner = self._audience_of(self._families[zone], self.seat_of(table, zone))
         if (self._audiences[table[WHERE][zone - host]] or (0, 0))[0] != self.everyone:
             watchers &= sum(1 << viewer for viewer, column in enumerate(table[KNOWN]) if column[zone - host])
         return watchers, owner & watchers

@@ -39,6 +39,8 @@ class Family:
     doc: str = ""
     # What sentences call it.
     title: str = ""
+    # With `seen by`: for each seat that may hold it, or once for the table, the seats that see what others do not.
+    seen_by: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass(eq=False)

@@ -134,6 +134,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "multiple": lambda at, factor, name: tree.Arithmetic(at, factor, "*", name),
     "zone": lambda at, owned, title, holds, seen, *traits: tree.Zone(at, owned, title, holds, seen, traits),
     "known": lambda at: tree.ZoneTrait(at, "known"),
+    "seen_by": lambda at, seats: tree.ZoneTrait(at, "seen by", None, seats),
     "in_play": lambda at: tree.ZoneTrait(at, "in play"),
     "face_down": lambda at, kinds: tree.ZoneTrait(at, "face down", kinds),
     "owned": lambda at, first, second: tree.Owned(at, first, second) if second else tree.Owned(at, None, first),

@@ -615,10 +615,11 @@ class Owned(Node):
 
 
 class ZoneTrait(Node):
-    """`in play`, `known`, or `face down Kinds`."""
+    """`in play`, `known`, `face down Kinds`, or `seen by seats`."""
 
-    word: Literal["in play", "known", "face down"]
+    word: Literal["in play", "known", "face down", "seen by"]
     kinds: Kinds | None = None
+    seats: Expression | None = None
 
 
 class Zone(Node):

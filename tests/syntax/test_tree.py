@@ -26,6 +26,7 @@ extend win w, x when true
 teams [0], [1, 2]
 replace require m.r: false
 remove card a
+zone Seat.z: private, seen by seats
 assume fits(card, zone): true
 def f(z: Zone of Trap?) = {1: -2}[1]
 rule broken:

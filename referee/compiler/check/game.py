@@ -9,6 +9,7 @@ from referee.compiler.check.definitions import Definitions
 from referee.compiler.check.entry_points import check_entry_points
 from referee.compiler.check.hooks import check_hooks
 from referee.compiler.check.kinds import declare_kinds
+from referee.compiler.check.seeing import check_seen_by
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.check.weaving import weave
 from referee.compiler.check.whole_game import check_calls, warn_of_unused
@@ -33,6 +34,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     endings.check_wins(symbols)
     check_entry_points(symbols, texts)
     weave(symbols, watched)
+    check_seen_by(symbols)
     if symbols.report.errors:
         definitions.blame_replacements()
     check_calls(symbols)

@@ -54,14 +54,15 @@ def _family(symbols: Symbols, entry: Entry[tree.Zone], base: int) -> Family:
     owner, visibility = owner_of(symbols, node.owned), node.visibility.text
     if visibility not in _VISIBILITIES:
         raise symbols.report.unknown(node.visibility, "visibility", _VISIBILITIES)
-    if visibility == "private" and owner.word == "table":
-        raise Mistake(node.visibility.place, "type", "A zone of the table has no owner to see it. Write `hidden`.")
+    words = {trait.word for trait in node.traits}
+    if visibility == "private" and owner.word == "table" and "seen by" not in words:
+        message = "A zone of the table has no owner to see it. Write `hidden`, or say whom it is `seen by`."
+        raise Mistake(node.visibility.place, "type", message)
     face_down: frozenset[str] = frozenset()
     for trait in (trait for trait in node.traits if trait.word == "face down"):
         if visibility != "public":
             raise Mistake(trait.place, "type", "Cards lie face down only in a public zone.")
         face_down |= symbols.kinds_of(*trait.kinds.options) if trait.kinds else symbols.card.kinds
-    words = {trait.word for trait in node.traits}
     if "known" in words and (owner.word, visibility) != ("seat", "shuffled"):
         raise Mistake(node.owned.place, "type", "Only a seat's shuffled zone can be `known`.")
     return Family(

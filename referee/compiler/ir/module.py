@@ -9,7 +9,7 @@ from referee.compiler.ir.making import apply, every, use, when
 from referee.compiler.ir.nodes import Const, Continuation, Expr, Fold, For, Function, Let, Local, Yield
 from referee.compiler.ir.walking import substituting
 from referee.runtime import slots
-from referee.runtime.layout import DecisionInfo, Design, Layout, MoveInfo, Sentence, Variable
+from referee.runtime.layout import DecisionInfo, Design, Family, Layout, MoveInfo, Sentence, Variable
 from referee.runtime.types import BOOL, INT, SEAT, VOID, Type, Value, list_of
 from referee.syntax.source import Place
 
@@ -122,6 +122,7 @@ class Module:
         self.check_wins = self.function("wins", top, [])
         self.estimate: Function | None = None
         self.assumptions: list[Function] = []
+        self.seen_by: dict[Family, Function] = {}
         self.displays: list[Function] = []
         self.texts: dict[Design, tuple[Sentence, Function]] = {}
         self.scenarios: list[Scenario] = []
@@ -144,7 +145,7 @@ class Module:
         first_values = (one for one in self.first_values.values() if isinstance(one, Function))
         texts = (function for _, function in self.texts.values())
         named = (self.main, self.estimate, self.check_wins)
-        return [*filter(None, named), *first_values, *self.displays, *self.assumptions, *texts]
+        return [*filter(None, named), *first_values, *self.displays, *self.assumptions, *self.seen_by.values(), *texts]
 
     def count_of(self, owner: str) -> int:
         """How many there are of a zone or a variable that belongs to the `table`, to each `seat` or to each `card`."""

@@ -133,6 +133,8 @@ class _Resolver:
                 self._global("type", node.owned.owner)
                 for kinds in (node.holds, *(trait.kinds for trait in node.traits)):
                     self._type(kinds)
+                for trait in node.traits:
+                    self._expressions(_implicit(trait.place, "this") if node.owned.owner else {}, trait.seats)
             case tree.Variable():
                 self._global("type", node.owned.owner)
                 self._type(node.type)

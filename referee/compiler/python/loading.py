@@ -39,6 +39,7 @@ def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | Non
         lays_face_down=module.lays_face_down,
     )
     try:
+        _settle_seen_by(module, program)
         _give_first_values(module, program)
     except FAULTS as error:
         fault = program.fault(error)
@@ -75,6 +76,19 @@ def _bare_table(module: Module) -> Table:
         empty = filler(variable.type)
         table.append(empty if variable.owner == "table" else [empty] * module.count_of(variable.owner))
     return table
+
+
+def _settle_seen_by(module: Module, program: Program) -> None:
+    for family, function in module.seen_by.items():
+        holders = [()] if family.owner == "table" else [(seat,) for seat in range(module.layout.seats)]
+        lists = (program.code[function.symbol](program.initial, *holder) for holder in holders)
+        family.seen_by = tuple(tuple(sorted(set(seats))) for seats in lists)
+        if family.visibility == "private" and any(
+            set(a) - set(b) for a, b in zip(holders, family.seen_by, strict=True)
+        ):
+            message = "A private zone is seen by its holder. To hide it from them, write `public, face down, seen by`."
+            raise RulesError([function.place.diagnostic("type", message)])
+    program.zones.knowledge.find_audiences()
 
 
 def _give_first_values(module: Module, program: Program) -> None:
