@@ -24,6 +24,8 @@ type Config struct {
 	ServerKey string
 	// ReceiptFile is where the final receipt is written, if anywhere.
 	ReceiptFile string
+	// OnReceipt, if set, is given the final receipt before that is checked.
+	OnReceipt func(receipt string) error
 	// Entropy is the seat's share of the seed: 32 bytes. If nil, it is made at random and kept in a file,
 	// so that a new process can finish what an earlier one began.
 	Entropy []byte
@@ -49,7 +51,7 @@ func ConfigFromEnv() (Config, error) {
 		return Config{}, errors.New("set REFEREE_ADDRESS to the server's HOST:PORT")
 	}
 	if config.Token == "" {
-		return Config{}, errors.New("set REFEREE_TOKEN to your seat's token")
+		return Config{}, errors.New("set REFEREE_TOKEN to your token")
 	}
 	if text := strings.TrimSpace(os.Getenv("REFEREE_BOT_SEED")); text != "" {
 		seed, err := strconv.ParseUint(text, 10, 64)

@@ -4,6 +4,8 @@
 //		return turn.RandomMove(), nil
 //	})
 //
+// MainEvent in the place of Main enters the same bot in an event, and plays every match that it is given.
+//
 // The package takes the seat, adds to the seed, keeps the view current, reconnects, repeats lost moves, and checks
 // the receipt. An error from the server itself is a gRPC status, which status.Code reads.
 package referee
@@ -95,11 +97,15 @@ func Main(bot Bot) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	verb := "lost"
-	if outcome.Won() {
-		verb = "won"
-	} else if len(outcome.Result.Winners) == 0 {
-		verb = "finished with no winner"
+	fmt.Printf("Seat %d %s: %q\n", outcome.Seat, verb(outcome.Seat, outcome.Result), outcome.Result.Reason)
+}
+
+func verb(seat int, result *pb.Result) string {
+	switch {
+	case slices.Contains(result.GetWinners(), uint32(seat)):
+		return "won"
+	case len(result.GetWinners()) == 0:
+		return "finished with no winner"
 	}
-	fmt.Printf("Seat %d %s: %q\n", outcome.Seat, verb, outcome.Result.Reason)
+	return "lost"
 }

@@ -129,7 +129,7 @@ func (s *Seat) Submit(ctx context.Context, turn *Turn, move *Move) error {
 	}
 	s.verdict = nil
 	if s.outcome == nil {
-		s.pending = &pb.Submission{DecisionId: turn.Decision.GetId(), Move: move}
+		s.pending = &pb.Submission{DecisionId: turn.Decision.GetId(), Move: sendable(move)}
 		if turn.Decision.GetId() == s.decision.GetId() {
 			s.witness.sending(turn.Decision, move)
 		}
@@ -313,6 +313,9 @@ func (s *Seat) finish(update *pb.Update) error {
 		if err := os.WriteFile(file, []byte(s.outcome.Receipt), 0o644); err != nil {
 			unwritten = fmt.Errorf("cannot keep the receipt: %w", err)
 		}
+	}
+	if keep := s.link.config.OnReceipt; keep != nil {
+		unwritten = errors.Join(unwritten, keep(s.outcome.Receipt))
 	}
 	err := s.witness.checkFinal(s.outcome.Receipt)
 	if err == nil {

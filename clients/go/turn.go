@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	pb "referee/refereev1"
 )
@@ -13,7 +14,10 @@ import (
 // Table stands for the owner of a zone that belongs to no seat.
 const Table = -1
 
+const noteLength = 200
+
 // A Move is an answer to a decision. Make one with Pick or Named.
+// Its Note is for the replay: no other seat is told of it before the match is over.
 type Move = pb.Move
 
 // A Turn is one decision, with all that the seat knows. Its messages are shared, so do not change them.
@@ -49,6 +53,17 @@ func Pick(index int, picks ...int) *Move {
 // Named is a move spelled out, with every argument.
 func Named(name string, args map[string]*pb.Value) *Move {
 	return &Move{Kind: &pb.Move_Name{Name: name}, Args: args}
+}
+
+// sendable cuts a move's note to what the server keeps, and mends bytes that are not UTF-8, which protobuf refuses.
+func sendable(move *Move) *Move {
+	if move.GetNote() == "" {
+		return move
+	}
+	note := []rune(move.Note)
+	move = proto.CloneOf(move)
+	move.Note = string(note[:min(len(note), noteLength)])
+	return move
 }
 
 // RandomMove is any legal move, with random picks if it needs them.
@@ -112,7 +127,10 @@ func (t *Turn) Printed(name string) *pb.CardInfo {
 // Rollout has the server play count random games after each of the moves, each in a new deal of all that the seat
 // cannot know. It needs Match.Search. The seat's clock runs meanwhile.
 func (t *Turn) Rollout(ctx context.Context, moves []*Move, count int) ([]*pb.Outcome, error) {
-	request := &pb.RolloutRequest{Token: t.link.config.Token, FirstMoves: moves, Count: uint32(count), Seed: t.Rand.Uint64()}
+	request := &pb.RolloutRequest{Token: t.link.config.Token, Count: uint32(count), Seed: t.Rand.Uint64()}
+	for _, move := range moves {
+		request.FirstMoves = append(request.FirstMoves, sendable(move))
+	}
 	response, err := call(ctx, t.link, func(ctx context.Context, conn *grpc.ClientConn) (*pb.RolloutResponse, error) {
 		return pb.NewSearchServiceClient(conn).Rollout(ctx, request)
 	})

@@ -53,10 +53,11 @@ type receipt struct {
 	Final         bool                       `json:"final"`
 }
 
-// A document is a signed commitment or receipt. The statement is signed as its bytes stand.
+// A document is a signed commitment, receipt or head. The statement is signed as its bytes stand.
 type document struct {
 	Commitment json.RawMessage `json:"commitment"`
 	Receipt    json.RawMessage `json:"receipt"`
+	Entry      json.RawMessage `json:"entry"`
 	Key        string          `json:"key"`
 	Signature  string          `json:"signature"`
 }

@@ -10,45 +10,41 @@ from typing import TextIO
 
 from referee.cli.arguments import add_json, add_overlays, load_game, organiser_key
 from referee.cli.output import complain, print_json, say
+from referee.cli.remote import add_server, bot_settings, command_line, connected, token_of
 from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
 from referee.client.built_in import play_built_in
 from referee.client.commands import BotProcess, exit_in_words
-from referee.client.hosting import ClockSettings, client_errors, upload
+from referee.client.hosting import ClockSettings, upload
 from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
 from referee.saving import LOG, RECEIPT, Output
 from referee.terminal.narrator import Narrator, outcome, seat_name
 from referee.terminal.person import Person, open_console, play_people
-from referee.v1.referee_pb2 import GetReceiptRequest, GetServerRequest, GetUpdateRequest
-from referee_client import Connection, Result, Seat, ServerError, create_match, fetch_log, watch
-
-_FIRST_PATIENCE, _PATIENCE = 3, 600
+from referee.v1.referee_pb2 import GetReceiptRequest, GetUpdateRequest
+from referee_client import Connection, Result, Seat, ServerError, create_match, fetch_log, practice_seat, watch
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "token", metavar="TOKEN", nargs="?", help="a seat's token, or a spectator's to watch (or set REFEREE_TOKEN)"
     )
-    parser.add_argument(
-        "--server",
-        default=os.environ.get("REFEREE_ADDRESS") or "127.0.0.1:50051",
-        metavar="HOST:PORT",
-        help="one address, or several with commas (default REFEREE_ADDRESS, or 127.0.0.1:50051)",
-    )
-    parser.add_argument(
-        "--tls-roots",
-        default=os.environ.get("REFEREE_TLS_ROOTS"),
-        metavar="FILE",
-        help="use TLS, and trust these PEM certificates, or with `system`, the usual ones (or set REFEREE_TLS_ROOTS)",
-    )
+    add_server(parser)
     parser.add_argument(
         "--as",
         dest="player",
         default="human",
         metavar="PLAYER",
         help="human (the default), a built-in bot or a command",
+    )
+    parser.add_argument(
+        "--practice",
+        dest="opponents",
+        action="append",
+        default=[],
+        metavar="OPPONENT",
+        help="with an entrant's token: play an unrated match against random, greedy, mcts or an entrant (repeatable)",
     )
     add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
     add_output(parser, "--receipt", kind=RECEIPT, help="where to write the receipt (default: by the log)")
@@ -76,17 +72,13 @@ def run(args: argparse.Namespace) -> int:
         check_default_folder(args.log)
     out = sys.stderr if args.json else sys.stdout
     key = organiser_key(args.organiser_key_file) if args.rules else None
-    with (
-        client_errors(),
-        Connection(args.server, tls_roots=args.tls_roots, organiser_key=key, patience=_FIRST_PATIENCE) as connection,
-    ):
-        # A wrong address should be told at once, but in a match it is worth waiting for a server to come back.
-        connection.call(lambda stub: stub.GetServer, GetServerRequest())
+    with connected(args, key) as connection:
         if game:
             token = _create(args, game, connection, out)
             if args.no_seat:
                 return 0
-        connection.patience = _PATIENCE
+        if args.opponents:
+            token = practice_seat(*args.opponents, token=token, connection=connection)
         update = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update
         match, seat = update.match, update.seat if update.HasField("seat") else None
         if seat is None and not player.is_human:
@@ -98,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
             result = _watch(args, token, connection) if seat is None else _play(args, player, token, connection, out)
         except (KeyboardInterrupt, EOFError):
             if seat is not None:
-                again = _command(args, token, *([] if player.is_human else ["--as", args.player]))
+                again = command_line(args, "join", token, *([] if player.is_human else ["--as", args.player]))
                 say(f"\nYour seat is kept, and its clock runs. To come back:\n  {again}", out)
             return 130
         write(log, fetch_log(connection, token))
@@ -120,15 +112,13 @@ def _check(args: argparse.Namespace) -> str:
     """Give the token, if one is needed."""
     if args.rules and args.token:
         raise UsageError("give a TOKEN to join a match, or --new to create one, but not both")
+    if args.rules and args.opponents:
+        raise UsageError("--practice plays an event's own rules, so it takes an entrant's TOKEN and not --new")
     for_new = args.no_seat or args.house_rules or args.settings or args.players or args.seed is not None
     if not args.rules and (for_new or clocks_of(args) != ClockSettings()):
         raise UsageError("the rules, players, seed and clocks of a match are set when it is created, with --new RULES")
-    token: str = (args.token or os.environ.get("REFEREE_TOKEN", "")).strip()
-    if not args.rules and not token:
-        raise UsageError("give a TOKEN to join a match, or --new RULES to create one")
-    if not args.rules and not token.isascii():
-        raise UsageError("this is not a token: a token is plain ASCII")
-    return token
+    given = args.token or os.environ.get("REFEREE_TOKEN")
+    return "" if args.rules else token_of(given, "a TOKEN to join a match, or --new RULES to create one")
 
 
 def _outputs(args: argparse.Namespace, match: str, seat: int | None) -> tuple[Output, Output | None]:
@@ -168,8 +158,8 @@ def _create(args: argparse.Namespace, game: Game, connection: Connection, out: T
         say(f"Created a match of {game.title}. Give each player only their own line.", out)
         for seat, token in enumerate(new.seat_tokens):
             if seat or args.no_seat:
-                say(f"  {seat_name(seat, names)}: {_command(args, token)}", out)
-        say(f"  to watch: {_command(args, new.spectator_token)}", out)
+                say(f"  {seat_name(seat, names)}: {command_line(args, 'join', token)}", out)
+        say(f"  to watch: {command_line(args, 'join', new.spectator_token)}", out)
         out.flush()
     return new.seat_tokens[0]
 
@@ -195,14 +185,8 @@ def _play(args: argparse.Namespace, player: Player, token: str, connection: Conn
 
 
 def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, connection: Connection) -> Result:
-    settings = {"REFEREE_ADDRESS": args.server, "REFEREE_TOKEN": token, "REFEREE_TLS_ROOTS": args.tls_roots or ""}
-    with BotProcess(command, settings) as bot:
+    with BotProcess(command, bot_settings(args) | {"REFEREE_TOKEN": token}) as bot:
         status = bot.wait()
     if not connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.HasField("result"):
         raise RefereeError(f"the bot {exit_in_words(status)}. Its seat is kept.")
     return _watch(args, token, connection)
-
-
-def _command(args: argparse.Namespace, token: str, *flags: str) -> str:
-    tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
-    return shlex.join(["referee", "join", token, "--server", args.server, *tls, *flags])

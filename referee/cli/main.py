@@ -15,6 +15,8 @@ from referee.errors import RefereeError, RulesError, UsageError
 COMMANDS = {
     "play": "play a match through an embedded server, write its log and replay it",
     "join": "take a seat in a match on a running server",
+    "signup": "trade an invitation to an event for an entrant's token",
+    "enter": "play every match of an event with a bot",
     "serve": "run the gRPC service",
     "check": "compile rule files and report every mistake",
     "test": "run a rule file's scenarios, random games and the secrecy test",

@@ -255,7 +255,7 @@ class _StandIn(grpc.GenericRpcHandler):
             if len(self.answer.refusals) >= _MOST_REFUSALS:
                 self.conclude(failure=f"was refused {_MOST_REFUSALS:,} times")
             return match_pb2.Verdict(decision_id=sent.decision_id, refusal=wire.refusal(error))
-        self.conclude(as_played(self._moment.state, seat, made), getattr(sent.move, "note", ""))
+        self.conclude(as_played(self._moment.state, seat, made), sent.move.note)
         return match_pb2.Verdict(decision_id=sent.decision_id, accepted=True)
 
 

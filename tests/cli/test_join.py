@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from referee.cli import join as join_command
+from referee.cli import remote
 from referee.cli.main import main
 from referee.replay import Expected, Receipt, audit_log
 from referee.service.embedded import ServerProcess
@@ -119,7 +119,7 @@ def test_a_bot_plays_a_house_rule_that_the_server_did_not_have(player, opponent,
 def test_mistakes_are_named_and_take_no_seat(connection, capfd, monkeypatch):
     match = create_match(connection, "kuhn_poker", forbid_search=True)
     monkeypatch.delenv("REFEREE_ORGANISER_KEY")
-    monkeypatch.setattr(join_command, "_FIRST_PATIENCE", 0.1)
+    monkeypatch.setattr(remote, "_FIRST_PATIENCE", 0.1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         for words, status, cause in [

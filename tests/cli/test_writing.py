@@ -47,6 +47,8 @@ KEPT = {
     ("tournament", "--out"),
     ("conformance", "--keep"),
     ("tables", "--csv"),
+    ("signup", "--kept"),
+    ("enter", "--kept"),
 }
 
 

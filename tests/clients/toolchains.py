@@ -1,6 +1,7 @@
 """Builds the example bots on demand, or skips where the language is not installed."""
 
 import fcntl
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def need(language):
 
 
 def bot(language, name):
-    """The command of an example: "random", "kn" or, in Go, "search"."""
+    """The command of an example: "random", "kn", "entrant" or, in Go, "search"."""
     need(language)
     if language == "python":
         return [sys.executable, str(CLIENTS / f"python/examples/{name}_bot.py")]
@@ -70,3 +71,13 @@ def _typescript_build():
 
 def _older(made, sources):
     return not made.exists() or any(source.stat().st_mtime > made.stat().st_mtime for source in sources)
+
+
+# An entrant in each language, and an ordinary bot command that is entered by `referee enter`.
+ENTRANTS = [*LANGUAGES, "command"]
+
+
+def entrant(kind):
+    if kind == "command":
+        return [sys.executable, "-m", "referee", "enter", "--as", shlex.join(bot("python", "random"))]
+    return bot(kind, "entrant")

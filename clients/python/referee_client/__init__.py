@@ -7,7 +7,9 @@ play(lambda turn: turn.moves[0].at_random())
 ```
 """
 
+from referee_client.attendance import Report
 from referee_client.connection import Connection
+from referee_client.entrant import enter, practice_seat, sign_up
 from referee_client.errors import BadProof, BadRules, BadSettings, ClientError, Refused, ServerError, Unreachable
 from referee_client.moves import Choice, Decision, Move
 from referee_client.organiser import NewMatch, create_match, end_match, fetch_log, upload_rules
@@ -32,6 +34,7 @@ __all__ = [
     "Outcome",
     "Printed",
     "Refused",
+    "Report",
     "Result",
     "Search",
     "Seat",
@@ -45,8 +48,11 @@ __all__ = [
     "ZoneName",
     "create_match",
     "end_match",
+    "enter",
     "fetch_log",
     "play",
+    "practice_seat",
+    "sign_up",
     "upload_rules",
     "watch",
 ]

@@ -44,7 +44,7 @@ _TLS_MISTAKES = {
 }
 _PROBE_SECONDS = 1
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
-_CALL_SECONDS = 60
+CALL_SECONDS = 60
 _LOOPBACK = ("127.", "localhost:", "[::1]:")
 # Not the module's generator, which a bot may have seeded: a retry must not change its moves.
 _jitter = random.SystemRandom()
@@ -100,7 +100,7 @@ class Connection:
     def call(self, method: Callable[[RefereeServiceStub], Callable[..., Reply]], request: object) -> Reply:
         """Make any unary call of `RefereeService`: `call(lambda stub: stub.GetServer, GetServerRequest())`."""
         return self.attempt(
-            lambda channel: method(RefereeServiceStub(channel))(request, timeout=_CALL_SECONDS, metadata=self.metadata)
+            lambda channel: method(RefereeServiceStub(channel))(request, timeout=CALL_SECONDS, metadata=self.metadata)
         )
 
     def attempt(self, work: Callable[[grpc.Channel], Reply], *, repeatable: bool = True) -> Reply:

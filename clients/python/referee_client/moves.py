@@ -30,12 +30,17 @@ class Move:
     index: int | None = None
     choice: Choice | None = None
     picks: tuple[int, ...] = ()
+    note: str = field(default="", compare=False)
 
     def __getitem__(self, param: str) -> Any:
         return self.args[param]
 
     def __str__(self) -> str:
         return self.label or self.name
+
+    def with_note(self, note: object) -> "Move":
+        """This move, with a note for the replay. No other seat is told of it before the match is over."""
+        return replace(self, note=str(note))
 
     def pick(self, indexes: Iterable[int]) -> "Move":
         """This move, with its choice filled by indexes into the candidates."""

@@ -89,6 +89,13 @@ class Proof:
 _COMMITTED = ("commitment", "fixed_seed", "match", "rules_hash")
 
 
+def signed_entry(head: str) -> tuple[dict[str, Any], str]:
+    """The entry in a head of a ledger, and its signature, which is by the key that the entry names."""
+    document = _parsed(head, "entry")
+    _verify(document["entry"].get("key"), document, "entry", b"referee ledger v1:")
+    return document["entry"], document["signature"]
+
+
 def canonical(item: Any) -> bytes:
     """RFC 8785, for JSON without floats."""
     return json.dumps(_ordered(item), separators=(",", ":"), ensure_ascii=False).encode()

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+import grpc
+
 from referee.v1 import match_pb2, table_pb2
 from referee.v1 import referee_pb2 as pb
 from referee.v1.referee_pb2_grpc import RefereeServiceStub
@@ -39,6 +41,8 @@ class Turn:
     deadline: float | None = None
     # Why the last answer to this decision was turned down.
     refusal: Refused | None = None
+    # For a bot that plays several matches at once, and remembers something of each.
+    match_id: str = ""
 
     @property
     def moves(self) -> tuple[Move, ...]:
@@ -55,6 +59,7 @@ class Seat:
     The token and the connection come from the environment unless they are given. `on_events` is told of events as
     they happen. `entropy` is this seat's 32-byte share of the seed. Unless you give it, it is kept in a file, so that
     the process can be started again. `server_key`, in hex, is the key that must have signed the match.
+    `on_receipt` is given the final receipt before that is checked.
     """
 
     def __init__(
@@ -65,6 +70,7 @@ class Seat:
         on_events: Listener | None = None,
         entropy: bytes | None = None,
         server_key: str | None = None,
+        on_receipt: Callable[[str], object] | None = None,
     ) -> None:
         if entropy is not None and len(entropy) != 32:
             raise ValueError("entropy must be 32 bytes")
@@ -77,6 +83,7 @@ class Seat:
         self.result: Result | None = None
         self._owns_connection = connection is None
         self._on_events = on_events
+        self._on_receipt = on_receipt
         self._file = SeatFile(self.token, entropy)
         self._proof = Proof(self._file.entropy, server_key)
         self._commitment = ""
@@ -121,7 +128,8 @@ class Seat:
             else:
                 reader = wire.Reader(self.game.cards)
                 view, decision, events = reader.view(self._view), reader.decision(self._asked), tuple(self._events)
-                self._turn = Turn(self.number, decision, view, events, self.game, self.search, self._deadline)
+                turn = self.number, decision, view, events, self.game, self.search, self._deadline
+                self._turn = Turn(*turn, match_id=self.match.id)
                 self._events.clear()
             yield self._turn
 
@@ -192,7 +200,7 @@ class Seat:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self, stub: RefereeServiceStub, requests: Iterator[pb.PlayRequest]) -> Any:
+    def _start(self, channel: grpc.Channel, requests: Iterator[pb.PlayRequest]) -> Any:
         join = pb.Join(
             token=self.token,
             cursor=self._proof.events,
@@ -202,7 +210,7 @@ class Seat:
         )
         # The very same submission has one effect, whether or not the first one arrived.
         again = [self._unanswered[0]] if self._unanswered else []
-        return stub.Play(itertools.chain([pb.PlayRequest(join=join), *again], requests))
+        return RefereeServiceStub(channel).Play(itertools.chain([pb.PlayRequest(join=join), *again], requests))
 
     def _take_verdict(self, verdict: match_pb2.Verdict) -> None:
         if self._unanswered is None:
@@ -252,6 +260,8 @@ class Seat:
         # Saved before it is checked, since a false receipt is evidence too.
         if self._receipt_file:
             Path(self._receipt_file).write_bytes(self._receipt.encode())
+        if self._on_receipt is not None:
+            self._on_receipt(self._receipt)
         self._proof.check_receipt(self._receipt, final=True)
         self._file.remove()
         if not self._proof.shared_seed and self._view is not None:
@@ -270,8 +280,8 @@ def watch(token: str, connection: Connection, on_events: Listener | None = None)
     """Follow a match to its end, as the token's holder may see it."""
     reader, cursor = wire.Reader(_describe(token, connection).cards), 0
 
-    def start(stub: RefereeServiceStub, _: object) -> Any:
-        return stub.Watch(pb.WatchRequest(token=token, cursor=cursor, differences=True))
+    def start(channel: grpc.Channel, _: object) -> Any:
+        return RefereeServiceStub(channel).Watch(pb.WatchRequest(token=token, cursor=cursor, differences=True))
 
     with closing(Stream[pb.WatchResponse](connection, start)) as stream:
         while True:

@@ -8,17 +8,27 @@ from typing import Any, Generic, TypeVar
 
 import grpc
 
-from referee.v1.referee_pb2_grpc import RefereeServiceStub
 from referee_client.connection import Connection, Retries, failure
 from referee_client.errors import ClientError, ServerError
 
 Response = TypeVar("Response")
 
+_ENDED = "the stream ended too early"
+
 
 class Stream(Generic[Response]):
-    """`start(stub, requests)` makes the call. It is made anew after each break, so it should say where to resume."""
+    """`start(channel, requests)` makes the call. It is made anew after each break, so it should say where to resume.
 
-    def __init__(self, connection: Connection, start: Callable[[RefereeServiceStub, Iterator[Any]], Any]) -> None:
+    If the server ends it when `may_end()` holds, `receive` raises EOFError.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        start: Callable[[grpc.Channel, Iterator[Any]], Any],
+        may_end: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._may_end = may_end
         self._connection = connection
         self._start = start
         self._retries = Retries(connection)
@@ -49,6 +59,8 @@ class Stream(Generic[Response]):
             if not isinstance(item, ServerError):
                 return item
             self._hang_up()
+            if item.message == _ENDED and self._may_end():
+                raise EOFError
             if not self._closed:
                 self._retries.pause(self._channel, item)
 
@@ -70,7 +82,7 @@ class Stream(Generic[Response]):
     def _open(self) -> None:
         self._inbox, self._outbox = queue.SimpleQueue(), queue.SimpleQueue()
         self._channel = self._connection.channel
-        call = self._start(RefereeServiceStub(self._channel), iter(self._outbox.get, None))
+        call = self._start(self._channel, iter(self._outbox.get, None))
         self._call = weakref.ref(call)
         # A thread of its own keeps reading while the bot thinks, and lets `receive` time out.
         threading.Thread(target=_read, args=(call, self._inbox), name="referee-stream", daemon=True).start()
@@ -85,6 +97,6 @@ def _read(call: Iterator[Response], inbox: "queue.SimpleQueue[Response | ServerE
     try:
         for response in call:
             inbox.put(response)
-        inbox.put(ServerError("UNAVAILABLE", "the stream ended before the match did"))
+        inbox.put(ServerError("UNAVAILABLE", _ENDED))
     except grpc.RpcError as error:
         inbox.put(failure(error))

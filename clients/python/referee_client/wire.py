@@ -132,9 +132,11 @@ def merged(held: table_pb2.View, change: table_pb2.View) -> table_pb2.View:
 def move(answer: Move) -> table_pb2.Move:
     if not isinstance(answer, Move):
         raise TypeError(f"a move must be a Move, such as one of turn.moves, and this is {answer!r}")
+    # The server keeps no more, and would refuse a request that a long note made too large.
+    note = answer.note[:_NOTE_LENGTH].encode(errors="replace").decode()
     if answer.index is not None:
-        return table_pb2.Move(index=answer.index, picks=answer.picks)
-    return table_pb2.Move(name=answer.name, args={name: _value(item) for name, item in answer.args.items()})
+        return table_pb2.Move(index=answer.index, picks=answer.picks, note=note)
+    return table_pb2.Move(name=answer.name, args={name: _value(item) for name, item in answer.args.items()}, note=note)
 
 
 def as_json(item: Any) -> Any:
@@ -154,6 +156,7 @@ def as_json(item: Any) -> Any:
 
 
 _OWNERS: Any = ("seat", "host")
+_NOTE_LENGTH = 200
 
 
 def _place(zone: table_pb2.Zone) -> tuple[str, bool, int]:

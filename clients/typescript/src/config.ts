@@ -14,6 +14,8 @@ export interface Config {
   serverKey?: string;
   /** Where to write the final receipt. */
   receiptFile?: string;
+  /** Is given the final receipt, also if that is false. */
+  onReceipt?: (receipt: string) => void;
   /** The seat's share of the seed: 32 bytes. Without it, one is made and kept in a file, to outlast a restart. */
   entropy?: Uint8Array;
   /** Fixes `Turn.random`, the bot's own dice. It has nothing to do with the match's seed. */
@@ -32,7 +34,7 @@ export function configFromEnv(env: Record<string, string | undefined> = process.
   const token = env.REFEREE_TOKEN?.trim();
   const seed = env.REFEREE_BOT_SEED?.trim();
   if (addresses.length === 0) throw new ConfigError("set REFEREE_ADDRESS to the server's HOST:PORT");
-  if (!token) throw new ConfigError("set REFEREE_TOKEN to your seat's token");
+  if (!token) throw new ConfigError("set REFEREE_TOKEN to your token");
   if (seed && !/^\d+$/.test(seed)) {
     throw new ConfigError(`REFEREE_BOT_SEED must be a whole number, not ${JSON.stringify(seed)}`);
   }

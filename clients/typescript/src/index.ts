@@ -1,4 +1,6 @@
+export type { Report } from "./attendance.js";
 export { type Config, configFromEnv } from "./config.js";
+export { type EventConfig, enter, eventConfigFromEnv, mainEvent, practiceSeat, signUp } from "./entrant.js";
 export { ConfigError, ProofError, RefusalError } from "./errors.js";
 export { type Bot, main, play } from "./play.js";
 export { type Outcome, Seat } from "./seat.js";

@@ -43,6 +43,11 @@ export class Link {
     return this.#open.transport;
   }
 
+  /** A server has answered on a stream. */
+  reached(): void {
+    this.#reached = true;
+  }
+
   /** Gives up a connection that failed, unless another call has done so already. */
   abandon(transport: Transport): void {
     if (transport !== this.#open?.transport) return;

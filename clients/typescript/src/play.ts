@@ -3,6 +3,7 @@ import { type Config, configFromEnv } from "./config.js";
 import { ConfigError, ProofError, RefusalError } from "./errors.js";
 import { type Outcome, Seat } from "./seat.js";
 import type { Move, Turn } from "./turn.js";
+import type { Result } from "./v1.js";
 
 /** How often `play` asks for other picks in one decision. */
 const MOST_ATTEMPTS = 100;
@@ -51,18 +52,28 @@ async function answer(seat: Seat, turn: Turn, bot: Bot): Promise<void> {
  * On a failure it sets the exit status: 2 for wrong settings and 1 for anything else.
  */
 export async function main(bot: Bot): Promise<void> {
+  await asCommand(async () => {
+    const { seat, result } = await play(configFromEnv(), bot);
+    console.log(`Seat ${seat} ${verb(seat, result)}: ${JSON.stringify(result.reason)}`);
+  });
+}
+
+export function verb(seat: number, { winners }: Result): string {
+  return winners.includes(seat) ? "won" : winners.length > 0 ? "lost" : "finished with no winner";
+}
+
+export async function asCommand(work: () => Promise<void>): Promise<void> {
   try {
-    const { seat, won, result } = await play(configFromEnv(), bot);
-    const verb = won ? "won" : result.winners.length > 0 ? "lost" : "finished with no winner";
-    console.log(`Seat ${seat} ${verb}: ${JSON.stringify(result.reason)}`);
+    await work();
   } catch (error) {
-    if (error instanceof RefusalError) {
-      console.error(`the move was refused (${error.code}): ${JSON.stringify(error.message)}`);
-    } else if (error instanceof ConfigError || error instanceof ProofError || error instanceof ConnectError) {
-      console.error(error.message);
-    } else {
-      console.error(error); // A fault in the bot, whose author wants the stack.
-    }
+    console.error(printable(error));
     process.exitCode = error instanceof ConfigError ? 2 : 1;
   }
+}
+
+/** A message for an error of this package's. A fault in the bot stays as it is, since its author wants the stack. */
+export function printable(error: unknown): unknown {
+  if (error instanceof RefusalError) return `the move was refused (${error.code}): ${JSON.stringify(error.message)}`;
+  const ours = error instanceof ConfigError || error instanceof ProofError || error instanceof ConnectError;
+  return ours ? error.message : error;
 }

@@ -255,6 +255,7 @@ export class Seat {
       this.#file.remove();
     } finally {
       // A false receipt is evidence too.
+      this.#link.config.onReceipt?.(receipt);
       if (this.#link.config.receiptFile) await writeFile(this.#link.config.receiptFile, receipt);
     }
   }

@@ -24,24 +24,10 @@ export class Stream {
     this.#wake();
   }
 
-  /** The watchdog runs only while we wait, so a bot may think for as long as it likes. */
   async receive(): Promise<PlayResponse> {
-    const { signal } = this.link.config;
-    signal?.throwIfAborted();
-    let stop = () => {};
-    const silent = new Promise<never>((_, reject) => {
-      stop = () => reject(new ConnectError(`the server said nothing for ${this.link.silenceMs} ms`, Code.Unavailable));
-    });
-    const watchdog = setTimeout(stop, this.link.silenceMs);
-    signal?.addEventListener("abort", stop);
-    try {
-      const next = await Promise.race([this.#responses.next(), silent]);
-      if (next.done) throw new ConnectError("the stream ended without a result", Code.Unavailable);
-      return next.value;
-    } finally {
-      clearTimeout(watchdog);
-      signal?.removeEventListener("abort", stop);
-    }
+    const response = await nextInTime(this.link, this.#responses);
+    if (!response) throw new ConnectError("the stream ended without a result", Code.Unavailable);
+    return response;
   }
 
   close(): void {
@@ -60,5 +46,24 @@ export class Stream {
         });
       }
     }
+  }
+}
+
+/** The next response, or undefined at the end. The watchdog runs only here, so a bot may think for as long as it likes. */
+export async function nextInTime<T>(link: Link, responses: AsyncIterator<T>): Promise<T | undefined> {
+  const { signal } = link.config;
+  signal?.throwIfAborted();
+  let stop = () => {};
+  const silent = new Promise<never>((_, reject) => {
+    stop = () => reject(new ConnectError(`the server said nothing for ${link.silenceMs} ms`, Code.Unavailable));
+  });
+  const watchdog = setTimeout(stop, link.silenceMs);
+  signal?.addEventListener("abort", stop);
+  try {
+    const next = await Promise.race([responses.next(), silent]);
+    return next.done ? undefined : next.value;
+  } finally {
+    clearTimeout(watchdog);
+    signal?.removeEventListener("abort", stop);
   }
 }

@@ -5,18 +5,25 @@ import type { RefusalError } from "./errors.js";
 import type { Link } from "./link.js";
 import * as v1 from "./v1.js";
 
-/** An index into `Decision.moves`, with picks if that move has a choice; or a move spelled out with every argument. */
+const NOTE_LENGTH = 200;
+
+/**
+ * An index into `Decision.moves`, with picks if that move has a choice; or a move spelled out with every argument.
+ * A `note` is for the replay: no other seat is told of it before the match is over.
+ */
 export type Move =
-  | { index: number; picks?: readonly number[] }
-  | { name: string; args?: Record<string, MessageInitShape<typeof v1.ValueSchema>> };
+  | { index: number; picks?: readonly number[]; note?: string }
+  | { name: string; args?: Record<string, MessageInitShape<typeof v1.ValueSchema>>; note?: string };
 
 export function wireMove(move: Move): v1.Move {
   if (typeof move !== "object" || move === null || !("index" in move || "name" in move)) {
     throw new TypeError(`a move is { index } or { name, args }, not ${String(move)}`);
   }
+  // The server keeps no more, and would refuse a request that a long note made too large.
+  const note = [...String(move.note ?? "").slice(0, 2 * NOTE_LENGTH)].slice(0, NOTE_LENGTH).join("");
   return "index" in move
-    ? create(v1.MoveSchema, { kind: { case: "index", value: move.index }, picks: [...(move.picks ?? [])] })
-    : create(v1.MoveSchema, { kind: { case: "name", value: move.name }, args: move.args ?? {} });
+    ? create(v1.MoveSchema, { kind: { case: "index", value: move.index }, picks: [...(move.picks ?? [])], note })
+    : create(v1.MoveSchema, { kind: { case: "name", value: move.name }, args: move.args ?? {}, note });
 }
 
 /** Like `Math.random`, but repeatable. */

@@ -30,7 +30,7 @@ export interface Receipt {
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
-function demand(holds: unknown, otherwise: string): asserts holds {
+export function demand(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new ProofError(otherwise);
 }
 
@@ -145,11 +145,11 @@ export class Witness {
   }
 }
 
-/** Gives the statement in a document if it is signed: by `expectedKey`, or else by the document's own key. */
-function readSigned<T>(json: string, field: string, prefix: string, expectedKey?: string) {
+/** Gives the statement in a document if it is signed: by `expectedKey`, or else by the key that it names. */
+export function readSigned<T>(json: string, field: string, prefix: string, expectedKey?: string) {
   try {
     const document = JSON.parse(json);
-    const key: string = expectedKey ?? document.key;
+    const key: string = expectedKey ?? (field === "entry" ? document.entry : document).key;
     const jwk = { kty: "OKP", crv: "Ed25519", x: Buffer.from(key, "hex").toString("base64url") };
     const message = Buffer.from(prefix + canonicalize(document[field]));
     const valid = verify(
