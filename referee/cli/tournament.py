@@ -1,31 +1,28 @@
 """`referee tournament`: a round robin between bots, with ratings."""
 
 import argparse
-import json
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from referee.cli.arguments import add_json, add_rules, load_game, whole_number
+from referee.cli.arguments import add_json, add_rules, load_game, options_of, whole_number
 from referee.cli.output import complain, csv_output, print_json, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.cli.seating import add_clocks, add_seed, clocks_of
+from referee.cli.standings import print_standings
 from referee.client.hosting import ClockSettings
 from referee.client.players import parse_player
 from referee.errors import UsageError
 from referee.executor import Executor
-from referee.text import printable
-from referee.tournament.folder import Folder, default_folder, log_file, output_file
+from referee.ledger.folder import log_file, save_standings
+from referee.ledger.standings import Row, as_csv
+from referee.tournament.folder import Folder, output_file
 from referee.tournament.matches import check_executor, play_matches
+from referee.tournament.opening import folder_for
 from referee.tournament.schedule import MOST_MATCHES, Schedule, named_apart
 from referee.tournament.scores import Score
-from referee.tournament.standings import Standings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,62 +60,62 @@ def run(args: argparse.Namespace) -> int:
     bots = named_apart(list(map(parse_player, args.bots)))
     schedule, executor = Schedule(load_game(args), bots, args.rounds, args.seed, clocks_of(args)), executor_of(args)
     check_executor(schedule, executor)
-    standings = Standings([bot.name for bot in bots])
-    with Folder(args.out or default_folder(schedule), schedule) as folder:
-        for score in folder.resume():
-            standings.add(score)
-        if standings.matches:
-            complain(f"{folder.path} has {standings.matches:,} of the {schedule.matches:,} matches already")
-        if folder.without_log:
-            first, others = folder.path / log_file(folder.without_log[0]), len(folder.without_log) - 1
-            logs = f"{first} and {others:,} more are" if others else f"{first} is"
-            complain(f"{logs} missing or damaged. A finished match is not played again, so its result stands unproven")
-        if standings.matches < schedule.matches:
-            _play(schedule, folder, executor, standings)
+    with folder_for(args.out, schedule, options_of(args)) as folder:
+        _resume(folder, schedule)
+        schedule, standings = folder.schedule, folder.standings
+        if standings.matches == schedule.matches or _play(folder, executor):
+            folder.end()
         if len(folder.keys) > 1:
             signed = ", ".join(f"{key} from match {first}" for key, first in folder.keys.items())
             complain(f"more than one key has signed the logs, so give each to referee audit --key: {signed}")
-        complete = standings.matches == schedule.matches
-        document = {
-            "game": schedule.game.name,
-            "rules_hash": schedule.game.rules_hash,
-            "folder": str(folder.path),
-            "key": next(iter(folder.keys), None),
-            "keys": list(folder.keys),
-            "without_log": folder.without_log,
-            "complete": complete,
-            "scheduled": schedule.matches,
-            **standings.to_json(),
-        }
-        if complete:
-            folder.set_standings(json.dumps(document, indent=2) + "\n", standings.to_csv())
+        document = {"folder": str(folder.path), "without_log": folder.without_log, **folder.document()}
+        if complete := document["complete"]:
+            save_standings(folder.path, document)
+    rows = [Row(**row) for row in document["standings"]]
     if args.json:
         print_json(document)
     elif args.csv:
         with csv_output() as table:
-            table.write(standings.to_csv())
+            table.write(as_csv(rows))
     else:
-        _print(schedule, standings, folder.path)
+        say(f"{schedule.game.title}: {standings.matches:,} matches.\n")
+        print_standings(rows)
+        say(f"\nRatings are on the scale of Elo, with a 95% margin. To check it all: referee audit {folder.path}")
     if not complete:
         sys.stdout.flush()
         complain(f"stopped after {standings.matches:,} of {schedule.matches:,} matches. The same command resumes.")
     return 130 if not complete else 1 if standings.aborted else 0
 
 
-def _play(schedule: Schedule, folder: Folder, executor: Executor, standings: Standings) -> None:
-    if standings.matches and not folder.key_file.exists():
+def _resume(folder: Folder, asked: Schedule) -> None:
+    had_key = folder.key_file.exists()
+    folder.resume()
+    played, scheduled = folder.standings.matches, folder.schedule.matches
+    if played:
+        complain(f"{folder.path} has {played:,} of the {scheduled:,} matches already")
+    if folder.schedule.game is not asked.game:
+        complain("the bundled rules have changed since this tournament began, so it keeps those that are in its logs")
+    if folder.without_log:
+        first, others = folder.path / log_file(folder.without_log[0]), len(folder.without_log) - 1
+        logs = f"{first} and {others:,} more are" if others else f"{first} is"
+        complain(f"{logs} missing or damaged. A finished match is not played again, so its result stands unproven")
+    if 0 < played < scheduled and not had_key:
         complain(f"{folder.key_file} is missing, so the matches to come are signed with a new key")
-    folder.keys.setdefault(folder.signer.public_key, standings.matches + 1)
+
+
+def _play(folder: Folder, executor: Executor) -> bool:
+    """False if it was interrupted. Nothing more may then be stored, since that may have cut a match's storing short."""
     folder.clear_standings()
     with (
         _until_stopped(),
-        progress("Playing", schedule.matches - standings.matches) as advance,
-        closing(play_matches(schedule, folder, executor, standings.matches)) as scores,
+        progress("Playing", folder.schedule.matches - folder.standings.matches) as advance,
+        closing(play_matches(folder, executor)) as scores,
     ):
         for score in scores:
-            standings.add(score)
             _report_trouble(score, folder.path)
             advance(1)
+        return True
+    return False
 
 
 @contextmanager
@@ -142,16 +139,3 @@ def _report_trouble(score: Score, folder: Path) -> None:
         complain(
             f"match {score.match} was aborted, and is not rated. See referee replay {folder / log_file(score.match)}"
         )
-
-
-def _print(schedule: Schedule, standings: Standings, folder: Path) -> None:
-    table = Table(box=None, pad_edge=False)
-    for heading in ("#", "Bot", "Rating", "±", "Score", "Played", "Won", "Drawn", "Lost", "Forfeits"):
-        table.add_column(heading, justify="left" if heading == "Bot" else "right", overflow="fold")
-    for row in standings.rows():
-        counts = (f"{count:,}" for count in (row.played, row.wins, row.draws, row.losses, row.forfeits))
-        name = Text(printable(row.name))
-        table.add_row(str(row.rank), name, str(row.rating), str(row.uncertainty), f"{row.score:.1%}", *counts)
-    say(f"{schedule.game.title}: {standings.matches:,} matches.\n")
-    Console(highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
-    say(f"\nRatings are on the scale of Elo, with a 95% margin. To check the logs: referee audit {folder / 'logs'}")

@@ -115,10 +115,12 @@ class HostedMatch:
         seed: int | None,
         output: Callable[[int], Path] | None = None,
         number: int = 1,
+        request_id: str | None = None,
     ) -> None:
         self.connection = host.connect()
         self._host, self._game, self._players = host, game, players
         self._clocks, self._seed, self._output, self._number = clocks, seed, output, number
+        self._request_id = request_id
         self._processes: dict[int, BotProcess] = {}
         self._threads: dict[int, threading.Thread] = {}
         self._failures: dict[int, str] = {}
@@ -137,6 +139,7 @@ class HostedMatch:
                 players=[player.name for player in self._players],
                 time_control=self._clocks.control,
                 max_illegal_moves=self._clocks.illegal_moves,
+                request_id=self._request_id,
             )
             for seat, player in enumerate(self._players):
                 if player.command:

@@ -19,6 +19,8 @@ from referee.replay.records import NOTE_LENGTH, Record, brief
 from referee.replay.signing import Signer
 from referee.text import printable
 
+MOST_KEYS = 1_000
+
 
 @dataclass(frozen=True)
 class Pairing:
@@ -52,6 +54,7 @@ class Ledger:
         self._hash = ZERO_HASH.hex()
         self._matches: set[str] = set()
         self._meetings = Counter[pairing.Group]()
+        self._most_meetings = 0
         # The tables of the Swiss round that have yet to be paired.
         self._tables: dict[Lineup, None] = {}
 
@@ -292,6 +295,7 @@ class Ledger:
             raise LedgerError(f"these entrants are due to sit as {brief(due)}, and not as {brief(seats)}")
         if terms.form == "round_robin":
             self._meetings[group] += 1
+            self._most_meetings = max(self._most_meetings, self._meetings[group])
 
     def _take_result(self, entry: Record) -> None:
         outcome, seats = Outcome.of(entry), self.terms.seats
@@ -315,6 +319,8 @@ class Ledger:
     def _take_key(self, entry: Record) -> None:
         if entry["next_key"] == self.key:
             raise LedgerError("that is the ledger's key already")
+        if len(self.keys) == MOST_KEYS:
+            raise LedgerError(f"a ledger has at most {MOST_KEYS} keys")
         self.key = entry["next_key"]
         if self.key not in self.keys:
             self.keys.append(self.key)
@@ -323,7 +329,7 @@ class Ledger:
         if self.terms.form == "ladder":
             raise LedgerError("a ladder has no rounds")
         self.terms.check_rounds(entry["rounds"])
-        begun = max(self.round, math.ceil(max(self._meetings.values(), default=0) / meetings_in_a_round(self.terms)))
+        begun = max(self.round, math.ceil(self._most_meetings / meetings_in_a_round(self.terms)))
         if entry["rounds"] < begun:
             raise LedgerError(f"round {begun:,} has begun already")
         self.rounds, self.ended = entry["rounds"], False

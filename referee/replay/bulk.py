@@ -70,8 +70,10 @@ def _logs_under(top: str) -> Iterator[LogFile]:
     for folder, folders, names in os.walk(top, onerror=errors.append):
         folders.sort()
         names.sort()
-        if "tournament.json" in names and "results.jsonl" in names:
-            names.remove("results.jsonl")  # It ends as a log does, and is none.
+        if "tournament.json" in names or "ledger.jsonl" in names:
+            names = [
+                name for name in names if name not in ("results.jsonl", "ledger.jsonl")
+            ]  # They only end as logs do.
         for name in names:
             if name.lower().endswith(LOG_ENDINGS) and not name.startswith("._"):  # macOS leaves `._` files in archives.
                 path = os.path.join(folder, name)

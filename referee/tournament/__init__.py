@@ -1,1 +1,1 @@
-"""Round robins between bots: who meets whom, playing the matches, keeping them, and rating the bots."""
+"""Round robins between bots: who meets whom, playing the matches, and keeping them in a folder."""

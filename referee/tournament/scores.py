@@ -1,10 +1,11 @@
 """How a match ended, as its line of `results.jsonl` has it, and as its log does."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from referee.client.hosting import forfeiters
+from referee.ledger import Outcome
 from referee.replay import audit_log
 from referee.replay.reading import records_in
 from referee.replay.records import LogError, Record, check_record
@@ -25,13 +26,7 @@ class Score:
     forfeits: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, match: int, seats: list[str], result: Record, forfeits: dict[int, str]) -> "Score":
-        """`result` is the log's record of that type, and `forfeits` has the reason for each seat that forfeited."""
-        listed = [{"seat": seat, "why": why} for seat, why in forfeits.items()]
-        return cls(match, seats, **{name: result[name] for name in _OUTCOME}, forfeits=listed)
-
-    @classmethod
-    def parse(cls, line: bytes, match: int, seats: list[str]) -> "Score | None":
+    def parse(cls, line: bytes, match: int, seats: Sequence[str]) -> "Score | None":
         """None if the line is not a result of this match."""
         try:
             score = cls(**json.loads(line))
@@ -40,8 +35,17 @@ class Score:
             fits = numbers and len(score.payoffs) == len(seats) and all(0 <= seat < len(seats) for seat in named)
         except (ValueError, TypeError, KeyError, RecursionError):
             return None
-        is_this_match = (score.match, score.seats) == (match, seats)
+        is_this_match = (score.match, score.seats) == (match, list(seats))
         return score if fits and is_this_match and isinstance(score.reason, str) else None
+
+    @property
+    def outcome(self) -> Outcome:
+        """As much of it as this line tells."""
+        forfeits = [forfeit["seat"] for forfeit in self.forfeits]
+        return Outcome("", "", self.winners, self.reason, self.payoffs, self.decisions, forfeits, [])
+
+    def agrees_with(self, outcome: Outcome) -> bool:
+        return all(getattr(self, name) == getattr(outcome, name) for name in _OUTCOME)
 
 
 @dataclass(frozen=True)
@@ -51,32 +55,28 @@ class SealedLog:
     data: bytes
     header: Record
     names: dict[int, str]
-    result: Record
+    outcome: Outcome
 
     @classmethod
     def parse(cls, data: bytes) -> "SealedLog | None":
         """None if the log is cut short or garbled."""
         try:
-            records = [record for _, record in records_in(data)]
-            joins = [record for record in records if record.get("type") == "join"]
-            ends = records[:1] + records[-2:]
-            for record in ends + joins:
+            records = [record for _, record in records_in(data) if record.get("type") != "move"]
+            for record in records:
                 check_record(record)
         except LogError:
             return None
+        ends = records[:1] + records[-2:]
         if [record["type"] for record in ends] != ["header", "result", "seal"] or "key" not in ends[0]:
             return None
-        return cls(data, ends[0], {record["seat"]: record["name"] for record in joins}, ends[1])
+        names = {record["seat"]: record["name"] for record in records if record["type"] == "join"}
+        return cls(data, ends[0], names, Outcome.of_records(records))
 
-    def agrees_with(self, score: Score) -> bool:
-        # A bot command may call itself something else, but not by the name of another seat.
-        swapped = any(name in score.seats and score.seats[seat:][:1] != [name] for seat, name in self.names.items())
-        return not swapped and all(self.result[name] == getattr(score, name) for name in _OUTCOME)
+    @property
+    def is_intact(self) -> bool:
+        """Whether it is as it was signed."""
+        return not audit_log(self.data, run_rules=False).problems
 
-    def score(self, match: int, seats: list[str]) -> Score | None:
-        """The result by this log alone, or None if it was changed after it was signed."""
-        if audit_log(self.data, run_rules=False).problems:
-            return None
-        reason = self.result["reason"]
-        lost = forfeiters(reason, self.result["winners"], len(seats))
-        return Score.of(match, seats, self.result, dict.fromkeys(lost, f"lost by {reason}"))
+    def is_of(self, seats: Sequence[str]) -> bool:
+        """Whether none of these bots sits in another's seat."""
+        return not any(name in seats and name not in seats[seat:][:1] for seat, name in self.names.items())

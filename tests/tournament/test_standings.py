@@ -4,7 +4,7 @@ import csv
 import io
 import random
 from collections import Counter
-from itertools import permutations
+from itertools import combinations, pairwise, permutations
 from math import comb, log10
 
 import numpy as np
@@ -13,20 +13,21 @@ import pytest
 import referee
 from referee.client.hosting import ClockSettings
 from referee.client.players import Player
+from referee.ledger import Outcome, Standings
+from referee.ledger.ratings import ratings
+from referee.ledger.standings import as_csv
 from referee.tournament.schedule import MOST_BOTS, Schedule, named_apart
-from referee.tournament.scores import Score
-from referee.tournament.standings import Standings
 
 
 def score(seats, winners, reason="points", payoffs=None, forfeits=()):
     payoffs = payoffs or [(1 if seat in winners else -1) * bool(winners) for seat in range(len(seats))]
-    return Score(1, list(seats), winners, reason, payoffs, 1, [{"seat": seat, "why": "left"} for seat in forfeits])
+    return list(seats), Outcome("m", "", winners, reason, payoffs, 1, list(forfeits), [])
 
 
 def rows(names, scores):
     standings = Standings(names)
     for one in scores:
-        standings.add(one)
+        standings.add(*one)
     return {row.name: row for row in standings.rows()}
 
 
@@ -50,7 +51,7 @@ def test_ten_wins_to_one_is_400_points_in_any_order():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("ratings", "rounds", "most"),
+    ("strengths", "rounds", "most"),
     [
         ((0, 250, 300, 450), 15, 0.99),
         ((0, 800, 1600), 2, 1),
@@ -58,8 +59,8 @@ def test_ten_wins_to_one_is_400_points_in_any_order():
         ((0, 0, 0, 1000), 10, 1),
     ],
 )
-def test_the_margin_holds_the_true_rating_19_times_in_20_in_even_and_lopsided_fields(ratings, rounds, most):
-    true = {str(bot): 1500 + rating - sum(ratings) / len(ratings) for bot, rating in enumerate(ratings)}
+def test_the_margin_holds_the_true_rating_19_times_in_20_in_even_and_lopsided_fields(strengths, rounds, most):
+    true = {str(bot): 1500 + rating - sum(strengths) / len(strengths) for bot, rating in enumerate(strengths)}
     rng, held = random.Random(1), []
     for _ in range(100):
         pairs = [*permutations(true, 2)] * rounds
@@ -85,10 +86,8 @@ def test_the_margin_holds_for_two_bots_at_every_distance(matches):
 
 @pytest.mark.slow
 def test_the_largest_field_is_rated_though_it_never_has_an_upset():
-    names = [str(bot) for bot in range(MOST_BOTS)]
-    standings = Standings(names)
-    standings._ahead += np.triu(np.full((MOST_BOTS, MOST_BOTS), 1000), 1)
-    assert [row.name for row in standings.rows() if row.uncertainty > 0] == names
+    found = ratings(MOST_BOTS, {((one,), (other,)): 1000 for one, other in combinations(range(MOST_BOTS), 2)})
+    assert all(better[0] > worse[0] and worse[1] > 0 for better, worse in pairwise(found))
 
 
 @pytest.mark.slow
@@ -126,5 +125,5 @@ def test_at_a_larger_table_second_place_is_worth_more_than_last():
 
 
 def test_a_name_is_no_formula_in_a_spreadsheet():
-    table = list(csv.DictReader(io.StringIO(Standings(["=1+1", 'a,"b"']).to_csv())))
+    table = list(csv.DictReader(io.StringIO(as_csv(Standings(["=1+1", 'a,"b"']).rows()))))
     assert [row["name"] for row in table] == ["'=1+1", 'a,"b"']

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -181,10 +182,27 @@ def rewrite(name, change):
     file.write_bytes(change(file.read_bytes()))
 
 
-@pytest.fixture
-def finished(capfd):
+@pytest.fixture(params=[1, 2], ids=["format 1", "format 2"])
+def finished(capfd, request):
     """The standings of a tournament of four matches, whose deals cannot be made again."""
-    return json.loads(tournament(capfd, *CUP, "--rounds=2")[1])
+    out = tournament(capfd, *CUP, "--rounds=2")[1]
+    if request.param == 1:
+        Path("cup/ledger.jsonl").unlink()
+        rewrite("tournament.json", lambda text: text.replace(b'"format": 2', b'"format": 1'))
+        out = tournament(capfd, *CUP, "--rounds=2")[1]
+    return json.loads(out)
+
+
+def only_format(number):
+    return pytest.mark.parametrize("finished", [number], indirect=True)
+
+
+def ledger():
+    return [json.loads(line)["entry"] for line in Path("cup/ledger.jsonl").read_bytes().splitlines()]
+
+
+def cut_ledger(entries):
+    rewrite("ledger.jsonl", lambda text: b"".join(text.splitlines(True)[:entries]))
 
 
 @pytest.mark.parametrize("harm", [None, lambda log: b"", lambda log: log[:-300], lambda log: b"\0" * 9 + log[9:]])
@@ -239,12 +257,98 @@ def test_results_as_an_editor_saves_them_are_read(finished, capfd):
         ),
     ],
 )
-def test_a_folder_that_contradicts_itself_is_refused_and_nothing_is_played(changes, cause, finished, capfd):
+@only_format(1)
+def test_a_folder_without_a_ledger_that_contradicts_itself_is_refused(changes, cause, finished, capfd):
+    check_is_refused(changes, cause, capfd)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"results.jsonl": lambda text: text.split(b"\n", 1)[1]}, "not the result of match 1"),
+        ({"logs/000003.jsonl": lambda _: Path("cup/logs/000001.jsonl").read_bytes()}, "000003.jsonl is damaged, or of"),
+        ({"ledger.jsonl": lambda text: text.replace(b'"decisions":', b'"decisions":1')}, "changed after it was signed"),
+        ({"ledger.jsonl": lambda text: text.split(b"\n", 1)[1]}, "ledger.jsonl:1: this is entry 2"),
+        ({"ledger.jsonl": lambda text: b"".join(text.splitlines(True)[:3])}, "match 1 has been played"),
+        ({"ledger.jsonl": lambda _: b""}, "match 1 has been played"),
+    ],
+)
+@only_format(2)
+def test_a_folder_that_contradicts_its_ledger_is_refused(changes, cause, finished, capfd):
+    check_is_refused(changes, cause, capfd)
+
+
+def check_is_refused(changes, cause, capfd):
     for name, change in changes.items():
         rewrite(name, change)
     before = contents("cup/logs")
     status, _, err = tournament(capfd, *CUP, "--rounds=3")
     assert status == 2 and cause in err and contents("cup/logs") == before and Path("cup/standings.json").exists()
+
+
+@only_format(2)
+def test_a_match_whose_log_and_result_are_both_lost_keeps_the_result_in_the_ledger(finished, capfd):
+    before = results("cup")
+    for name in ("results.jsonl", "logs/000004.jsonl"):
+        Path("cup", name).unlink()
+    assert json.loads(tournament(capfd, *CUP, "--rounds=2")[1]) == finished | {"without_log": [4]}
+    assert results("cup") == before
+
+
+@only_format(2)
+@pytest.mark.parametrize("has_log", [True, False])
+def test_after_a_crash_a_match_is_begun_again_only_if_it_left_no_log_and_the_ledger_says_so(has_log, finished, capfd):
+    announced, before = [entry for entry in ledger() if entry["type"] == "pairing"][-1], contents("cup/logs")
+    cut_ledger(len(ledger()) - 2)
+    rewrite("ledger.jsonl", lambda text: text + b'{"entry":{"deci')
+    rewrite("results.jsonl", lambda text: b"".join(text.splitlines(True)[:3]))
+    for name in ("standings.json", "standings.csv", *["logs/000004.jsonl"] * (not has_log)):
+        Path("cup", name).unlink()
+    assert tournament(capfd, *CUP, "--rounds=2")[0] == 0 and (contents("cup/logs") == before) == has_log
+    assert [entry["replaces"] for entry in ledger() if "replaces" in entry] == [announced["match"]] * (not has_log)
+    assert main(["audit", "cup", "--workers=1"]) == 0
+
+
+@pytest.mark.parametrize("bot", ["greedy:2", pytest.param("bot.py", marks=pytest.mark.slow)])
+def test_a_tournament_keeps_its_rules_when_a_bundled_file_has_changed(bot, capfd):
+    """A copy beside the house rule stands for the bundled file of an earlier release."""
+    Path("kuhn_poker.rules").write_text((ROOT / "rules/kuhn_poker.rules").read_text() + "# Since reworded.\n")
+    Path("mine.rules").write_text("extends kuhn_poker\n")
+    Path("bot.py").write_text("from referee_client import play\nplay(lambda turn: turn.moves[0])\n")
+    words = "mine.rules", "random", bot, "--workers=1", "--out=cup", "--json"
+    begun = json.loads(tournament(capfd, *words, "--rounds=1")[1])["rules_hash"]
+    Path("kuhn_poker.rules").unlink()
+    status, _, err = tournament(capfd, *words, "--rounds=2")
+    assert status == 0 and "the bundled rules have changed" in err
+    assert [(verdict.valid, verdict.header["rules_hash"]) for verdict in verdicts("cup")] == [(True, begun)] * 4
+    Path("mine.rules").write_text("extends kuhn_poker\n# The user's own file is another matter.\n")
+    status, _, err = tournament(capfd, *words, "--rounds=3")
+    assert status == 2 and "differs in its rules" in err
+
+
+PARTNERS = """\
+seats 4
+var Seat.score = 0
+def total(me: Seat) = me.score + next(next(me)).score
+def estimate(me: Seat) = me.score
+decision turn
+move bid(n in 0 to 9) in turn:
+    me.score = n
+rule main:
+    for s in seats:
+        ask s: turn
+    finish points won by [s for s in seats if total(s) > total(next(s))]
+"""
+
+
+@pytest.mark.parametrize("teams", ["", "teams 2\n"], ids=["undeclared", "declared"])
+def test_each_bot_meets_each_as_partner_and_the_one_that_carries_its_side_is_first(teams, capfd):
+    Path("partners.rules").write_text(PARTNERS + teams)
+    bots = "random", "random", "random", "greedy"
+    _, out, _ = tournament(capfd, "partners.rules", *bots, "--rounds=6", "--seed=1", "--workers=1", "--json")
+    pairs = Counter(frozenset(result["seats"][side::2]) for result in results("tournament") for side in (0, 1))
+    assert len(pairs) == 6 and len(set(pairs.values())) == 1
+    assert json.loads(out)["standings"][0]["name"] == "greedy"
 
 
 @pytest.mark.parametrize("other", [("goofspiel",), (CUP[0], "--set=ante=2")])
