@@ -20,7 +20,8 @@ type Config struct {
 	Token string
 	// TLS is nil for plain text. An empty tls.Config trusts the system's roots.
 	TLS *tls.Config
-	// ServerKey, in hex, is the key that must have signed the commitment. If empty, any key is taken.
+	// ServerKey, in hex, is the key that must have signed the commitment, or several with commas.
+	// If empty, any key is taken.
 	ServerKey string
 	// ReceiptFile is where the final receipt is written, if anywhere.
 	ReceiptFile string

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +21,8 @@ const (
 	defaultAtOnce = 4
 	mostAtOnce    = 1000
 )
+
+var keyList = regexp.MustCompile(`^[[:xdigit:]]{64}(\s*,\s*[[:xdigit:]]{64})*$`)
 
 // EventConfig says how to take part in an event. Its Token is the entrant's. Its ReceiptFile, OnReceipt and Entropy
 // belong to a single match, and are not used. With no Patience, a server that has answered is waited for without end.
@@ -57,13 +61,18 @@ func (r Report) String() string {
 		kind, r.Assignment.GetMatchId(), strings.Join(others, ", "), verb(seat, r.Result), r.Result.GetReason())
 }
 
-// EventConfigFromEnv reads the variables of ConfigFromEnv, and also REFEREE_KEPT and REFEREE_MATCHES_AT_ONCE.
+// EventConfigFromEnv reads the variables of ConfigFromEnv, and also REFEREE_KEPT, REFEREE_MATCHES_AT_ONCE and
+// REFEREE_SERVER_KEY.
 func EventConfigFromEnv() (EventConfig, error) {
 	seat, err := ConfigFromEnv()
 	if err != nil {
 		return EventConfig{}, err
 	}
 	config := EventConfig{Config: seat, Kept: os.Getenv("REFEREE_KEPT")}
+	config.ServerKey = strings.TrimSpace(os.Getenv("REFEREE_SERVER_KEY"))
+	if config.ServerKey != "" && !keyList.MatchString(config.ServerKey) {
+		return EventConfig{}, errors.New("REFEREE_SERVER_KEY must be a key of 64 hexadecimal digits, or several with commas")
+	}
 	if text := strings.TrimSpace(os.Getenv("REFEREE_MATCHES_AT_ONCE")); text != "" {
 		if config.MatchesAtOnce, _ = strconv.Atoi(text); config.MatchesAtOnce < 1 || config.MatchesAtOnce > mostAtOnce {
 			return EventConfig{}, fmt.Errorf("REFEREE_MATCHES_AT_ONCE must be from 1 to %d, not %.50q", mostAtOnce, text)

@@ -116,7 +116,7 @@ func (k *kept) addHead(text string) (said entry, isNew bool, err error) {
 	switch {
 	case said.Event != k.event:
 		err = distrust("a head is for another event")
-	case k.serverKey != "" && !strings.EqualFold(k.serverKey, said.Key):
+	case !allows(k.serverKey, said.Key):
 		err = distrust("a head is signed by the key %s, not by %s", said.Key, k.serverKey)
 	case k.signatures[said.Number] != signed.Signature:
 		err = distrust("it has signed two different lines %d of the ledger; both are in %s", said.Number, k.path)

@@ -69,6 +69,13 @@ func (d document) signedBy(key, prefix string, statement []byte) bool {
 		ed25519.Verify(public, append([]byte(prefix), statement...), signature)
 }
 
+// allows reports whether a key is among those pinned, which have commas between them. With none pinned, any key is.
+func allows(pinned, key string) bool {
+	return pinned == "" || slices.ContainsFunc(strings.Split(pinned, ","), func(one string) bool {
+		return strings.EqualFold(strings.TrimSpace(one), key)
+	})
+}
+
 func distrust(format string, args ...any) error {
 	return &ProofError{Reason: fmt.Sprintf(format, args...)}
 }
@@ -119,7 +126,7 @@ func (w *witness) seeSnapshot(update *pb.Update) error {
 		return distrust("its commitment is not properly signed")
 	}
 	switch match := update.Match; {
-	case w.key != "" && !strings.EqualFold(w.key, signed.Key):
+	case !allows(w.key, signed.Key):
 		return distrust("its commitment is signed by the key %s, not by %s", signed.Key, w.key)
 	case said.Match != match.Id || said.RulesHash != match.RulesHash || said.FixedSeed != match.FixedSeed:
 		return distrust("its commitment is for another match")

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 
 from referee.cli.arguments import add_json, whole_number
 from referee.cli.output import print_json, say
-from referee.cli.remote import add_kept, add_server, bot_settings, connected, token_of
+from referee.cli.remote import add_entrant, add_kept, bot_settings, connected, entrant_token
 from referee.client.entering import BuiltInEntrant, CommandEntrant
 from referee.client.players import Player, parse_player
 from referee.errors import UsageError
@@ -21,14 +20,14 @@ from referee.v1.event_pb2 import EventInfo, GetEventRequest
 from referee.v1.referee_pb2 import GetServerRequest
 from referee_client import Connection, Report, Result
 from referee_client.attendance import Attendance, Sitting
-from referee_client.entrant import MOST_AT_ONCE, at_once_setting, call_event, kept_folder
+from referee_client.entrant import MOST_AT_ONCE, at_once_setting, call_event, kept_folder, key_setting
 
 # Long enough for a server that is being started again.
 _FIRST_PATIENCE = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("token", metavar="TOKEN", nargs="?", help="the entrant's token (or set REFEREE_TOKEN)")
+    add_entrant(parser)
     parser.add_argument(
         "--as",
         dest="player",
@@ -36,7 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PLAYER",
         help="a built-in bot, or a command for each match",
     )
-    add_server(parser)
     add_kept(parser)
     parser.add_argument(
         "--matches-at-once",
@@ -45,13 +43,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="as far as the event allows (default REFEREE_MATCHES_AT_ONCE, or 4)",
     )
     parser.add_argument("--accept-practice", action="store_true", help="let other entrants practise against this bot")
-    parser.add_argument("--key", help="the organiser's public key, in hexadecimal or a file, which must sign all")
+    parser.add_argument(
+        "--key",
+        dest="keys",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="a public key that may sign, in hexadecimal or a file (repeatable; default REFEREE_SERVER_KEY, or any)",
+    )
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    token = token_of(args.token or os.environ.get("REFEREE_TOKEN"), "the TOKEN that `referee signup` printed")
-    player, key = parse_player(args.player), args.key and public_key_from(args.key)
+    token = entrant_token(args)
+    player = parse_player(args.player)
     if player.is_human:
         raise UsageError("--as takes a built-in bot or a bot command, not `human`")
     out, reports = sys.stderr if args.json else sys.stdout, list[dict[str, Any]]()
@@ -66,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = kept_folder(args.kept)
     with connected(args, first_patience=_FIRST_PATIENCE) as connection:
+        key = ",".join(map(public_key_from, args.keys)) or key_setting()
         event = call_event(connection, "GetEvent", GetEventRequest(token=token)).event
         play, at_once = _player(args, player, event, connection, key), args.matches_at_once or at_once_setting()
         say(printable(f"Entering {event.terms.title or event.id}. Heads and receipts go to {folder}."), out)

@@ -30,6 +30,15 @@ def add_server(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_entrant(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("token", metavar="TOKEN", nargs="?", help="the entrant's token (or set REFEREE_TOKEN)")
+    add_server(parser)
+
+
+def entrant_token(args: argparse.Namespace) -> str:
+    return token_of(args.token or os.environ.get("REFEREE_TOKEN"), "the TOKEN that `referee signup` printed")
+
+
 def add_kept(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kept", type=Path, metavar="FOLDER", help="where heads and receipts go (default REFEREE_KEPT, or kept)"

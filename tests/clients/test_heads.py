@@ -21,7 +21,7 @@ from referee.v1 import event_pb2 as pb
 from referee.v1 import event_pb2_grpc
 from referee.v1.game_pb2 import Rules
 from referee.v1.match_pb2 import Signed
-from referee.v1.referee_pb2 import EndMatchRequest
+from referee.v1.referee_pb2 import EndMatchRequest, GetServerRequest
 from referee_client import Connection, fetch_log, play
 from tests.clients.toolchains import ENTRANTS, entrant
 
@@ -33,9 +33,9 @@ WAIT = 120
 every_entrant = pytest.mark.parametrize("kind", ENTRANTS)
 
 
-def head(number, kind, **fields):
-    body = canonical({"type": kind, "event": EVENT, "number": number, "key": SIGNER.public_key} | fields).decode()
-    return Signed(json=f'{{"entry":{body},"signature":"{SIGNER.entry(body)}"}}')
+def head(number, kind, signer=SIGNER, **fields):
+    body = canonical({"type": kind, "event": EVENT, "number": number, "key": signer.public_key} | fields).decode()
+    return Signed(json=f'{{"entry":{body},"signature":"{signer.entry(body)}"}}')
 
 
 def greeting(phase=pb.EVENT_PHASE_RUNNING, latest=None, event=EVENT):
@@ -196,6 +196,20 @@ def test_heads_from_before_a_crash_are_held_against_new_ones(start, kind, tmp_pa
     status, _, err = ended(process)
     assert status == 1 and "two different lines 1" in err
     assert organiser.lines() == [*before, greeting().head.json, ""]
+
+
+@pytest.mark.slow
+@every_entrant
+def test_only_the_pinned_keys_may_sign(start, stage, kind):
+    table_key, stranger = stage.server.call("GetServer", GetServerRequest()).public_key, Signer(bytes([1]) * 32)
+    organiser, process = start(entrant(kind), REFEREE_SERVER_KEY=f"{SIGNER.public_key.upper()}, {table_key}")
+    match = organiser.match()
+    organiser.send(greeting(), seat_in(match, 2))
+    assert organiser.oppose(match)[0].reason not in ("timeout", "forfeit")
+    organiser.send(greeting(latest=head(3, "end", stranger)))
+    status, _, err = ended(process)
+    assert status == 1 and stranger.public_key in err
+    assert "REFEREE_SERVER_KEY must be" in ended(start(entrant(kind), REFEREE_SERVER_KEY="key.pem")[1])[2]
 
 
 @pytest.mark.slow

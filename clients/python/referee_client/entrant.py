@@ -1,6 +1,7 @@
 """Taking part in an event: signing up, entering, and practising."""
 
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -39,6 +40,7 @@ def enter(
 
     Each match calls `decide` from a thread of its own. Heads and receipts go to a file in the folder `kept`.
     """
+    server_key = server_key or key_setting()
     at_once = at_once_setting() if matches_at_once is None else matches_at_once
     if not 1 <= at_once <= MOST_AT_ONCE:
         raise BadSettings(f"matches_at_once must be from 1 to {MOST_AT_ONCE}")
@@ -64,7 +66,7 @@ def sign_up(invitation: str, name: str, connection: Connection | None = None, *,
     with _connected(connection) as way:
         # The file is opened first, so that a folder that cannot be written does not cost the invitation.
         event = call_event(way, "GetEvent", pb.GetEventRequest(token=invitation)).event
-        file = Kept(kept_folder(kept), event.id)
+        file = Kept(kept_folder(kept), event.id, key_setting())
         reply = call_event(way, "SignUp", pb.SignUpRequest(token=invitation, name=name, request_id=str(uuid.uuid4())))
     file.add_head(reply.head.json, type="join", name=reply.name)
     return str(reply.token)
@@ -83,6 +85,13 @@ def practice_seat(
 
 def kept_folder(given: Folder | None) -> Folder:
     return given or os.environ.get("REFEREE_KEPT") or "kept"
+
+
+def key_setting() -> str | None:
+    text = os.environ.get("REFEREE_SERVER_KEY", "").strip()
+    if text and not all(re.fullmatch("[0-9a-fA-F]{64}", key.strip()) for key in text.split(",")):
+        raise BadSettings("REFEREE_SERVER_KEY must be a key of 64 hexadecimal digits, or several with commas")
+    return text or None
 
 
 def at_once_setting() -> int:

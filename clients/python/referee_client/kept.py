@@ -24,7 +24,7 @@ class Kept:
             raise BadProof(f"the event's id is not 24 hexadecimal digits: {event[:50]!r}")
         self.path = Path(folder, f"{event}.jsonl")
         self._event = event
-        self._server_key = server_key and server_key.lower()
+        self._server_key = server_key
         self._lock = threading.Lock()
         self._lines: set[bytes] = set()
         # The signature of each head by its number, and each match and seat that has a final receipt.
@@ -52,9 +52,8 @@ class Kept:
     def add_head(self, text: str, **expected: Any) -> bool:
         """Keep a head, and raise BadProof unless it is signed and has the `expected` fields. False if it is not new."""
         is_new = self.add(text)
-        entry, signature = signed_entry(text)
-        expected |= {"event": self._event} | ({"key": self._server_key} if self._server_key else {})
-        for name, value in expected.items():
+        entry, signature = signed_entry(text, self._server_key)
+        for name, value in (expected | {"event": self._event}).items():
             if entry.get(name) != value:
                 raise BadProof(f"a head has {entry.get(name)!r:.200} for `{name}`, and this entrant has {value!r:.200}")
         if type(number := entry.get("number")) is not int:

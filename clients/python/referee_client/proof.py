@@ -21,7 +21,8 @@ class Proof:
         self.entropy_hash = hashlib.sha256(entropy).digest()
         self.shared_seed = False
         # What every receipt must repeat.
-        self._terms: dict[str, Any] = {"key": server_key.lower()} if server_key else {}
+        self._terms: dict[str, Any] = {}
+        self._server_key = server_key
         self._running_hashes = [bytes(32)]
         self._moves_told: list[Event] = []
         self._moves_sent: dict[int, Move] = {}
@@ -30,6 +31,7 @@ class Proof:
         document = _parsed(text, "commitment")
         statement = document["commitment"]
         _verify(document.get("key"), document, "commitment", b"referee commit v1:")
+        _check_key(document["key"], self._server_key, "the commitment")
         self._keep(match=match.id, rules_hash=match.rules_hash, fixed_seed=match.fixed_seed, seat=seat)
         self._keep(key=document["key"], **{name: statement.get(name) for name in _COMMITTED})
 
@@ -89,10 +91,11 @@ class Proof:
 _COMMITTED = ("commitment", "fixed_seed", "match", "rules_hash")
 
 
-def signed_entry(head: str) -> tuple[dict[str, Any], str]:
+def signed_entry(head: str, server_key: str | None) -> tuple[dict[str, Any], str]:
     """The entry in a head of a ledger, and its signature, which is by the key that the entry names."""
     document = _parsed(head, "entry")
     _verify(document["entry"].get("key"), document, "entry", b"referee ledger v1:")
+    _check_key(document["entry"]["key"], server_key, "a head")
     return document["entry"], document["signature"]
 
 
@@ -123,6 +126,11 @@ def _verify(key: Any, document: dict[str, Any], part: str, prefix: bytes) -> Non
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)).verify(signature, prefix + canonical(document[part]))
     except (InvalidSignature, KeyError, TypeError, ValueError):
         raise BadProof(f"the signature on the server's {part} is false") from None
+
+
+def _check_key(key: str, allowed: str | None, what: str) -> None:
+    if allowed and key.lower() not in (each.strip() for each in allowed.lower().split(",")):
+        raise BadProof(f"{what} has {key!r} for `key`, and it must be {allowed!r}")
 
 
 def _is_told(sent: Move, told: Event) -> bool:

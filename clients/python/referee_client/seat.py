@@ -58,8 +58,8 @@ class Seat:
 
     The token and the connection come from the environment unless they are given. `on_events` is told of events as
     they happen. `entropy` is this seat's 32-byte share of the seed. Unless you give it, it is kept in a file, so that
-    the process can be started again. `server_key`, in hex, is the key that must have signed the match.
-    `on_receipt` is given the final receipt before that is checked.
+    the process can be started again. `server_key`, in hex, is the key that must have signed the match, or
+    several with commas. `on_receipt` is given the final receipt before that is checked.
     """
 
     def __init__(

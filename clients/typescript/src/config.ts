@@ -10,7 +10,7 @@ export interface Config {
   token: string;
   /** Leave it out for plain text. `{}` trusts Node's own roots, and `{ ca }` the given ones. */
   tls?: SecureContextOptions;
-  /** The key, in hex, that must have signed the commitment. Without it, any key is taken. */
+  /** The key, in hex, that must have signed the commitment, or several with commas. Without it, any key is taken. */
   serverKey?: string;
   /** Where to write the final receipt. */
   receiptFile?: string;

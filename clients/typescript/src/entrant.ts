@@ -13,12 +13,16 @@ export type { EventConfig };
 const MOST_AT_ONCE = 1000;
 const BUILT_IN = ["random", "greedy", "mcts"];
 
-/** Reads the variables of `configFromEnv`, and also REFEREE_KEPT and REFEREE_MATCHES_AT_ONCE. */
+/** Reads the variables of `configFromEnv`, and also REFEREE_KEPT, REFEREE_MATCHES_AT_ONCE and REFEREE_SERVER_KEY. */
 export function eventConfigFromEnv(env: Record<string, string | undefined> = process.env): EventConfig {
   const text = env.REFEREE_MATCHES_AT_ONCE?.trim();
   const matchesAtOnce = text ? Number(text) : undefined;
   checkAtOnce("REFEREE_MATCHES_AT_ONCE", matchesAtOnce);
-  return { ...configFromEnv(env), kept: env.REFEREE_KEPT, matchesAtOnce };
+  const serverKey = env.REFEREE_SERVER_KEY?.trim() || undefined;
+  if (serverKey?.split(",").some((key) => !/^[0-9a-f]{64}$/i.test(key.trim()))) {
+    throw new ConfigError("REFEREE_SERVER_KEY must be a key of 64 hexadecimal digits, or several with commas");
+  }
+  return { ...configFromEnv(env), kept: env.REFEREE_KEPT, matchesAtOnce, serverKey };
 }
 
 /**

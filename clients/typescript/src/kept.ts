@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ConfigError } from "./errors.js";
-import { demand, readSigned } from "./witness.js";
+import { demand, demandKey, readSigned } from "./witness.js";
 
 const digest = (line: string) => createHash("sha256").update(line).digest("base64");
 const brief = (value: unknown) => String(JSON.stringify(value)).slice(0, 200);
@@ -50,8 +50,8 @@ export class Kept {
     const isNew = this.add(text);
     const said = readSigned<Record<string, unknown>>(text, "entry", "referee ledger v1:")?.said;
     demand(said, "a head is not properly signed");
-    const key = this.serverKey?.toLowerCase() || said.key;
-    for (const [name, value] of Object.entries({ ...expected, event: this.event, key })) {
+    demandKey(String(said.key), this.serverKey, "a head");
+    for (const [name, value] of Object.entries({ ...expected, event: this.event })) {
       const difference = `a head has ${brief(said[name])} for ${name}, and this entrant has ${brief(value)}`;
       demand(isDeepStrictEqual(said[name], value), difference);
     }

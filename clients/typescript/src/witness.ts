@@ -34,6 +34,12 @@ export function demand(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new ProofError(otherwise);
 }
 
+/** `pinned` has the keys that may sign, with commas between them. With none pinned, any key may. */
+export function demandKey(key: string, pinned: string | undefined, what: string): void {
+  const isAllowed = !pinned || pinned.split(",").some((one) => one.trim().toLowerCase() === key.toLowerCase());
+  demand(isAllowed, `${what} is signed by the key ${key}, not by ${pinned}`);
+}
+
 /** Remembers what one seat was promised and told, and holds the server to it. */
 export class Witness {
   readonly entropyHash: Uint8Array;
@@ -53,7 +59,7 @@ export class Witness {
     key?: string,
   ) {
     this.entropyHash = createHash("sha256").update(entropy).digest();
-    this.#key = key?.toLowerCase();
+    this.#key = key;
   }
 
   /** Whether the match counts this process's entropy as the seat's. */
@@ -133,8 +139,8 @@ export class Witness {
     const signed = readSigned<Commitment>(update.commitment?.json ?? "", "commitment", "referee commit v1:");
     demand(signed, "its commitment is not properly signed");
     const { said, key } = signed;
-    this.#key ??= key;
-    demand(key === this.#key, `its commitment is signed by the key ${key}, not by ${this.#key}`);
+    demandKey(key, this.#key, "its commitment");
+    this.#key = key;
     demand(
       said.match === match.id && said.rules_hash === match.rulesHash && said.fixed_seed === match.fixedSeed,
       "its commitment is for another match",
