@@ -89,21 +89,8 @@ class Match:
         return self._current.result
 
     def open(self, commitment: Commitment, time: str, settings: Mapping[str, Any] | None = None) -> Step:
-        header = {
-            "type": "header",
-            "format": FORMAT_VERSION,
-            "language": LANGUAGE_VERSION,
-            "match": commitment.match,
-            "game": self.game.name,
-            "seats": self.game.seats,
-            "options": dict(self.game.options),
-            "settings": dict(settings or {}),
-            "rules_hash": self.game.rules_hash,
-            "fixed_seed": commitment.fixed_seed,
-            "commitment": commitment.commitment,
-        }
-        if commitment.signature:
-            header |= {"key": commitment.key, "signature": commitment.signature}
+        game = self.game
+        header = header_record(game.name, game.seats, game.options, commitment, settings or {})
         line = self._write(header, time)
         self._after_header(header)
         return Step([line], self._current.take_told())
@@ -229,6 +216,26 @@ class Match:
                 record["seed"] = str(self._seed)
             lines.append(self._write(record, time))
         return Step(lines, self._current.take_told())
+
+
+def header_record(
+    game: str, seats: int, options: Mapping[str, Any], commitment: Commitment, settings: Mapping[str, Any]
+) -> Record:
+    """The first record of a log, but for its time. A server makes it without running any rules."""
+    header = {
+        "type": "header",
+        "format": FORMAT_VERSION,
+        "language": LANGUAGE_VERSION,
+        "match": commitment.match,
+        "game": game,
+        "seats": seats,
+        "options": dict(options),
+        "settings": dict(settings),
+        "rules_hash": commitment.rules_hash,
+        "fixed_seed": commitment.fixed_seed,
+        "commitment": commitment.commitment,
+    }
+    return header | ({"key": commitment.key, "signature": commitment.signature} if commitment.signature else {})
 
 
 def log_text(lines: Sequence[str], sources: Iterable[Source]) -> str:

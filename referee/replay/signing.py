@@ -28,6 +28,7 @@ RECEIPT_PREFIX = b"referee receipt v1:"
 ENTRY_PREFIX = b"referee ledger v1:"
 
 _KEY_FILE_BYTES = 4096
+_PEM_KEY = re.compile(b"-----BEGIN PRIVATE KEY-----[^-]*-----END PRIVATE KEY-----")
 _HEX_KEY = re.compile("[0-9a-fA-F]{64}")
 
 
@@ -62,10 +63,15 @@ class Signer:
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         """Read a PEM key file, which is first made if there is none."""
+        return cls.all_from_file(path)[0]
+
+    @classmethod
+    def all_from_file(cls, path: str | os.PathLike[str]) -> list[Self]:
+        """The file's keys. The first is the one in use, and any others are those that it has replaced."""
         file = Path(path)
         try:
             if not file.exists():
-                _write_new_key(file)
+                create_secret(file, cls.generate().pem())
             with file.open("rb") as stream:
                 mode = os.fstat(stream.fileno()).st_mode
                 data = stream.read(_KEY_FILE_BYTES)
@@ -73,13 +79,21 @@ class Signer:
             raise UsageError(f"{file}: cannot use the key file: {error.strerror}") from None
         if os.name == "posix" and mode & 0o027 and not ignores_permissions(file):
             raise UsageError(f"{file}: other users can read or change this key file. Run: chmod 600 {file}")
-        try:
-            key = serialization.load_pem_private_key(data, password=None)
-        except (ValueError, TypeError, UnsupportedAlgorithm):
-            key = None
-        if not isinstance(key, Ed25519PrivateKey):
-            raise UsageError(f"{file}: this is not an Ed25519 private key in PEM form without a password")
-        return cls(key.private_bytes_raw())
+        signers = []
+        for block in _PEM_KEY.findall(data) or [data]:
+            try:
+                key = serialization.load_pem_private_key(block, password=None)
+            except (ValueError, TypeError, UnsupportedAlgorithm):
+                key = None
+            if not isinstance(key, Ed25519PrivateKey):
+                raise UsageError(f"{file}: this is not an Ed25519 private key in PEM form without a password")
+            signers.append(cls(key.private_bytes_raw()))
+        return signers
+
+    def pem(self) -> bytes:
+        return self._key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        )
 
     def derive(self, label: str) -> bytes:
         """32 bytes that only a holder of this key can work out."""
@@ -131,10 +145,3 @@ def public_key_from(given: str) -> str:
         if isinstance(key, Ed25519PublicKey):
             return key.public_bytes_raw().hex()
     raise UsageError(f"{given} holds neither 64 hexadecimal digits nor an Ed25519 key in PEM form")
-
-
-def _write_new_key(file: Path) -> None:
-    pem = Ed25519PrivateKey.generate().private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    create_secret(file, pem)

@@ -1,6 +1,7 @@
 """What all the matches and handlers of one server share."""
 
 from referee.replay import Signer
+from referee.service.keys import KeyRing
 from referee.service.metrics import Metrics
 from referee.service.rule_sets import RuleSetRepository
 from referee.service.settings import Settings
@@ -15,8 +16,9 @@ class Context:
         self.settings = settings
         self.limits = settings.limits
         self.metrics = Metrics()
-        self.signer = Signer.from_file(settings.key_file)
-        self.journal = Journal(settings.db, self.signer.public_key, self.metrics)
+        self.keys = KeyRing(Signer.all_from_file(settings.key_file))
+        self.signer = self.keys.current
+        self.journal = Journal(settings.db, self.metrics)
         self.time = ServerTime(self.journal)
         self.pool = WorkerPool(self.limits, self.metrics)
         self.rule_sets = RuleSetRepository(self.journal, self.pool, self.limits)

@@ -33,6 +33,10 @@ class Limits:
     searches_per_second: int = _limit(2_000, "search requests of one seat")
     worlds: int = _limit(256, "worlds of one seat; one more drops the one least recently used")
     rollout_moves: int = _limit(200_000, "moves in one rollout request")
+    events: int = _limit(100, "unfinished events in the database")
+    practices_at_once: int = _limit(2, "unfinished practice matches of one entrant")
+    practices_per_hour: int = _limit(120, "practice matches that one entrant asks for in an hour")
+    bot_workers: int = _limit(1, "processes that think for the built-in bots of practice matches")
 
 
 @dataclass(frozen=True)

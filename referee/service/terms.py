@@ -1,16 +1,19 @@
 """The terms of a match: all that is settled when it is created."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import orjson
 
 from referee.replay import Commitment, Signer
+from referee.replay.canonical import ZERO_HASH
+from referee.replay.match import header_record
+from referee.replay.records import chained
 from referee.service import wire
 from referee.service.failures import Invalid
 from referee.text import printable
-from referee.v1 import match_pb2, referee_pb2
+from referee.v1 import match_pb2
 
 MATCH_ID = re.compile("[0-9a-f]{24}")
 _TEXT_LENGTH = 200
@@ -30,6 +33,12 @@ class TimeControl:
     def has_clocks(self) -> bool:
         return bool(self.decision_ms or self.bank_ms or self.seating_ms)
 
+    def message(self) -> match_pb2.TimeControl:
+        control = asdict(self)
+        default_move = control.pop("default_move")
+        on_timeout = match_pb2.ON_TIMEOUT_DEFAULT_MOVE if default_move else match_pb2.ON_TIMEOUT_FORFEIT
+        return match_pb2.TimeControl(**control, on_timeout=on_timeout)
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -48,6 +57,13 @@ class Terms:
     nonce: str
     # A hash of the request, which tells a retry from another use of the same request id.
     request: str
+    # The public half of the server key that it was made with. Empty stands for the database's first key.
+    key: str = ""
+    # The id of its event, if it has one. A practice match is not in that event's ledger.
+    event: str = ""
+    practice: bool = False
+    # For a practice match: the built-in bot that the server plays in each seat, or an empty name.
+    bots: list[str] = field(default_factory=list)
 
     @property
     def seats(self) -> int:
@@ -59,8 +75,9 @@ class Terms:
     def commitment(self, signer: Signer) -> Commitment:
         return signer.commit(self.id, self.rules_hash, self.secret(signer), self.seed)
 
-    def for_the_log(self) -> dict[str, Any]:
-        return {
+    def header(self, signer: Signer) -> str:
+        """The first line of its log."""
+        settings = {
             "label": self.label,
             # A seat that is never taken has no `join` to name it.
             "players": self.players,
@@ -68,12 +85,11 @@ class Terms:
             "max_illegal_moves": self.max_illegal_moves,
             "search": self.search,
         }
+        record = header_record(self.game, self.seats, self.options, self.commitment(signer), settings)
+        return chained(ZERO_HASH, record | {"time": self.created_at})[1].decode()
 
     def message(self, phase: int, result: dict[str, Any] | None) -> match_pb2.Match:
         """What anyone may know of them."""
-        control = asdict(self.control)
-        default_move = control.pop("default_move")
-        on_timeout = match_pb2.ON_TIMEOUT_DEFAULT_MOVE if default_move else match_pb2.ON_TIMEOUT_FORFEIT
         return match_pb2.Match(
             id=self.id,
             label=self.label,
@@ -82,7 +98,7 @@ class Terms:
             options={name: wire.option_text(value) for name, value in self.options.items()},
             seats=self.seats,
             players=self.players,
-            time_control=match_pb2.TimeControl(**control, on_timeout=on_timeout),
+            time_control=self.control.message(),
             max_illegal_moves=self.max_illegal_moves,
             fixed_seed=self.seed is not None,
             search=self.search,
@@ -100,15 +116,14 @@ class Terms:
         return cls(**stored | {"control": TimeControl(**stored["control"])})
 
 
-def check_text(field: str, text: str) -> None:
+def check_text(name: str, text: str) -> None:
     if len(text) > _TEXT_LENGTH:
-        raise Invalid(f"`{field}` has at most {_TEXT_LENGTH} characters.")
+        raise Invalid(f"`{name}` has at most {_TEXT_LENGTH} characters.")
     if printable(text) != text:
-        raise Invalid(f"`{field}` must be one line without control characters.")
+        raise Invalid(f"`{name}` must be one line without control characters.")
 
 
-def checked_control(request: referee_pb2.CreateMatchRequest) -> TimeControl:
-    asked = request.time_control
+def checked_control(asked: match_pb2.TimeControl) -> TimeControl:
     if asked.increment_ms and not asked.bank_ms:
         raise Invalid("`increment_ms` is added to a bank, so it needs `bank_ms`.")
     if asked.on_timeout not in match_pb2.OnTimeout.values():

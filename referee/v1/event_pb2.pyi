@@ -101,13 +101,15 @@ class EventTerms(_message.Message):
     forbid_search: _builtins.bool
     """Keeps the seats from SearchService, on a server that offers it."""
     matches_at_once: _builtins.int
-    """The most rated matches that one entrant plays at once (default 4)."""
+    """The most rated matches that one entrant plays at once (default 4, at most 100)."""
     wait_seconds: _builtins.int
     """How long a round robin or a Swiss stands still for entrants who are away (default 300). After that they are paired
     all the same, and lose each match in which they do not take their seat.
     """
     no_show_limit: _builtins.int
-    """An entrant that misses so many matches in a row (default 3) is not paired until it attends again."""
+    """An entrant that misses so many matches in a row (default 3) is not paired until it attends again. A round
+    robin has no such limit: whoever is away loses every match that it owes.
+    """
     @_builtins.property
     def rules(self) -> _game_pb2.Rules:
         """In an answer: by `hash`, with every option's value."""
@@ -1026,7 +1028,7 @@ class Standing(_message.Message):
     byes: _builtins.int
     """The rounds of a Swiss in which it had no table."""
     active: _builtins.bool
-    """False if it has withdrawn, has been removed, or has passed `no_show_limit`."""
+    """False if it has withdrawn, has been removed, or has reached `no_show_limit`."""
     present: _builtins.bool
     """Whether it is attending now."""
     def __init__(

@@ -68,6 +68,11 @@ class RefereeServiceStub:
                 request_serializer=referee_dot_v1_dot_referee__pb2.EndMatchRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.EndMatchResponse.FromString,
                 _registered_method=True)
+        self.ReissueSeatToken = channel.unary_unary(
+                '/referee.v1.RefereeService/ReissueSeatToken',
+                request_serializer=referee_dot_v1_dot_referee__pb2.ReissueSeatTokenRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.ReissueSeatTokenResponse.FromString,
+                _registered_method=True)
         self.Play = channel.stream_stream(
                 '/referee.v1.RefereeService/Play',
                 request_serializer=referee_dot_v1_dot_referee__pb2.PlayRequest.SerializeToString,
@@ -159,6 +164,13 @@ class RefereeServiceServicer:
 
     def EndMatch(self, request, context):
         """Aborts a match, or makes a seat forfeit it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReissueSeatToken(self, request, context):
+        """Revokes a seat's token, and makes a new one. Organiser key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -259,6 +271,11 @@ def add_RefereeServiceServicer_to_server(servicer, server):
                     servicer.EndMatch,
                     request_deserializer=referee_dot_v1_dot_referee__pb2.EndMatchRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.EndMatchResponse.SerializeToString,
+            ),
+            'ReissueSeatToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReissueSeatToken,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.ReissueSeatTokenRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.ReissueSeatTokenResponse.SerializeToString,
             ),
             'Play': grpc.stream_stream_rpc_method_handler(
                     servicer.Play,
@@ -472,6 +489,33 @@ class RefereeService:
             '/referee.v1.RefereeService/EndMatch',
             referee_dot_v1_dot_referee__pb2.EndMatchRequest.SerializeToString,
             referee_dot_v1_dot_referee__pb2.EndMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReissueSeatToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.RefereeService/ReissueSeatToken',
+            referee_dot_v1_dot_referee__pb2.ReissueSeatTokenRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.ReissueSeatTokenResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,8 @@ class RefereeServiceStub:
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]
     """Aborts a match, or makes a seat forfeit it."""
+    ReissueSeatToken: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ReissueSeatTokenRequest, _referee_pb2.ReissueSeatTokenResponse]
+    """Revokes a seat's token, and makes a new one. Organiser key."""
     Play: _grpc.StreamStreamMultiCallable[_referee_pb2.PlayRequest, _referee_pb2.PlayResponse]
     """Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result."""
     Watch: _grpc.UnaryStreamMultiCallable[_referee_pb2.WatchRequest, _referee_pb2.WatchResponse]
@@ -89,6 +91,8 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _aio.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]  # type: ignore[assignment]
     """Aborts a match, or makes a seat forfeit it."""
+    ReissueSeatToken: _aio.UnaryUnaryMultiCallable[_referee_pb2.ReissueSeatTokenRequest, _referee_pb2.ReissueSeatTokenResponse]  # type: ignore[assignment]
+    """Revokes a seat's token, and makes a new one. Organiser key."""
     Play: _aio.StreamStreamMultiCallable[_referee_pb2.PlayRequest, _referee_pb2.PlayResponse]  # type: ignore[assignment]
     """Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result."""
     Watch: _aio.UnaryStreamMultiCallable[_referee_pb2.WatchRequest, _referee_pb2.WatchResponse]  # type: ignore[assignment]
@@ -162,6 +166,14 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.EndMatchResponse, _abc.Awaitable[_referee_pb2.EndMatchResponse]]:
         """Aborts a match, or makes a seat forfeit it."""
+
+    @_abc_1.abstractmethod
+    def ReissueSeatToken(
+        self,
+        request: _referee_pb2.ReissueSeatTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_referee_pb2.ReissueSeatTokenResponse, _abc.Awaitable[_referee_pb2.ReissueSeatTokenResponse]]:
+        """Revokes a seat's token, and makes a new one. Organiser key."""
 
     @_abc_1.abstractmethod
     def Play(

@@ -14,8 +14,8 @@ import rfc8785
 from prometheus_client.parser import text_string_to_metric_families
 
 from referee.replay import Expected, Receipt, audit_log
+from referee.v1 import event_pb2, event_pb2_grpc, referee_pb2_grpc, search_pb2, search_pb2_grpc
 from referee.v1 import referee_pb2 as pb
-from referee.v1 import referee_pb2_grpc, search_pb2, search_pb2_grpc
 
 PATIENCE = 120
 CHANNEL_OPTIONS = [
@@ -52,6 +52,7 @@ class Guest:
         self.channel = channel or grpc.insecure_channel(address, CHANNEL_OPTIONS)
         self.stub = referee_pb2_grpc.RefereeServiceStub(self.channel)
         self.search = search_pb2_grpc.SearchServiceStub(self.channel)
+        self.events = event_pb2_grpc.EventServiceStub(self.channel)
         self.metadata = ()
         self.waits = True
 
@@ -62,7 +63,8 @@ class Guest:
         self.channel.close()
 
     def call(self, method, timeout=PATIENCE, **fields):
-        stub, messages = (self.stub, pb) if hasattr(self.stub, method) else (self.search, search_pb2)
+        services = (self.stub, pb), (self.search, search_pb2), (self.events, event_pb2)
+        stub, messages = next(service for service in services if hasattr(service[0], method))
         request = getattr(messages, f"{method}Request")(**fields)
         return getattr(stub, method)(request, timeout=timeout, metadata=self.metadata, wait_for_ready=self.waits)
 

@@ -13,6 +13,7 @@ from google.protobuf import json_format
 from referee.service.embedded import ServerProcess
 from referee.service.storage import schema
 from referee.v1.referee_pb2 import CreateMatchResponse
+from tests.service.competition import Competition
 from tests.service.guest import ADD, LEAP, Guest
 
 FOLDER = Path(__file__).parents[1] / "samples" / "db"
@@ -31,6 +32,21 @@ def matches(version):
     return [json_format.ParseDict(match, CreateMatchResponse()) for match in stored]
 
 
+def event(version):
+    """A round robin of ann and bo with one match over and one running: its id, their tokens, and a revoked one."""
+    return json.loads((FOLDER / f"schema_{version}.event.json").read_text("utf-8"))
+
+
+def _half_played(guest):
+    event = Competition(guest, "round_robin", "ann", "bo", time_control={"bank_ms": 10**9, "seating_ms": 10**9})
+    revoked, event.tokens["bo"] = event.tokens["bo"], event.call("ReissueEntrantToken", name="bo").token
+    ann, _ = event.attend("ann"), event.attend("bo")
+    event.call("StartEvent")
+    guest.call("Resign", token=ann.next("assignment").seat_token)
+    ann.next("assignment")
+    return {"id": event.id, "tokens": event.tokens, "revoked": revoked}
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         write_key(Path(folder, "referee.key"))
@@ -39,12 +55,15 @@ def main():
             for match in made:
                 guest.submit(match.seat_tokens[0], 1, LEAP)
                 guest.submit(match.seat_tokens[0], 1, ADD)
+            half_played = _half_played(guest)
         with closing(sqlite3.connect(server.db)) as database:
             dump = "\n".join(database.iterdump())
     with (FOLDER / f"schema_{schema.VERSION}.sql").open("x", encoding="utf-8") as file:
         print(dump, file=file)
     with (FOLDER / f"schema_{schema.VERSION}.json").open("x", encoding="utf-8") as file:
         print(json.dumps([json_format.MessageToDict(match) for match in made], indent=2), file=file)
+    with (FOLDER / f"schema_{schema.VERSION}.event.json").open("x", encoding="utf-8") as file:
+        print(json.dumps(half_played, indent=2), file=file)
 
 
 if __name__ == "__main__":

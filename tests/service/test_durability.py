@@ -16,6 +16,7 @@ from referee.replay import audit_log
 from referee.service.storage import schema
 from referee.v1 import match_pb2
 from tests.service import postgres, samples
+from tests.service.competition import Attendee
 from tests.service.guest import ADD, fails, logged, of_type, until
 
 
@@ -165,3 +166,18 @@ def test_a_database_of_every_schema_version_still_serves_its_matches(start, tmp_
     assert guest.update(running.seat_tokens[1]).decision.id == 1
     assert guest.submit(running.seat_tokens[1], 1, ADD).accepted
     assert len(of_type(guest.records(running), "move")) == 2
+
+
+@pytest.mark.parametrize("version", range(2, schema.VERSION + 1))
+def test_an_event_of_every_schema_version_is_played_on_to_its_end(start, tmp_path, version):
+    with closing(sqlite3.connect(tmp_path / "referee.db")) as database:
+        database.executescript((samples.FOLDER / f"schema_{version}.sql").read_text("utf-8"))
+    samples.write_key(tmp_path / "referee.key")
+    event, (_, guest) = samples.event(version), start()
+    with fails("UNAUTHENTICATED", "revoked"):
+        guest.call("GetEvent", token=event["revoked"])
+    bo = Attendee(guest, event["tokens"]["bo"], {})
+    guest.call("Resign", token=bo.next("assignment").seat_token)
+    bo.rest()
+    standings = guest.call("GetStandings", event_id=event["id"]).standings
+    assert [(row.played, row.forfeits) for row in standings] == [(2, 1), (2, 1)]

@@ -100,6 +100,7 @@ async def listen_in(rules, their_moves, rounds, their_note):
             match = await tap.call("CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9})
             mine, theirs = match.seat_tokens
             await tap.call("GetServer")
+            theirs = (await tap.call("ReissueSeatToken", match_id=match.match.id, seat=THEM)).token
             await tap.call("DescribeGame", token=mine, with_sources=True)
             join = referee_pb2.PlayRequest(join={"token": mine, "differences": True}).SerializeToString()
             watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()

@@ -154,12 +154,13 @@ type EventTerms struct {
 	MaxIllegalMoves uint32 `protobuf:"varint,6,opt,name=max_illegal_moves,json=maxIllegalMoves,proto3" json:"max_illegal_moves,omitempty"`
 	// Keeps the seats from SearchService, on a server that offers it.
 	ForbidSearch bool `protobuf:"varint,7,opt,name=forbid_search,json=forbidSearch,proto3" json:"forbid_search,omitempty"`
-	// The most rated matches that one entrant plays at once (default 4).
+	// The most rated matches that one entrant plays at once (default 4, at most 100).
 	MatchesAtOnce uint32 `protobuf:"varint,8,opt,name=matches_at_once,json=matchesAtOnce,proto3" json:"matches_at_once,omitempty"`
 	// How long a round robin or a Swiss stands still for entrants who are away (default 300). After that they are paired
 	// all the same, and lose each match in which they do not take their seat.
 	WaitSeconds uint32 `protobuf:"varint,9,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
-	// An entrant that misses so many matches in a row (default 3) is not paired until it attends again.
+	// An entrant that misses so many matches in a row (default 3) is not paired until it attends again. A round
+	// robin has no such limit: whoever is away loses every match that it owes.
 	NoShowLimit   uint32 `protobuf:"varint,10,opt,name=no_show_limit,json=noShowLimit,proto3" json:"no_show_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2172,7 +2173,7 @@ type Standing struct {
 	NoShows uint32 `protobuf:"varint,11,opt,name=no_shows,json=noShows,proto3" json:"no_shows,omitempty"`
 	// The rounds of a Swiss in which it had no table.
 	Byes uint32 `protobuf:"varint,12,opt,name=byes,proto3" json:"byes,omitempty"`
-	// False if it has withdrawn, has been removed, or has passed `no_show_limit`.
+	// False if it has withdrawn, has been removed, or has reached `no_show_limit`.
 	Active bool `protobuf:"varint,13,opt,name=active,proto3" json:"active,omitempty"`
 	// Whether it is attending now.
 	Present       bool `protobuf:"varint,14,opt,name=present,proto3" json:"present,omitempty"`

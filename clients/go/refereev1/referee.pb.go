@@ -2175,14 +2175,15 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\bmatch_id\x18\x02 \x01(\tH\x00R\amatchIdB\a\n" +
 	"\x05match\"$\n" +
 	"\x0eGetLogResponse\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text2\xe8\b\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text2\xc7\t\n" +
 	"\x0eRefereeService\x12H\n" +
 	"\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12Q\n" +
 	"\fDescribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12N\n" +
 	"\vUploadRules\x12\x1e.referee.v1.UploadRulesRequest\x1a\x1f.referee.v1.UploadRulesResponse\x12N\n" +
 	"\vCreateMatch\x12\x1e.referee.v1.CreateMatchRequest\x1a\x1f.referee.v1.CreateMatchResponse\x12N\n" +
 	"\vListMatches\x12\x1e.referee.v1.ListMatchesRequest\x1a\x1f.referee.v1.ListMatchesResponse\x12E\n" +
-	"\bEndMatch\x12\x1b.referee.v1.EndMatchRequest\x1a\x1c.referee.v1.EndMatchResponse\x12=\n" +
+	"\bEndMatch\x12\x1b.referee.v1.EndMatchRequest\x1a\x1c.referee.v1.EndMatchResponse\x12]\n" +
+	"\x10ReissueSeatToken\x12#.referee.v1.ReissueSeatTokenRequest\x1a$.referee.v1.ReissueSeatTokenResponse\x12=\n" +
 	"\x04Play\x12\x17.referee.v1.PlayRequest\x1a\x18.referee.v1.PlayResponse(\x010\x01\x12>\n" +
 	"\x05Watch\x12\x18.referee.v1.WatchRequest\x1a\x19.referee.v1.WatchResponse0\x01\x12E\n" +
 	"\bTakeSeat\x12\x1b.referee.v1.TakeSeatRequest\x1a\x1c.referee.v1.TakeSeatResponse\x12T\n" +
@@ -2290,32 +2291,34 @@ var file_referee_v1_referee_proto_depIdxs = []int32{
 	6,  // 26: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
 	8,  // 27: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
 	10, // 28: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
-	15, // 29: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
-	17, // 30: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
-	19, // 31: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
-	21, // 32: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
-	23, // 33: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
-	25, // 34: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
-	27, // 35: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
-	29, // 36: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
-	31, // 37: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
-	1,  // 38: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
-	3,  // 39: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
-	5,  // 40: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
-	7,  // 41: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
-	9,  // 42: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
-	11, // 43: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
-	16, // 44: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
-	18, // 45: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
-	20, // 46: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
-	22, // 47: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
-	24, // 48: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
-	26, // 49: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
-	28, // 50: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
-	30, // 51: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
-	32, // 52: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
-	38, // [38:53] is the sub-list for method output_type
-	23, // [23:38] is the sub-list for method input_type
+	12, // 29: referee.v1.RefereeService.ReissueSeatToken:input_type -> referee.v1.ReissueSeatTokenRequest
+	15, // 30: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
+	17, // 31: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
+	19, // 32: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
+	21, // 33: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
+	23, // 34: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
+	25, // 35: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
+	27, // 36: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
+	29, // 37: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
+	31, // 38: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
+	1,  // 39: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
+	3,  // 40: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
+	5,  // 41: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
+	7,  // 42: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
+	9,  // 43: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
+	11, // 44: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
+	13, // 45: referee.v1.RefereeService.ReissueSeatToken:output_type -> referee.v1.ReissueSeatTokenResponse
+	16, // 46: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
+	18, // 47: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
+	20, // 48: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
+	22, // 49: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
+	24, // 50: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
+	26, // 51: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
+	28, // 52: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
+	30, // 53: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
+	32, // 54: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
+	39, // [39:55] is the sub-list for method output_type
+	23, // [23:39] is the sub-list for method input_type
 	23, // [23:23] is the sub-list for extension type_name
 	23, // [23:23] is the sub-list for extension extendee
 	0,  // [0:23] is the sub-list for field type_name

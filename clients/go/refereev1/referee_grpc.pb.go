@@ -21,21 +21,22 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	RefereeService_GetServer_FullMethodName     = "/referee.v1.RefereeService/GetServer"
-	RefereeService_DescribeGame_FullMethodName  = "/referee.v1.RefereeService/DescribeGame"
-	RefereeService_UploadRules_FullMethodName   = "/referee.v1.RefereeService/UploadRules"
-	RefereeService_CreateMatch_FullMethodName   = "/referee.v1.RefereeService/CreateMatch"
-	RefereeService_ListMatches_FullMethodName   = "/referee.v1.RefereeService/ListMatches"
-	RefereeService_EndMatch_FullMethodName      = "/referee.v1.RefereeService/EndMatch"
-	RefereeService_Play_FullMethodName          = "/referee.v1.RefereeService/Play"
-	RefereeService_Watch_FullMethodName         = "/referee.v1.RefereeService/Watch"
-	RefereeService_TakeSeat_FullMethodName      = "/referee.v1.RefereeService/TakeSeat"
-	RefereeService_RevealEntropy_FullMethodName = "/referee.v1.RefereeService/RevealEntropy"
-	RefereeService_GetUpdate_FullMethodName     = "/referee.v1.RefereeService/GetUpdate"
-	RefereeService_SubmitMove_FullMethodName    = "/referee.v1.RefereeService/SubmitMove"
-	RefereeService_Resign_FullMethodName        = "/referee.v1.RefereeService/Resign"
-	RefereeService_GetReceipt_FullMethodName    = "/referee.v1.RefereeService/GetReceipt"
-	RefereeService_GetLog_FullMethodName        = "/referee.v1.RefereeService/GetLog"
+	RefereeService_GetServer_FullMethodName        = "/referee.v1.RefereeService/GetServer"
+	RefereeService_DescribeGame_FullMethodName     = "/referee.v1.RefereeService/DescribeGame"
+	RefereeService_UploadRules_FullMethodName      = "/referee.v1.RefereeService/UploadRules"
+	RefereeService_CreateMatch_FullMethodName      = "/referee.v1.RefereeService/CreateMatch"
+	RefereeService_ListMatches_FullMethodName      = "/referee.v1.RefereeService/ListMatches"
+	RefereeService_EndMatch_FullMethodName         = "/referee.v1.RefereeService/EndMatch"
+	RefereeService_ReissueSeatToken_FullMethodName = "/referee.v1.RefereeService/ReissueSeatToken"
+	RefereeService_Play_FullMethodName             = "/referee.v1.RefereeService/Play"
+	RefereeService_Watch_FullMethodName            = "/referee.v1.RefereeService/Watch"
+	RefereeService_TakeSeat_FullMethodName         = "/referee.v1.RefereeService/TakeSeat"
+	RefereeService_RevealEntropy_FullMethodName    = "/referee.v1.RefereeService/RevealEntropy"
+	RefereeService_GetUpdate_FullMethodName        = "/referee.v1.RefereeService/GetUpdate"
+	RefereeService_SubmitMove_FullMethodName       = "/referee.v1.RefereeService/SubmitMove"
+	RefereeService_Resign_FullMethodName           = "/referee.v1.RefereeService/Resign"
+	RefereeService_GetReceipt_FullMethodName       = "/referee.v1.RefereeService/GetReceipt"
+	RefereeService_GetLog_FullMethodName           = "/referee.v1.RefereeService/GetLog"
 )
 
 // RefereeServiceClient is the client API for RefereeService service.
@@ -59,6 +60,8 @@ type RefereeServiceClient interface {
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
 	// Aborts a match, or makes a seat forfeit it.
 	EndMatch(ctx context.Context, in *EndMatchRequest, opts ...grpc.CallOption) (*EndMatchResponse, error)
+	// Revokes a seat's token, and makes a new one. Organiser key.
+	ReissueSeatToken(ctx context.Context, in *ReissueSeatTokenRequest, opts ...grpc.CallOption) (*ReissueSeatTokenResponse, error)
 	// Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result.
 	Play(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayRequest, PlayResponse], error)
 	// Follows a match as the token's holder may see it, without taking a seat.
@@ -141,6 +144,16 @@ func (c *refereeServiceClient) EndMatch(ctx context.Context, in *EndMatchRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(EndMatchResponse)
 	err := c.cc.Invoke(ctx, RefereeService_EndMatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *refereeServiceClient) ReissueSeatToken(ctx context.Context, in *ReissueSeatTokenRequest, opts ...grpc.CallOption) (*ReissueSeatTokenResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReissueSeatTokenResponse)
+	err := c.cc.Invoke(ctx, RefereeService_ReissueSeatToken_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -279,6 +292,8 @@ type RefereeServiceServer interface {
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
 	// Aborts a match, or makes a seat forfeit it.
 	EndMatch(context.Context, *EndMatchRequest) (*EndMatchResponse, error)
+	// Revokes a seat's token, and makes a new one. Organiser key.
+	ReissueSeatToken(context.Context, *ReissueSeatTokenRequest) (*ReissueSeatTokenResponse, error)
 	// Takes a seat and plays. Send a `Join`, then answer each decision. The server ends the stream after the result.
 	Play(grpc.BidiStreamingServer[PlayRequest, PlayResponse]) error
 	// Follows a match as the token's holder may see it, without taking a seat.
@@ -324,6 +339,9 @@ func (UnimplementedRefereeServiceServer) ListMatches(context.Context, *ListMatch
 }
 func (UnimplementedRefereeServiceServer) EndMatch(context.Context, *EndMatchRequest) (*EndMatchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EndMatch not implemented")
+}
+func (UnimplementedRefereeServiceServer) ReissueSeatToken(context.Context, *ReissueSeatTokenRequest) (*ReissueSeatTokenResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReissueSeatToken not implemented")
 }
 func (UnimplementedRefereeServiceServer) Play(grpc.BidiStreamingServer[PlayRequest, PlayResponse]) error {
 	return status.Error(codes.Unimplemented, "method Play not implemented")
@@ -477,6 +495,24 @@ func _RefereeService_EndMatch_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RefereeServiceServer).EndMatch(ctx, req.(*EndMatchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RefereeService_ReissueSeatToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReissueSeatTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RefereeServiceServer).ReissueSeatToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RefereeService_ReissueSeatToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RefereeServiceServer).ReissueSeatToken(ctx, req.(*ReissueSeatTokenRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -648,6 +684,10 @@ var RefereeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EndMatch",
 			Handler:    _RefereeService_EndMatch_Handler,
+		},
+		{
+			MethodName: "ReissueSeatToken",
+			Handler:    _RefereeService_ReissueSeatToken_Handler,
 		},
 		{
 			MethodName: "TakeSeat",

@@ -1,11 +1,12 @@
 """Who may make a call, and what it is charged to. This is checked before the call's handler runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from typing import Any, NamedTuple
 
 from referee.service.api.quotas import Quotas
-from referee.service.api.tokens import ORGANISER, Caller, Tokens
+from referee.service.api.tokens import AUDIENCE, ENTRANT, ORGANISER, Caller, Tokens
 from referee.service.failures import Forbidden, Unauthenticated
 
 
@@ -19,12 +20,28 @@ class Peer(NamedTuple):
 
 
 class Needs(Enum):
-    NOTHING = auto()
-    ORGANISER_KEY = auto()
-    # These three are looked for in the request's `token`.
-    ANY_TOKEN = auto()
-    SEAT_TOKEN = auto()
-    ORGANISER_TOKEN = auto()
+    """Each value is what a caller without it is told. Tokens are looked for in the request's `token`."""
+
+    NOTHING = "nothing"
+    ORGANISER_KEY = "the organiser key"
+    MATCH_TOKEN = "a token of a match"
+    SEAT_TOKEN = "a seat's token"
+    ORGANISER_TOKEN = "the match's organiser token"
+    EVENT_TOKEN = "a token of an event"
+    INVITATION = "an invitation"
+    ENTRANT_TOKEN = "an entrant's token"
+    ENTRANT_OR_AUDIENCE_TOKEN = "an entrant's token, or the event's spectator token"
+
+
+_FITS: dict[Needs, Callable[[Caller], object]] = {
+    Needs.MATCH_TOKEN: lambda caller: caller.match,
+    Needs.SEAT_TOKEN: lambda caller: caller.viewer is not None,
+    Needs.ORGANISER_TOKEN: lambda caller: caller.role == ORGANISER,
+    Needs.EVENT_TOKEN: lambda caller: caller.event,
+    Needs.INVITATION: lambda caller: caller.uses,
+    Needs.ENTRANT_TOKEN: lambda caller: caller.role == ENTRANT,
+    Needs.ENTRANT_OR_AUDIENCE_TOKEN: lambda caller: caller.role in (ENTRANT, AUDIENCE),
+}
 
 
 @dataclass(frozen=True)
@@ -58,15 +75,21 @@ class AccessControl:
         except Unauthenticated:
             self._quotas.requests.charge(peer.address)
             raise
-        rate = self._quotas.searches if policy.is_search else self._quotas.requests
-        rate.charge(caller, request.ByteSize() if policy.charged_by_size else 0)
+        size = request.ByteSize() if policy.charged_by_size else 0
+        if policy.is_search:
+            self._quotas.searches.charge(caller, size)
+        else:
+            self._quotas.charge(caller, size)
         if policy.is_search and not self._offers_search:
             raise Forbidden("Search is switched off on this server.")
-        if policy.needs is Needs.SEAT_TOKEN and caller.viewer is None:
-            raise Forbidden("This call needs a seat's token.")
-        if policy.needs is Needs.ORGANISER_TOKEN and caller.role != ORGANISER:
-            raise Forbidden("This call needs the match's organiser token.")
+        if not _FITS[policy.needs](caller):
+            hint = " Trade this invitation for a token first, with `referee signup`." if caller.uses else ""
+            raise Forbidden(f"This call needs {policy.needs.value}.{hint}")
         return caller
+
+    def check_still_admitted(self, caller: Caller) -> None:
+        """For a call that stays open: its token may have been revoked since."""
+        self._tokens.check_current(caller)
 
     def admit_organiser(self, peer: Peer) -> Caller:
         try:

@@ -41,6 +41,7 @@ class Endpoint:
         try:
             request, caller = self._admit(data, peer)
             response = await self._route.handler(request, caller)
+            self._access.check_still_admitted(caller)
         except BaseException as error:
             raise self._failed(error, caller) from None
         self._ended.labels(self.method.name, "OK").inc()
@@ -62,6 +63,7 @@ class Endpoint:
             with self._quotas.open_call(caller) if caller.role else nullcontext():
                 async with aclosing(responses):
                     async for response in responses:
+                        self._access.check_still_admitted(caller)
                         yield _serialised(response)
         except BaseException as error:
             raise self._failed(error, caller) from None
@@ -90,7 +92,8 @@ class Endpoint:
         yield first
         async for data in others:
             request = self._parsed(data)
-            self._quotas.requests.charge(caller, request.ByteSize())
+            self._access.check_still_admitted(caller)
+            self._quotas.charge(caller, request.ByteSize())
             yield request
 
     def _parsed(self, data: bytes) -> Any:

@@ -28,9 +28,12 @@ class Quotas:
         self._anonymous = OpenCalls(2 * limits.streams)
         self._limits = limits
 
+    def charge(self, caller: Caller, size: int) -> None:
+        self.requests.charge(_payer(caller), size)
+
     def open_call(self, caller: Caller) -> AbstractContextManager[None]:
         """Count a call that stays open."""
-        if caller.viewer is None:
+        if caller.viewer is None and not caller.entrant:
             return self.open_calls.hold(caller, "spectators", self._limits.spectators)
         return self.open_calls.hold(caller, "streams_per_seat", self._limits.streams_per_seat)
 
@@ -40,11 +43,16 @@ class Quotas:
 
     def refund_move(self, caller: Caller) -> None:
         """Give back the cost of a move that was new and accepted, so that playing is never too fast."""
-        self.requests.refund(caller, _MOVE_REFUND)
+        self.requests.refund(_payer(caller), _MOVE_REFUND)
 
     def forget_idle(self) -> None:
         for rate in (self.requests, self.searches, self.organiser_requests):
             rate.forget_idle()
+
+
+def _payer(caller: Caller) -> Hashable:
+    """An entrant gains a token with every match, so all of them share one rate."""
+    return (caller.entrant, caller.generation) if caller.entrant else caller
 
 
 class Rate:

@@ -1,7 +1,6 @@
 """The handlers of `RefereeService`, except for those in `stream_handlers.py`."""
 
 import itertools
-import re
 from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from importlib import metadata
@@ -9,6 +8,7 @@ from importlib import metadata
 from referee.game import bundled_names
 from referee.service import wire
 from referee.service.api.access import Needs, Policy
+from referee.service.api.paging import page_of
 from referee.service.api.quotas import Quotas
 from referee.service.api.routes import Route, ServerStream, Unary
 from referee.service.api.tokens import ORGANISER, SPECTATOR, Caller, Tokens
@@ -26,8 +26,6 @@ from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import RuleFile
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING, Phase
 
-_PAGE = 100
-_LARGEST_PAGE = 1_000
 _LOG_PIECE = 2**18
 
 
@@ -41,6 +39,7 @@ class RefereeHandlers:
         self._about = pb.GetServerResponse(
             version=metadata.version("referee"),
             public_key=context.signer.public_key,
+            earlier_public_keys=context.keys.earlier,
             bundled_rules=bundled_names(),
             search=context.settings.search,
             limits=asdict(context.limits),
@@ -49,17 +48,18 @@ class RefereeHandlers:
     def routes(self) -> list[Route]:
         return [
             Unary(pb.GetServerRequest, Policy(Needs.NOTHING), self.get_server),
-            Unary(pb.DescribeGameRequest, Policy(Needs.ANY_TOKEN, key_if_set="rules"), self.describe_game),
+            Unary(pb.DescribeGameRequest, Policy(Needs.MATCH_TOKEN, key_if_set="rules"), self.describe_game),
             Unary(pb.UploadRulesRequest, Policy(Needs.ORGANISER_KEY, is_upload=True), self.upload_rules),
             Unary(pb.CreateMatchRequest, Policy(Needs.ORGANISER_KEY), self.create_match),
             Unary(pb.ListMatchesRequest, Policy(Needs.ORGANISER_KEY), self.list_matches),
             Unary(pb.EndMatchRequest, Policy(Needs.ORGANISER_TOKEN, key_if_set="match_id"), self.end_match),
+            Unary(pb.ReissueSeatTokenRequest, Policy(Needs.ORGANISER_KEY), self.reissue_seat_token),
             Unary(pb.TakeSeatRequest, Policy(Needs.SEAT_TOKEN), self.take_seat),
             Unary(pb.RevealEntropyRequest, Policy(Needs.SEAT_TOKEN), self.reveal_entropy),
             Unary(pb.SubmitMoveRequest, Policy(Needs.SEAT_TOKEN, charged_by_size=True), self.submit_move),
             Unary(pb.ResignRequest, Policy(Needs.SEAT_TOKEN), self.resign),
             Unary(pb.GetReceiptRequest, Policy(Needs.SEAT_TOKEN), self.get_receipt),
-            ServerStream(pb.GetLogRequest, Policy(Needs.ANY_TOKEN, key_if_set="match_id"), self.get_log),
+            ServerStream(pb.GetLogRequest, Policy(Needs.MATCH_TOKEN, key_if_set="match_id"), self.get_log),
         ]
 
     async def get_server(self, request: pb.GetServerRequest, caller: Caller) -> pb.GetServerResponse:
@@ -91,24 +91,24 @@ class RefereeHandlers:
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         terms = await self._tasks.shield(self._lobby.create(request))
-        issue = self._tokens.issue
+
+        def issue(role: str) -> str:
+            return self._tokens.latest(Caller(terms.id, role))
+
         return pb.CreateMatchResponse(
             match=terms.message(PHASE_SEATING, None),
-            seat_tokens=[issue(terms.id, f"seat{seat}") for seat in range(terms.seats)],
-            spectator_token=issue(terms.id, SPECTATOR),
-            organiser_token=issue(terms.id, ORGANISER),
+            seat_tokens=[issue(f"seat{seat}") for seat in range(terms.seats)],
+            spectator_token=issue(SPECTATOR),
+            organiser_token=issue(ORGANISER),
         )
 
     async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
-        if not re.fullmatch("[0-9]{0,18}", request.page_token):
-            raise Invalid("`page_token` must be the `next_page_token` of an earlier page.")
+        after, size = page_of(request)
         if request.phase not in Phase.values():
             raise Invalid(f"`phase` has no value {request.phase}.")
         texts = {"game": request.game, "label": request.label, "rules_hash": request.rules_hash}
         for name, text in texts.items():
             check_text(name, text)
-        size = min(request.page_size or _PAGE, _LARGEST_PAGE)
-        after = int(request.page_token or 0)
         found = await self._context.journal.read(Store.matches, after, size + 1, {**texts, "phase": request.phase})
         return pb.ListMatchesResponse(
             matches=[match.terms.message(match.phase, match.result) for match in found[:size]],
@@ -123,6 +123,16 @@ class RefereeHandlers:
             raise Invalid(f"The match has no seat {max(losers)}.")
         action = Forfeit(losers, "forfeit") if losers else Abort("organiser", request.note)
         return pb.EndMatchResponse(result=wire.result(await self._tasks.shield(operations.end(room, action))))
+
+    async def reissue_seat_token(self, request: pb.ReissueSeatTokenRequest, _: Caller) -> pb.ReissueSeatTokenResponse:
+        terms = (await self._lobby.find(request.match_id)).terms
+        if terms.event:
+            raise WrongPhase("This is a match of an event. Reissue the entrant's token, which revokes its seats' too.")
+        if request.seat >= terms.seats:
+            raise Invalid(f"The match has no seat {request.seat}.")
+        seat = Caller(terms.id, f"seat{request.seat}")
+        await self._tasks.shield(self._tokens.revoke(seat))
+        return pb.ReissueSeatTokenResponse(token=self._tokens.latest(seat))
 
     async def take_seat(self, request: pb.TakeSeatRequest, caller: Caller) -> bytes:
         room = await self._lobby.room(caller.match)

@@ -36,8 +36,8 @@ class StreamHandlers:
     def routes(self) -> list[Route]:
         return [
             TwoWayStream(pb.PlayRequest, Policy(Needs.SEAT_TOKEN), self.play),
-            ServerStream(pb.WatchRequest, Policy(Needs.ANY_TOKEN), self.watch),
-            Unary(pb.GetUpdateRequest, Policy(Needs.ANY_TOKEN), self.get_update),
+            ServerStream(pb.WatchRequest, Policy(Needs.MATCH_TOKEN), self.watch),
+            Unary(pb.GetUpdateRequest, Policy(Needs.MATCH_TOKEN), self.get_update),
         ]
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncGenerator[bytes, None]:

@@ -3,24 +3,39 @@
 import base64
 import hmac
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from referee.game import Viewer
 from referee.replay import Signer
+from referee.service.context import Context
 from referee.service.failures import Unauthenticated
+from referee.service.storage.store import Store
 from referee.service.terms import MATCH_ID
 
-SPECTATOR = "spectator"
-ORGANISER = "organiser"
+# The roles in a match are these two, and `seat0` and so on.
+SPECTATOR, ORGANISER = "spectator", "organiser"
+# The roles in an event. An invitation's goes on with how many may use it, an `x`, and what tells it from the others.
+ENTRANT, AUDIENCE, INVITATION = "entrant", "audience", "invitation"
 
-_TOKEN = re.compile(rf"({MATCH_ID.pattern})\.(seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})\.[A-Za-z0-9_-]{{32}}")
+_TOKEN = re.compile(
+    rf"(?P<id>{MATCH_ID.pattern})\.(?:(?P<in_match>seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})"
+    rf"|(?P<in_event>{ENTRANT}|{AUDIENCE}|{INVITATION}[0-9]{{1,4}}x[0-9a-f]{{12}}))"
+    r"(?:-e(?P<entrant>[0-9a-f]{16}))?(?:-g(?P<generation>[0-9]{1,9}))?\.[A-Za-z0-9_-]{32}"
+)
 
 
 class Caller(NamedTuple):
-    """Whom a handler serves, as a checked token says. Both fields are empty if the call was let in without one."""
+    """Whom a handler serves, as a checked token says. All fields are empty if the call was let in without one."""
 
     match: str = ""
     role: str = ""
+    # In place of `match`, for a role in an event.
+    event: str = ""
+    # The id of the entrant that was given the token, which may be that of a match.
+    entrant: str = ""
+    # How often its holder's tokens had been reissued by then.
+    generation: int = 0
 
     @property
     def viewer(self) -> Viewer:
@@ -33,23 +48,64 @@ class Caller(NamedTuple):
         assert seat is not None
         return seat
 
+    @property
+    def holder(self) -> str:
+        """The tokens of one holder are revoked together: an entrant's, a seat's, or the invitations to an event."""
+        return self.entrant or f"{self.event or self.match}.{INVITATION if self.uses else self.role}"
+
+    @property
+    def uses(self) -> int:
+        """How many entrants may sign up with it."""
+        return int(self.role.removeprefix(INVITATION).partition("x")[0]) if self.role.startswith(INVITATION) else 0
+
+    def in_match(self, match: str, role: str) -> "Caller":
+        """The same entrant, if it is one, in a role at a match."""
+        return Caller(match, role, "", self.entrant, self.generation)
+
 
 class Tokens:
     """Tokens are derived from the server key, so none is stored and any server can check or repeat one."""
 
-    def __init__(self, signer: Signer, organiser_key: str | None) -> None:
-        self._signer = signer
-        self._organiser = None if organiser_key is None else self._signer.derive(f"bearer:{organiser_key}")
+    def __init__(self, context: Context) -> None:
+        self._keys = context.keys
+        self._journal = context.journal
+        key = context.settings.organiser_key
+        self._organiser = None if key is None else self._keys.current.derive(f"bearer:{key}")
+        self._generations = Counter[str]()
+        self._reissues_seen = 0
 
-    def issue(self, match: str, role: str) -> str:
-        proof = self._signer.derive(f"token:{match}:{role}")[:24]
-        return f"{match}.{role}.{base64.urlsafe_b64encode(proof).decode()}"
+    def issue(self, caller: Caller) -> str:
+        return _token(self._keys.current, caller)
+
+    def latest(self, caller: Caller) -> str:
+        """Its token in the holder's present generation."""
+        return self.issue(caller._replace(generation=self._generations[caller.holder]))
+
+    async def revoke(self, caller: Caller) -> None:
+        """Begin a new generation of its holder's tokens."""
+        await self._journal.write(Store.reissue, caller.holder)
+        await self.refresh()
+
+    async def refresh(self) -> None:
+        """Learn what any server has revoked."""
+        for number, holder in await self._journal.read(Store.reissues, self._reissues_seen):
+            if number > self._reissues_seen:
+                self._reissues_seen = number
+                self._generations[holder] += 1
 
     def caller(self, token: str) -> Caller:
-        found = _TOKEN.fullmatch(token)
-        if found is None or not hmac.compare_digest(token, self.issue(found[1], found[2])):
-            raise Unauthenticated("This is not a token of this server." if token else "This call needs a token.")
-        return Caller(found[1], found[2])
+        if found := _TOKEN.fullmatch(token):
+            match, event = (found["id"], "") if found["in_match"] else ("", found["id"])
+            role, generation = found["in_match"] or found["in_event"], int(found["generation"] or 0)
+            caller = Caller(match, role, event, found["entrant"] or "", generation)
+            if any(hmac.compare_digest(token, _token(signer, caller)) for signer in self._keys.held.values()):
+                self.check_current(caller)
+                return caller
+        raise Unauthenticated("This is not a token of this server." if token else "This call needs a token.")
+
+    def check_current(self, caller: Caller) -> None:
+        if self._generations and caller.generation < self._generations[caller.holder]:
+            raise Unauthenticated("This token has been revoked. Ask the organiser for the new one.")
 
     def check_organiser_key(self, authorization: str) -> None:
         if self._organiser is None:
@@ -57,5 +113,13 @@ class Tokens:
         scheme, _, key = authorization.partition(" ")
         if scheme.lower() != "bearer":
             raise Unauthenticated("This call needs the organiser key, as the metadata `authorization: Bearer KEY`.")
-        if not hmac.compare_digest(self._signer.derive(f"bearer:{key.strip()}"), self._organiser):
+        if not hmac.compare_digest(self._keys.current.derive(f"bearer:{key.strip()}"), self._organiser):
             raise Unauthenticated("This is not the organiser key of this server.")
+
+
+def _token(signer: Signer, caller: Caller) -> str:
+    subject, role = caller.match or caller.event, caller.role
+    role += f"-e{caller.entrant}" if caller.entrant else ""
+    role += f"-g{caller.generation}" if caller.generation else ""
+    proof = signer.derive(f"token:{subject}:{role}")[:24]
+    return f"{subject}.{role}.{base64.urlsafe_b64encode(proof).decode()}"

@@ -36,7 +36,7 @@ class Broadcaster:
 
     def snapshot(self, delivery: Delivery, status: MatchStatus, clocks: Clocks) -> list[bytes]:
         if not self._commitment:
-            made = self._terms.commitment(self._context.signer)
+            made = self._terms.commitment(self._context.keys.signer(self._terms.key))
             self._commitment = f'{{"commitment":{made.statement},"key":"{made.key}","signature":"{made.signature}"}}'
         facts = Update(match=self._terms.message(status.phase, status.result), commitment=Signed(json=self._commitment))
         updates = self._completed(delivery, self._seat_clocks(status, clocks))
@@ -102,7 +102,8 @@ class Broadcaster:
                 self.send(feed, b"")
 
     def signed_receipt(self, body: str) -> Signed:
-        return Signed(json=f'{{"receipt":{body},"signature":"{self._context.signer.receipt(body)}"}}')
+        signature = self._context.keys.signer(self._terms.key).receipt(body)
+        return Signed(json=f'{{"receipt":{body},"signature":"{signature}"}}')
 
     def _cut_off(self, feed: Feed) -> bool:
         most = self._context.limits.backlog_bytes

@@ -9,12 +9,13 @@ from referee.service import wire
 from referee.service.context import Context
 from referee.service.failures import Invalid, NotFound, Taken, Unavailable
 from referee.service.logs import log
-from referee.service.matches.bookkeeping import Bookkeeping
+from referee.service.matches.creation import first_entry
+from referee.service.matches.pipeline import StoreEnding
+from referee.service.matches.practice_bots import PracticeBots
 from referee.service.matches.room import Room
-from referee.service.storage.store import Store, StoredEntry, StoredMatch
+from referee.service.storage.store import Store, StoredMatch
 from referee.service.terms import MATCH_ID, Terms, check_text, checked_control
-from referee.service.workers.jobs import Summarise, WriteHeader
-from referee.service.workers.state import Variant
+from referee.service.workers.jobs import Summarise
 from referee.v1 import referee_pb2
 from referee.v1.match_pb2 import PHASE_FINISHED
 
@@ -25,8 +26,10 @@ _STAY = 20
 
 
 class Lobby:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, store_ending: StoreEnding) -> None:
         self._context = context
+        self._store_ending = store_ending
+        self._bots = PracticeBots(context)
         # A match must never have two rooms, so a closed one is found again for as long as any call holds it.
         self._rooms: weakref.WeakValueDictionary[str, Room] = weakref.WeakValueDictionary()
         self._in_use: dict[int, Room] = {}
@@ -105,10 +108,10 @@ class Lobby:
         check_text("label", request.label)
         for player in request.players:
             check_text("players", player)
-        control = checked_control(request)
+        control = checked_control(request.time_control)
         variant = await context.rule_sets.variant(request.rules)
-        worker = context.pool.for_play(variant.rules)
-        game, seats, options = await worker.ask(Summarise(variant))
+        summary = await context.pool.for_play(variant.rules).ask(Summarise(variant))
+        game, seats = summary.name, summary.seats
         if len(request.players) not in (0, seats):
             raise Invalid(f"The game has {seats} seats, and `players` has {len(request.players)} names.")
         terms = Terms(
@@ -116,7 +119,7 @@ class Lobby:
             label=request.label,
             game=game,
             rules_hash=variant.rules.hash,
-            options=options,
+            options=summary.options,
             players=list(request.players) or [""] * seats,
             control=control,
             max_illegal_moves=request.max_illegal_moves,
@@ -125,13 +128,9 @@ class Lobby:
             seed=request.seed if request.HasField("seed") else None,
             nonce=secrets.token_hex(16),
             request=digest,
+            key=context.signer.public_key,
         )
-        opening = terms.commitment(context.signer), terms.created_at, terms.for_the_log()
-        header = await worker.ask(WriteHeader(Variant(variant.rules, options), *opening))
-        bookkeeping = Bookkeeping(terms, context.time.now())
-        due = bookkeeping.clocks.due(context.limits.abandon_seconds * 1000)
-        first = StoredEntry(0, 0, due, None, None, bookkeeping.note(), header)
-        match = await context.journal.write(Store.create, terms, first, context.limits.matches)
+        match = await context.journal.write(Store.create, terms, first_entry(context, terms), context.limits.matches)
         if match.terms is terms:
             context.metrics.created.inc()
             log.info("match_created", match=match_id, game=game, rules_hash=terms.rules_hash)
@@ -140,11 +139,12 @@ class Lobby:
     def _room_of(self, match: StoredMatch) -> Room:
         room = self._rooms.get(match.terms.id)
         if room is None:
-            room = self._rooms[match.terms.id] = Room(self._context, match, self._use)
+            room = self._rooms[match.terms.id] = Room(self._context, match, self._use, self._store_ending)
         return room
 
     def _use(self, room: Room) -> None:
         self._in_use[room.key] = room
+        self._bots.play_in(room)
 
     def _on_stored(self, key: int, length: int) -> None:
         if key in self._in_use and not self._context.stopping:

@@ -3,7 +3,7 @@
 If either of the first two fails, the replica is dropped, and the room makes it again from what is stored.
 """
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 import orjson
 
@@ -16,22 +16,27 @@ from referee.service.matches.broadcaster import Broadcaster
 from referee.service.matches.feed import Feed
 from referee.service.matches.replica import Replica
 from referee.service.storage.store import StoredEntry, StoredMatch
+from referee.service.terms import Terms
 from referee.service.workers.actions import Action
 from referee.service.workers.jobs import Act, MakeDeliveries
 from referee.service.workers.results import ActionResult, Delivery
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING
 
+# Stores the last entry of an event's match together with what it means for the event. It fails as an append does.
+StoreEnding = Callable[[Terms, StoredEntry], Awaitable[None]]
+
 
 class Pipeline:
     """Only the holder of the room's lock may use it."""
 
-    def __init__(self, context: Context, match: StoredMatch, alarm: Alarm) -> None:
+    def __init__(self, context: Context, match: StoredMatch, alarm: Alarm, store_ending: StoreEnding) -> None:
         self.match_id = match.terms.id
         self.replica = Replica(context, match, context.pool.for_play)
         self.broadcaster = Broadcaster(context, match.terms)
         self.alarm = alarm
         self._context = context
-        self._key = match.key
+        self._key, self._terms = match.key, match.terms
+        self._store_ending = store_ending
 
     async def act(self, action: Action, actor: int | None = None, arrived: int | None = None) -> IllegalMove | None:
         """Take an action through all three stages. Gives the refusal, if there is one."""
@@ -69,15 +74,18 @@ class Pipeline:
             clocks.advance(now, actor, after.waiting, after.phase == PHASE_PLAYING)
             lines, ending = result.lines, None
             if after.result is not None:
-                lines, ending = [*lines, context.signer.seal(lines[-1])], orjson.dumps(after.result).decode()
+                seal = context.keys.signer(self._terms.key).seal(lines[-1])
+                lines, ending = [*lines, seal], orjson.dumps(after.result).decode()
             phase = None if after.phase == replica.status.phase else after.phase
             due = clocks.due(context.limits.abandon_seconds * 1000)
             note = replica.bookkeeping.note(accepted, illegal, result.receipts)
             # PostgreSQL may announce this entry before the commit returns, which must not look like another server's.
             replica.stored_length = max(replica.stored_length, replica.length + 1)
-            await context.journal.append(
-                StoredEntry(self._key, replica.length, due, phase, ending, note, "\n".join(lines))
-            )
+            entry = StoredEntry(self._key, replica.length, due, phase, ending, note, "\n".join(lines))
+            if ending and self._terms.event:
+                await self._store_ending(self._terms, entry)
+            else:
+                await context.journal.append(entry)
         except BaseException:
             replica.drop()
             replica.stored_length = 0

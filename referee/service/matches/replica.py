@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from referee.game import Viewer
 from referee.service.context import Context
-from referee.service.failures import Invalid
+from referee.service.failures import Invalid, NotFound
 from referee.service.matches.bookkeeping import Bookkeeping
 from referee.service.storage.store import Store, StoredMatch
 from referee.service.workers.jobs import Follow, MatchJob, OpenMatch
@@ -39,9 +39,11 @@ class Replica:
         self.worker = worker or self._choose(variant.rules)
         self.worker.matches.add(terms.id)
         try:
-            secret = terms.secret(self._context.signer)
+            secret = terms.secret(self._context.keys.signer(terms.key))
             await self.worker.run(OpenMatch(variant, terms.id, secret, terms.seed, viewers), trusted=True)
             await self.catch_up()
+            if not self.length:
+                raise NotFound("The match has been deleted.")
         except BaseException as error:
             self.drop()
             if isinstance(error, Invalid):

@@ -14,7 +14,7 @@ from referee.service.failures import DatabaseError, Unavailable, is_servers_faul
 from referee.service.matches.alarm import Alarm
 from referee.service.matches.enforcement import abort_for_limit, enforce_clocks
 from referee.service.matches.pauses import SHORTEST_MS, Pauses
-from referee.service.matches.pipeline import Pipeline
+from referee.service.matches.pipeline import Pipeline, StoreEnding
 from referee.service.storage.journal import WriteConflict
 from referee.service.storage.store import RETURN_MS, StoredMatch
 from referee.service.workers.results import MatchStatus
@@ -30,12 +30,14 @@ _PAUSE_EVERY_SECONDS = 0.5
 
 
 class Room:
-    def __init__(self, context: Context, match: StoredMatch, on_use: Callable[["Room"], None]) -> None:
+    def __init__(
+        self, context: Context, match: StoredMatch, on_use: Callable[["Room"], None], store_ending: StoreEnding
+    ) -> None:
         """`on_use` is called when the room comes to hold anything that must be looked after until `close`."""
         self.context = context
         self.key, self.terms = match.key, match.terms
         self._alarm = Alarm(context.time, self._on_alarm)
-        self.pipeline = Pipeline(context, match, self._alarm)
+        self.pipeline = Pipeline(context, match, self._alarm, store_ending)
         self.replica, self.broadcaster = self.pipeline.replica, self.pipeline.broadcaster
         self.pauses = Pauses(context, match, self.replica)
         self.lock = asyncio.Lock()

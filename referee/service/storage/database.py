@@ -56,6 +56,13 @@ class Database(ABC):
     @abstractmethod
     def _begin(self) -> None: ...
 
+    def insert(self, into: str, rows: Sequence[Sequence[Any]], tail: str = "") -> list[Row]:
+        """Insert the rows in one statement. After each, a thread may wait long for its turn at the interpreter."""
+        if not rows:
+            return []
+        places = ",".join([f"({','.join('?' * len(rows[0]))})"] * len(rows))
+        return self.run(f"INSERT INTO {into} VALUES {places} {tail}", [value for row in rows for value in row])
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Only one runs at a time, across all servers."""

@@ -22,11 +22,10 @@ class WriteConflict(Exception):
 
 
 class Journal:
-    def __init__(self, where: str, public_key: str, metrics: Metrics) -> None:
+    def __init__(self, where: str, metrics: Metrics) -> None:
         self._where = where
         self._metrics = metrics
         self._loop = asyncio.get_running_loop()
-        self._public_key = public_key
         self._writer = StoreThread(Store(connect(where, create=True)), "writer")
         self._reader = StoreThread(Store(connect(where)), "reader")
         self.name, self.shared = self._writer.store.database.name, self._writer.store.database.shared
@@ -41,21 +40,20 @@ class Journal:
         """The last moment, by `time.monotonic`, at which moves could not be stored."""
         return self._writer.troubled_at
 
-    async def open(self) -> None:
-        """Make the database ready for this server, or refuse it with the cause."""
+    async def open(self, *public_keys: str) -> list[str]:
+        """Make the database ready for this server, or refuse it with the cause. See `Store.prepare` for the keys."""
 
-        def prepare(store: Store) -> None:
+        def prepare(store: Store) -> list[str]:
             if store.database.tables():
                 store.about()  # Before anything is changed in a database that may be somebody else's.
             store.database.claim()
-            store.prepare(self._public_key)
+            earlier = store.prepare(*public_keys)
             for statement in schema.REHEARSAL:
                 store.database.run(statement)
+            return earlier
 
-        if self.shared:
-            await self.write(prepare)
-        else:
-            prepare(self._writer.store)  # With no time limit, as a migration of a large file takes long.
+        # With SQLite there is no time limit, as a migration of a large file takes long.
+        return await self.write(prepare) if self.shared else prepare(self._writer.store)
 
     async def read(self, query: Callable[Concatenate[Store, P], T], *args: P.args, **named: P.kwargs) -> T:
         found = await self._reader.run(lambda store: query(store, *args, **named))

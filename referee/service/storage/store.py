@@ -8,7 +8,7 @@ import orjson
 from referee.errors import UsageError
 from referee.game import Source
 from referee.replay import log_text
-from referee.service.failures import OverLimit
+from referee.service.failures import NotFound, OverLimit, Taken
 from referee.service.storage.database import Database, Row
 from referee.service.terms import Terms
 from referee.v1.match_pb2 import PHASE_SEATING
@@ -21,7 +21,7 @@ GAP_MS = 1_500
 # How long clocks stay stopped after the server's trouble. The bundled clients try again within two seconds.
 RETURN_MS = 3_000
 
-_MATCHES = "SELECT key, phase, result, terms FROM matches"
+_MATCHES = "SELECT key, phase, result, terms FROM matches WHERE phase <> 0"
 
 
 class StoredEntry(NamedTuple):
@@ -53,14 +53,17 @@ class Store:
         self.database = database
         self._run = database.run
 
-    def prepare(self, public_key: str) -> None:
-        """Make the schema or bring it up to date, and tie the database to the server key."""
+    def prepare(self, public_key: str, *replaced: str) -> list[str]:
+        """Make the schema or bring it up to date, and tie the database to the server key. Gives its earlier keys.
+
+        `replaced` are the other keys that the server holds. A database that is tied to one of them moves on.
+        """
         with self.database.transaction():
             if not self.database.tables():
                 self._run("CREATE TABLE about (schema_version INTEGER NOT NULL, public_key TEXT NOT NULL)")
                 self._run("INSERT INTO about VALUES (0, ?)", [public_key])
             version, stored_key = self.about()
-            if stored_key != public_key:
+            if stored_key not in (public_key, *replaced):
                 raise UsageError(
                     f"{self.database.name} belongs to another server key, whose public half is {stored_key}. "
                     "Give that key with --key-file."
@@ -69,6 +72,25 @@ class Store:
                 for statement in statements:
                     self._run(statement)
             self._run("UPDATE about SET schema_version = ?", [len(self.database.migrations)])
+            return self._change_key(stored_key, public_key, replaced)
+
+    def _change_key(self, old: str, new: str, replaced: Sequence[str]) -> list[str]:
+        name = self.database.name
+        earlier = [key for (key,) in self._run("SELECT public_key FROM earlier_keys ORDER BY number")]
+        if new in earlier:
+            raise UsageError(f"{name} has had the key {new} before. The first key in the key file must be the newest.")
+        if old != new:
+            self._run("INSERT INTO earlier_keys VALUES (?, ?)", [len(earlier), old])
+            self._run("UPDATE about SET public_key = ?", [new])
+            earlier.append(old)
+        if retired := set(earlier) - set(replaced):
+            for match in map(_stored, self._run(f"{_MATCHES} AND key IN (SELECT key FROM live)")):
+                if (key := match.terms.key or earlier[0]) in retired:
+                    raise UsageError(
+                        f"the match {match.terms.id} in {name} is not over, and its key, {key}, is not in the key "
+                        "file. Put that key back until such matches have ended."
+                    )
+        return earlier
 
     def about(self) -> tuple[int, str]:
         """The schema's version and the server's public key."""
@@ -124,25 +146,33 @@ class Store:
         with self.database.transaction():
             if existing := self.match(terms.id):
                 return existing
-            if self.count_live() >= most_live:
-                raise OverLimit(f"Too many unfinished matches: the limit `matches` is {most_live}.")
-            [(key,)] = self._run(
-                "INSERT INTO matches (id, game, label, rules_hash, phase, terms) VALUES (?,?,?,?,?,?) RETURNING key",
-                [terms.id, terms.game, terms.label, terms.rules_hash, PHASE_SEATING, terms.to_json()],
-            )
-            self._run("INSERT INTO live VALUES (?, 0, 0)", [key])
-            self.append([first._replace(key=key)])
+            self.check_room(terms.id, most_live)
+            [key] = self.insert([(terms, first)])
         return StoredMatch(key, PHASE_SEATING, None, terms)
+
+    def check_room(self, match_id: str, most_live: int) -> None:
+        """For a match that `match` does not find."""
+        if self._run("SELECT 1 FROM matches WHERE id = ?", [match_id]):
+            raise Taken("This `request_id` was used for a match that has been deleted.")
+        if self.count_live() >= most_live:
+            raise OverLimit(f"Too many unfinished matches: the limit `matches` is {most_live}.")
+
+    def insert(self, new: Sequence[tuple[Terms, StoredEntry]]) -> list[int]:
+        """Store up to BATCH new matches with their first entries, inside a transaction. Gives their keys."""
+        rows = [(one.id, one.game, one.label, one.rules_hash, PHASE_SEATING, one.to_json()) for one, _ in new]
+        into = "matches (id, game, label, rules_hash, phase, terms)"
+        keys: dict[str, int] = dict(self.database.insert(into, rows, "RETURNING id, key"))
+        self.database.insert("live", [(key, 0, 0) for key in keys.values()])
+        self.append([first._replace(key=keys[terms.id]) for terms, first in new])
+        return [keys[terms.id] for terms, _ in new]
 
     def append(self, entries: Sequence[StoredEntry]) -> set[int]:
         """Store up to BATCH entries of different matches. Gives the keys of those that another server was ahead of."""
-        sql = "INSERT INTO entries VALUES " + ",".join(["(?,?,?,?,?,?,?)"] * len(entries))
-        # In key order, so that two servers' batches cannot deadlock.
-        values = [value for entry in sorted(entries) for value in entry]
         if not self.database.shared:
-            self._run(sql, values)
+            self.database.insert("entries", entries)
             return set()
-        stored = self._run(sql + " ON CONFLICT DO NOTHING RETURNING key", values)
+        # In key order, so that two servers' batches cannot deadlock.
+        stored = self.database.insert("entries", sorted(entries), "ON CONFLICT DO NOTHING RETURNING key")
         return {entry.key for entry in entries} - {key for (key,) in stored}
 
     def entries(self, key: int, start: int, most: int) -> list[Row]:
@@ -153,8 +183,9 @@ class Store:
     def last_entry(self, key: int) -> tuple[int, str, bool]:
         """Its number and its note, and whether it ended the match."""
         sql = "SELECT number, note, result FROM entries WHERE key = ? ORDER BY number DESC LIMIT 1"
-        [(number, note, result)] = self._run(sql, [key])
-        return number, note, result is not None
+        for number, note, result in self._run(sql, [key]):
+            return number, note, result is not None
+        raise NotFound("The match has been deleted.")
 
     def set_note(self, key: int, number: int, note: str) -> None:
         self._run("UPDATE entries SET note = ? WHERE key = ? AND number = ?", [note, key, number])
@@ -163,26 +194,44 @@ class Store:
         """A part of the match's log file, or None past its end."""
         rows = self.entries(match.key, page * _LOG_PAGE, _LOG_PAGE)
         lines = [text for _, text in rows if text]
-        if page == 0:
+        if page == 0 and rows:
             return log_text(lines, self.rules(match.terms.rules_hash) or ())
         return "".join(f"{text}\n" for text in lines) if rows else None
 
     def match(self, match_id: str) -> StoredMatch | None:
-        rows = self._run(f"{_MATCHES} WHERE id = ?", [match_id])
+        rows = self._run(f"{_MATCHES} AND id = ?", [match_id])
         return _stored(rows[0]) if rows else None
 
     def matches(self, after: int, most: int, filters: Mapping[str, str | int]) -> list[StoredMatch]:
         """A page in order of creation. `filters` maps columns to values; an empty value lets all through."""
         wanted = {column: value for column, value in filters.items() if value}
-        sql = f"{_MATCHES} WHERE key > ? {''.join(f'AND {column} = ? ' for column in wanted)}ORDER BY key LIMIT ?"
+        sql = f"{_MATCHES} AND key > ? {''.join(f'AND {column} = ? ' for column in wanted)}ORDER BY key LIMIT ?"
         return [_stored(row) for row in self._run(sql, [after, *wanted.values(), most])]
+
+    def match_by_key(self, keys: Iterable[int]) -> dict[int, StoredMatch]:
+        rows = self._run(f"{_MATCHES} AND key IN ({listed(keys)})")
+        return {row[0]: _stored(row) for row in rows}
+
+    def lines_but_moves(self, key: int, before: int) -> list[str]:
+        """The log's lines in the entries before that number, less nearly all of the moves."""
+        sql = "SELECT lines FROM entries WHERE key = ? AND number < ? AND lines NOT LIKE ? ORDER BY number"
+        rows = self._run(sql, [key, before, '{"type":"move"%'])
+        return [line for (text,) in rows if text for line in text.split("\n")]
+
+    def reissue(self, holder: str) -> None:
+        with self.database.transaction():
+            self._run("INSERT INTO reissues SELECT coalesce(max(number), 0) + 1, ? FROM reissues", [holder])
+
+    def reissues(self, after: int) -> list[Row]:
+        """The number of each later time that tokens were reissued, and their holder."""
+        return self._run("SELECT number, holder FROM reissues WHERE number > ? ORDER BY number", [after])
 
     def count_live(self) -> int:
         count: int = self._run("SELECT count(*) FROM live")[0][0]
         return count
 
     def overdue(self, now: int, most: int) -> list[StoredMatch]:
-        sql = f"{_MATCHES} WHERE key IN (SELECT key FROM live WHERE due <= ? ORDER BY due LIMIT ?)"
+        sql = f"{_MATCHES} AND key IN (SELECT key FROM live WHERE due <= ? ORDER BY due LIMIT ?)"
         return [_stored(row) for row in self._run(sql, [now, most])]
 
     def postpone(self, key: int, length: int | None, due: int) -> None:
@@ -191,8 +240,12 @@ class Store:
 
     def lengths(self, keys: Iterable[int]) -> dict[int, int]:
         """How many entries each of these matches has, if it is unfinished."""
-        listed = ",".join(str(int(key)) for key in keys)
-        return dict(self._run(f"SELECT key, length FROM live WHERE key IN ({listed})"))
+        return dict(self._run(f"SELECT key, length FROM live WHERE key IN ({listed(keys)})"))
+
+
+def listed(numbers: Iterable[int]) -> str:
+    """SQL for the inside of `IN (...)`."""
+    return ",".join(str(int(number)) for number in numbers) or "NULL"
 
 
 def _stored(row: Row) -> StoredMatch:

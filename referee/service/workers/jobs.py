@@ -4,13 +4,14 @@ Jobs and replies are pickled on their way to and from a process, so their fields
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from referee.bots import Situation, make_bot
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Source, Viewer, compile_sources, complete_upload
-from referee.replay import Commitment, Match
+from referee.replay import Match
 from referee.service import wire
 from referee.service.failures import Invalid, raise_if_unreadable
 from referee.service.workers.actions import Action
@@ -65,12 +66,13 @@ class GameSummary(NamedTuple):
     seats: int
     # The value of every option, including those that were not set.
     options: dict[str, Any]
+    teams: Sequence[Sequence[int]]
 
 
 class Summarise(GameJob[GameSummary]):
     def run(self, state: WorkerState) -> GameSummary:
         game = state.game(self.variant)
-        return GameSummary(game.name, game.seats, dict(game.options))
+        return GameSummary(game.name, game.seats, dict(game.options), game.teams)
 
 
 class Describe(GameJob[bytes]):
@@ -81,19 +83,6 @@ class Describe(GameJob[bytes]):
         if game not in state.descriptions:
             state.descriptions[game] = wire.encoded(wire.game(game.describe(), self.variant.rules.hash))
         return state.descriptions[game]
-
-
-@dataclass
-class WriteHeader(GameJob[str]):
-    """The reply is the first line of a new match's log. That shows only the commitment, so needs no secret."""
-
-    commitment: Commitment
-    time: str
-    settings: Mapping[str, Any]
-
-    def run(self, state: WorkerState) -> str:
-        match = Match(state.game(self.variant), bytes(32), viewers=())
-        return match.open(self.commitment, self.time, self.settings).lines[0]
 
 
 @dataclass
@@ -173,6 +162,20 @@ class MakeReceipts(MatchJob[list[str]]):
 
     def run(self, state: WorkerState) -> list[str]:
         return state.matches[self.match_id].receipts()
+
+
+@dataclass
+class AskBot(MatchJob[tuple[int, int, tuple[int, ...]] | None]):
+    """The reply is the id of the seat's open decision, and a built-in bot's move and picks, or None if it has none."""
+
+    seat: int
+    bot: str
+
+    def run(self, state: WorkerState) -> tuple[int, int, tuple[int, ...]] | None:
+        match = state.matches[self.match_id].match
+        if match.state is None or self.seat not in match.waiting:
+            return None
+        return match.moves_made[self.seat] + 1, *make_bot(self.bot).decide(Situation(match.state, self.seat))
 
 
 @dataclass

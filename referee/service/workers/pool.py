@@ -19,7 +19,7 @@ _MATCHES_IN_A_WORKER = 1_250
 
 
 class WorkerPool:
-    """Compiling uploads, playing them and searching never share a process."""
+    """Compiling uploads, playing them, searching and thinking for built-in bots never share a process."""
 
     def __init__(self, limits: Limits, metrics: Metrics) -> None:
         self._limits = limits
@@ -33,6 +33,9 @@ class WorkerPool:
 
     def for_search(self, key: int) -> Worker:
         return self._worker("search", key % self._limits.search_workers)
+
+    def for_bots(self, key: int) -> Worker:
+        return self._worker("bots", key % self._limits.bot_workers)
 
     def for_play(self, rules: RuleSet) -> Worker:
         """Each uploaded rule set has a worker to itself while there are enough, so it can hold up only its own."""

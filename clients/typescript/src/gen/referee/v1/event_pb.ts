@@ -74,7 +74,7 @@ export type EventTerms = Message<"referee.v1.EventTerms"> & {
   forbidSearch: boolean;
 
   /**
-   * The most rated matches that one entrant plays at once (default 4).
+   * The most rated matches that one entrant plays at once (default 4, at most 100).
    *
    * @generated from field: uint32 matches_at_once = 8;
    */
@@ -89,7 +89,8 @@ export type EventTerms = Message<"referee.v1.EventTerms"> & {
   waitSeconds: number;
 
   /**
-   * An entrant that misses so many matches in a row (default 3) is not paired until it attends again.
+   * An entrant that misses so many matches in a row (default 3) is not paired until it attends again. A round
+   * robin has no such limit: whoever is away loses every match that it owes.
    *
    * @generated from field: uint32 no_show_limit = 10;
    */
@@ -1114,7 +1115,7 @@ export type Standing = Message<"referee.v1.Standing"> & {
   byes: number;
 
   /**
-   * False if it has withdrawn, has been removed, or has passed `no_show_limit`.
+   * False if it has withdrawn, has been removed, or has reached `no_show_limit`.
    *
    * @generated from field: bool active = 13;
    */

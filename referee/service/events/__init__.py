@@ -1,0 +1,1 @@
+"""Competitions: their entrants, who is present, and the writing of their ledgers together with their matches."""
