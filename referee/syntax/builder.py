@@ -173,6 +173,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "removal": lambda at, what, *targets: tree.Removal(at, what, targets),
     "prefer": lambda at, path, *targets: tree.Prefer(at, path, targets),
     "order": tree.Order,
+    "added": tree.Added,
     # Statements
     "if_statement": _if,
     "for_statement": tree.For,

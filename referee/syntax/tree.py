@@ -834,6 +834,12 @@ class Order(Node):
     second: Name
 
 
+class Added(Node):
+    """`added names`: those that this file gained after others came to extend it."""
+
+    words: tuple[Name, ...]
+
+
 Hook = Trigger | Modifier
 Trait = Attribute | Field | Start | Hook | Broken
 # The declarations that a house rule can replace or remove.
@@ -843,10 +849,22 @@ Named = (
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
-    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Broken
+    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Added | Broken
 )  # fmt: skip
 
 _Node = TypeVar("_Node", bound=Node)
+
+
+def name_of(node: Named) -> Name | None:
+    """The word by which a declaration names itself, if it has one."""
+    match node:
+        case Seats() | Teams() | Start():
+            return None
+        case Trigger() | Modifier():
+            return node.label
+        case Zone() | Variable() | Display():
+            return node.owned.name
+    return node.name
 
 
 @dataclass(slots=True, eq=False)

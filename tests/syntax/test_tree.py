@@ -16,6 +16,7 @@ from referee.syntax.source import Source
 RARE_FORMS = """language 1
 prefer house/two_dice for die
 order a before b
+added a, b
 extend decision d with m
 extend enum Rank: Z
 extend kind Moon is Trap

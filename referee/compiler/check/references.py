@@ -181,7 +181,10 @@ def _attribute(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr | N
     having = frozenset(name for name in symbols.card.kinds if word.text in symbols.kinds[name].attributes)
     if owner.type.form not in ("card", "name") or not having or not _applies(symbols, owner.type, having, word):
         return None
-    symbols.note_use(word, symbols.resolution.attributes.get(word.text))
+    attribute = symbols.resolution.attributes.get(word.text)
+    if attribute and not symbols.linked.reaches(word, attribute):
+        return None
+    symbols.note_use(word, attribute)
     of = symbols.kinds[min(having)].attributes[word.text]
     return ir.Lookup(symbols.attribute_table(word.text, of), owner, of)
 

@@ -122,7 +122,7 @@ class Symbols:
             self.resolution.uses[name] = symbol
 
     def _visible(self, symbol: Symbol | None, at: tree.Name) -> Entry[Any] | None:
-        if not isinstance(symbol, Entry) or symbol.removed:
+        if not isinstance(symbol, Entry) or symbol.removed or not self.linked.reaches(at, symbol):
             return None
         if "private" in symbol.marks and symbol.file != at.place.source.name:
             raise Mistake(at.place, "private", f"`{symbol.name}` is private to {symbol.place.source.label}.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeGuard, TypeVar
 
+from referee.compiler.link.hiding import LATER_BUILT_INS
 from referee.syntax import tree
 from referee.syntax.source import Place
 
@@ -64,9 +65,10 @@ def split_move(move: tree.Move) -> tuple[tree.Block, tree.Block]:
 
 @dataclass
 class Linked:
-    """`files` are in the order in which they apply, the base game first."""
+    """`files` are in the order in which they apply, the base game first. Some are `bundled`."""
 
     files: list[tree.File]
+    bundled: frozenset[str]
     title: str = ""
     entries: dict[tuple[Namespace, str], Entry[Any]] = field(default_factory=dict)
     settings: list[tree.Setting] = field(default_factory=list)
@@ -79,6 +81,11 @@ class Linked:
     added_lines: dict[str, list[tree.Statement]] = field(default_factory=lambda: defaultdict(list))
     # The declarations that add to another, or that have no name.
     unnamed: list[tree.TopLevel] = field(default_factory=list)
+
+    def reaches(self, name: tree.Name, symbol: Symbol) -> bool:
+        """Whether a name can mean a symbol. A user's does not hide a later built-in name from a bundled file."""
+        later = symbol.name.rpartition(".")[2] in LATER_BUILT_INS
+        return not later or name.place.source.name not in self.bundled or symbol.place.source.name in self.bundled
 
     def each(self, form: type[Form]) -> Iterator[Entry[Form]]:
         """The entries of one form that are not removed."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from referee.compiler.link.files import stem
+from referee.compiler.link.hiding import bundled_files, give_way
 from referee.compiler.link.linked import LANGUAGE_VERSION, Entry, Linked, Namespace, owned_name
 from referee.compiler.link.ordering import ordered
 from referee.compiler.link.privacy import set_apart
@@ -80,23 +81,11 @@ def key_of(node: tree.Named) -> tuple[Namespace, str]:
     return space, node.name.text
 
 
-def name_of(node: tree.Named) -> tree.Name | None:
-    """The word by which a declaration names itself, if it has one."""
-    match node:
-        case tree.Seats() | tree.Teams() | tree.Start():
-            return None
-        case tree.Trigger() | tree.Modifier():
-            return node.label
-        case tree.Zone() | tree.Variable() | tree.Display():
-            return node.owned.name
-    return node.name
-
-
 class _Linker:
     def __init__(self, files: list[tree.File], report: Report) -> None:
         self._report = report
         in_order, self._ancestors = ordered(files, report)
-        self._linked = Linked(in_order)
+        self._linked = Linked(give_way(in_order, self._ancestors), bundled_files(self._ancestors))
         # By a namespace, or `setting`, `require`, `card` or `every`, and then by name.
         self._claims: dict[tuple[str, str], list[_Claim]] = defaultdict(list)
 
@@ -151,7 +140,7 @@ class _Linker:
             hint = f" To change it, write `replace {word}`." if elsewhere else ""
             raise Mistake(node.place, "duplicate", f"`{key[1]}` is already declared at {earlier.original.place}.{hint}")
         else:
-            place = (name_of(node) or node).place
+            place = (tree.name_of(node) or node).place
             self._linked.entries[key] = Entry(
                 word, key[1], place, node, node, declaration.marks, declaration.doc, bearer
             )

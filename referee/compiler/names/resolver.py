@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol, declares, owned_name, split_move
-from referee.compiler.link.overlays import NAMESPACES, key_of, name_of
+from referee.compiler.link.overlays import NAMESPACES, key_of
 from referee.compiler.names.resolution import ATTRIBUTE, CHOICE, LOCAL, MEMBER, REQUIREMENT, Resolution
 from referee.syntax import tree
 from referee.syntax.source import Place
@@ -70,7 +70,7 @@ class _Resolver:
 
     def _use(self, name: tree.Name | None, *candidates: Symbol | None) -> None:
         """The first candidate is meant. One that was removed counts only if there is no other."""
-        found = [symbol for symbol in candidates if symbol]
+        found = [symbol for symbol in candidates if symbol and name and self._linked.reaches(name, symbol)]
         if name and found:
             standing = (one for one in found if not (isinstance(one, Entry) and one.removed))
             self._found.uses[name] = next(standing, found[0])
@@ -109,7 +109,7 @@ class _Resolver:
 
     def _named(self, node: tree.Named, *, ability: bool = False) -> None:
         entry = self._linked.entries.get(key_of(node))
-        if entry and (name := name_of(node)):
+        if entry and (name := tree.name_of(node)):
             (self._found.declarations if entry.original is node else self._found.uses)[name] = entry
         in_force = entry if entry and entry.node is node else None
         match node:
