@@ -24,6 +24,7 @@ class Numbering:
         self.seats = [f"seat +{seat}" for seat in range(game.seats)]
         self.names = {design.name: number for number, design in enumerate(layout.designs)}
         has_backs = game.engine.program.lays_face_down or any(family.face_down for family in layout.families)
+        has_backs |= bool(layout.hinted)
         backs = [f"back #{number + 1}" for number in range(len(layout.cards) * has_backs)]
         self.cards = [*layout.card_ids, *backs]
         # The zones of the table and of the seats, by name and seat.

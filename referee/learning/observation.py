@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from referee.errors import UsageError
 from referee.learning.numbering import Lying, NumberedView, Numbering
+from referee.runtime.hints import printed_values
 from referee.runtime.layout import Display, Variable
 from referee.runtime.types import Type
 
@@ -73,6 +74,11 @@ class Encoder:
         self._hosted_counts = self._add("count", [f" {name}" for name in numbering.hosted])
         fields = [(one, self._field(one.name, one, _SPREAD_ON_A_CARD)) for one in shown if one.owner == "card"]
         self._card_values = {(kind, one.name): field for one, field in fields for kind in one.kinds}
+        self._hints: dict[tuple[str, Any], int] = {}
+        for name, of in layout.hinted.items():
+            for value in printed_values(layout, name):
+                label = of.members[value] if of.form == "enum" else value
+                self._hints[name, label] = self._add(f"hinted {name}", [f"={label}"])
         row, self.cards_at = self.features, len(table)
         self._row = len(row)
         if (size := len(table) + len(row) * len(numbering.cards)) > MOST_FEATURES:
@@ -129,6 +135,8 @@ class Encoder:
             entries[row + self._position] = card["position"] + 1
         if card.get("face_down"):
             entries[row + self._face_down] = 1
+        for name, values in card.get("hints", {}).items():
+            entries |= {row + self._hints[name, value]: 1 for value in values}
         for below in card.get("zones", ()):
             entries[row + self._hosted_counts + self._numbering.hosted[below["zone"]]] = below["count"]
         for name, value in card.get("values", {}).items():

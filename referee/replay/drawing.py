@@ -56,13 +56,14 @@ class Drawing:
 
     def _card(self, card: dict[str, Any]) -> dict[str, Any]:
         printed = self._cards.get(card.get("name"), {})
+        hints = {f"hinted_{name}": values for name, values in card.get("hints", {}).items()}
         drawn = {
             "title": printed.get("title"),
             "kind": _WORD_START.sub(" ", printed.get("kind", "")),
             "text": printed.get("text"),
             "face_down": card.get("face_down"),
             "printed": self._values(printed.get("attributes", {})),
-            "values": self._values(card.get("values", {})),
+            "values": self._values(card.get("values", {})) + self._values(hints),
             "zones": [self._zone(zone) for zone in card.get("zones", ()) if zone["count"]],
         }
         return {key: value for key, value in drawn.items() if value}

@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from referee.runtime import budget, chance, choices, primitives, teams
+from referee.runtime.hints import Hints
 from referee.runtime.rendering import logged
 from referee.runtime.slots import HELD, ORIGINS, Table
 from referee.runtime.types import Type
@@ -44,6 +45,7 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
         knowledge.seat_of,
         knowledge.offer,
         knowledge.hold,
+        Hints(knowledge).hint,
         random,
         remember,
     )

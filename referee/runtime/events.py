@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from referee.data import Data
+from referee.runtime.hints import tell_hint
 from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import Layout, MoveInfo, Sentence
 from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
@@ -172,6 +173,19 @@ class Recorder:
 
     def shuffled(self, table: Table, zone: int) -> None:
         self._note(table, self._add(_shuffle, zone), zone, _ZONE)
+
+    def hinted(
+        self,
+        table: Table,
+        name: str,
+        value: Any,
+        having: Sequence[int],
+        others: Sequence[int],
+        seats: Sequence[int] | None,
+    ) -> None:
+        event = self._add(tell_hint, name, value, having, others, seats)
+        event.audience = seats
+        self._note(table, event, (*having, *others), list_of(_CARD))
 
     def rolled(self, sides: int, value: int) -> None:
         self._rolls.append(self._add(_roll, sides, value))

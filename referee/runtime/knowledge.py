@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from referee.runtime.budget import fault
 from referee.runtime.layout import Family, Layout, RawMove
-from referee.runtime.slots import HELD, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
+from referee.runtime.slots import HELD, HINTS, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
 from referee.runtime.types import leaves
 
 
@@ -96,6 +96,8 @@ class Knowledge:
                 for other in were_there:
                     column[other] = 0
             elif not pile:
+                for other in were_there:
+                    column[other] = max(column[other], 0)
                 # Copies look alike, so the one that appears counts as the one that was known first.
                 alike = [other for other in were_there if designs[other] is designs[card]]
                 handles = sorted((column[other] for other in alike), key=lambda handle: (not handle, handle))
@@ -115,8 +117,9 @@ class Knowledge:
 
     def show(self, table: Table, cards: Sequence[int], viewers: Iterable[int]) -> list[int]:
         """Let viewers know these cards. Returns them in the order shown, which does not tell how a hand is held."""
-        shown = sorted(dict.fromkeys(cards), key=lambda card: self._showing_order(table, card))
+        shown = sorted(dict.fromkeys(cards), key=lambda card: self.showing_order(table, card))
         for viewer in viewers:
+            self.lose_backs(table, viewer, shown)
             column = table[KNOWN][viewer]
             for card in shown:
                 if not column[card]:
@@ -125,7 +128,16 @@ class Knowledge:
                 column[card] = abs(column[card]) or column[-1]
         return shown
 
-    def _showing_order(self, table: Table, card: int) -> tuple[int, int, int]:
+    def lose_backs(self, table: Table, viewer: int, cards: Sequence[int]) -> None:
+        """More is shown of these cards. In a private zone, nobody can tell which are those of an earlier hint."""
+        column = table[KNOWN][viewer]
+        for zone in {table[WHERE][card] for card in cards} if table[HINTS] else ():
+            if self._families[zone].visibility == "private" and not self.audience(table, zone)[0] >> viewer & 1:
+                for card in table[ZONES][zone]:
+                    column[card] = max(column[card], 0)
+
+    def showing_order(self, table: Table, card: int) -> tuple[int, int, int]:
+        """The card's zone, whether its place there is hidden, and its place or else its name."""
         zone = table[WHERE][card]
         if self._families[zone].visibility == "public" or self.position(table, card) is not None:
             return zone, 0, table[ZONES][zone].index(card)

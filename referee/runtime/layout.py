@@ -139,6 +139,8 @@ class Layout:
     families: list[Family] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     displays: list[Display] = field(default_factory=list)
+    # The attributes that the rules show on their own.
+    hinted: dict[str, Type] = field(default_factory=dict)
     moves: list[MoveInfo] = field(default_factory=list)
     decisions: list[DecisionInfo] = field(default_factory=list)
 

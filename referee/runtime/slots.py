@@ -41,4 +41,6 @@ HELD: Final = 18
 RESAMPLED: Final = 19
 # One bit for each win condition whose gate has opened, such as a score that has reached its mark.
 ARMED: Final = 20
-FIRST_VARIABLE: Final = 21
+# What has been shown of cards' attributes, by (viewer, handle): see hints.py. Replaced, never changed.
+HINTS: Final = 21
+FIRST_VARIABLE: Final = 22

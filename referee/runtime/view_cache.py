@@ -6,7 +6,7 @@ from typing import Any
 
 from referee.data import Data
 from referee.runtime.rendering import Viewer
-from referee.runtime.slots import KNOWN, PLACED, TICKS, WHERE, ZONES, Table
+from referee.runtime.slots import HINTS, KNOWN, PLACED, TICKS, WHERE, ZONES, Table
 from referee.runtime.views import ViewBuilder
 
 
@@ -27,6 +27,7 @@ class ViewCache:
         self._columns: list[list[Any]] = []
         self._zones: list[tuple[int, ...]] = []
         self._placed: object = None
+        self._hints: object = None
         self._displayed: dict[tuple[str, int], Any] = {}
         self._hosts: set[int] = set()
         # By viewer: each zone's last data, and each card's that lay in it.
@@ -35,7 +36,7 @@ class ViewCache:
     def catch_up(self, table: Table) -> None:
         """Forget the data of whatever has changed. Call this after the table changes, before any `view`."""
         columns = [*table[KNOWN], *(table[slot] for slot in self._slots)]
-        if not self._reusable or table[PLACED] is not self._placed:
+        if not self._reusable or table[PLACED] is not self._placed or table[HINTS] is not self._hints:
             self._kept.clear()
         if not self._columns:
             self._columns, self._zones = [[] for _ in columns], [()] * len(table[ZONES])
@@ -47,7 +48,7 @@ class ViewCache:
         zones = set(compress(count(), map(ne, table[ZONES], self._zones))) if table[ZONES] != self._zones else set()
         if zones:
             self._zones, self._hosts = table[ZONES].copy(), self._views.hosts(table)
-        self._placed = table[PLACED]
+        self._placed, self._hints = table[PLACED], table[HINTS]
         where, hosts = table[WHERE], self._layout.zone_hosts
         for zone in zones:
             # A card's data holds its position in a pile, and all that lies under it.

@@ -5,10 +5,11 @@ from itertools import compress
 from typing import Any
 
 from referee.data import Data
+from referee.runtime.hints import shown_hints
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
 from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
-from referee.runtime.slots import KNOWN, TICKS, WHERE, ZONES, Table
+from referee.runtime.slots import HINTS, KNOWN, TICKS, WHERE, ZONES, Table
 from referee.runtime.types import Type
 
 # A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
@@ -107,8 +108,8 @@ class ViewBuilder:
         if not public and viewer != ALL_SEEING:
             column = self.layout.seats if viewer is None else viewer
             if not self._knowledge.audience(table, zone)[0] >> column & 1:
-                cards = sorted(filter(renderer.handle, cards), key=renderer.handle)
-        if family not in self._bare or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
+                cards = sorted(filter(renderer.handle, cards), key=lambda card: abs(renderer.handle(card)))
+        if family not in self._bare or table[HINTS] or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
             for card in cards:
                 if card not in ready or family.visibility == "shuffled":
                     ready[card] = self._card(table, renderer, viewer, card, family, hosts)
@@ -131,6 +132,8 @@ class ViewBuilder:
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
             data["id"] = self.layout.card_ids[card]
+        elif hints := table[HINTS].get((self.layout.seats if viewer is None else viewer, abs(handle))):
+            data["hints"] = shown_hints(renderer, hints)
         if family.visibility == "public":
             if table[KNOWN][-1][card] < 0:
                 data["face_down"] = True

@@ -256,6 +256,7 @@ def _bare_card(handle: int, name: str) -> bytes:
 @_remembered
 def _card(card: Data) -> bytes:
     fields: Data = card | {"values": values(card.get("values", {})), "zones": None}
+    fields["hints"] = values(card.get("hints", {}))
     zones = [_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in card.get("zones", ())]
     return field(table_pb2.Zone.CARDS_FIELD_NUMBER, encoded(table_pb2.Card(**fields)) + b"".join(zones))
 

@@ -188,6 +188,8 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "deal": lambda at, count, source, zone, down: tree.Deal(at, count, source, zone, bool(down)),
     "shuffle": tree.Shuffle,
     "show": tree.Show,
+    "hint": tree.Hint,
+    "show_attribute": lambda at, name, cards, audience: tree.Hint(at, name, cards, None, audience),
     "say": tree.Say,
     "ask": lambda at, together, who, decision, until: tree.Ask(at, bool(together), who, decision, until or ()),
     "choose": lambda at, secretly, *parts: tree.Choose(at, bool(secretly), *parts),

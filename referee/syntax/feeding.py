@@ -82,6 +82,8 @@ def _terminals() -> dict[str, str]:
 
 def _used_as_name(line: Sequence[Word], index: int) -> bool:
     """Whether a word that could start a statement is a rule being called or a variable being set."""
+    if line[index].text == "whether":
+        return index + 2 >= len(line) or line[index + 2].text != "of"
     if index + 1 == len(line) or line[index + 1].kind != "SIGN":
         return False
     following = line[index + 1]

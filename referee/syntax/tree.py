@@ -362,6 +362,15 @@ class Show(Node):
     audience: Expression | None
 
 
+class Hint(Node):
+    """`show attribute of cards to audience`, or `show whether attribute of cards is value to audience`."""
+
+    attribute: Name
+    cards: Expression
+    value: Expression | None
+    audience: Expression | None
+
+
 class Say(Node):
     """`say "text" to audience`"""
 
@@ -500,7 +509,7 @@ class ExpectFinish(Node):
 ScenarioStep = Begin | Fix | Play | Expect | ExpectAsk | ExpectFinish
 Statement = (
     If | For | While | Repeat | Let | Assign | Run | Put | Deal | Shuffle | Show | Say | Ask | Choose | Finish | Proceed
-    | Simple | Require | RequireCheck | With | ScenarioStep | Broken
+    | Simple | Require | RequireCheck | With | ScenarioStep | Broken | Hint
 )  # fmt: skip
 Block = tuple[Statement, ...]
 

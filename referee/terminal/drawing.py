@@ -70,7 +70,9 @@ class Drawing:
     def card(self, card: Card) -> str:
         title = card.printed.title if card.printed else "face-down card" if card.face_down else "unseen card"
         tagged = card.name in self._ambiguous and self.places.get(card.handle, ("",))[0] not in self._private
-        return printable(title) + (f" #{card.handle}" if card.handle and (tagged or card in self._offered) else "")
+        return printable(title) + (
+            f" #{card.handle}" if card.handle and (tagged or card.hints or card in self._offered) else ""
+        )
 
     def value(self, value: Any) -> str:
         """A value as it can be typed in a move, where a card may need its tag and a comma ends an argument."""
@@ -140,6 +142,8 @@ class Drawing:
 
     def _has_rows(self, zone: Zone) -> bool:
         """Cards that can still act get a row each. The rest are only named."""
+        if any(card.hints for card in zone):
+            return True
         if not self._wordy or len(zone.cards) > _MOST_ROWS:
             return False
         if any(card.values or card.zones for card in zone):
@@ -185,6 +189,9 @@ class Drawing:
             for pair in self._pairs({name: value for name, value in values.items() if name not in printed}):
                 facts.append(", " if facts else "").append(pair, "magenta")
             facts.append(". " if facts and card.printed and card.printed.text else "")
+        if card.hints:
+            left = (f"{words(name)} {'/'.join(map(self.value, values))}" for name, values in card.hints.items())
+            facts.append(" " if facts else "").append(f"(hinted: {', '.join(left)})", "magenta")
         if card.face_down and card.name:
             facts = Text.assemble(("(face down) ", "magenta"), facts)
         if card.printed:

@@ -32,6 +32,8 @@ assume fits(card, zone): true
 def f(z: Zone of Trap?) = {1: -2}[1]
 rule broken:
     shuffle deck
+    show rank of deck to 0
+    show whether rank of deck is 1
     while true true:
         nothing
     while true: nothing

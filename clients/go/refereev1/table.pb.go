@@ -382,7 +382,9 @@ type Card struct {
 	// The card's variables and derived values. What is printed on it is in `Game.cards`.
 	Values map[string]*Value `protobuf:"bytes,5,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Zones that belong to this card.
-	Zones         []*Zone `protobuf:"bytes,6,rep,name=zones,proto3" json:"zones,omitempty"`
+	Zones []*Zone `protobuf:"bytes,6,rep,name=zones,proto3" json:"zones,omitempty"`
+	// For each attribute of which the viewer was given a hint: the list of the values that the hints leave open.
+	Hints         map[string]*Value `protobuf:"bytes,10,rep,name=hints,proto3" json:"hints,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -455,6 +457,13 @@ func (x *Card) GetValues() map[string]*Value {
 func (x *Card) GetZones() []*Zone {
 	if x != nil {
 		return x.Zones
+	}
+	return nil
+}
+
+func (x *Card) GetHints() map[string]*Value {
+	if x != nil {
+		return x.Hints
 	}
 	return nil
 }
@@ -1345,15 +1354,21 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x17\n" +
 	"\x04host\x18\x03 \x01(\rH\x01R\x04host\x88\x01\x01B\a\n" +
 	"\x05_seatB\a\n" +
-	"\x05_host\"\xa9\x02\n" +
+	"\x05_host\"\xa9\x03\n" +
 	"\x04Card\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\rR\x06handle\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1b\n" +
 	"\tface_down\x18\x03 \x01(\bR\bfaceDown\x12\x1f\n" +
 	"\bposition\x18\x04 \x01(\rH\x00R\bposition\x88\x01\x01\x124\n" +
 	"\x06values\x18\x05 \x03(\v2\x1c.referee.v1.Card.ValuesEntryR\x06values\x12&\n" +
-	"\x05zones\x18\x06 \x03(\v2\x10.referee.v1.ZoneR\x05zones\x1aL\n" +
+	"\x05zones\x18\x06 \x03(\v2\x10.referee.v1.ZoneR\x05zones\x121\n" +
+	"\x05hints\x18\n" +
+	" \x03(\v2\x1b.referee.v1.Card.HintsEntryR\x05hints\x1aL\n" +
 	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\x1aK\n" +
+	"\n" +
+	"HintsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01B\v\n" +
 	"\t_position\"z\n" +
@@ -1457,7 +1472,7 @@ func file_referee_v1_table_proto_rawDescGZIP() []byte {
 	return file_referee_v1_table_proto_rawDescData
 }
 
-var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_referee_v1_table_proto_goTypes = []any{
 	(*Value)(nil),     // 0: referee.v1.Value
 	(*ValueList)(nil), // 1: referee.v1.ValueList
@@ -1476,12 +1491,13 @@ var file_referee_v1_table_proto_goTypes = []any{
 	(*Result)(nil),    // 14: referee.v1.Result
 	(*Fault)(nil),     // 15: referee.v1.Fault
 	nil,               // 16: referee.v1.Card.ValuesEntry
-	nil,               // 17: referee.v1.SeatView.ValuesEntry
-	nil,               // 18: referee.v1.View.ValuesEntry
-	nil,               // 19: referee.v1.Event.FieldsEntry
-	nil,               // 20: referee.v1.Event.ArgsEntry
-	nil,               // 21: referee.v1.LegalMove.ArgsEntry
-	nil,               // 22: referee.v1.Move.ArgsEntry
+	nil,               // 17: referee.v1.Card.HintsEntry
+	nil,               // 18: referee.v1.SeatView.ValuesEntry
+	nil,               // 19: referee.v1.View.ValuesEntry
+	nil,               // 20: referee.v1.Event.FieldsEntry
+	nil,               // 21: referee.v1.Event.ArgsEntry
+	nil,               // 22: referee.v1.LegalMove.ArgsEntry
+	nil,               // 23: referee.v1.Move.ArgsEntry
 }
 var file_referee_v1_table_proto_depIdxs = []int32{
 	1,  // 0: referee.v1.Value.list:type_name -> referee.v1.ValueList
@@ -1490,31 +1506,33 @@ var file_referee_v1_table_proto_depIdxs = []int32{
 	0,  // 3: referee.v1.ValueList.items:type_name -> referee.v1.Value
 	16, // 4: referee.v1.Card.values:type_name -> referee.v1.Card.ValuesEntry
 	5,  // 5: referee.v1.Card.zones:type_name -> referee.v1.Zone
-	4,  // 6: referee.v1.Zone.cards:type_name -> referee.v1.Card
-	17, // 7: referee.v1.SeatView.values:type_name -> referee.v1.SeatView.ValuesEntry
-	18, // 8: referee.v1.View.values:type_name -> referee.v1.View.ValuesEntry
-	6,  // 9: referee.v1.View.seats:type_name -> referee.v1.SeatView
-	5,  // 10: referee.v1.View.zones:type_name -> referee.v1.Zone
-	19, // 11: referee.v1.Event.fields:type_name -> referee.v1.Event.FieldsEntry
-	20, // 12: referee.v1.Event.args:type_name -> referee.v1.Event.ArgsEntry
-	10, // 13: referee.v1.Decision.moves:type_name -> referee.v1.LegalMove
-	21, // 14: referee.v1.LegalMove.args:type_name -> referee.v1.LegalMove.ArgsEntry
-	11, // 15: referee.v1.LegalMove.choice:type_name -> referee.v1.Choice
-	0,  // 16: referee.v1.Choice.candidates:type_name -> referee.v1.Value
-	22, // 17: referee.v1.Move.args:type_name -> referee.v1.Move.ArgsEntry
-	15, // 18: referee.v1.Result.fault:type_name -> referee.v1.Fault
-	0,  // 19: referee.v1.Card.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 20: referee.v1.SeatView.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 21: referee.v1.View.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 22: referee.v1.Event.FieldsEntry.value:type_name -> referee.v1.Value
-	0,  // 23: referee.v1.Event.ArgsEntry.value:type_name -> referee.v1.Value
-	0,  // 24: referee.v1.LegalMove.ArgsEntry.value:type_name -> referee.v1.Value
-	0,  // 25: referee.v1.Move.ArgsEntry.value:type_name -> referee.v1.Value
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	17, // 6: referee.v1.Card.hints:type_name -> referee.v1.Card.HintsEntry
+	4,  // 7: referee.v1.Zone.cards:type_name -> referee.v1.Card
+	18, // 8: referee.v1.SeatView.values:type_name -> referee.v1.SeatView.ValuesEntry
+	19, // 9: referee.v1.View.values:type_name -> referee.v1.View.ValuesEntry
+	6,  // 10: referee.v1.View.seats:type_name -> referee.v1.SeatView
+	5,  // 11: referee.v1.View.zones:type_name -> referee.v1.Zone
+	20, // 12: referee.v1.Event.fields:type_name -> referee.v1.Event.FieldsEntry
+	21, // 13: referee.v1.Event.args:type_name -> referee.v1.Event.ArgsEntry
+	10, // 14: referee.v1.Decision.moves:type_name -> referee.v1.LegalMove
+	22, // 15: referee.v1.LegalMove.args:type_name -> referee.v1.LegalMove.ArgsEntry
+	11, // 16: referee.v1.LegalMove.choice:type_name -> referee.v1.Choice
+	0,  // 17: referee.v1.Choice.candidates:type_name -> referee.v1.Value
+	23, // 18: referee.v1.Move.args:type_name -> referee.v1.Move.ArgsEntry
+	15, // 19: referee.v1.Result.fault:type_name -> referee.v1.Fault
+	0,  // 20: referee.v1.Card.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 21: referee.v1.Card.HintsEntry.value:type_name -> referee.v1.Value
+	0,  // 22: referee.v1.SeatView.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 23: referee.v1.View.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 24: referee.v1.Event.FieldsEntry.value:type_name -> referee.v1.Value
+	0,  // 25: referee.v1.Event.ArgsEntry.value:type_name -> referee.v1.Value
+	0,  // 26: referee.v1.LegalMove.ArgsEntry.value:type_name -> referee.v1.Value
+	0,  // 27: referee.v1.Move.ArgsEntry.value:type_name -> referee.v1.Value
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_table_proto_init() }
@@ -1546,7 +1564,7 @@ func file_referee_v1_table_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_table_proto_rawDesc), len(file_referee_v1_table_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

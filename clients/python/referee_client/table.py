@@ -64,6 +64,8 @@ class Card:
     values: Mapping[str, Any] = field(default_factory=dict, compare=False)
     zones: Mapping[str, "Zone"] = field(default_factory=dict, compare=False)
     printed: Printed | None = field(default=None, compare=False, repr=False)
+    # For each attribute of which the viewer was given a hint: the values that the hints leave open.
+    hints: Mapping[str, tuple[Any, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     def __getitem__(self, name: str) -> Any:
         """A value as it stands now, or else as it is printed."""

@@ -69,7 +69,10 @@ class Reader:
         position = card.position if card.HasField("position") else None
         zones = {zone.name: self._zone(zone) for zone in card.zones}
         values, printed = self.values(card.values), self._printed.get(card.name)
-        self._cards[card.handle] = Card(card.handle, card.name, card.face_down, position, values, zones, printed)
+        hints = self.values(card.hints)
+        self._cards[card.handle] = Card(
+            card.handle, card.name, card.face_down, position, values, zones, printed, hints=hints
+        )
         return self._cards[card.handle]
 
     def _choice(self, move: table_pb2.LegalMove) -> Choice | None:

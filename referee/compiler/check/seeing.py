@@ -1,9 +1,11 @@
-"""Who sees what a zone hides from the rest."""
+"""Who sees what a zone hides from the rest, and hints, which show one attribute of a card."""
 
 from referee.compiler import ir
 from referee.compiler.check import expressions
+from referee.compiler.check.conversions import one_or_many
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols
+from referee.compiler.ir import operations as ops
 from referee.compiler.ir.call_graph import CallGraph
 from referee.compiler.ir.operations import Effect
 from referee.runtime.layout import Family
@@ -35,3 +37,26 @@ def _seen_by(symbols: Symbols, family: Family, node: tree.Expression) -> ir.Func
         message = "Who sees a zone is settled before play, so it cannot depend on variables, cards or chance."
         raise Mistake(node.place, "impure", f"{message} Use `show` for what changes.")
     return function
+
+
+def hint(node: tree.Hint, scope: Scope) -> ir.Block:
+    symbols, name = scope.symbols, node.attribute
+    given = expressions.expression(node.cards, scope)
+    cards = one_or_many(symbols, given, symbols.card, node.cards)
+    kinds = given.type.plain.kinds or given.type.plain.inner.kinds or symbols.card.kinds
+    having = frozenset(kind for kind in kinds if name.text in symbols.kinds[kind].attributes)
+    if not having:
+        attributes = {one for kind in kinds for one in symbols.kinds[kind].attributes}
+        raise symbols.report.unknown(name, "attribute", sorted(attributes))
+    if any(design.kind in kinds - having for design in symbols.layout.designs):
+        message = f"Not all of these cards have a `{name.text}`. Let the zone hold only `{symbols.card_type(having)}`."
+        raise Mistake(name.place, "type", message)
+    of = symbols.kinds[min(having)].attributes[name.text]
+    if of.form not in ("int", "bool", "text", "enum"):
+        message = f"Only a number, a truth value, a text or an enum member can be shown alone. `{name.text}` is {of}."
+        raise Mistake(name.place, "type", message)
+    symbols.note_use(name, symbols.resolution.attributes.get(name.text))
+    symbols.layout.hinted[name.text] = of
+    value = expressions.typed(node.value, scope, of) if node.value else ir.NO_VALUE
+    audience = expressions.seats(node.audience, scope)
+    return (ir.do(ops.HINT, cards, ir.text(name.text), value, audience, place=node.place),)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from referee.compiler import ir
-from referee.compiler.check import asking, assignments, endings, expressions, movement, scenarios
+from referee.compiler.check import asking, assignments, endings, expressions, movement, scenarios, seeing
 from referee.compiler.check.built_ins import wrong_count
 from referee.compiler.check.conversions import bounded
 from referee.compiler.check.scope import Scope
@@ -57,6 +57,8 @@ def _statement(node: tree.Statement, scope: Scope) -> ir.Block:
             return movement.shuffle(node, scope)
         case tree.Show():
             return movement.show(node, scope)
+        case tree.Hint():
+            return seeing.hint(node, scope)
         case tree.Say():
             return _say(node, scope)
         case tree.Ask() | tree.Choose():

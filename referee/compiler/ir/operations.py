@@ -169,6 +169,8 @@ PUT_ALL = Operation("put_all", (_CARDS, ZONE, INT), VOID, effects=_CHANGES | _FA
 DEAL = Operation("deal", (INT, ZONE, ZONE, INT), VOID, effects=_CHANGES | _FAILS, scans=True)
 SHUFFLE = Operation("shuffle", (ZONE,), VOID, effects=_CHANGES | _FAILS, scans=True)
 SHOW = Operation("show", (_CARDS, optional(_SEATS)), VOID, effects=_CHANGES, scans=True)
+# Show whether the attribute of that name has the value, or with none which value it has.
+HINT = Operation("hint", (_CARDS, TEXT, optional(T), optional(_SEATS)), VOID, effects=_CHANGES, scans=True)
 # Tell the others of a move that was made in secret. Only for when `WATCHED`.
 ANNOUNCE = Operation("announce", (SEAT, MOVE), VOID, effects=_CHANGES)
 # Let the seat follow the cards that its move names.

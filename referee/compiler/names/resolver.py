@@ -329,6 +329,8 @@ class _Resolver:
                 finish = node if isinstance(node, tree.Finish) else node.finish
                 self._global("win", finish.reason)
                 self._expressions(scope, finish.winners, finish.payoffs)
+            case tree.Hint():
+                self._expressions(scope, node.cards, node.value, node.audience)
             case tree.Require():
                 self._declare(node.name, REQUIREMENT)
                 self._expressions(scope, node.test, node.message)

@@ -72,6 +72,7 @@ def _bare_table(module: Module) -> Table:
     table[slots.KNOWN] = [[0] * (len(layout.cards) + 1) for _ in range(layout.seats + 1)]
     table[slots.WATCH] = table[slots.CALLBACK] = table[slots.ANSWERS] = table[slots.HELD] = None
     table[slots.DEADLINES], table[slots.PLACED], table[slots.ORIGINS] = (0.0, 0.0), {}, {}
+    table[slots.HINTS] = {}
     for variable in layout.variables:
         empty = filler(variable.type)
         table.append(empty if variable.owner == "table" else [empty] * module.count_of(variable.owner))

@@ -82,6 +82,7 @@ EXPRESSIONS = {
     ops.DEAL: "({at}deal(S, {0}, {1}, {2}, {3}))",
     ops.SHUFFLE: "({at}shuffle(S, {0}))",
     ops.SHOW: "show(S, {0}, {1})",
+    ops.HINT: "hint(S, {0}, {1}, {2}, {3})",
     ops.ANNOUNCE: f"S[{WATCH}].played(S, {{0}}, {{1}}, told=True)",
     ops.HOLD: "hold(S, {0}, {1})",
     ops.PROBE: "(probe({0}) or False)",
