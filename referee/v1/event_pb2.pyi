@@ -906,8 +906,11 @@ class GetEventResponse(_message.Message):
     HEAD_FIELD_NUMBER: _builtins.int
     GAME_FIELD_NUMBER: _builtins.int
     SPECTATOR_TOKEN_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     spectator_token: _builtins.str
     """For the organiser only: as in `OpenEventResponse`."""
+    name: _builtins.str
+    """For an entrant's token: its name."""
     @_builtins.property
     def event(self) -> Global___EventInfo: ...
     @_builtins.property
@@ -925,10 +928,11 @@ class GetEventResponse(_message.Message):
         head: _match_pb2.Signed | None = ...,
         game: _game_pb2.Game | None = ...,
         spectator_token: _builtins.str = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "game", b"game", "head", b"head"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "game", b"game", "head", b"head", "spectator_token", b"spectator_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "game", b"game", "head", b"head", "name", b"name", "spectator_token", b"spectator_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

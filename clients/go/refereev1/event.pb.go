@@ -1952,8 +1952,10 @@ type GetEventResponse struct {
 	Game *Game `protobuf:"bytes,3,opt,name=game,proto3" json:"game,omitempty"`
 	// For the organiser only: as in `OpenEventResponse`.
 	SpectatorToken string `protobuf:"bytes,4,opt,name=spectator_token,json=spectatorToken,proto3" json:"spectator_token,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For an entrant's token: its name.
+	Name          string `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetEventResponse) Reset() {
@@ -2010,6 +2012,13 @@ func (x *GetEventResponse) GetGame() *Game {
 func (x *GetEventResponse) GetSpectatorToken() string {
 	if x != nil {
 		return x.SpectatorToken
+	}
+	return ""
+}
+
+func (x *GetEventResponse) GetName() string {
+	if x != nil {
+		return x.Name
 	}
 	return ""
 }
@@ -2820,12 +2829,13 @@ const file_referee_v1_event_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12\x1b\n" +
 	"\bevent_id\x18\x02 \x01(\tH\x00R\aeventId\x12\x1b\n" +
 	"\twith_game\x18\x03 \x01(\bR\bwithGameB\a\n" +
-	"\x05event\"\xb6\x01\n" +
+	"\x05event\"\xca\x01\n" +
 	"\x10GetEventResponse\x12+\n" +
 	"\x05event\x18\x01 \x01(\v2\x15.referee.v1.EventInfoR\x05event\x12&\n" +
 	"\x04head\x18\x02 \x01(\v2\x12.referee.v1.SignedR\x04head\x12$\n" +
 	"\x04game\x18\x03 \x01(\v2\x10.referee.v1.GameR\x04game\x12'\n" +
-	"\x0fspectator_token\x18\x04 \x01(\tR\x0espectatorToken\"S\n" +
+	"\x0fspectator_token\x18\x04 \x01(\tR\x0espectatorToken\x12\x12\n" +
+	"\x04name\x18\x05 \x01(\tR\x04name\"S\n" +
 	"\x13GetStandingsRequest\x12\x16\n" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12\x1b\n" +
 	"\bevent_id\x18\x02 \x01(\tH\x00R\aeventIdB\a\n" +

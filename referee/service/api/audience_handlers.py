@@ -39,6 +39,8 @@ class AudienceHandlers:
         response = pb.GetEventResponse(event=event_info(event), head=Signed(json=event.progress.head))
         if not caller.role:
             response.spectator_token = self._tokens.issue(Caller(role=AUDIENCE, event=event.id))
+        if caller.entrant:
+            response.name = (await self._events.entrant(caller.entrant)).name
         if not request.with_game:
             return wire.encoded(response)
         rules = response.event.terms.rules
