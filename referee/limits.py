@@ -20,6 +20,11 @@ LOCALS = 250
 PARAMETERS = 30
 REQUIREMENTS = 2_000
 DIAGNOSTICS = 200
+# The nodes of the syntax tree that families of cards come to, once they are spelled out.
+FAMILY_PARTS = 400_000
+# How deep lists and records lie inside each other, and the fields of a record with those of the records inside it.
+VALUE_DEPTH = 6
+FIELDS = 100
 
 # The table
 SEATS = 16
@@ -34,6 +39,7 @@ LIVE_ITEMS = 2_000_000
 # Play
 NUMBER = 10**15
 DIE_SIDES = 10**9
+# In a list of lists or of records, it counts the items and the fields at every depth.
 LIST_LENGTH = 100_000
 LEGAL_MOVES = 20_000
 PICKS = 1_000

@@ -28,7 +28,7 @@ def worded(value: Any, titles: Titles) -> str:
     """A value as a player reads it."""
     match value:
         case list():
-            return ", ".join(worded(item, titles) for item in value) or "nothing"
+            return ", ".join(_item_worded(item, titles) for item in value) or "nothing"
         case {"zone": zone, "seat": seat}:
             return zone_words(titles.zones[zone], seat_words(seat))
         case {"zone": zone}:
@@ -42,6 +42,11 @@ def worded(value: Any, titles: Titles) -> str:
         case bool():
             return "yes" if value else "no"
     return "none" if value is None else str(value)
+
+
+def _item_worded(item: Any, titles: Titles) -> str:
+    """Plain data holds a record as a list, so either is in brackets inside another."""
+    return f"[{worded(item, titles) if item else ''}]" if isinstance(item, list) else worded(item, titles)
 
 
 def seat_words(seat: int) -> str:

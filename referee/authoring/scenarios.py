@@ -16,7 +16,7 @@ from referee.errors import IllegalMove
 from referee.game import ALL_SEEING, Game, Result
 from referee.game.core import FAULTS, CallbackError, Decision, Over, Position, RawMove, RunLoop, seed_key
 from referee.runtime.rendering import logged
-from referee.runtime.types import Type
+from referee.runtime.types import Type, inside
 from referee.syntax.tree import File
 from referee.text import suggestion
 
@@ -271,8 +271,9 @@ class _ScenarioRun:
     def _words(self, value: Any, of: Type) -> str:
         """Copies of a card are told apart."""
         of = of.plain
-        if value is not None and of.form == "list":
-            return f"[{', '.join(self._words(item, of.inner) for item in value)}]"
+        if value is not None and of.depth:
+            items = ", ".join(self._words(*one) for one in inside(value, of))
+            return f"[{items}]" if of.form == "list" else f"{of}({items})"
         if value is not None and of.form in ("card", "name"):
             return str(logged(self.engine.layout, value, of))
         return self.renderer.words(value, of)

@@ -94,6 +94,8 @@ def _has_choices(state: State) -> bool:
 
 def as_argument(value: Any) -> Any:
     """A value of a decision, in the form that `Move.args` gives it."""
+    if isinstance(value, list):
+        return tuple(map(as_argument, value))
     if not isinstance(value, dict):
         return value
     if "handle" in value:

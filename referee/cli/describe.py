@@ -14,6 +14,7 @@ from referee.wording import counted, typed
 _SECTIONS = {
     "option": ("Options", "`set`, or --set"),
     "enum": ("Enums", "`extend enum`"),
+    "record": ("Records", "`replace`"),
     "kind": ("Kinds of card", "`extend kind`, `change every`"),
     "zone": ("Zones", "`replace`"),
     "var": ("Variables", "`replace`"),

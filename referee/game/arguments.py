@@ -1,6 +1,7 @@
 """Makes a move that is given by its name and arguments."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from referee import limits
@@ -32,47 +33,77 @@ def _raw_move(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence
         wanted = ", ".join(f"`{name}`" for name in names) or "no arguments"
         raise IllegalMove("bad_arguments", f"`{info.name}` takes {wanted}.")
     raw: list[Any] = [info.number]
+    reader = _Reader(layout, handles)
     for index, ((name, of), value) in enumerate(zip(info.params, values, strict=True)):
         try:
-            raw.append(_value(layout, value, of, handles))
+            raw.append(reader.value(value, of, limits.PICKS if index == info.choice else limits.LIST_LENGTH))
         except TypeError:
-            wanted = _FORMS.get(of.form) or (f"one of {', '.join(of.members)}" if of.members else f"a {of.form}")
-            raise IllegalMove("bad_arguments", f"The `{name}` of `{info.name}` must be {wanted}.") from None
+            raise IllegalMove("bad_arguments", f"The `{name}` of `{info.name}` must be {_wanted(of)}.") from None
         except LookupError:
             raise not_available(info, index) from None
     return tuple(raw)
 
 
-def _value(layout: Layout, value: Any, of: Type, handles: Sequence[int] | None) -> Any:
-    """Raises TypeError if it is not that kind of value, and LookupError if it is none that this game has."""
-    name = None
-    if isinstance(value, Card):
-        value, name = value.handle, value.name
-    elif isinstance(value, Mapping) and of.form in ("card", "name", "seat"):
-        value, name = value.get("handle" if of.form == "card" else of.form), value.get("name")
-    match of.form, value:
-        case "list", list() | tuple() if len(value) <= limits.PICKS:
-            return tuple(_value(layout, item, of.inner, handles) for item in value)
-        case ("int" | "seat", int()) if type(value) is int:
-            return value
-        case ("bool", bool()) | ("text", str()):
-            return value
-        case "enum", str() if value in of.members:
-            return of.members.index(value)
-        case "name", str():
-            return layout.design_named[value].first
-        case "card", str() if handles is None:
-            return layout.card_numbers[value]
-        case "card", int() if handles is not None and type(value) is int:
-            card = {abs(handle): card for card, handle in enumerate(handles[:-1]) if handle}[value]
-            if name and (handles[card] < 0 or name != layout.cards[card].name):
-                raise LookupError
-            return card
-        case "zone", _:
-            renderer = Renderer(layout, handles.__getitem__ if handles else all_seeing)
-            for zone in range(len(layout.zones)):
-                seen = renderer.zone(zone)
-                if value in ((seen, tuple(seen.values())) if handles else (logged(layout, zone, of),)):
-                    return zone
-            raise LookupError
-    raise TypeError
+def _wanted(of: Type) -> str:
+    if of.form == "record":
+        return f"a list of its {', '.join(f'`{name}`' for name in of.fields)}"
+    return _FORMS.get(of.form) or (f"one of {', '.join(of.members)}" if of.members else f"a {of.form}")
+
+
+class _Reader:
+    """Reads the arguments of one move. Cards go by a seat's `handles`, or else by their true ids."""
+
+    def __init__(self, layout: Layout, handles: Sequence[int] | None) -> None:
+        self._layout, self._handles = layout, handles
+
+    def value(self, value: Any, of: Type, most: int = limits.LIST_LENGTH) -> Any:
+        """Raises TypeError if it is not that kind of value, and LookupError if it is none that this game has."""
+        if value is None and of.form in ("optional", "none"):
+            return None
+        layout, handles, of, name = self._layout, self._handles, of.plain, None
+        if isinstance(value, Card):
+            value, name = value.handle, value.name
+        elif isinstance(value, Mapping) and of.form in ("card", "name", "seat"):
+            value, name = value.get("handle" if of.form == "card" else of.form), value.get("name")
+        match of.form, value:
+            case "list", list() | tuple() if len(value) <= most:
+                return tuple(self.value(item, of.inner) for item in value)
+            case "record", list() | tuple() if len(value) == len(of.parts):
+                return tuple(map(self.value, value, of.parts))
+            case ("int" | "seat", int()) if type(value) is int:
+                return value
+            case ("bool", bool()) | ("text", str()):
+                return value
+            case "enum", str() if value in of.members:
+                return of.members.index(value)
+            case "name", str():
+                return layout.design_named[value].first
+            case "card", str() if handles is None:
+                return layout.card_numbers[value]
+            case "card", int() if handles is not None and type(value) is int:
+                card = self._cards[value]
+                if name and (handles[card] < 0 or name != layout.cards[card].name):
+                    raise LookupError
+                return card
+            case "zone", _:
+                return self._zones[_key(value)]
+        raise TypeError
+
+    @cached_property
+    def _cards(self) -> dict[int, int]:
+        return {abs(handle): card for card, handle in enumerate((self._handles or ())[:-1]) if handle}
+
+    @cached_property
+    def _zones(self) -> dict[object, int]:
+        """Each zone by each way to give it. Of those that look alike, the first is meant."""
+        layout, handles, found = self._layout, self._handles, dict[object, int]()
+        renderer = Renderer(layout, handles.__getitem__ if handles else all_seeing)
+        for zone in reversed(range(len(layout.zones))):
+            seen = renderer.zone(zone)
+            ways = (_key(seen), tuple(seen.values())) if handles else (logged(layout, zone, Type("zone")),)
+            found |= dict.fromkeys(ways, zone)
+        return found
+
+
+def _key(zone: Any) -> object:
+    return frozenset(zone.items()) if isinstance(zone, Mapping) else zone

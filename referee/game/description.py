@@ -9,6 +9,7 @@ from referee.compiler.link.linked import Entry, declares
 from referee.data import Data
 from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
+from referee.runtime.types import Type
 from referee.syntax import tree
 
 _NAMELESS = ("seats", "teams", "start")
@@ -27,6 +28,10 @@ def describe(compiled: Compiled) -> Data:
             for one in symbols.options.values()
         ],
         "enums": [{"name": name, "members": list(of.members)} for name, of in symbols.enums.items()],
+        "records": [
+            {"name": entry.name, "fields": _fields(symbols.records[entry]), "doc": entry.doc}
+            for entry in symbols.linked.each(tree.Record)
+        ],
         "kinds": [
             {"name": kind.name, "parents": list(kind.parents), "doc": kind.doc}
             | {"attributes": {name: str(of) for name, of in kind.attributes.items()}}
@@ -67,6 +72,10 @@ def describe(compiled: Compiled) -> Data:
     }
 
 
+def _fields(record: Type) -> list[Data]:
+    return [{"name": name, "type": str(of)} for name, of in zip(record.fields, record.parts, strict=True)]
+
+
 def _attributes(symbols: Symbols, renderer: Renderer, design: Design) -> Data:
     types = symbols.kinds[design.kind].attributes
     return {name: renderer.data(value, types[name]) for name, value in design.attributes.items()}
@@ -97,6 +106,8 @@ def _signature(symbols: Symbols, entry: Entry[Any]) -> str:
         return f"{entry.node.owned.dotted}: {symbols.variables[entry].type}"
     if declares(entry, tree.Zone):
         return f"{entry.node.owned.dotted} of {symbols.families[entry.name].holds}"
+    if entry in symbols.records:
+        return f"{entry.name}({', '.join('{name}: {type}'.format(**one) for one in _fields(symbols.records[entry]))})"
     function = symbols.functions.get(entry)
     params = symbols.signatures.get(entry, [])
     listed = f"({', '.join(f'{param.name}: {param.type}' for param in params)})" if params else ""

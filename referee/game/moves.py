@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, overload
 
 from referee.game.core.decision import DONE, PICK, Decision
@@ -10,7 +11,7 @@ from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
 from referee.runtime.layout import MoveInfo, RawMove
 from referee.runtime.rendering import Renderer
-from referee.runtime.types import Type
+from referee.runtime.types import Type, mapped
 
 _MOST_PLAIN_LISTS = 1000
 
@@ -150,6 +151,7 @@ class Move:
     def args(self) -> tuple[Any, ...]:
         """A card is a Card, a seat is its number, and an enum member or a card's name is text.
 
+        A list is a tuple, and so is a record, with its fields in order.
         Where the move picks several things, the argument is None, and the picks follow as moves of their own.
         """
         pairs = zip(self._info.params, self.raw[1:], strict=True)
@@ -176,6 +178,10 @@ class Move:
 def _plain(renderer: Renderer, value: Any, of: Type) -> Any:
     if isinstance(value, Choice):
         return None
+    return mapped(value, of, partial(_single, renderer))
+
+
+def _single(renderer: Renderer, value: Any, of: Type) -> Any:
     data = renderer.data(value, of)
     match of.form:
         case "card":

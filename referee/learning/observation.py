@@ -1,6 +1,7 @@
 """A view as one vector of numbers, laid out by the rules."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,11 +145,13 @@ class Encoder:
             _write(entries, row, self._card_values[kind, name], seen, value)
 
     def _code(self, of: Type, spread: int) -> _Code:
-        if of.form == "optional" and of.inner.form in ("int", "bool", "list"):
+        if of.form == "optional" and of.inner.form in ("int", "bool", "list", "record"):
             return _flagged(self._code(of.inner, spread))
         of = of.plain
+        if of.form == "record":
+            return _side_by_side([f".{name}" for name in of.fields], [self._code(one, spread) for one in of.parts])
         if of.form == "list":
-            return self._list_code(of.inner, spread)
+            return self._list_code(of.inner, spread) if of.depth == 1 else self._nested_code(of.inner)
         labels, number = self._enumerated(of)
         if labels is None or len(labels) > spread:
             return _Code([""], lambda entries, at, seen, value: entries.update({at: number(seen, value)}))
@@ -172,6 +175,17 @@ class Encoder:
 
         return _Code([" length", *(f"[{index}]" for index in range(most)), *(f" has {one}" for one in counted)], write)
 
+    def _nested_code(self, item: Type) -> _Code:
+        """A list of lists or of records: its length, and its first items in order."""
+        most = self._list_items
+        first = _side_by_side([f"[{index}]" for index in range(most)], [self._code(item, _SPREAD_ON_A_CARD)] * most)
+
+        def write(entries: _Entries, at: int, seen: NumberedView, items: list[Any]) -> None:
+            entries[at] = len(items)
+            first.write(entries, at + 1, seen, items)
+
+        return _Code([" length", *first.suffixes], write)
+
     def _enumerated(self, of: Type) -> tuple[Sequence[str] | None, Callable[[NumberedView, Any], int]]:
         """The things of a type, if they can be listed, and the number of a value: from 1 among them, or itself."""
         numbering = self._numbering
@@ -194,6 +208,19 @@ class Encoder:
 def _write(entries: _Entries, start: int, field: _Field, seen: NumberedView, value: Any) -> None:
     if value is not None:
         field.code.write(entries, start + field.at, seen, value)
+
+
+def _side_by_side(names: Sequence[str], codes: Sequence[_Code]) -> _Code:
+    """The parts of a value, one after another."""
+    *starts, size = accumulate((len(code.suffixes) for code in codes), initial=0)
+    if size > MOST_FEATURES:
+        raise UsageError(f"One value in this game's observation would have over {MOST_FEATURES:,} numbers, the limit.")
+
+    def write(entries: _Entries, at: int, seen: NumberedView, parts: list[Any]) -> None:
+        for start, code, part in zip(starts, codes, parts, strict=False):
+            _write(entries, at, _Field(start, code), seen, part)
+
+    return _Code([name + suffix for name, code in zip(names, codes, strict=True) for suffix in code.suffixes], write)
 
 
 def _flagged(code: _Code) -> _Code:

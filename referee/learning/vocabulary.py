@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from referee.learning.numbering import NumberedView, Numbering
-from referee.runtime.types import Type
+from referee.runtime.types import INT, Type, inside
 
 Spelling = tuple[int, ...]
 
@@ -15,7 +15,8 @@ _BASE = 100
 class Vocabulary:
     """One game's words.
 
-    Only the types that some move takes have words. No value's spelling is the start of another's.
+    Only the types that some move takes have words. No value's spelling is the start of another's, so a list's
+    starts with its length.
     """
 
     def __init__(self, numbering: Numbering) -> None:
@@ -23,7 +24,8 @@ class Vocabulary:
         moves = numbering.layout.moves
         words = [f"move {move.name}" for move in moves]
         words += ["done"] * any(move.choice is not None for move in moves)
-        for of in dict.fromkeys(of.inner if of.form == "list" else of for move in moves for _, of in move.params):
+        params = ((index == move.choice, of) for move in moves for index, (_, of) in enumerate(move.params))
+        for of in dict.fromkeys(of.inner if picks else of for picks, of in params):
             words += self._words_for(of)
         self._numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
         self.words = tuple(self._numbers)
@@ -33,6 +35,12 @@ class Vocabulary:
         if of.form == "card" or (of.form == "zone" and numbering.hosted):
             yield from (f"card {card}" for card in numbering.cards)
         match of.form:
+            case "optional":
+                yield from ("none", *self._words_for(of.inner))
+            case "none":
+                yield "none"
+            case "list" | "record":
+                yield from (word for part in of.parts or (INT, of.inner) for word in self._words_for(part))
             case "zone":
                 yield from (f"zone {numbering.zone_label(*zone)}" for zone in numbering.zones)
                 yield from (f"zone {name} of" for name in numbering.hosted)
@@ -59,8 +67,13 @@ class Vocabulary:
         return tuple(self._numbers[word] for value, of in values for word in self._spelled(seen, value, of))
 
     def _spelled(self, seen: NumberedView, value: Any, of: Type) -> list[str]:
-        numbering = self._numbering
+        if value is None:
+            return ["none"]
+        numbering, of = self._numbering, of.plain
         match of.form:
+            case "list" | "record":
+                length = [(len(value), INT)] * (of.form == "list")
+                return [word for part in (*length, *inside(value, of)) for word in self._spelled(seen, *part)]
             case "card":
                 return [f"card {numbering.cards[seen.card(value)]}"]
             case "zone" if "host" in value:

@@ -24,6 +24,7 @@ _PLAIN = (
         primitives.span,
     ),
     *(primitives.large, primitives.in_range, primitives.too_long, primitives.too_many_moves, primitives.without),
+    *(primitives.all_short, primitives.index_of, primitives.subsets, primitives.weight, primitives.with_item),
     *(chance.below, chance.roll, choices.choice, choices.possible),
     teams.team_outcome,
 )
@@ -44,6 +45,7 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
         *methods,
         knowledge.seat_of,
         knowledge.offer,
+        knowledge.offer_values,
         knowledge.hold,
         Hints(knowledge).hint,
         random,

@@ -6,11 +6,12 @@ of handles issued. A viewer's handles depend only on what it has seen, so they t
 """
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from referee.runtime.budget import fault
 from referee.runtime.layout import Family, Layout, RawMove
 from referee.runtime.slots import HELD, HINTS, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
-from referee.runtime.types import leaves
+from referee.runtime.types import Type, leaves, mapped, sort_key
 
 
 class Knowledge:
@@ -157,15 +158,27 @@ class Knowledge:
 
     def offer(self, table: Table, seat: int, cards: Sequence[int]) -> tuple[int, ...]:
         """Cards that a move may name, in an order that tells the seat nothing new."""
-        column, where = table[KNOWN][seat], table[WHERE]
+        column = table[KNOWN][seat]
         if table[RESAMPLED]:
             self.show(table, [card for card in cards if not column[card]], (seat,))
         if not all(column[card] for card in cards):
             fault(f"This offers seat {seat} a card that it cannot see. `show` it first, or take one with `random`.")
-        unordered = {
-            card
-            for card in cards
-            if not self.audience(table, where[card])[0] >> seat & 1 and self.position(table, card) is None
-        }
+        unordered = {card for card in cards if self._has_no_place(table, seat, card)}
         by_handle = iter(sorted(unordered, key=column.__getitem__))
         return tuple(next(by_handle) if card in unordered else card for card in dict.fromkeys(cards))
+
+    def offer_values(self, table: Table, seat: int, values: Sequence[Any], of: Type) -> tuple[Any, ...]:
+        """The same for lists or records of this type that hold cards."""
+        cards = [card for value in values for card, its in leaves(value, of) if its.form == "card"]
+        column, distinct = table[KNOWN][seat], tuple(dict.fromkeys(values))
+        if not any(self._has_no_place(table, seat, card) for card in self.offer(table, seat, cards)):
+            return distinct
+
+        def as_seen(value: Any) -> Any:
+            return sort_key(mapped(value, of, lambda one, its: column[one] if its.form == "card" else one))
+
+        return tuple(sorted(distinct, key=as_seen))
+
+    def _has_no_place(self, table: Table, seat: int, card: int) -> bool:
+        """Whether the seat cannot tell where in its zone the card lies."""
+        return not self.audience(table, table[WHERE][card])[0] >> seat & 1 and self.position(table, card) is None

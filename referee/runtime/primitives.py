@@ -1,6 +1,7 @@
 """Operations on values that need more than one Python expression. None of them reads the table."""
 
 from functools import lru_cache
+from itertools import combinations
 from typing import Any, NoReturn
 
 from referee import limits
@@ -20,11 +21,29 @@ def large(number: int) -> int:
     return number
 
 
-def in_range(value: Items | int | None) -> Items | int | None:
-    """A list of numbers, or a number that may be none, if all are within the limit."""
-    numbers = [*filter(None, value if isinstance(value, tuple) else (value,))]
-    large(max(map(abs, numbers), default=0))
+def in_range(value: Any) -> Any:
+    """The value, if every number in it is within the limit."""
+    for item in value if type(value) is tuple else (value,):
+        if type(item) is tuple:
+            in_range(item)
+        elif type(item) is int and not -limits.NUMBER <= item <= limits.NUMBER:
+            large(item)
     return value
+
+
+def weight(value: Any) -> int:
+    """How many items and fields a value has, at every depth. Past the limit on lists, it stops counting."""
+    if type(value) is not tuple:
+        return 0
+    total = len(value)
+    for item in value:
+        if type(item) is tuple and (total := total + weight(item)) > limits.LIST_LENGTH:
+            break
+    return total
+
+
+def all_short(value: Any, most: int) -> Any:
+    return value if weight(value) <= most else too_long(most)
 
 
 def too_long(most: int) -> NoReturn:
@@ -47,6 +66,27 @@ def span(low: int, high: int) -> Items:
 
 def no_item(items: Items, index: int) -> NoReturn:
     fault(f"There is no item {large(index)} in a list of {len(items)}. Items count from 0.")
+
+
+def with_item(items: Items, index: int, item: Any) -> Items:
+    if not 0 <= index < len(items):
+        no_item(items, index)
+    return (*items[:index], item, *items[index + 1 :])
+
+
+def index_of(items: Items, item: Any) -> int | None:
+    return items.index(item) if item in items else None
+
+
+def subsets(items: Items, size: int) -> Items:
+    found, total = [], 0
+    flat = not any(type(item) is tuple for item in items)
+    for subset in combinations(items, size) if 0 <= size <= len(items) else ():
+        total += 1 + (size if flat else weight(subset))
+        if total > limits.LIST_LENGTH:
+            too_long(limits.LIST_LENGTH)
+        found.append(subset)
+    return tuple(found)
 
 
 def without(items: Items, unwanted: Items) -> Items:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 from referee.runtime.layout import Layout, Sentence
-from referee.runtime.types import SEAT, Type
+from referee.runtime.types import SEAT, Type, inside
 from referee.wording import capitalised, seat_words, zone_words
 
 # Whom something is shown to: a seat's number, None for a spectator, or ALL_SEEING.
@@ -50,8 +50,8 @@ class Renderer:
                 return of.members[value]
             case "optional":
                 return self.data(value, of.inner)
-            case "list":
-                return [self.data(item, of.inner) for item in value]
+            case "list" | "record":
+                return [self.data(*one) for one in inside(value, of)]
             case "seat":
                 return {"seat": value}
             case "name":
@@ -77,10 +77,21 @@ class Renderer:
             case "bool":
                 return "true" if value else "false"
             case "list":
-                return ", ".join(self.words(item, of.inner, handles=handles) for item in value) or "nothing"
+                return self._items_words(value, of, handles) or "nothing"
+            case "record":
+                return f"{of}({self._items_words(value, of, handles)})"
             case "zone":
                 return self._zone_words(value)
         return str(value)
+
+    def _items_words(self, value: Any, of: Type, handles: bool) -> str:
+        """A list inside another value is in brackets."""
+        return ", ".join(
+            f"[{self._items_words(item, its.plain, handles)}]"
+            if item is not None and its.plain.form == "list"
+            else self.words(item, its, handles=handles)
+            for item, its in inside(value, of)
+        )
 
     def _zone_words(self, zone: int) -> str:
         family = self.layout.zones[zone]
@@ -118,8 +129,8 @@ def logged(layout: Layout, value: Any, of: Type) -> Any:
             return layout.cards[value].name
         case "enum":
             return of.members[value]
-        case "list":
-            return [logged(layout, item, of.inner) for item in value]
+        case "list" | "record":
+            return [logged(layout, *one) for one in inside(value, of)]
         case "zone":
             family, host = layout.zones[value], layout.zone_hosts[value]
             owner = layout.zone_seats[value] if host is None else layout.card_ids[host]

@@ -1,10 +1,10 @@
 """The language's types, and how their values are held.
 
 Values are immutable. A seat, a zone, a card and an enum member are each a small integer. A card's name is the number of
-its first copy, so one table of attributes serves both. A list is a tuple.
+its first copy, so one table of attributes serves both. A list is a tuple, and so is a record.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,9 +12,10 @@ Value = int | str | None | tuple["Value", ...] | Mapping["Value", "Value"]
 
 Form = Literal[
     # What rule files can write
-    "int", "bool", "text", "seat", "enum", "card", "name", "zone", "list", "table", "optional", "none", "nothing",
+    "int", "bool", "text", "seat", "enum", "card", "name", "zone", "list", "record", "table", "optional", "none",
+    "nothing",
     # What only compiled code holds
-    "record", "move", "choice", "verdict", "result", "question", "frame", "void", "any",
+    "move", "choice", "verdict", "result", "question", "frame", "void", "any",
 ]  # fmt: skip
 
 
@@ -23,7 +24,7 @@ class Type:
     """`form` says which of the other fields matter.
 
     `enum` has `members`. `card`, `name` and `zone` have the `kinds` that the card may be. `list` and `optional` have an
-    `item`. `table` has a `key` and an `item`. `record` has `parts`.
+    `item`. `table` has a `key` and an `item`. `record` has `parts`, and `fields` name them if the rules declared it.
     """
 
     form: Form
@@ -33,6 +34,16 @@ class Type:
     item: "Type | None" = None
     key: "Type | None" = None
     parts: "tuple[Type, ...]" = ()
+    fields: tuple[str, ...] = ()
+    # Its own form and that of every type inside it, and how deep lists and records lie inside each other there.
+    forms: frozenset[Form] = field(init=False, compare=False, repr=False)
+    depth: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        inner = (self.item,) if self.item else self.parts
+        object.__setattr__(self, "forms", frozenset({self.form}).union(*(one.forms for one in inner)))
+        deepest = max((one.depth for one in inner), default=0)
+        object.__setattr__(self, "depth", deepest + (self.form in ("list", "record")))
 
     @property
     def inner(self) -> "Type":
@@ -52,7 +63,7 @@ class Type:
             case "table":
                 return f"{{{self.key}: {self.item}}}"
             case "record":
-                return f"({', '.join(map(str, self.parts))})"
+                return self.label or f"({', '.join(map(str, self.parts))})"
             case "name" | "zone":
                 return self.form.title() + ("" if self.label == "Card" else f" of {self.label}")
         return self.label or self.form
@@ -95,7 +106,25 @@ def record_of(*parts: Type) -> Type:
 def filler(of: Type) -> Value:
     """What a variable of this type holds if nothing else is said."""
     fillers: dict[Form, Value] = {"optional": None, "list": (), "bool": False, "text": ""}
-    return fillers.get(of.form, 0)
+    return tuple(map(filler, of.parts)) if of.form == "record" else fillers.get(of.form, 0)
+
+
+def inside(value: Any, of: Type) -> Iterable[tuple[Any, Type]]:
+    """The items of a list or the fields of a record, with their types."""
+    return zip(value, of.parts, strict=True) if of.form == "record" else ((item, of.inner) for item in value)
+
+
+def mapped(value: Any, of: Type, change: Callable[[Any, Type], Any]) -> Any:
+    """The value with each single value inside it changed."""
+    if value is None:
+        return None
+    of = of.plain
+    return tuple(mapped(*one, change) for one in inside(value, of)) if of.depth else change(value, of)
+
+
+def sort_key(value: Any) -> Any:
+    """What to sort values of one type by, since none compares with nothing else."""
+    return () if value is None else (tuple(map(sort_key, value)) if type(value) is tuple else value,)
 
 
 def leaves(value: Any, of: Type) -> Iterator[tuple[Any, Type]]:
@@ -103,8 +132,8 @@ def leaves(value: Any, of: Type) -> Iterator[tuple[Any, Type]]:
     if value is None:
         return
     of = of.plain
-    if of.form == "list":
-        for item in value:
-            yield from leaves(item, of.inner)
+    if of.depth:
+        for one in inside(value, of):
+            yield from leaves(*one)
     else:
         yield value, of

@@ -22,8 +22,7 @@ class ViewCache:
         self._displays = [one for one in layout.displays if one.owner == "card"]
         # A value that holds another card changes with that card's handle, which is not worth keeping track of.
         types = [one.type for one in shown] + [one.type for one in self._displays]
-        forms = {part.plain.form for of in types for part in (of, of.plain.inner)}
-        self._reusable = not forms & {"card", "zone"}
+        self._reusable = not any(of.forms & {"card", "zone"} for of in types)
         self._columns: list[list[Any]] = []
         self._zones: list[tuple[int, ...]] = []
         self._placed: object = None

@@ -113,7 +113,7 @@ _KEYWORDS = frozenset(
 # For each other rule of the grammar, what makes its node from its range and its parts. A part left out is None.
 _FORMS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("marked", "names", "traits", "params", "offers", "arguments"), _items),
-    **dict.fromkeys(("block", "card_body", "broken_body"), _items),
+    **dict.fromkeys(("block", "card_body", "family_body", "broken_body"), _items),
     **dict.fromkeys(("ordered", "laid_down", "together", "secretly", "ahead"), lambda _: True),
     **dict.fromkeys(("name", "number"), lambda _, leaf: leaf),
     **dict.fromkeys(("broken", "broken_card"), lambda at, *parts: tree.Broken(at, parts[:-1], parts[-1] or ())),
@@ -127,8 +127,11 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "start": tree.Start,
     "option": tree.Option,
     "enum": tree.Enum,
+    "record": tree.Record,
     "kind": lambda at, name, parents, traits=(): tree.Kind(at, name, parents or (), traits),
     "card": _card,
+    "card_family": lambda at, *parts: tree.CardFamily(at, parts[:-1], parts[-1]),
+    "family_loop": tree.FamilyLoop,
     "attribute": tree.Attribute,
     "field": tree.Field,
     "multiple": lambda at, factor, name: tree.Arithmetic(at, factor, "*", name),
@@ -211,6 +214,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "expect_ask": tree.ExpectAsk,
     "expect_finish": tree.ExpectFinish,
     # Expressions
+    "lets": lambda at, *parts: tree.Lets(at, parts[:-1], parts[-1]),
     "conditional": tree.Conditional,
     "either": lambda at, *parts: tree.Logic(at, "or", parts),
     "both": lambda at, *parts: tree.Logic(at, "and", parts),

@@ -19,7 +19,8 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 # The forms whose `name` may be followed by brackets.
 _WITH_BRACKETS = (
     tree.Call | tree.Definition | tree.Rule | tree.Check | tree.Assume | tree.Move | tree.Choose | tree.RequireCheck
-)
+    | tree.Record
+)  # fmt: skip
 
 Spot = tuple[int, int]
 

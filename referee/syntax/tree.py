@@ -222,9 +222,16 @@ class Conditional(Node):
     no: Expression
 
 
+class Lets(Node):
+    """The block under a definition: its `let` lines, and then its value."""
+
+    lets: tuple[Let, ...]
+    value: Expression
+
+
 Expression = (
     Name | Number | Text | ListOf | TableOf | Comprehension | Index | Member | Call | Negate | Arithmetic | Range
-    | Comparison | Test | Not | Logic | Conditional
+    | Comparison | Test | Not | Logic | Conditional | Lets
 )  # fmt: skip
 
 
@@ -579,6 +586,13 @@ class Enum(Node):
     members: tuple[Name, ...]
 
 
+class Record(Node):
+    """`record name(params)`"""
+
+    name: Name
+    params: tuple[Parameter, ...]
+
+
 class Attribute(Node):
     """`power 3`, under a card or a kind."""
 
@@ -610,6 +624,20 @@ class Card(Node):
     kind: Name
     copies: Name | None
     traits: tuple[Trait, ...]
+
+
+class FamilyLoop(Node):
+    """`for name in source`, above a family of cards."""
+
+    name: Name
+    source: Expression
+
+
+class CardFamily(Node):
+    """`for suit in Suit for rank in Rank:`, with the cards that it declares for each of them."""
+
+    loops: tuple[FamilyLoop, ...]
+    cards: tuple[Card | Broken, ...]
 
 
 class Owned(Node):
@@ -854,11 +882,11 @@ Trait = Attribute | Field | Start | Hook | Broken
 # The declarations that a house rule can replace or remove.
 Named = (
     Seats | Start | Option | Enum | Kind | Card | Zone | Variable | Display | Definition | Rule | Check | Decision
-    | Move | Win | Assume | Hook | Teams
+    | Move | Win | Assume | Record | Hook | Teams
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
-    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Added | Broken
+    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Added | CardFamily | Broken
 )  # fmt: skip
 
 _Node = TypeVar("_Node", bound=Node)

@@ -79,7 +79,8 @@ class Drawing:
         if isinstance(value, Card):
             return self.card(value)
         if isinstance(value, tuple):
-            return (" " if all(type(item) in (int, str) for item in value) else ", ").join(map(self.value, value))
+            items = (f"[{self.value(item)}]" if isinstance(item, tuple) else self.value(item) for item in value)
+            return (" " if all(type(item) in (int, str) for item in value) else ", ").join(items)
         return printable(wording.worded(plain(value), self._titles))
 
     def place_in_hand(self, value: Any) -> int:

@@ -70,7 +70,8 @@ class Menu:
         fitting = [move for move in legal if not rest or self._fits(rest, self._values(move))]
         # The first argument alone may be enough.
         fitting = fitting or [move for move in legal if self._fits(rest, self._values(move)[:1])]
-        exact = [move for move in fitting if folded(" ".join(self._shown(move))) == " ".join(_words(rest))]
+        # An entry can always be typed as it reads.
+        exact = [move for move in legal if _words(folded(" ".join(self._shown(move)))) == _words(rest)]
         if len(exact or fitting) == 1:
             return (exact or fitting)[0]
         if fitting:
@@ -108,7 +109,9 @@ class Menu:
         return list(map(self._drawing.value, self._values(move)))
 
     def _places(self, move: Move) -> list[object]:
-        return [self._drawing.places.get(item.handle) for item in self._values(move) if isinstance(item, Card)]
+        return [
+            self._drawing.places.get(item.handle) for item in _singles(self._values(move)) if isinstance(item, Card)
+        ]
 
     def _name(self, text: str) -> tuple[str, str]:
         """The move that the text starts with, and the rest. A name may be short, or left out if it is the only one."""
@@ -133,7 +136,24 @@ class Menu:
         return bool(self._arguments(name, text)) or any(self._fits(text, self._values(move)) for move in self.moves)
 
     def _fits(self, text: str, values: Sequence[Any]) -> bool:
-        return any(all(map(self._names, parts, values)) for parts in _splits(text, len(values)))
+        """A list or a record is typed as its items, with or without brackets. One list of cards may be in any order."""
+        if any(isinstance(value, tuple) for value in values):
+            text = re.sub(r"[][]", " ", text)
+        singles = list(_singles(values))
+        any_order = (
+            len(values) == 1 and 1 < len(singles) <= _MOST_WORDS and all(isinstance(one, Card) for one in singles)
+        )
+        fit = self._names_each if any_order else lambda parts, _: all(map(self._names, parts, singles))
+        return any(fit(parts, singles) for parts in _splits(text, len(singles)))
+
+    def _names_each(self, parts: Sequence[str], cards: Sequence[Card]) -> bool:
+        """Each part takes a card that it names. Those that name the fewest go first."""
+        taken: set[int] = set()
+        for named in sorted(
+            ([at for at, card in enumerate(cards) if self._names(part, card)] for part in parts), key=len
+        ):
+            taken.update([at for at in named if at not in taken][:1])
+        return len(taken) == len(cards)
 
     def _names(self, text: str, value: Any) -> bool:
         if isinstance(value, Card) and (tagged := re.fullmatch(r".*#(\d{1,9})", text)):
@@ -146,6 +166,9 @@ class Menu:
 
     def _arguments(self, name: str, text: str) -> dict[str, Any] | None:
         params = self._params[name]
+        if len(params) == 1 and (listed := re.fullmatch(r"\[([^][]*)\]", params[0].type)):
+            items = [self._guess(part.strip(), listed[1]) for part in re.split("[,、]", text.strip("[]"))]
+            return {params[0].name: tuple(options[0] for options in items)} if text and all(items) else None
         for parts in _splits(text, len(params)):
             found = [self._guess(part, param.type) for part, param in zip(parts, params, strict=True)]
             if all(found):
@@ -238,6 +261,11 @@ def _is_a_run(numbers: list[int]) -> bool:
     return all(after == before + 1 for before, after in pairwise(numbers))
 
 
+def _singles(values: Sequence[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _singles(value) if isinstance(value, tuple) else (value,)
+
+
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,、]+", text)
 
@@ -245,11 +273,13 @@ def _words(text: str) -> list[str]:
 def _splits(text: str, count: int) -> Iterator[list[str]]:
     """Each way to read the text as that many arguments, since a card's title may be several words."""
     parts = _words(text)
-    if count == 0 or len(parts) > _MOST_WORDS:
-        yield from [] if parts else [[]]
-        return
     if len(by_commas := [part.strip() for part in re.split("[,、]", text)]) == count > 1 and all(by_commas):
         yield by_commas
+        return
+    if len(parts) == count:
+        yield parts
+        return
+    if count == 0 or len(parts) > _MOST_WORDS:
         return
     for cuts in combinations(range(1, len(parts)), count - 1) if parts else ():
         yield [" ".join(parts[start:end]) for start, end in pairwise([0, *cuts, len(parts)])]

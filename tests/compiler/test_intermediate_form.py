@@ -92,6 +92,7 @@ def test_an_operations_python_means_what_its_definition_says(operation):
     )
     cases = list(product(*(SAMPLES[param.form] for param in operation.params)))
     cases = [case for case in cases if operation not in (ops.QUOTIENT, ops.REMAINDER) or case[1]]
+    cases += [(tuple(range(30)), 15)] * (operation is ops.SUBSETS)
     outcomes = [outcome(operation.evaluate, operands) for operands in cases]
     assert [outcome(spelled, operands) for operands in cases] == outcomes
     assert any(one.startswith("fails") for one in outcomes) == bool(operation.effects & ops.Effect.FAILS)

@@ -12,7 +12,8 @@ from referee.game import ALL_SEEING, bundled_names
 
 # It has what the bundled games have little of: peeks, cards laid face down, secrets, and picks with requirements.
 CURIOS = str(Path(__file__).with_name("curios.rules"))
-GAMES = (*bundled_names(), CURIOS)
+BUNDLES = str(Path(__file__).with_name("bundles.rules"))
+GAMES = (*bundled_names(), CURIOS, BUNDLES)
 # More seeds make a longer hunt for faults: REFEREE_TEST_SEEDS=50 pytest tests/game
 SEEDS = int(os.environ.get("REFEREE_TEST_SEEDS", "1"))
 

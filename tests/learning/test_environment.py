@@ -13,6 +13,7 @@ from pettingzoo.test import api_test, seed_test
 from referee import IllegalMove, UsageError
 from referee.learning import env
 from tests.bots.small_games import BASKET, COIN, NIM, SEALED, bundled, written
+from tests.game.plays import BUNDLES
 
 # PettingZoo advises against a dictionary observation in all but its own games, and it is the usual place for a mask.
 pytestmark = pytest.mark.filterwarnings("ignore:Observation space for each agent", "ignore:Observation is not a NumPy")
@@ -108,6 +109,16 @@ def test_pettingzoos_own_tests_pass(rules):
     game = written(rules) if "\n" in rules else bundled(rules)
     api_test(env(game), num_cycles=300)
     seed_test(lambda: env(game), num_cycles=40)
+
+
+def test_lists_and_records_are_spelled_and_observed():
+    game = bundled(BUNDLES)
+    api_test(env(game), num_cycles=100)
+    moves = game.start(4).legal_moves(0)
+    ends = [table.observe("seat_0")["observation"].tobytes() for _, table in spellings(game, 4, [])]
+    # Two copies of a card may be told apart by nothing but their order.
+    assert len(ends) == len(moves) and len(set(ends)) > len(moves) * 0.8
+    assert {"lots[0].bid.amount is set", "pairs of seat +0[1][0]", "best.hue=blue"} <= set(env(game).features)
 
 
 def test_each_legal_move_has_exactly_one_spelling():

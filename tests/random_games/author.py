@@ -26,6 +26,9 @@ card ruby: Gem, copies 2 * seats, worth 3, suit blue, shine -1
 card pick: Tool x4, worth 2, bonus 1, motto "dig"
 card idol: Relic x2, worth 0, suit green, bonus 0
 card mask: Relic, worth 5
+record Lot(size: Int, cards: [Card], keeper: Seat?)
+for n in 1 to 2: card awl_n "Awl {n}": Tool, worth n
+added Lot
 zone deck: shuffled
 zone pile "the heap": public
 zone vault: hidden
@@ -105,7 +108,8 @@ class Author:
     def form(self, among, scope):
         barred = "~" * (not scope.chance) + "!" * (not self.maybe(scope.risk))
         allowed = [form for form in among if not any(mark in form[:2] for mark in barred)]
-        [form] = self.rng.choices(allowed, [self.weights[form] for form in allowed])
+        # A form that may abort is seldom allowed, so it is favoured when it is.
+        [form] = self.rng.choices(allowed, [self.weights[form] * (1 + 2 * ("!" in form[:2])) for form in allowed])
         self.used.add(form)
         return form.lstrip("~!")
 
@@ -142,7 +146,7 @@ class Author:
     # Expressions
 
     def value(self, of, scope, depth):
-        inner = of[:-1] if of[-1] == "?" else of.strip("[]")
+        inner = of[:-1] if of[-1] == "?" else of[1:-1] if of[0] == "[" else of
         family = "T?" if of[-1] == "?" else "[T]" if of[0] == "[" else "item"
         names = [name for name, its in scope.names if of in (its, f"{its}?")]
         if depth > 0 and self.maybe(0.25 if of in ("Card", "Seat", "Zone", "Name", "Text") else 0.7):
@@ -223,7 +227,12 @@ class Author:
         texts, types, inner = [], [], scope._replace(chance=False)
         for index in (count := self.several(least, 2)):
             name, of = self.fresh(), self.one("Card", "Card", "Card", self.one("Int", "Seat", "Suit", "Name", "Zone"))
-            if of != "Card":
+            of = self.one("[Int]", "Int?", "[Card]", "Lot") if self.maybe(0.1) else of
+            if of == "[Card]":
+                source = self.one(f" in subsets(take({me}.hand, 3), 2)", " in [take(<y>.shelf, 2) for <y> in seats]")
+            elif of == "Lot":
+                source = f" in [Lot(<SMALL>, [<x>], <=Seat?>) for <x> in take({self.one('<OPEN>', f'{me}.hand')}, 2)]"
+            elif of != "Card":
                 source = f" in take(<[{of}]>, 3)"
             elif index or self.maybe(0.3):
                 under = " in [<x> for <y> in <OPEN> for <x> in <y>.under]"
@@ -231,9 +240,9 @@ class Author:
                 source = self.one(" in <INTO>", " in cards(Relic)") if self.maybe(scope.risk / 2) else source
             else:
                 source = self.one(f": <KIND> in {me}.hand", f": <KIND> in {me}.hand", f" in {me}.hand")
-            text = name + self.fill(source, inner, 1)
+            text, of = name + self.fill(source, inner, 1), of.rstrip("?")
             text += self.fill(" if <Bool>", inner.naming((name, of)), 1) if self.maybe(0.25) else ""
-            if index == count[-1] and self.maybe(0.2):
+            if index == count[-1] and of != "[Card]" and self.maybe(0.2):
                 few = f"{name} in take({me}.hand, 3) pick all in order"
                 text, of = (
                     (few, "[Card]") if self.maybe(0.2) else (text + self.fill(" pick <PICK>", inner, 0), f"[{of}]")
@@ -255,6 +264,7 @@ class Author:
     def variable(self):
         name, of, owner = self.fresh("v"), self.one(*TYPES), self.one("", "", "Seat", "Card")
         plain = {"Int": "0", "Bool": "false", "Text": "''", "Suit": "red", "Seat": "0", "Name": "opal", "Zone": "pile"}
+        plain["Lot"] = "Lot(0, [], none)"
         first = plain.get(of, "cards(mask)[0]" if of == "Card" else "")
         first = self.value(of, SAFE, 1) if self.maybe(0.3) else first
         mark = self.one("", "", "" if self.has_house_rules else "private ", "secret " if owner else "")
@@ -279,7 +289,13 @@ class Author:
             # A count that starts at 0 never comes down to 1. With two calls, that would last until the time guard.
             end = "== 1" if self.maybe(scope.risk) and deeper.count(again) == 1 and "for" not in deeper else "< 1"
             body = f"if {count} {end} then {self.value(of, scope, 1)} else {deeper}"
-        self.lines.append(f"def {name}{params} -> {of} =\n {body}")
+        lets, inner = [], scope
+        for _ in range(0 if recursive else self.one(0, 0, 1, 2)):
+            local, its = self.fresh(), self.one(*TYPES)
+            lets.append(f"let {local}: {its} = {self.given(its, inner, 2)}")
+            inner = inner.naming((local, its), (local, its))
+        body = ":" + indented(*lets, self.given(of, inner, 2)) if lets else f" =\n {body}"
+        self.lines.append(f"def {name}{params} -> {of}{body}")
         if self.maybe(0.3):
             self.house_lines.append(f"replace def {name}{params} = {self.given(of, scope, 2)}")
         for _ in range(self.one(0, 0, 0, 1, 2)):
@@ -453,8 +469,17 @@ def assignments(place, of):
     """Forms that change a variable. They keep numbers small and lists short, so that games stay cheap."""
     if of == "Int":
         return [f"{place} = <=Int> % 9", f"{place} += <Int> % 3", f"{place} -= 1"]
+    if of.rstrip("?") == "Lot":
+        there = f"if {place} != none: " if "<" not in place else "!"
+        return [f"{place} = <={of}>", f"{there}{place}.size += <Int> % 3", f"{there}{place}.keeper = <=Seat?>"]
     if of[0] == "[":
+        item = of.rstrip("?")[1:-1]
+        change = {"Int": " += <Int> % 3", "Lot": ".size = <SMALL>", "[Int]": " = take(<[Int]>, 2)"}.get(
+            item, f" = <={item}>"
+        )
         return [
+            f"!{place}[<Int> % 2]{change}",
+            *[f"if {place} != none and count({place}) > 0: {place}[0]{change}"] * ("<" not in place),
             f"{place} = take(<{of.rstrip('?')}>, 4)",
             f"{place} = <={of}>" if of[-1] == "?" else f"{place} -= <{of}>",
         ]

@@ -12,6 +12,7 @@ that has an order. A form that starts with `!` may abort the match, and one that
 
 ORDERED = ("Int", "Int", "Suit", "Seat")
 ITEMS = ("Int", "Int", "Card", "Card", "Card", "Card", "Seat", "Suit", "Bool", "Name", "Text", "Zone", "Int?", "Card?")
+ITEMS += ("[Int]", "Lot")
 TYPES = (
     *ITEMS,
     "Int",
@@ -26,6 +27,9 @@ TYPES = (
     "Seat?",
     "Suit?",
     "[Int]?",
+    "[[Int]]",
+    "[Lot]",
+    "Lot?",
 )
 
 WORDS = {
@@ -80,6 +84,7 @@ LEAVES = {
     "[Seat]": ["seats", "seats", "others(<Seat>)"],
     "[Suit]": ["Suit"],
     "[Name]": ["names(Relic)", "names(Card)"],
+    "Lot": ["Lot(<SMALL>, [], none)", "Lot(<Int> % 9, take(<[Card]>, 2), <=Seat?>)"],
     "[T]": ["[<T>, <T>]"],
     "T?": ["(if <Bool> then none else <T>)"],
 }
@@ -128,6 +133,11 @@ VALUES = {
         "abs(<=Int>)",
         "<MOST>(<=Int>, <=Int>)",
         "number(<O>)",
+        "<Lot>.size",
+        "!<Lot?>.size",
+        "sum(<x> for <x> in <[Int?]> if <x> != none)",
+        "!sum(<[Int?]>)",
+        "count(subsets(take(<[U]>, 4), <Int> % 4))",
         "count(<[U]>)",
         "count(<x> <for U>)",
         "count(<U> <for Card>)",
@@ -178,19 +188,25 @@ VALUES = {
     "Zone": ["<Seat>.hand", "!<Seat?>.shelf"],
     "Int?": [
         "<MOST>(<[Int]>)",
+        "!<MOST>(<[Int?]>)",
+        "index_of(<[U]>, <U>)",
         "<MOST>(<Int> <for U>)",
         "{red: 1, blue: 5}[<Suit?>]",
         "{0: 2, 1: none, 3: 0}[<Int>]",
         "{opal: 4, pick: 2, mask: 0}[<Name>]",
     ],
     "Suit?": ["<MOST>(<[Suit]>)", "{red: blue, blue: green}[<Suit>]"],
-    "Seat?": ["<Zone>.owner", "<MOST>(<[Seat]>)"],
+    "[[Int]]": ["subsets(take(<[Int]>, 3), 2)", "(<[[Int]]> + <[Int]>)", "(<[[Int]]> - <[Int]>)"],
+    "Lot?": ["{red: Lot(1, [], none)}[<Suit>]"],
+    "Seat?": ["<Lot>.keeper", "<Zone>.owner", "<MOST>(<[Seat]>)"],
     "Card?": ["~top(<Zone>)", "~top(deck)"],
     "[Int]?": ["{red: [1, 2], green: [3]}[<Suit>]"],
     "[Int]": ["(<Int> % 2 to <Int> % 4)", "sorted(<[Int]>)", "(<[Int]> - <Int>)", "!(0 to 100000)"],
     "[Suit]": ["sorted(<[Suit]>)"],
     "[Card]": [
         "(<OPEN> + <OPEN>)",
+        "<Lot>.cards",
+        "[<x> for <y> in subsets(take(<[Card]>, 3), 2) for <x> in <y>]",
         "(<[Card]> - <Card>)",
         "[<x> for <y> in others(<Seat>) for <x> in <y>.shelf]",
         "[<x> for <y> in <OPEN> for <x> in <y>.under]",
@@ -251,6 +267,7 @@ RUNAWAYS = [
     "var <x> = <Int>\nrepeat 70: <x> += <x>",
     "var <x> = [<Int>]\nrepeat 70: <x> = [<x>[0] + <x>[0]]",
     "var <x> = [<Int>]\nrepeat 20: <x> += <x>",
+    "var <x> = [[<Int>]]\nrepeat 20: <x>[0] += <x>[0]",
 ]
 
 # The compiler lists moves like these in one pass.

@@ -2,12 +2,14 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from referee.replay import audit_log
 from referee.service.embedded import embedded_server
 from referee_client import Connection, Seat, create_match, fetch_log, upload_rules
+from tests.game.plays import BUNDLES
 from tests.rules.bundled import HOUSE_RULES, KN, OTHER_GAMES, path_of
 
 # For a rule that a match might never touch: the moves that the seats favour, and the words that show it at work.
@@ -70,6 +72,13 @@ def play(address, seed, *bundled, favourite="", **settings):
 @pytest.mark.parametrize("name", OTHER_GAMES)
 def test_a_game_is_played_to_its_end(address, name):
     assert "Seat 0: " in play(address, 1, name)
+
+
+def test_lists_and_records_reach_clients_and_logs(address):
+    with Connection(address) as connection:
+        uploaded = upload_rules(connection, {"bundles": Path(BUNDLES).read_bytes()})
+    stories = "".join(play(address, seed, rules_hash=uploaded) for seed in range(3))
+    assert all(sign in stories for sign in ("lay([", "offer(Lot([", "boast([[", "Bid(seat"))
 
 
 @pytest.mark.slow_except("house/veto")

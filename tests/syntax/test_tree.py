@@ -17,6 +17,7 @@ RARE_FORMS = """language 1
 prefer house/two_dice for die
 order a before b
 added a, b
+record Bid(seat: Seat, amount: Int)
 extend decision d with m
 extend enum Rank: Z
 extend kind Moon is Trap

@@ -6,7 +6,7 @@ from functools import partial
 
 from referee.compiler import ir
 from referee.compiler.check import teams
-from referee.compiler.check.conversions import as_list, convert, in_range, present
+from referee.compiler.check.conversions import as_list, common, convert, in_range, items_present, present
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
 from referee.compiler.ir.operations import Operation
@@ -72,7 +72,7 @@ def _total(kind: ir.FoldKind, of: Type, args: Arguments) -> ir.Expr:
 def _extreme(kind: ir.FoldKind, of_two: Operation, args: Arguments) -> ir.Expr:
     if len(args.values) == 2:
         return ir.apply(of_two, args.typed(0, INT), args.typed(1, INT))
-    items = args.items(1, 2)
+    items = items_present(args.items(1, 2), args.call.arguments[0])
     if items.type.inner.form not in ORDERED:
         hint = "To find the best card, write `last(c for c in … by …)`."
         raise Mistake(args.place, "type", f"`{kind}` compares numbers or enum members. {hint}")
@@ -94,6 +94,7 @@ def _sorted(args: Arguments) -> ir.Expr:
     items = args.items()
     if isinstance(items, ir.Fold) and items.kind == "sorted":
         return items
+    items = items_present(items, args.call.arguments[0])
     if items.type.inner.form not in ORDERED:
         raise Mistake(args.place, "type", "Say what to sort by, as in `[c for c in me.hand by c.value]`.")
     one = ir.Local("item", items.type.inner)
@@ -103,6 +104,18 @@ def _sorted(args: Arguments) -> ir.Expr:
 def _take(args: Arguments) -> ir.Expr:
     items = args.items(2)
     return ir.apply(ops.TAKE, items, args.typed(1, INT), of=items.type)
+
+
+def _index_of(args: Arguments) -> ir.Expr:
+    items = args.items(2)
+    alike = common(args.symbols, args.values[1].type, items.type.inner)
+    return ir.apply(ops.INDEX_OF, items, args.values[1] if alike else args.typed(1, items.type.inner))
+
+
+def _subsets(args: Arguments) -> ir.Expr:
+    items = args.items(2)
+    of = args.symbols.listed(items.type, args.call)
+    return ir.apply(ops.SUBSETS, items, args.typed(1, INT), of=of, place=args.place)
 
 
 def _neighbour(offset: int, args: Arguments) -> ir.Expr:
@@ -172,6 +185,8 @@ FUNCTIONS: dict[str, Callable[[Arguments], ir.Expr]] = {
     "distinct": partial(_reordered, ops.DISTINCT),
     "sorted": _sorted,
     "take": _take,
+    "index_of": _index_of,
+    "subsets": _subsets,
     "abs": lambda args: ir.apply(ops.ABS, args.only(INT)),
     "number": _number,
     "next": partial(_neighbour, 1),

@@ -25,6 +25,11 @@ def fits(have: Type, want: Type) -> bool:
     return have.kinds <= want.kinds if have.form in _OF_KINDS else have.form == "list" and fits(have.inner, want.inner)
 
 
+def is_unsettled(of: Type) -> bool:
+    """Whether it is the type of `none` or of an empty list, which do not tell what a variable will hold."""
+    return of.form == "none" or of.inner.form == "nothing" or (of.depth > 1 and "nothing" in of.forms)
+
+
 def common(symbols: Symbols, one: Type, other: Type) -> Type | None:
     """The narrowest type that both fit."""
     if fits(one, other) or fits(other, one):
@@ -59,11 +64,49 @@ def unify(symbols: Symbols, values: list[ir.Expr], nodes: Sequence[tree.Node]) -
     return values, shared
 
 
-def present(value: ir.Expr, node: tree.Node) -> ir.Expr:
+def present(value: ir.Expr, node: tree.Node, suffix: str = "") -> ir.Expr:
     """A value that may be none, where one is needed. If it is none, the match is aborted at this line."""
     if value.type.form != "optional":
         return value
-    return ir.apply(ops.NEED, value, ir.text(node.excerpt()[:80]), of=value.type.inner, place=node.place)
+    return ir.apply(ops.NEED, value, ir.text(node.excerpt()[:80] + suffix), of=value.type.inner, place=node.place)
+
+
+def items_present(items: ir.Expr, node: tree.Node) -> ir.Expr:
+    """The same for each item of a list."""
+    return _narrowed(items, list_of(items.type.inner.plain), node) if items.type.inner.form == "optional" else items
+
+
+def _narrowed(value: ir.Expr, want: Type, node: tree.Node, suffix: str = "") -> ir.Expr:
+    """The value with no none inside it where `want` has no room for one. If it has one, the match is aborted."""
+    if fits(value.type, want):
+        return value
+    if want.form != "optional":
+        value = present(value, node, suffix)
+    if value.type.form != "list" or want.plain.form != "list" or fits(value.type, want):
+        return value
+    one = ir.Local("item", value.type.inner)
+    item = _narrowed(ir.use(one), want.plain.inner, node, f"{suffix}[…]")
+    return ir.Fold("list", (ir.For(one, value, (ir.Yield(item),)),), list_of(item.type), node.place)
+
+
+def without_none(items: ir.Expr, node: tree.Node) -> ir.Expr:
+    """The items of a list that are not none."""
+    if items.type.inner.form != "optional":
+        return items
+    one = ir.use(ir.Local("item", items.type.inner))
+    kept = ir.when(ir.negated(ir.apply(ops.IS_NONE, one)), ir.Yield(ir.apply(ops.UNWRAP, one, of=one.type.plain)))
+    return ir.Fold("list", (ir.For(one.local, items, (kept,)),), list_of(one.type.plain), node.place)
+
+
+def new_list(items: Sequence[ir.Expr], of: Type, node: tree.Node) -> ir.Expr:
+    listed = ir.NewList(tuple(items), of)
+    return bounded(listed, node) if of.depth > 1 else listed
+
+
+def written_items(value: ir.Expr) -> Sequence[ir.Expr] | None:
+    """The items of what `new_list` made."""
+    listed = limited.args[0] if (limited := ir.applied(value, ops.ALL_SHORT)) else value
+    return listed.items if isinstance(listed, ir.NewList) else None
 
 
 def convert(symbols: Symbols, value: ir.Expr, want: Type, node: tree.Node) -> ir.Expr:
@@ -75,8 +118,10 @@ def convert(symbols: Symbols, value: ir.Expr, want: Type, node: tree.Node) -> ir
         value = _seat_number(symbols, value, node)
     elif want.plain.form == "list" and value.type.form == "zone":
         value = as_list(symbols, value, node)
-    elif want.plain.form == "list" and isinstance(value, ir.NewList):
-        value = ir.NewList(tuple(convert(symbols, item, want.plain.inner, node) for item in value.items), want.plain)
+    elif want.plain.form == "list" and (items := written_items(value)):
+        value = new_list([convert(symbols, item, want.plain.inner, node) for item in items], want.plain, node)
+    elif fits((narrowed := _narrowed(value, want, node)).type, want):
+        value = narrowed
     if not fits(value.type, want):
         raise mismatch(value, want, node)
     return value
@@ -125,7 +170,8 @@ def one_or_many(symbols: Symbols, value: ir.Expr, item: Type, node: tree.Node) -
 def bounded(value: ir.Expr, node: tree.Node) -> ir.Expr:
     """Hold a number or a list that may have grown to its limit."""
     if value.type.form == "list":
-        return ir.apply(ops.SHORT, value, ir.number(limits.LIST_LENGTH), of=value.type, place=node.place)
+        operation = ops.SHORT if value.type.depth == 1 else ops.ALL_SHORT
+        return ir.apply(operation, value, ir.number(limits.LIST_LENGTH), of=value.type, place=node.place)
     if value.type != INT or isinstance(value, ir.Const) or ir.applied(value, ops.COUNT, ops.ROLL, ops.FITS):
         return value
     return ir.apply(ops.FITS, value, place=node.place)
@@ -136,7 +182,6 @@ def in_range(value: ir.Expr, node: tree.Node) -> ir.Expr:
 
     Sums are not checked as they are worked out, which would be slow.
     """
-    of = value.type.plain
-    if (of.inner.plain if of.form == "list" else of) != INT or isinstance(value, ir.Const | ir.Read):
+    if "int" not in value.type.forms or value.type.plain.form == "table" or isinstance(value, ir.Const | ir.Read):
         return value
     return bounded(value, node) if value.type == INT else ir.apply(ops.ALL_FIT, value, of=value.type, place=node.place)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from referee import limits
 from referee.compiler import ir
 from referee.compiler.check import expressions
-from referee.compiler.check.conversions import bounded
+from referee.compiler.check.conversions import bounded, is_unsettled
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.check.zones import family_named, owner_of
@@ -130,7 +130,7 @@ class Definitions:
         declared = symbols.type(node.type) if node.type else None
         value = self._first_value(node, declared, Scope.of(symbols, owner.this))
         of = declared or value.type
-        if of.form == "none" or of.plain.inner.form == "nothing":
+        if is_unsettled(of.plain):
             raise Mistake(node.owned.place, "type", f"Say what it will hold, as in `var {name}: Card?` or `: [Card]`.")
         if node.zone and owner.word != "card":
             raise Mistake(node.zone.place, "misplaced", "Only a card's variable is tied to a zone.")

@@ -8,12 +8,23 @@ from referee.compiler import ir
 from referee.compiler.check import operators, references
 from referee.compiler.check.built_ins import FUNCTIONS, ORDERED, SCENARIO_FUNCTIONS, Arguments, wrong_count
 from referee.compiler.check.card_tests import kind_test
-from referee.compiler.check.conversions import as_list, convert, in_range, one_or_many, present, unify
+from referee.compiler.check.conversions import (
+    as_list,
+    convert,
+    in_range,
+    items_present,
+    new_list,
+    one_or_many,
+    present,
+    unify,
+    written_items,
+)
 from referee.compiler.check.scope import Scope
 from referee.compiler.ir import operations as ops
 from referee.compiler.link.linked import declares
 from referee.compiler.report import Reported
 from referee.runtime.layout import Sentence
+from referee.runtime.primitives import weight
 from referee.runtime.types import BOOL, INT, NOTHING, SEAT, Type, Value, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake
@@ -54,6 +65,8 @@ def expression(node: tree.Expression, scope: Scope) -> ir.Expr:
             return _index(node, scope)
         case tree.ListOf():
             return _list(node, scope)
+        case tree.Lets():
+            return _lets(node, scope)
         case tree.TableOf():
             return _table(node, scope)
         case tree.Text():
@@ -65,7 +78,27 @@ def expression(node: tree.Expression, scope: Scope) -> ir.Expr:
 
 
 def typed(node: tree.Expression, scope: Scope, want: Type) -> ir.Expr:
+    if isinstance(node, tree.Lets):
+        return _lets(node, scope, want)
     return convert(scope.symbols, expression(node, scope), want, node)
+
+
+def let_value(node: tree.Let, scope: Scope) -> tuple[ir.Expr, Type]:
+    """The value of a `let`, and the type of its local. Until the caller declares that, its name is in error."""
+    before = scope.child()
+    scope.locals[node.name.text] = None
+    of = scope.symbols.type(node.type) if node.type else None
+    value = typed(node.value, before, of) if of else expression(node.value, before)
+    return value, of or value.type
+
+
+def _lets(node: tree.Lets, scope: Scope, want: Type | None = None) -> ir.Expr:
+    inner, lets = scope.child(), []
+    for line in node.lets:
+        with scope.symbols.report:
+            value, of = let_value(line, inner)
+            lets.append(ir.Let(inner.declare(line.name, of), value, line.place))
+    return ir.With(tuple(lets), typed(node.value, inner, want) if want else expression(node.value, inner))
 
 
 def condition(node: tree.Expression, scope: Scope) -> ir.Expr:
@@ -134,7 +167,7 @@ def clause(node: tree.Clause | tree.For | tree.Offer, source: ir.Expr, scope: Sc
 def sort_key(node: tree.Expression | None, scope: Scope) -> ir.Expr | None:
     if node is None:
         return None
-    key = present(expression(node, scope), node)
+    key = items_present(present(expression(node, scope), node), node)
     if (key.type.inner if key.type.form == "list" else key.type).form not in (*ORDERED, "bool"):
         raise Mistake(node.place, "type", "Sort by a number, an enum member, or a list of these.")
     return key
@@ -152,14 +185,16 @@ def _comprehension(node: tree.Comprehension, scope: Scope) -> ir.Expr:
     body: ir.Stmt = ir.Yield(value, sort_key(node.key, inner))
     for listed, local, tests in reversed(loops):
         body = ir.For(local, listed, (ir.when(ir.every(*tests), body),), node.place)
-    return ir.Fold("sorted" if node.key else "list", (body,), scope.symbols.listed(value.type, node), node.place)
+    of = scope.symbols.listed(value.type, node)
+    limit = limits.LIST_LENGTH if of.depth > 1 else None
+    return ir.Fold("sorted" if node.key else "list", (body,), of, node.place, limit)
 
 
 def _list(node: tree.ListOf, scope: Scope) -> ir.Expr:
     if not node.items:
         return ir.NewList((), list_of(NOTHING))
     values, of = unify(scope.symbols, several(node.items, scope), node.items)
-    return ir.NewList(tuple(values), scope.symbols.listed(of, node))
+    return new_list(values, scope.symbols.listed(of, node), node)
 
 
 def _table(node: tree.TableOf, scope: Scope) -> ir.Expr:
@@ -177,11 +212,12 @@ def _table(node: tree.TableOf, scope: Scope) -> ir.Expr:
 
 
 def fixed(value: ir.Expr) -> ir.Const | None:
-    """The value as a constant, if it is written as one or as a list of them."""
-    if isinstance(value, ir.NewList):
-        parts = [item.value for item in value.items if isinstance(item, ir.Const)]
-        return ir.Const(tuple(parts), value.type) if len(parts) == len(value.items) else None
-    return value if isinstance(value, ir.Const) else None
+    """The value as a constant, if it is written as one or as a list or a record of them."""
+    items = value.items if isinstance(value, ir.NewRecord) else written_items(value)
+    if items is None:
+        return value if isinstance(value, ir.Const) else None
+    parts = tuple(item.value for item in map(fixed, items) if item)
+    return ir.Const(parts, value.type) if len(parts) == len(items) and weight(parts) <= limits.LIST_LENGTH else None
 
 
 def _index(node: tree.Index, scope: Scope) -> ir.Expr:
@@ -199,6 +235,9 @@ def _call(node: tree.Call, scope: Scope) -> ir.Expr:
         function = symbols.function(entry)
         wanted = [param.type for param in function.params]
         return ir.Call(function, arguments(node, word.text, node.arguments, wanted, scope), node.place)
+    if declares(entry, tree.Record):
+        of = symbols.record(entry)
+        return ir.NewRecord(arguments(node, word.text, node.arguments, of.parts, scope), of)
     symbols.resolution.uses.pop(word, None)
     if word.text in ("cards", "names"):
         return _every_card(node, scope)
@@ -212,7 +251,8 @@ def _call(node: tree.Call, scope: Scope) -> ir.Expr:
         raise Mistake(word.place, "misplaced", f"`{word.text}` belongs in a `scenario`, or in a `.test.rules` file.")
     if action := symbols.find("action", word.text, word):
         raise Mistake(word.place, "type", f"`{word.text}` is a {action.word}, so it has no value. Only a `def` has.")
-    raise symbols.report.unknown(word, "definition", [*symbols.linked.names("def"), *built_in, "cards", "names"])
+    known = [*symbols.linked.names("def", "record"), *built_in, "cards", "names"]
+    raise symbols.report.unknown(word, "definition", known)
 
 
 def _every_card(node: tree.Call, scope: Scope) -> ir.Expr:

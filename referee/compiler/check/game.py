@@ -9,6 +9,7 @@ from referee.compiler.check.definitions import Definitions
 from referee.compiler.check.entry_points import check_entry_points
 from referee.compiler.check.hooks import check_hooks
 from referee.compiler.check.kinds import declare_kinds
+from referee.compiler.check.records import declare_records
 from referee.compiler.check.seeing import check_seen_by
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.check.weaving import weave
@@ -23,6 +24,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     options.declare_seats(symbols)
     teams.declare_teams(symbols)
     declare_kinds(symbols)
+    declare_records(symbols)
     texts = declare_cards_and_zones(symbols)
     definitions = Definitions(symbols)
     definitions.check_all()

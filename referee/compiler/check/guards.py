@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from referee import limits
 from referee.compiler import ir
-from referee.compiler.check import assignments, expressions
-from referee.compiler.check.conversions import in_range
+from referee.compiler.check import expressions
+from referee.compiler.check.conversions import in_range, without_none
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols, meaning
 from referee.compiler.ir.module import Guard, Offer, Pick, Requirement
 from referee.compiler.link.linked import Entry, declares
 from referee.runtime.layout import MoveInfo, Sentence
-from referee.runtime.types import BOOL, INT, list_of
+from referee.runtime.types import BOOL, INT
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
 
@@ -38,18 +38,18 @@ def _offer(guard: Guard, node: tree.Offer, scope: Scope) -> Offer:
     name, info = node.name, guard.info
     if name.text == "me" or any(name.text == taken for taken, _ in info.params):
         raise Mistake(name.place, "duplicate", f"This move already has a `{name.text}`.")
-    source = in_range(expressions.items(node.source, scope), node.source)
+    source = in_range(without_none(expressions.items(node.source, scope), node.source), node.source)
     pick = _pick(node.pick, scope) if node.pick else None
     item, tests = expressions.clause(node, source, scope)
     narrowed = (scope.locals[name.text] or item).type
-    if narrowed.form in ("optional", "none", "nothing"):
+    if narrowed.form in ("none", "nothing"):
         raise Mistake(node.source.place, "type", "A move's parameter cannot be none. Add another move, such as `pass`.")
     if info.choice is not None and (pick or guard.offers[info.choice].local in ir.free_locals(source, *tests)):
         message = "A move has one `pick` at most, and only its `require` lines can depend on what is picked."
         raise Mistake(node.place, "misplaced", message)
     offer = Offer(item, item, source, tests, pick, node.place)
     if pick:
-        offer.local = scope.declare(name, list_of(narrowed))
+        offer.local = scope.declare(name, scope.symbols.listed(narrowed, node))
         info.choice = len(guard.offers)
     else:
         item.type = narrowed
@@ -88,7 +88,7 @@ def _line(guard: Guard, node: tree.Statement, scope: Scope, within: Sequence[Gua
     symbols = scope.symbols
     match node:
         case tree.Let(mutable=False):
-            value, of = assignments.let_value(node, scope)
+            value, of = expressions.let_value(node, scope)
             scope.locals[node.name.text] = _bind(
                 guard, ir.Local(node.name.text, of), symbols.pure(value, node, "This `let`"), node
             )

@@ -8,7 +8,7 @@ from referee.compiler.check.card_tests import membership
 from referee.compiler.check.conversions import as_list, bounded, common, convert, mismatch, present, unify
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
-from referee.runtime.types import INT
+from referee.runtime.types import INT, Type
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
@@ -19,7 +19,9 @@ _ORDERINGS = {"<": ops.LESS, "<=": ops.AT_MOST, ">": ops.GREATER, ">=": ops.AT_L
 def arithmetic(symbols: Symbols, sign: str, sides: list[ir.Expr], nodes: Sequence[tree.Node], at: tree.Node) -> ir.Expr:
     left, right = sides
     if sign in "+-" and left.type.plain.form in ("list", "zone"):
-        if right.type.plain.form not in ("list", "zone"):
+        if right.type.plain.form == "zone" and left.type.plain.inner.plain.form == "list":
+            right = as_list(symbols, right, nodes[1])
+        if right.type.plain.form not in ("list", "zone") or _is_one_item(symbols, right.type.plain, left.type.plain):
             right = ir.NewList((present(right, nodes[1]),), symbols.listed(right.type.plain, nodes[1]))
         lists, of = unify(symbols, [as_list(symbols, left, nodes[0]), as_list(symbols, right, nodes[1])], nodes)
         if sign == "+":
@@ -28,6 +30,11 @@ def arithmetic(symbols: Symbols, sign: str, sides: list[ir.Expr], nodes: Sequenc
     numbers = (convert(symbols, side, INT, node) for side, node in zip(sides, nodes, strict=True))
     result = ir.apply(_ON_NUMBERS[sign], *numbers, place=at.place)
     return bounded(result, at) if sign == "*" else result
+
+
+def _is_one_item(symbols: Symbols, added: Type, to: Type) -> bool:
+    """Whether a list that is added to a list of lists, or taken from it, is one item rather than several."""
+    return to.inner.plain.form == "list" and common(symbols, added, to) is None
 
 
 def equality(symbols: Symbols, sides: list[ir.Expr], nodes: Sequence[tree.Node]) -> ir.Expr:

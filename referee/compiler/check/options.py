@@ -20,7 +20,7 @@ def declare_enums(symbols: Symbols) -> None:
     linked, report = symbols.linked, symbols.report
     for name in BUILT_IN_TYPES:
         entry = linked.entries.get(("type", name))
-        if entry and not entry.removed and (name != "Card" or entry.word == "enum"):
+        if entry and not entry.removed and (name != "Card" or entry.word != "kind"):
             report.error(entry.node.place, "duplicate", f"`{name}` is a built-in type.")
     members = {entry.name: list(entry.node.members) for entry in linked.each(tree.Enum)}
     for node in linked.all(tree.ExtendEnum):
@@ -63,8 +63,8 @@ def whole_number(symbols: Symbols, node: tree.Expression) -> int:
             return value
         case tree.Negate(operand=tree.Number(value=value)):
             return -value
-        case tree.Arithmetic(left=tree.Number(value=factor), sign="*", right=tree.Name() as name):
-            return factor * whole_number(symbols, name)
+        case tree.Arithmetic(left=tree.Number(value=factor), sign="*", right=tree.Name() | tree.Number() as other):
+            return factor * whole_number(symbols, other)
         case tree.Name(text="seats") if symbols.layout.seats:
             return symbols.layout.seats
         case tree.Name(text=text) if text in symbols.options and symbols.options[text].type == INT:

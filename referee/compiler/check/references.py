@@ -4,6 +4,7 @@ from functools import reduce
 from typing import Any
 
 from referee.compiler import ir
+from referee.compiler.check import records
 from referee.compiler.check.conversions import fits
 from referee.compiler.check.kinds import CARD_MEMBERS
 from referee.compiler.check.options import wanted
@@ -34,7 +35,7 @@ def name(node: tree.Name, scope: Scope) -> ir.Expr:
         return meaning(symbols.members, node.text)
     if symbol and symbol.word == "enum" and (of := symbols.enums.get(node.text)):
         return ir.Const(tuple(range(len(of.members))), list_of(of))
-    if symbol and symbol.word != "kind" and (entry := symbols.entry(node)):
+    if symbol and symbol.word not in ("kind", "record") and (entry := symbols.entry(node)):
         return _declared(symbols, entry, node)
     if node.text == "seats":
         return ir.Const(tuple(range(symbols.layout.seats)), list_of(SEAT))
@@ -106,6 +107,8 @@ def _unknown(node: tree.Name, scope: Scope) -> Exception:
             return Mistake(node.place, "unknown_name", message)
     if text in symbols.kinds:
         return Mistake(node.place, "type", f"`{text}` is a kind. Use it after `is` or `has`, or in `cards({text})`.")
+    if declares(symbols.find("type", text, node), tree.Record):
+        return Mistake(node.place, "type", f"`{text}` is a record. To make one, write `{text}(…)`.")
     if text in symbols.report.lost_names and symbols.report.errors:
         return Reported()
     if text in ("opponent", "enemy", "foe"):
@@ -122,6 +125,8 @@ def _unknown(node: tree.Name, scope: Scope) -> Exception:
 def member(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr:
     """The owner's variable or zone of that name, or else the definition that takes it, or else its attribute."""
     of, text = owner.type, word.text
+    if part := records.field(owner, text):
+        return part
     if of.form == "zone" and text == "owner":
         return ir.apply(ops.SEAT_OF, owner)
     if of.form == "card" and text in CARD_MEMBERS:
@@ -134,6 +139,7 @@ def member(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr:
     known = [one.split(".")[1] for one in symbols.linked.names("var", "zone") if one.startswith(f"{of.form.title()}.")]
     if of.form in ("card", "name"):
         known += [*CARD_MEMBERS, *(one for kind in sorted(of.kinds) for one in symbols.kinds[kind].attributes)]
+    known += of.fields
     if text in known:
         raise Mistake(word.place, "type", f"{wanted(of).capitalize()} has no `{text}`.")
     raise symbols.report.unknown(word, f"property of {wanted(of)} called", known)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir.module import Module
-from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol
+from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol, declares
 from referee.compiler.names.resolution import Resolution
 from referee.compiler.report import Report, Reported
 from referee.runtime.layout import Design, Family, Variable
@@ -18,6 +19,8 @@ from referee.syntax.source import Mistake, Place
 _SIMPLE_TYPES = {"Int": INT, "Bool": BOOL, "Text": TEXT, "Seat": SEAT}
 _OF_KINDS: dict[str, Form] = {"Name": "name", "Zone": "zone"}
 BUILT_IN_TYPES = (*_SIMPLE_TYPES, "Card", *_OF_KINDS)
+
+_TOO_DEEP = f"Lists and records may lie at most {limits.VALUE_DEPTH} deep inside each other."
 
 _Meaning = TypeVar("_Meaning")
 
@@ -91,6 +94,8 @@ class Symbols:
         self.variables: dict[Symbol, Variable] = {}
         self.functions: dict[Symbol, ir.Function] = {}
         self.signatures: dict[Symbol, list[ir.Local]] = {}
+        self.records: dict[Symbol, Type] = {}
+        self._open_records: list[Symbol] = []
         # Checks a definition or a variable that is used before its turn.
         self.check_early: Callable[[Symbol], None] = lambda _: None
 
@@ -163,7 +168,8 @@ class Symbols:
         """The kinds that a card can have if it is of one of these."""
         for name in names:
             if name.text not in self.kinds:
-                raise self.report.unknown(name, "kind of card called", [*self.kinds, *BUILT_IN_TYPES, *self.enums])
+                others = self.linked.names("enum", "record")
+                raise self.report.unknown(name, "kind of card called", [*self.kinds, *BUILT_IN_TYPES, *others])
             self.note_use(name, self.find("type", name.text, name))
         return frozenset[str]().union(*(self.kinds[name.text].members for name in names))
 
@@ -180,12 +186,49 @@ class Symbols:
         alone = node.options[0].text if len(node.options) == 1 else ""
         if alone in _OF_KINDS:
             return self.card_type(self.card.kinds, _OF_KINDS[alone])
+        if alone not in ("", *BUILT_IN_TYPES) and declares(
+            entry := self.find("type", alone, node.options[0]), tree.Record
+        ):
+            return self.record(entry)
         return _SIMPLE_TYPES.get(alone) or self.enums.get(alone) or self.card_type(self.kinds_of(*node.options))
 
     def listed(self, item: Type, at: tree.Node) -> Type:
-        if item.plain.form in ("list", "table"):
-            raise Mistake(at.place, "type", "A list cannot hold lists or tables. Join lists with `+`.")
+        if item.plain.form == "table":
+            raise Mistake(at.place, "type", "A list cannot hold tables.")
+        if item.depth >= limits.VALUE_DEPTH:
+            raise Mistake(at.place, "too_deep", _TOO_DEEP)
         return list_of(item)
+
+    def record(self, entry: Entry[tree.Record]) -> Type:
+        """The type that a record declares."""
+        if entry in self._open_records:
+            raise Mistake(entry.node.name.place, "cycle", f"`{entry.name}` would hold itself.")
+        if len(self._open_records) >= limits.VALUE_DEPTH:
+            raise Mistake(self._open_records[0].place, "too_deep", _TOO_DEEP)
+        if entry not in self.records:
+            self._open_records.append(entry)
+            try:
+                self.records[entry] = self._record(entry.node)
+            finally:
+                self._open_records.pop()
+        return self.records[entry]
+
+    def _record(self, node: tree.Record) -> Type:
+        fields: dict[str, Type] = {}
+        for one in node.params:
+            name = one.name
+            if name.text in fields:
+                raise Mistake(name.place, "duplicate", f"There are two fields called `{name.text}`.")
+            if one.type is None:
+                raise Mistake(name.place, "type", f"Say what `{name.text}` is, as in `{name.text}: Card` or `: Int`.")
+            fields[name.text] = self.type(one.type)
+        of = Type("record", node.name.text, parts=tuple(fields.values()), fields=tuple(fields))
+        if of.depth > limits.VALUE_DEPTH:
+            raise Mistake(node.name.place, "too_deep", _TOO_DEEP)
+        if not 0 < _count_of_fields(of) <= limits.FIELDS:
+            message = f"A record has from 1 to {limits.FIELDS} fields, counting those of the records inside it."
+            raise Mistake(node.name.place, "too_large", message)
+        return of
 
     # Fixed tables, with an entry for each card or each zone
 
@@ -208,6 +251,10 @@ class Symbols:
     def zone_table(self, families: Iterable[Family]) -> tuple[Value, ...]:
         wanted = frozenset(families)
         return self._table((wanted,), lambda: tuple(family in wanted for family in self.layout.zones))
+
+
+def _count_of_fields(of: Type) -> int:
+    return _count_of_fields(of.item) if of.item else len(of.parts) + sum(map(_count_of_fields, of.parts))
 
 
 _Key = TypeVar("_Key")

@@ -242,7 +242,8 @@ class Fold(Node):
     """What comes of all the items that the body yields. The body has only `Let`, `For`, `If`, `Yield` and ticks.
 
     `sorted` goes by each item's key, and keeps ties in order. `moves` is a list that is never stored. `count` works out
-    only those items that use chance. With a `limit`, it fails at the item that passes it.
+    only those items that use chance. With a `limit`, it fails at the item that passes it. An item then
+    counts as one, and as one more for each item or field inside it, at every depth.
     """
 
     kind: FoldKind
@@ -274,13 +275,25 @@ class NewList(Node):
 
 
 class NewRecord(Node):
-    """Values of any types, handed to the runtime together."""
+    """Values of any types, held together: a record that the rules `declared`, or some to hand to the runtime."""
 
     items: tuple[Expr, ...]
+    declared: Type | None = None
 
     @property
     def type(self) -> Type:
-        return record_of(*(item.type for item in self.items))
+        return self.declared or record_of(*(item.type for item in self.items))
+
+
+class Part(Node):
+    """A field of a record, counting from 0."""
+
+    record: Expr
+    index: int
+
+    @property
+    def type(self) -> Type:
+        return self.record.type.parts[self.index]
 
 
 class NewMove(Node):
@@ -554,8 +567,8 @@ class Wait(Node):
 
 
 Expr = (
-    Const | Use | Read | Lookup | Apply | Call | Logic | Select | With | Fold | Try | NewList | NewRecord | NewMove
-    | MoveArgument | Completable | Refusal | Changed | Ask | Tell | NewFrame | Enter | Suspend
+    Const | Use | Read | Lookup | Apply | Call | Logic | Select | With | Fold | Try | NewList | NewRecord | Part
+    | NewMove | MoveArgument | Completable | Refusal | Changed | Ask | Tell | NewFrame | Enter | Suspend
 )  # fmt: skip
 Stmt = (
     Let | Assign | Write | Reset | Remember | Do | Say | If | For | Repeat | Loop | Break | Return | Yield | Finish

@@ -92,7 +92,7 @@ MIN = Operation("min", (INT, INT), INT, min)
 NUMBER = Operation("number", (T,), INT, int)
 # The number itself. It fails past the limit on numbers.
 FITS = Operation("fits", (INT,), INT, primitives.large, _FAILS)
-# The same for every number in a list, or in an optional value.
+# The same for every number in a list, a record or an optional value, at every depth.
 ALL_FIT = Operation("all_fit", (T,), T, primitives.in_range, _FAILS, scans=True)
 BIT_AND = Operation("&", (INT, INT), INT, operator.and_)
 BIT_OR = Operation("|", (INT, INT), INT, operator.or_)
@@ -114,6 +114,8 @@ JOIN = Operation("join", (_TS, _TS), _TS, operator.add, scans=True)
 WITHOUT = Operation("without", (_TS, list_of(U)), _TS, primitives.without, scans=True)
 # The list itself. It fails if it has more than that many items.
 SHORT = Operation("short", (_TS, INT), _TS, lambda xs, n: xs if len(xs) <= n else primitives.too_long(n), _FAILS)
+# The value itself. It fails if it has more than that many items and fields, counting those at every depth.
+ALL_SHORT = Operation("all_short", (T, INT), T, primitives.all_short, _FAILS, scans=True)
 # The numbers from the first to the second, inclusive. It fails past the limit on lists.
 RANGE = Operation("range", (INT, INT), list_of(INT), primitives.span, _FAILS, scans=True)
 ITEM = Operation(
@@ -121,6 +123,13 @@ ITEM = Operation(
 )
 # The same, at an index that is known to be in the list.
 SURE_ITEM = Operation("sure_item", (_TS, INT), T)
+# A copy of the list with another item at the index. It fails where `ITEM` does.
+WITH_ITEM = Operation("with_item", (_TS, INT, T), _TS, primitives.with_item, _FAILS, scans=True)
+# The index of the first item that is equal to the value. Lists and records are equal if all their parts are.
+INDEX_OF = Operation("index_of", (_TS, T), optional(INT), primitives.index_of, scans=True)
+# Each way to take that many of the items, keeping their order. The ways are sorted by their lists of indexes.
+# There is none for a negative count. It fails if `ALL_SHORT` would refuse the result at the limit on lists.
+SUBSETS = Operation("subsets", (_TS, INT), list_of(_TS), primitives.subsets, _FAILS, scans=True)
 FIRST = Operation("first", (_TS,), optional(T), lambda items: items[0] if items else None)
 LAST = Operation("last", (_TS,), optional(T), lambda items: items[-1] if items else None)
 TAKE = Operation("take", (_TS, INT), _TS, lambda items, count: items[: max(count, 0)], scans=True)
@@ -153,6 +162,9 @@ SEAT_OF = Operation("seat_of", (ZONE,), optional(SEAT), effects=_READS)
 BEARERS = Operation("bearers", (_CARDS, list_of(BOOL), _CARDS), _CARDS, effects=_READS, scans=True)
 # The distinct cards, in an order that tells the seat nothing. It fails if the seat cannot see one.
 OFFER = Operation("offer", (SEAT, _CARDS), _CARDS, effects=_FAILS | Effect.READS_KNOWLEDGE, scans=True)
+# The same for lists or records that hold cards. They keep their order, unless the seat cannot tell where in its zone
+# one of those cards lies. Then they are sorted by what the seat sees of them.
+OFFER_VALUES = Operation("offer_values", (SEAT, _TS), _TS, effects=_FAILS | Effect.READS_KNOWLEDGE, scans=True)
 SEES = Operation("sees", (SEAT, CARD), BOOL, effects=Effect.READS_KNOWLEDGE)
 # Whether events are being collected. Only what is told may depend on it.
 WATCHED = Operation("watched", (), BOOL, effects=_READS)

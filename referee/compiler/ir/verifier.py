@@ -28,6 +28,7 @@ from referee.runtime.types import (
     VOID,
     Type,
     Value,
+    inside,
     list_of,
     optional,
     record_of,
@@ -105,7 +106,7 @@ def _is_a(value: Value, of: Type) -> bool:
         return of.form in ("optional", "none")
     of = of.plain
     if isinstance(value, tuple):
-        return of.form == "list" and all(_is_a(item, of.inner) for item in value)
+        return of.depth > 0 and all(_is_a(*one) for one in inside(value, of))
     if isinstance(value, int):
         return of.form in (("bool",) if isinstance(value, bool) else ("int", *_NUMBERED))
     return of.form == ("text" if isinstance(value, str) else "table")
@@ -288,6 +289,9 @@ class _Verifier:
                 self._all_typed((node.frame, node.question), (FRAME, QUESTION), at)
             case ir.NewRecord():
                 self._all_typed(node.items, node.type.parts, at)
+            case ir.Part():
+                self._expression(node.record, at)
+                _require(node.index < len(node.record.type.parts), "there is no such field", node)
             case ir.Refusal():
                 if node.detail:
                     self._expression(node.detail, at)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from referee.compiler.link.families import spell_out
 from referee.compiler.link.files import stem
 from referee.compiler.link.hiding import bundled_files, give_way
 from referee.compiler.link.linked import LANGUAGE_VERSION, Entry, Linked, Namespace, owned_name
@@ -23,6 +24,7 @@ _NAMED: dict[type[tree.Node], tuple[str, Namespace]] = {
     tree.Definition: ("def", "value"),
     tree.Enum: ("enum", "type"),
     tree.Kind: ("kind", "type"),
+    tree.Record: ("record", "type"),
     tree.Rule: ("rule", "action"),
     tree.Move: ("move", "action"),
     tree.Check: ("check", "action"),
@@ -65,7 +67,7 @@ def link(files: Iterable[tree.File], report: Report) -> Linked:
         report.lost_names |= file.lost_names
     if "extends" in report.lost_names or any(found.code == "too_large" for found in report.errors):
         report.stop_on_errors()
-    return _Linker(set_apart(listed), report).run()
+    return _Linker(listed, report).run()
 
 
 def key_of(node: tree.Named) -> tuple[Namespace, str]:
@@ -85,6 +87,7 @@ class _Linker:
     def __init__(self, files: list[tree.File], report: Report) -> None:
         self._report = report
         in_order, self._ancestors = ordered(files, report)
+        in_order = set_apart(spell_out(in_order, report))
         self._linked = Linked(give_way(in_order, self._ancestors), bundled_files(self._ancestors))
         # By a namespace, or `setting`, `require`, `card` or `every`, and then by name.
         self._claims: dict[tuple[str, str], list[_Claim]] = defaultdict(list)

@@ -123,6 +123,9 @@ class _Resolver:
                 self._expressions({}, node.default, node.least, node.most)
             case tree.Enum():
                 pass
+            case tree.Record():
+                for field in node.params:
+                    self._type(field.type)
             case tree.Kind():
                 self._global("type", *node.parents)
                 self._traits(node.traits)
@@ -383,8 +386,15 @@ class _Resolver:
                 case tree.Member():
                     self._expressions(scope, node.owner)
                 case tree.Call():
-                    self._global("value", node.name)
+                    named = self._entry("type", node.name.text)
+                    record = named if declares(named, tree.Record) else None
+                    self._use(node.name, self._entry("value", node.name.text), record)
                     self._expressions(scope, *node.arguments)
+                case tree.Lets():
+                    inner = dict(scope)
+                    for line in node.lets:
+                        self._statement(line, inner)
+                    self._expressions(inner, node.value)
                 case tree.Comprehension():
                     inner = dict(scope)
                     for clause in node.clauses:

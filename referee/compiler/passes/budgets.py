@@ -13,6 +13,7 @@ from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import Module
 from referee.compiler.passes.sizes import Sizes
 from referee.runtime.budget import FREE_TICKS
+from referee.runtime.types import INT
 from referee.syntax.source import Place
 
 # The cost that may pass between two ticks. The first is about a tenth of a second.
@@ -41,13 +42,14 @@ def add_budgets(module: Module, sizes: Sizes) -> None:
 
 def _limit_lists(module: Module, sizes: Sizes) -> None:
     """Variables that hold lists share the room for items equally."""
-    lists = sum(module.count_of(one.owner) for one in module.layout.variables if one.type.plain.form == "list")
+    lists = sum(module.count_of(one.owner) for one in module.layout.variables if "list" in one.type.forms)
     room = limits.LIVE_ITEMS // max(lists, 1)
 
     def needs_limit(node: ir.Node) -> bool:
         if isinstance(node, ir.Fold) and node.kind in ("list", "sorted", "moves"):
             return sizes.yields(node.body) > (_MOVES_IN_MEMORY if node.kind == "moves" else limits.LIST_LENGTH)
-        return isinstance(node, ir.Write) and node.variable.type.plain.form == "list" and room < limits.LIST_LENGTH
+        of = node.variable.type.plain if isinstance(node, ir.Write) else INT
+        return "list" in of.forms and (room < limits.LIST_LENGTH or of.form == "record")
 
     def fold(node: ir.Expr) -> ir.Expr:
         if isinstance(node, ir.Fold) and needs_limit(node):
@@ -58,6 +60,9 @@ def _limit_lists(module: Module, sizes: Sizes) -> None:
         if not isinstance(node, ir.Write) or not needs_limit(node):
             return (node,)
         of = node.variable.type
+        if of.depth > 1:
+            most = ir.number(min(room, limits.LIST_LENGTH))
+            return (replace(node, value=ir.apply(ops.ALL_SHORT, node.value, most, of=of, place=node.place)),)
         held = ir.use(ir.Local("items", of))
         short = ir.apply(
             ops.SHORT, ir.apply(ops.UNWRAP, held, of=of.plain), ir.number(room), of=of.plain, place=node.place
@@ -118,6 +123,8 @@ class _Ticker:
         cost = self._total(*node.children())
         if isinstance(node, ir.Call) and not node.counted:
             return cost + self._functions.get(node.function, 1)
+        if isinstance(node, ir.Apply | ir.Yield) and _goes_deep(node):
+            return cost + limits.LIST_LENGTH
         if isinstance(node, ir.Apply) and node.operation.scans:
             lists = (self._sizes.length(one) for one in (node, *node.args) if one.type.form == "list")
             return cost + max(lists, default=self._sizes.cards) // _SCAN
@@ -166,6 +173,14 @@ class _Ticker:
             if share >= _SMALLEST_SHARE:
                 return (node.mapped(lambda head: head, lambda body: self._ticking(body, share)),)
         return _tick(self._cost(node), node.place), node
+
+
+def _goes_deep(node: ir.Apply | ir.Yield) -> bool:
+    """Whether it may go through the lists inside a value, whose lengths are not known."""
+    if isinstance(node, ir.Yield):
+        return "list" in node.value.type.forms
+    compares = node.operation.scans or node.operation in (ops.EQUAL, ops.UNEQUAL)
+    return compares and any(one.type.depth > 1 for one in (node, *node.args))
 
 
 def _tick(cost: int, place: Place | None) -> ir.Stmt:

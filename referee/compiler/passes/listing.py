@@ -138,8 +138,9 @@ class _MoveLister:
     def _source(self, offer: Offer) -> ir.Expr:
         """Each thing gives one move. Cards that the seat might not see are put in an order that tells it nothing."""
         source, seat = self._simplifier.expression(offer.source), self._guard.seat
-        if source.type.inner.form == "card" and not in_sight(self._module.layout, source, seat):
-            return ir.apply(ops.OFFER, ir.use(seat), source, of=source.type, place=offer.place)
+        if "card" in source.type.forms and not in_sight(self._module.layout, source, seat):
+            operation = ops.OFFER if source.type.depth == 1 else ops.OFFER_VALUES
+            return ir.apply(operation, ir.use(seat), source, of=source.type, place=offer.place)
         return source if is_distinct(source) else ir.apply(ops.DISTINCT, source, of=source.type)
 
 

@@ -13,7 +13,7 @@ from referee.compiler.ir.operations import Effect
 from referee.compiler.passes import loops
 from referee.compiler.passes.folding import folded, tabulated
 from referee.compiler.passes.sizes import Sizes
-from referee.runtime.types import BOOL, VOID
+from referee.runtime.types import BOOL, VOID, Type
 
 # The most nodes that a definition, a win condition and a rule may have to be inlined, and that are inlined in all.
 _SMALL_DEFINITION = 70
@@ -161,7 +161,9 @@ class Simplifier:
                 return node.yes if truth else node.no
             case ir.Try(outside_play=False) if ir.is_total(node.value):
                 return node.value
-            case ir.NewList(items) if all(isinstance(item, ir.Const) for item in items):
+            case ir.Part(ir.Const() as record, index):
+                return ir.Const(record.items[index], node.type)
+            case ir.NewList(items) | ir.NewRecord(items, Type()) if all(isinstance(item, ir.Const) for item in items):
                 return ir.Const(tuple(item.value for item in items if isinstance(item, ir.Const)), node.type)
         return node
 

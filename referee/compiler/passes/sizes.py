@@ -47,11 +47,11 @@ class Sizes:
             return self.cards
         if operation is ops.JOIN:
             return sum(map(self.length, args))
-        if operation in (ops.ALL_FIT, ops.WITHOUT, ops.TAKE, ops.REVERSED, ops.DISTINCT):
+        if operation in (ops.ALL_FIT, ops.ALL_SHORT, ops.WITH_ITEM, ops.WITHOUT, ops.TAKE, ops.REVERSED, ops.DISTINCT):
             return self.length(args[0])
         if operation is ops.SHORT and isinstance(args[1], ir.Const):
             return min(self.length(args[0]), args[1].number)
-        return self.length(args[1]) if operation is ops.OFFER else limits.LIST_LENGTH
+        return self.length(args[1]) if operation in (ops.OFFER, ops.OFFER_VALUES) else limits.LIST_LENGTH
 
     def passes(self, loop: ir.For | ir.Repeat) -> int:
         """The most times that a loop's body can run."""

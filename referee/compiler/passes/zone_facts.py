@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from referee.compiler import ir
 from referee.compiler.ir import operations as ops
+from referee.compiler.ir.call_graph import CallGraph, callees
 from referee.runtime.layout import Family, Layout
 
 
@@ -41,8 +42,26 @@ def in_sight(layout: Layout, cards: ir.Expr, seat: ir.Local) -> bool:
             return all(
                 isinstance(one, ir.Use) and one.local in sources and in_sight(layout, sources[one.local], seat)
                 for one in given
-            )
-    return False
+            ) or _made_in_sight(layout, cards, seat)
+    return _made_in_sight(layout, cards, seat)
+
+
+def _made_in_sight(layout: Layout, value: ir.Expr, seat: ir.Local) -> bool:
+    """Whether zones in sight are the only place that the cards in a value can come from, however it is worked out."""
+    if any("card" in local.type.forms for local in ir.free_locals(value)):
+        return False
+    own = set(ir.walk(value))
+    called = (line for function in CallGraph(callees(value)).edges for line in function.body)
+    for node in ir.walk(value, *called):
+        if isinstance(node, ir.Apply) and node.operation is ops.CARDS:
+            # A function may be called for another seat, though its parameter is the same local.
+            if not in_sight(layout, node, seat if node in own else ir.Local("", seat.type)):
+                return False
+        elif isinstance(node, ir.Const | ir.Read | ir.Lookup | ir.Apply) and "card" in node.type.forms:
+            passes_on = isinstance(node, ir.Apply) and (node.operation.evaluate or node.operation is ops.UNWRAP)
+            if not passes_on and not (isinstance(node, ir.Const) and node.value in ((), None)):
+                return False
+    return True
 
 
 def is_distinct(items: ir.Expr) -> bool:

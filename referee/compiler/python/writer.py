@@ -46,6 +46,11 @@ def write(module: Module) -> PythonText:
     return writer.code
 
 
+def _weighs(fold: ir.Fold) -> bool:
+    """Whether what is inside its items counts towards its limit."""
+    return fold.limit is not None and fold.type.depth > 1
+
+
 class _OpenFold(NamedTuple):
     """A fold that is being written. `loops` is how many loops were open when it began."""
 
@@ -129,6 +134,8 @@ class _Writer:
                 return self._try(node)
             case ir.NewList() | ir.NewRecord():
                 return f"({self._listed(node.items)})"
+            case ir.Part():
+                return f"{self._value(node.record)}[{node.index}]"
             case ir.NewMove():
                 return f"({self._listed(node.args, node.info.number)})"
             case ir.MoveArgument():
@@ -170,7 +177,7 @@ class _Writer:
             *self._values(node.args),
             t=code.temporary() if "{t}" in spelling else "",
             at=code.mark(node.place) if "{at}" in spelling else "",
-            item_type=code.constant(node.args[0].type.inner) if "{item_type}" in spelling else "",
+            item_type=code.constant(node.args[-1].type.inner) if "{item_type}" in spelling else "",
         )
 
     def _cell(self, variable: Variable, owner: ir.Expr | None) -> str:
@@ -215,6 +222,8 @@ class _Writer:
     def _fold(self, node: ir.Fold, start: str = "") -> str:
         empty, _, end = _FOLDS.get(node.kind) or _SEARCHES[node.kind]
         result = self.code.temporary(start or empty)
+        if _weighs(node):
+            self.code.line(f"{result}_ = 0")
         self._folds.append(_OpenFold(node, result, self._loops))
         self._block(node.body)
         self._folds.pop()
@@ -236,8 +245,12 @@ class _Writer:
         else:
             code.line(_FOLDS[fold.kind][1].format(t=result, v=value, k=key))
         if fold.limit is not None:
+            size = f"len({result})"
+            if _weighs(fold):
+                code.line(f"{result}_ += weight({result}[-1]{'[1]' * (fold.kind == 'sorted')})")
+                size += f" + {result}_"
             call = "too_many_moves()" if fold.kind == "moves" else f"too_long({limits.LIST_LENGTH})"
-            code.line(f"if len({result}) > {fold.limit}: ({code.mark(node.place or fold.place)}{call})")
+            code.line(f"if {size} > {fold.limit}: ({code.mark(node.place or fold.place)}{call})")
 
     # Statements
 

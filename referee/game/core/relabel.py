@@ -7,9 +7,9 @@ from referee.runtime.choices import Choice
 from referee.runtime.layout import Layout
 from referee.runtime.program import Frame
 from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES
-from referee.runtime.types import MOVE, Type, list_of
+from referee.runtime.types import MOVE, Type, inside, list_of
 
-_HOLDS_CARDS = ("card", "zone", "move")
+_HOLDS_CARDS = frozenset({"card", "zone", "move"})
 
 
 class Relabelling:
@@ -29,12 +29,12 @@ class Relabelling:
 
     def value(self, value: Any, of: Type) -> Any:
         of = of.plain
-        if value is None or (of.inner.plain if of.form == "list" else of).form not in _HOLDS_CARDS:
+        if value is None or of.forms.isdisjoint(_HOLDS_CARDS):
             return value
         if isinstance(value, Choice):
             return value._replace(candidates=self.value(value.candidates, of))
-        if of.form == "list":
-            return tuple(self.value(item, of.inner) for item in value)
+        if of.depth:
+            return tuple(self.value(*one) for one in inside(value, of))
         if of.form == "move":
             params = self.layout.declared(value).params
             return (value[0], *(self.value(arg, kind) for arg, (_, kind) in zip(value[1:], params, strict=True)))
@@ -63,13 +63,12 @@ def relabel(position: Position, new: dict[int, int]) -> None:
             continue
         column = swap.column(table[slot]) if variable.owner == "card" else table[slot]
         of = variable.type.plain
-        holds_cards = (of.inner.plain if of.form == "list" else of).form in _HOLDS_CARDS
-        table[slot] = [swap.value(value, of) for value in column] if holds_cards else column
+        table[slot] = [swap.value(value, of) for value in column] if of.forms & _HOLDS_CARDS else column
     origins = {}
     for (slot, owner), origin in table[ORIGINS].items():
         of = by_slot[slot].type.plain
         origins[slot, new[owner] if by_slot[slot].owner == "card" else owner] = swap.value(
-            origin, of if of.form == "list" else list_of(of)
+            origin, of if isinstance(origin, Choice) else list_of(of)
         )
     table[ORIGINS] = origins
     position.origin = None

@@ -20,6 +20,7 @@ from referee.runtime.choices import Choice, with_picks
 from referee.runtime.layout import Layout, RawMove, Variable
 from referee.runtime.program import MACHINE_FAULTS
 from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES, Table
+from referee.runtime.types import sort_key
 
 _ATTEMPTS = 200
 
@@ -248,14 +249,14 @@ def _owner(sample: Position, table: Table, variable: Variable, owner: int) -> in
 def _guess(layout: Layout, variable: Variable, origin: Any, rng: Random) -> Any:
     of = variable.type.plain
     if isinstance(origin, Choice):
-        pool = [one for one in sorted(origin.candidates) for _ in range(min(origin.repeats, origin.most))]
+        pool = [one for one in sorted(origin.candidates, key=sort_key) for _ in range(min(origin.repeats, origin.most))]
         picks = rng.sample(pool, rng.randint(origin.least, origin.most))
-        return tuple(picks if origin.ordered else sorted(picks))
+        return tuple(picks if origin.ordered else sorted(picks, key=sort_key))
     names = [design.first for design in layout.designs if design.kind in of.kinds]
     ranges = {"bool": [False, True], "enum": range(len(of.members)), "seat": range(layout.seats), "name": names}
     if origin is None and of.form not in ranges:
         raise ResampleError(f"The secret `{variable.name}` was worked out, not picked, so it cannot be picked anew.")
-    return rng.choice(sorted(origin if origin is not None else ranges[of.form]) or [None])
+    return rng.choice(sorted(origin if origin is not None else ranges[of.form], key=sort_key) or [None])
 
 
 def _pick_sealed(sample: Position, seat: int, rng: Random) -> None:
