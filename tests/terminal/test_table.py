@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import referee
-from referee.game import Source, compile_sources
+from referee.game import Source, compile_sources, complete_upload
 from referee.service import wire as server_wire
 from referee.story import Storyteller
 from referee.terminal.drawing import Drawing
@@ -18,6 +18,7 @@ from referee.v1.match_pb2 import Update
 from referee.v1.table_pb2 import Decision, View
 from referee.wording import Titles
 from referee_client import Choice, Move, wire
+from tests.game.plays import BUNDLES, short
 
 RULES = """game "Yard"
 seats 2
@@ -133,6 +134,30 @@ def test_what_is_no_move_gets_an_answer_that_helps(yard, typed, answer):
     assert answer in str(caught.value)
 
 
+MELDS = """extends gin_rummy
+replace rule main:
+    put [card for card in stock if card.rank == six or (card.suit == clubs and card.rank < seven)] in active.hand
+    ask active: melding
+"""
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("lay ace, two, three", "ace_of_clubs two_of_clubs three_of_clubs"),
+        ("lay [three two ace]", "ace_of_clubs two_of_clubs three_of_clubs"),
+        ("lay hearts spades clubs", "six_of_spades six_of_clubs six_of_hearts"),
+        ("lay six of clubs, two of clubs, three of clubs, four of clubs, five of clubs", None),
+        # It is no meld, so the referee is to say why not.
+        ("lay ace, two, five", "ace_of_clubs two_of_clubs five_of_clubs"),
+    ],
+)
+def test_a_list_of_cards_is_typed_as_its_cards_in_any_order(typed, meant):
+    _, menu = seen(compile_sources(complete_upload([("mine", MELDS)])).start(1), 0)
+    run = " ".join(f"{rank}_of_clubs" for rank in ("two", "three", "four", "five", "six"))
+    assert " ".join(card.name for card in menu.read(typed).args["meld"]) == (meant or run)
+
+
 def test_picks_take_ranges_and_repeats_within_the_choices_bounds():
     move = Move("list", index=0, choice=Choice("cards", 2, 5, True, 2, tuple("abcd"), tuple("abcd")))
     assert read_picks("４，3-2 1x2", move).picks == (3, 2, 1, 0, 0)
@@ -158,7 +183,9 @@ def test_the_terminal_tells_the_story_that_a_replay_tells(viewer):
 
 @pytest.mark.slow_except("goofspiel", "leduc")
 @pytest.mark.parametrize(
-    "rules", [["kn_beta46", "house/most_wanted", "house/spy"], ["hearts"], ["goofspiel"], ["leduc_poker"]], ids=str
+    "rules",
+    [["kn_beta46", "house/most_wanted", "house/spy"], ["hearts"], ["goofspiel"], ["leduc_poker"], [BUNDLES]],
+    ids=lambda rules: short(rules[0]),
 )
 def test_throughout_a_game_the_screen_fits_and_each_entry_can_be_typed_as_it_reads(rules):
     state, rng = referee.load(rules[0], house_rules=rules[1:]).start(2), random.Random(2)
