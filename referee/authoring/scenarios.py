@@ -14,7 +14,7 @@ from referee.compiler.ir.module import Scenario
 from referee.compiler.link.files import Rules
 from referee.errors import IllegalMove
 from referee.game import ALL_SEEING, Game, Result
-from referee.game.core import FAULTS, CallbackError, Decision, Over, Position, RawMove, RunLoop, seed_key
+from referee.game.core import FAULTS, CallbackError, Decision, DropOut, Over, Position, RawMove, RunLoop, seed_key
 from referee.runtime.rendering import logged
 from referee.runtime.types import Type, inside
 from referee.syntax.tree import File
@@ -133,6 +133,7 @@ class _ScenarioRun:
             "fix": self._fix,
             "play": self._play,
             "refuse": self._refuse,
+            "drop_out": self._drop_out,
             "expect": self._expect,
             "expect_ask": self._expect_ask,
             "expect_finish": self._expect_finish,
@@ -214,6 +215,13 @@ class _ScenarioRun:
             expected = expected if signal.because else "a refusal by the rules of the move"
             raise _Unmet(expected, self._refused(refusal) + hint) from None
         raise _Unmet(expected, "the move is legal")
+
+    def _drop_out(self, _: Signal, seat: int) -> None:
+        if not self.position.to_act:
+            raise _Unmet("a decision", self._situation())
+        if seat in self.position.out:
+            raise _Unmet(f"seat {seat} to be playing", "it is out already")
+        self.position.drop_out(DropOut((seat,), "resignation"))
 
     def _admitted(self, signal: Signal, seat: int, args: Sequence[Any]) -> RawMove:
         position = self.position

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import orjson
+
 from referee.client.built_in import play_built_in
 from referee.client.commands import BotProcess, exit_in_words
 from referee.client.players import Player, command_seed, derived_seed
@@ -32,8 +34,6 @@ from referee_client import (
     fetch_log,
     upload_rules,
 )
-
-FORFEITS = ("forfeit", "timeout", "resignation")
 
 # A bot may need a moment after the result, to save its receipt or what it has learnt.
 _PARTING_SECONDS = 5
@@ -95,8 +95,10 @@ def client_errors() -> Iterator[None]:
         raise (UsageError if isinstance(error, BadSettings) else RefereeError)(str(error)) from None
 
 
-def forfeiters(reason: str, winners: Sequence[int], seats: int) -> list[int]:
-    return [seat for seat in range(seats) if seat not in winners] if reason in FORFEITS else []
+def _forfeits_in(log: bytes) -> dict[int, str]:
+    """Each seat that dropped out, with the cause. The result need not say: partners lose too, and play may go on."""
+    records = (orjson.loads(line) for line in log.splitlines() if b'"forfeit"' in line)
+    return {seat: record["cause"] for record in records if record["type"] == "forfeit" for seat in record["seats"]}
 
 
 class HostedMatch:
@@ -160,22 +162,22 @@ class HostedMatch:
 
     def finish(self, result: Result) -> tuple[bytes, dict[int, str]]:
         """Give the log, and for each seat that forfeited, why."""
+        log = fetch_log(self.connection, self.tokens.organiser_token)
+        causes = _forfeits_in(log)
         with self._judging:
-            lost = forfeiters(result.reason, result.winners, len(self._players))
-            reasons = {seat: self._why(seat, result.reason) for seat in lost}
+            reasons = {seat: self._why(seat, cause) for seat, cause in sorted(causes.items())}
             self._closing = True
         for seat, thread in self._threads.items():
             # One that has hung is not waited for.
-            if result.reason != "aborted" and not (seat in lost and result.reason == "timeout"):
+            if result.reason != "aborted" and causes.get(seat) != "timeout":
                 thread.join(_PARTING_SECONDS)
-        return fetch_log(self.connection, self.tokens.organiser_token), reasons
+        return log, reasons
 
-    def _why(self, seat: int, reason: str) -> str:
-        if seat in self._failures:
-            return self._failures[seat]
-        if reason != "forfeit":
-            return "ran out of time" if reason == "timeout" else "resigned"
-        return f"sent {self._clocks.illegal_moves} illegal moves"
+    def _why(self, seat: int, cause: str) -> str:
+        if cause == "resignation":
+            return "resigned"
+        otherwise = "ran out of time" if cause == "timeout" else f"sent {self._clocks.illegal_moves} illegal moves"
+        return self._failures.get(seat, otherwise)
 
     def _start(self, seat: int, player: Player) -> BotProcess:
         settings = {
@@ -199,7 +201,7 @@ class HostedMatch:
                 time.sleep(_POLL_SECONDS)
 
     def _judge(self, seat: int, failure: str) -> bool:
-        """End the match for a bot that failed. False while it is too early: a bot that never sits must not win."""
+        """Make a bot that failed forfeit. False while it is too early: a bot that never sits must not win."""
         token, call = self.tokens.organiser_token, self.connection.call
         with self._judging:
             if self._closing:

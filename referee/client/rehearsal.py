@@ -244,7 +244,7 @@ class _StandIn(grpc.GenericRpcHandler):
     def _judge(self, sent: match_pb2.Submission | pb.SubmitMoveRequest) -> match_pb2.Verdict:
         seat, state = self._seat, self._moment.state.clone()
         try:
-            if sent.decision_id != (due := self._match.moves_made[seat] + 1):
+            if sent.decision_id != (due := self._match.decisions_closed[seat] + 1):
                 raise IllegalMove("not_your_turn", f"Your open decision is {due}, not {sent.decision_id}.")
             which, rest = wire.plain_move(sent.move)
             if which is None:

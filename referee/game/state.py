@@ -19,7 +19,7 @@ from referee.runtime.events import Event
 from referee.runtime.rendering import ALL_SEEING, Viewer
 from referee.runtime.result import Fault, Result
 from referee.runtime.slots import KNOWN, WATCH
-from referee.runtime.teams import team_outcome
+from referee.runtime.teams import CAUSES, DropOut, team_outcome
 
 Answer = TypeVar("Answer")
 
@@ -46,6 +46,11 @@ class State:
     def decisions(self) -> int:
         """The number of whole moves made."""
         return self.position.decisions
+
+    @property
+    def out(self) -> tuple[int, ...]:
+        """The seats that have dropped out, if the rules have a trigger on `drop_out`."""
+        return self.position.out
 
     # One move or pick at a time
 
@@ -139,8 +144,21 @@ class State:
         defaults = decision.defaults()
         return self._changed_by(decision.submit_listed, defaults[0]) if defaults else None
 
+    def drop_out(self, seats: int | Sequence[int], cause: str = "resignation") -> None:
+        """A seat resigns, or leaves by `timeout` or `forfeit`. Its team loses, and the rules may let others play on."""
+        named = (*seats,) if isinstance(seats, Sequence) else (seats,)
+        if not named or cause not in CAUSES:
+            raise UsageError(f"Name a seat, and one of the causes {', '.join(CAUSES)}.")
+        for seat in named:
+            self._require_seat(seat)
+            if self.result is not None:
+                raise IllegalMove("game_over", "The game is over.")
+            if seat in self.out:
+                raise IllegalMove("not_now", f"Seat {seat} is out already.")
+        self._changed_by(self.position.drop_out, DropOut(tuple(sorted(set(named))), cause))
+
     def end(self, reason: str, winners: Sequence[int] = (), fault: Fault | None = None) -> None:
-        """End the game from outside its rules, as a resignation does. A game that is over stays as it ended."""
+        """End the game from outside, whatever its rules say. A game that is over stays as it ended."""
         for seat in winners:
             self._require_seat(seat)
         if self.result is None:

@@ -31,6 +31,8 @@ def view_of(position: Position, viewer: Viewer, shown: dict[str, Any]) -> View:
         "result": result
         and {"winners": list(result.winners), "reason": result.reason, "payoffs": list(result.payoffs)},
     }
+    if out := position.out:
+        data["out"] = list(out)
     if picking := picking_event(position, viewer):
         data["picked"] = picking["picked"]
     return View(data)

@@ -88,6 +88,14 @@ class Match:
     def result(self) -> Record | None:
         return self._current.result
 
+    @property
+    def decisions_closed(self) -> tuple[int, ...]:
+        return self._current.decisions_closed
+
+    @property
+    def hears_drop_outs(self) -> bool:
+        return self._current.hears_drop_outs
+
     def open(self, commitment: Commitment, time: str, settings: Mapping[str, Any] | None = None) -> Step:
         game = self.game
         header = header_record(game.name, game.seats, game.options, commitment, settings or {})
@@ -141,8 +149,12 @@ class Match:
         return self.forfeit(seat, "timeout", time)
 
     def forfeit(self, seats: int | Sequence[int], cause: str, time: str) -> Step:
-        record = self._current.forfeit([seats] if isinstance(seats, int) else seats, cause)
-        return self._step([self._write(record, time)], time)
+        """Their teams lose. The rules may let the others play on, and then a seat that is out already is left be."""
+        named = [seats] if isinstance(seats, int) else seats
+        if self.state is None or not self.hears_drop_outs or self.result is not None:
+            return self._step([self._write(self._current.forfeit(named, cause), time)], time)
+        losers = [seat for seat in named if seat not in self.state.out]
+        return self._step([] if named and not losers else self._play(time, self._current.forfeit, losers, cause), time)
 
     def abort(self, cause: str, note: str, time: str) -> Step:
         return self._step([self._write(self._current.abort(cause, note), time)], time)

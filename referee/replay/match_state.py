@@ -6,6 +6,7 @@ a record says. Live play, recovery, replay and audit all go through here.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
+from operator import add
 from typing import Any
 
 from referee.errors import IllegalMove, RefereeError
@@ -22,11 +23,11 @@ from referee.replay.records import (
     brief,
     clipped,
 )
+from referee.runtime.teams import CAUSES
 
 # The events that each viewer is told.
 Told = dict[Viewer, list[dict[str, Any]]]
 
-_FORFEIT_WORDS = {"resignation": "resigns", "timeout": "runs out of time", "forfeit": "forfeits"}
 _ABORT_WORDS = {
     "organiser": "The organiser aborts the match",
     "abandoned": "The match is abandoned",
@@ -66,6 +67,8 @@ class MatchState:
         self.entropy_hashes: list[str | None] = [None] * game.seats
         self.entropies: list[bytes | None] = [None] * game.seats
         self.moves_made = [0] * game.seats
+        # How many of each seat's decisions were withdrawn unanswered, because a seat dropped out meanwhile.
+        self._withdrawn = [0] * game.seats
         self.events_told = [0] * game.seats
         self.running_hashes = [ZERO_HASH] * game.seats
         self._deal = deal
@@ -92,6 +95,16 @@ class MatchState:
         if None in self.names:
             return tuple(seat for seat in seats if self.names[seat] is None)
         return tuple(seat for seat in seats if self.entropy_hashes[seat] and not self.entropies[seat])
+
+    @property
+    def decisions_closed(self) -> tuple[int, ...]:
+        """For each seat, the number of its last decision that is no longer open."""
+        return tuple(map(add, self.moves_made, self._withdrawn))
+
+    @property
+    def hears_drop_outs(self) -> bool:
+        """Whether a forfeit would now run the rules, which say what follows."""
+        return self.state is not None and self.game.engine.layout.dropping is not None
 
     def join(self, seat: int, name: str, entropy_hash: bytes | None) -> Record:
         self._check(seat)
@@ -164,9 +177,16 @@ class MatchState:
             self._check(seat)
             if cause == "timeout" and seat not in self.waiting:
                 raise IllegalMove("not_your_turn", f"Seat {seat} cannot run out of time: nobody is waiting for it.")
+        record = {"type": "forfeit", "seats": losers, "cause": cause}
+        if self.state is not None and self.hears_drop_outs:
+            asked = self.state.to_act
+            self.state.drop_out(losers, cause)
+            for seat in asked:
+                self._withdrawn[seat] += 1
+            return self._played(self.state, record)
         winners = sorted(seat for team in self.game.teams if set(team).isdisjoint(losers) for seat in team)
-        self._end(cause, winners, " ".join(f"Seat {seat} {_FORFEIT_WORDS[cause]} and loses." for seat in losers))
-        return {"type": "forfeit", "seats": losers, "cause": cause}
+        self._end(cause, winners, " ".join(f"Seat {seat} {CAUSES[cause]} and loses." for seat in losers))
+        return record
 
     def abort(self, cause: str, note: str, fault: Record | None = None) -> Record:
         self._check(0)

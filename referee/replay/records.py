@@ -140,7 +140,7 @@ _FIELDS: dict[str, dict[str, Shape]] = {
     "move": {**_MOVE, "note": _NOTE},
     "timeout": _MOVE,
     "refusal": {"seat": COUNT, "attempt": TEXT, "code": TEXT, "requirement": TEXT, "message": TEXT, "time": TEXT},
-    "forfeit": {"seats": list_of(COUNT), "cause": one_of(FORFEIT_CAUSES), "time": TEXT},
+    "forfeit": {"seats": list_of(COUNT), "cause": one_of(FORFEIT_CAUSES), "chance": _CHANCE, "time": TEXT},
     "abort": {"cause": one_of(ABORT_CAUSES), "note": TEXT, "fault": _FAULT, "time": TEXT},
     "result": {
         "winners": list_of(COUNT),
@@ -182,7 +182,7 @@ _MAY_FOLLOW = {
     "start": _PLAY,
     "move": _PLAY,
     "timeout": _PLAY,
-    "forfeit": ("result",),
+    "forfeit": _PLAY,
     "abort": ("result",),
     "result": ("seal",),
     "seal": (),

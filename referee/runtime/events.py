@@ -117,6 +117,10 @@ class Recorder:
         chance, self.chance = self.chance, []
         return chance
 
+    def begin_move(self) -> None:
+        """Mark the point to which `take_back` goes."""
+        self._before_move = len(self.events)
+
     def take_back(self) -> None:
         """Forget the events of the move that is being made."""
         del self.events[self._before_move :]
@@ -137,8 +141,6 @@ class Recorder:
     ) -> None:
         """A `sealed` move waits for the other seats'. When its turn comes, its seat has been `told` of it already."""
         info = self.layout.declared(move)
-        if not told:
-            self._before_move = len(self.events)
         event = self._add(_move, seat, info, move[1:], sealed, told)
         for (_, of), value in zip(info.params, move[1:], strict=True):
             self._note(table, event, value, of)
@@ -201,8 +203,13 @@ class Recorder:
                 roll.detail = True
             self._rolls = []
 
+    def announce(self, fact: Data) -> None:
+        """Tell everybody the same. No earlier move tells of the cards that are seen after this."""
+        self._named = None
+        self._add(_announcement, fact)
+
     def ended(self, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> None:
-        self._add(_end, winners, reason, payoffs)
+        self.announce(ending(winners, reason, payoffs))
 
 
 def _move(
@@ -256,8 +263,12 @@ def _say(renderer: Renderer, _: Viewer, sentence: Sentence, values: Sequence[Any
     return {"type": "say", "values": data, "text": renderer.sentence(sentence, values)}
 
 
-def _end(renderer: Renderer, _: Viewer, winners: Sequence[int], reason: str, payoffs: Sequence[int]) -> Data:
+def _announcement(renderer: Renderer, _: Viewer, fact: Data) -> Data:
+    return {name: value.copy() if type(value) is list else value for name, value in fact.items()}
+
+
+def ending(winners: Sequence[int], reason: str, payoffs: Sequence[int], of_what: str = "") -> Data:
     who = " and ".join(f"seat {seat}" for seat in winners)
     outcome = f"{capitalised(who)} {'wins' if len(winners) == 1 else 'win'}" if winners else "Nobody wins"
-    text = f"{outcome}: {reason}."
+    text = f"{outcome}{of_what}: {reason}."
     return {"type": "end", "winners": list(winners), "reason": reason, "payoffs": list(payoffs), "text": text}

@@ -55,7 +55,22 @@ class Variable:
     zone: Family | None = None
     secret: bool = False
     private: bool = False
+    # Whether it keeps its value from one game of a match to the next.
+    kept: bool = False
     doc: str = ""
+
+
+@dataclass(frozen=True)
+class Dropping:
+    """The private variables of a game whose rules watch `drop_out`.
+
+    `out` has the seats that have dropped out, and `leaving` those of them that the rules have yet to hear of. `causes`
+    has the cause of each drop-out that the rules are dealing with, the latest last.
+    """
+
+    out: Variable
+    leaving: Variable
+    causes: Variable
 
 
 @dataclass(eq=False)
@@ -135,6 +150,7 @@ class Layout:
     seats: int = 0
     # In the order of their first seats. Unless the rules say otherwise, each seat is a team of its own.
     teams: tuple[tuple[int, ...], ...] = ()
+    dropping: Dropping | None = None
     designs: list[Design] = field(default_factory=list)
     families: list[Family] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)

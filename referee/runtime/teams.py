@@ -2,13 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
+from referee.data import Data
 from referee.runtime.primitives import outcome
 from referee.runtime.result import Result
 
 Seats = tuple[int, ...]
+
+# Each cause of dropping out, and what a seat is said to do.
+CAUSES = {"resignation": "resigns", "timeout": "runs out of time", "forfeit": "forfeits"}
+
+
+@dataclass(frozen=True)
+class DropOut:
+    """Seats that leave a match at the same moment, for one of the CAUSES."""
+
+    seats: Seats
+    cause: str
+
+    def told(self, leaving: Seats) -> Data:
+        """The event. `leaving` has the partners too."""
+        sentences = [f"Seat {seat} {CAUSES[self.cause]}." for seat in self.seats]
+        sentences += [f"Seat {seat} is out with its team." for seat in leaving if seat not in self.seats]
+        return {"type": "drop_out", "seats": list(self.seats), "cause": self.cause, "text": " ".join(sentences)}
 
 
 @lru_cache(maxsize=1024)

@@ -84,6 +84,8 @@ def _used_as_name(line: Sequence[Word], index: int) -> bool:
     """Whether a word that could start a statement is a rule being called or a variable being set."""
     if line[index].text == "whether":
         return index + 2 >= len(line) or line[index + 2].text != "of"
+    if line[index].text == "game":
+        return index + 1 == len(line) or line[index + 1].text not in (":", "won", "paying", "because")
     if index + 1 == len(line) or line[index + 1].kind != "SIGN":
         return False
     following = line[index + 1]

@@ -315,6 +315,15 @@ class Repeat(Node):
     body: Block
 
 
+class Game(Node):
+    """`game won by winners paying payoffs because reason:`"""
+
+    winners: Name | None
+    payoffs: Name | None
+    reason: Name | None
+    body: Block
+
+
 class Let(Node):
     """`let name: Type = value`, or with `var` a local name that can be changed."""
 
@@ -516,7 +525,7 @@ class ExpectFinish(Node):
 ScenarioStep = Begin | Fix | Play | Expect | ExpectAsk | ExpectFinish
 Statement = (
     If | For | While | Repeat | Let | Assign | Run | Put | Deal | Shuffle | Show | Say | Ask | Choose | Finish | Proceed
-    | Simple | Require | RequireCheck | With | ScenarioStep | Broken | Hint
+    | Simple | Require | RequireCheck | With | ScenarioStep | Broken | Hint | Game
 )  # fmt: skip
 Block = tuple[Statement, ...]
 
@@ -840,6 +849,13 @@ class ExtendWin(Node):
     test: Expression
 
 
+class ExtendZone(Node):
+    """`extend zone owner.name: seen by seats`"""
+
+    owned: Owned
+    trait: ZoneTrait
+
+
 class NewRequire(Node):
     """`require owner.name: test else "message"`, after `replace`."""
 
@@ -886,7 +902,7 @@ Named = (
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
-    | ExtendGuard | ExtendWin | NewRequire | Removal | Prefer | Order | Added | CardFamily | Broken
+    | ExtendGuard | ExtendWin | ExtendZone | NewRequire | Removal | Prefer | Order | Added | CardFamily | Broken
 )  # fmt: skip
 
 _Node = TypeVar("_Node", bound=Node)

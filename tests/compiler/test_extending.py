@@ -80,3 +80,17 @@ def test_a_let_added_first_does_not_change_what_the_moves_own_lines_mean():
     state = game_of(GRAB, mine=mine).start(1)
     state.submit_record(0, "grab", ["opal#1"])
     assert [event["text"] for event in state.history(None) if event["type"] == "say"] == ["9"]
+
+
+def seers(*lines, zone="Seat.hand"):
+    files = {f"mine{n}": f"extends base\nextend zone {zone}: seen by {line}" for n, line in enumerate(lines)}
+    zones = game_of("rule main: nothing", three="extends base\nreplace seats 3", **files).describe()["zones"]
+    return next(one["seen_by"] for one in zones if one["name"] == "hand")
+
+
+def test_each_file_may_let_more_seats_see_a_zone():
+    assert seers("next(this)") == [[0, 1], [1, 2], [0, 2]]
+    assert seers("next(this)", "0") == [[0, 1], [0, 1, 2], [0, 2]]
+    (found,) = mistakes(seers, "0", zone="Seat.hnad")
+    assert (found.line, found.code) == (2, "unknown_name")
+    assert "Seat.hand" in found.message

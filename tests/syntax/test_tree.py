@@ -26,6 +26,7 @@ extend move m:
 extend check c first: require s: true
 extend win w, x when true
 teams [0], [1, 2]
+extend zone Seat.z: seen by 0
 replace require m.r: false
 remove card a
 zone Seat.z: private, seen by seats

@@ -1,14 +1,14 @@
 """Lowers the statements that wait for a seat: `ask` and `choose`."""
 
 from referee.compiler import ir
-from referee.compiler.check import expressions, guards
+from referee.compiler.check import drop_outs, expressions, guards
 from referee.compiler.check.scope import Scope
-from referee.compiler.check.symbols import Symbols
+from referee.compiler.check.symbols import DropOutCode, Symbols
 from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import PEEKED, DecisionCode
 from referee.compiler.report import Reported
 from referee.runtime.layout import DecisionInfo, MoveInfo
-from referee.runtime.types import BOOL, INT, MOVE, SEAT, list_of
+from referee.runtime.types import BOOL, INT, MOVE, SEAT, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
 
@@ -40,21 +40,41 @@ def ask(node: tree.Ask, scope: Scope, otherwise: ir.Block | None) -> ir.Block:
     if node.together:
         if node.until or otherwise is not None:
             raise Mistake(place, "misplaced", "`ask together` takes no `until` or `otherwise`.")
-        return _ask_together(decision, expressions.seats(node.who, scope), place)
+        return _ask_together(symbols, decision, expressions.seats(node.who, scope), place)
     seat, moves, move = ir.Local("seat", SEAT), ir.Local("moves", _MOVES), ir.Local("move", MOVE)
     asked = ir.Let(seat, expressions.typed(node.who, scope, SEAT), place)
-    listing = (ir.CheckWins(), ir.Let(moves, ir.Call(decision.lister, (ir.use(seat),)), place))
-    wait = ir.Wait(move, ir.Ask(ir.use(seat), ir.use(moves), decision.info), place)
+    before: ir.Block = (ir.CheckWins(), ir.Let(moves, ir.Call(decision.lister, (ir.use(seat),)), place))
+    question = ir.Ask(ir.use(seat), ir.use(moves), decision.info)
     run = ir.Do(ir.Call(decision.dispatcher, (ir.use(seat), ir.use(move)), place), place)
     stuck, instead = _none_in(moves), _no_move(decision, place) if otherwise is None else otherwise
+    wait: ir.Stmt = ir.Wait(move, question, place)
+    if symbols.drop_out:
+        before, stuck, wait = _despite_drop_outs(symbols.drop_out, before, question, move, place)
     if not node.until:
         if otherwise is None:
-            return asked, *listing, ir.when(stuck, *instead), wait, run
-        return asked, *listing, ir.If((ir.Arm(stuck, otherwise),), (wait, run))
+            return asked, *before, ir.when(stuck, *instead), wait, run
+        return asked, *before, ir.If((ir.Arm(stuck, otherwise),), (wait, run))
     last, ends = ir.Local("last", BOOL), ir.Const(_numbers_of(symbols, node.until, decision), list_of(INT))
     is_last = ir.Let(last, ir.apply(ops.IN, ir.apply(ops.MOVE_NUMBER, ir.use(move)), ends))
-    body = (*listing, ir.when(stuck, *instead, ir.Break()), wait, is_last, run, ir.when(ir.use(last), ir.Break()))
+    body = (*before, ir.when(stuck, *instead, ir.Break()), wait, is_last, run, ir.when(ir.use(last), ir.Break()))
     return asked, ir.Loop(body, place)
+
+
+def _despite_drop_outs(
+    code: DropOutCode, listing: ir.Block, question: ir.Ask, move: ir.Local, place: Place
+) -> tuple[ir.Block, ir.Expr, ir.Stmt]:
+    """What gets one seat's answer, the test for its having had no legal move, and what then declares `move`."""
+    held = ir.Local("held", optional(MOVE), mutable=True)
+    made = drop_outs.stand_in(question.who, question.moves, question.decision, question.context, place)
+    is_out = ir.apply(ops.IN, question.who, ir.Read(code.variables.out))
+    body = (
+        *listing,
+        ir.when(ir.apply(ops.IS_EMPTY, question.moves), ir.Break()),
+        ir.when(is_out, ir.step(place), ir.Assign(held, made), ir.Break()),
+        *drop_outs.answer(code, question, held, place),
+    )
+    taken = ir.Let(move, ir.apply(ops.UNWRAP, ir.use(held), of=MOVE))
+    return (ir.Let(held, ir.NO_VALUE), ir.Loop(body, place)), ir.apply(ops.IS_NONE, ir.use(held)), taken
 
 
 def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: DecisionCode) -> tuple[int, ...]:
@@ -67,28 +87,43 @@ def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: Decisi
     return tuple(numbers[name.text] for name in names if name.text in numbers)
 
 
-def _ask_together(decision: DecisionCode, who: ir.Expr, place: Place) -> ir.Block:
+def _ask_together(symbols: Symbols, decision: DecisionCode, who: ir.Expr, place: Place) -> ir.Block:
     """Every seat decides before any move is run. The moves then run in the order in which the seats were listed."""
-    seats, lists, moves = (
-        ir.Local("seats", list_of(SEAT)),
-        ir.Local("lists", list_of(_MOVES)),
-        ir.Local("moves", _MOVES),
-    )
+    code = symbols.drop_out
+    seats, moves = ir.Local("seats", list_of(SEAT), bool(code)), ir.Local("moves", _MOVES, bool(code))
     seat, listed, index = ir.Local("seat", SEAT), ir.Local("listed", _MOVES), ir.Local("index", INT)
+    lists = ir.Local("lists", list_of(_MOVES))
     each = ir.For(seat, ir.use(seats), (ir.Yield(ir.Call(decision.lister, (ir.use(seat),))),))
+    listing = (
+        ir.CheckWins(),
+        ir.Let(lists, ir.Fold("list", (each,), lists.type, place), place),
+        ir.For(listed, ir.use(lists), (ir.when(_none_in(listed), *_no_move(decision, place)),)),
+    )
+    question = ir.Ask(ir.use(seats), ir.use(lists), decision.info)
     turn = tuple(ir.apply(ops.SURE_ITEM, ir.use(one), ir.use(index), of=one.type.inner) for one in (seats, moves))
     announce = ir.when(ir.apply(ops.WATCHED), ir.do(ops.ANNOUNCE, *turn))
     run = ir.Do(ir.Call(decision.dispatcher, turn, place), place)
+    run_all = ir.Repeat(index, ir.apply(ops.COUNT, ir.use(seats)), (announce, run))
+    distinct = ir.apply(ops.DISTINCT, who, of=seats.type)
+    if code is None:
+        asking = (*listing, ir.Wait(moves, question, place), run_all)
+        return ir.Let(seats, distinct, place), ir.when(ir.negated(_none_in(seats)), *asking)
+    everybody, absent, own = ir.Local("everybody", seats.type), ir.Local("absent", SEAT), ir.Local("own", _MOVES)
+    present = ir.Assign(seats, ir.apply(ops.WITHOUT, ir.use(seats), ir.Read(code.variables.out), of=seats.type))
+    made = drop_outs.stand_in(ir.use(absent), ir.use(own), decision.info, (), place)
+    for_absent = (
+        ir.step(place),
+        ir.Let(own, ir.Call(decision.lister, (ir.use(absent),))),
+        ir.when(ir.negated(_none_in(own)), ir.Do(ir.Call(decision.dispatcher, (ir.use(absent), made), place))),
+    )
+    answer = drop_outs.answer(code, question, moves, place)
     return (
-        ir.Let(seats, ir.apply(ops.DISTINCT, who, of=seats.type), place),
-        ir.when(
-            ir.negated(_none_in(seats)),
-            ir.CheckWins(),
-            ir.Let(lists, ir.Fold("list", (each,), lists.type, place), place),
-            ir.For(listed, ir.use(lists), (ir.when(_none_in(listed), *_no_move(decision, place)),)),
-            ir.Wait(moves, ir.Ask(ir.use(seats), ir.use(lists), decision.info), place),
-            ir.Repeat(index, ir.apply(ops.COUNT, ir.use(seats)), (announce, run)),
-        ),
+        ir.Let(everybody, distinct, place),
+        ir.Let(seats, ir.use(everybody)),
+        ir.Let(moves, ir.Const((), _MOVES)),
+        ir.Loop((present, ir.when(_none_in(seats), ir.Break()), *listing, *answer), place),
+        run_all,
+        ir.For(absent, ir.apply(ops.WITHOUT, ir.use(everybody), ir.use(seats), of=seats.type), for_absent),
     )
 
 
@@ -113,12 +148,16 @@ def choose(node: tree.Choose, scope: Scope, otherwise: ir.Block | None) -> ir.Bl
     decision.info.moves, decision.info.default = [guard.info], guard.info
     context = tuple(map(ir.use, guard.context))
     moves, move = ir.Local("moves", _MOVES), ir.Local("move", MOVE)
+    before: ir.Block = (ir.CheckWins(), ir.Let(moves, ir.Call(decision.lister, (ir.use(seat), *context)), place))
+    question, stuck = ir.Ask(ir.use(seat), ir.use(moves), decision.info, context), _none_in(moves)
+    wait: ir.Stmt = ir.Wait(move, question, place)
+    if symbols.drop_out:
+        before, stuck, wait = _despite_drop_outs(symbols.drop_out, before, question, move, place)
     return (
         *(() if isinstance(chooser, ir.Use) else (ir.Let(seat, chooser, place),)),
-        ir.CheckWins(),
-        ir.Let(moves, ir.Call(decision.lister, (ir.use(seat), *context)), place),
-        ir.when(_none_in(moves), *(_no_move(decision, place) if otherwise is None else otherwise), ir.Return()),
-        ir.Wait(move, ir.Ask(ir.use(seat), ir.use(moves), decision.info, context), place),
+        *before,
+        ir.when(stuck, *(_no_move(decision, place) if otherwise is None else otherwise), ir.Return()),
+        wait,
         _hold(seat, move),
         *(ir.Let(offer.local, value) for offer, value in zip(guard.offers, _arguments(move, guard.info), strict=True)),
     )

@@ -134,6 +134,8 @@ class Definitions:
             raise Mistake(node.owned.place, "type", f"Say what it will hold, as in `var {name}: Card?` or `: [Card]`.")
         if node.zone and owner.word != "card":
             raise Mistake(node.zone.place, "misplaced", "Only a card's variable is tied to a zone.")
+        if "kept" in entry.marks and owner.word == "card":
+            raise Mistake(node.owned.place, "misplaced", "Cards start each game anew. Keep their names in a list.")
         self._cells += module.count_of(owner.word)
         if self._cells > limits.CELLS:
             message = f"A game may have {limits.CELLS:,} zones and variables, counting each card's and each seat's."
@@ -147,6 +149,7 @@ class Definitions:
             zone=family_named(symbols, node.zone) if node.zone else None,
             secret="secret" in entry.marks,
             private="private" in entry.marks,
+            kept="kept" in entry.marks,
             doc=entry.doc,
         )
         symbols.layout.variables.append(variable)

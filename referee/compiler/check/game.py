@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from referee.compiler.check import endings, movement, options, teams
+from referee.compiler.check import drop_outs, endings, movement, options, teams
 from referee.compiler.check.actions import check_actions
 from referee.compiler.check.cards import declare_cards_and_zones
 from referee.compiler.check.definitions import Definitions
@@ -26,6 +26,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     declare_kinds(symbols)
     declare_records(symbols)
     texts = declare_cards_and_zones(symbols)
+    drop_outs.declare_drop_out(symbols)
     definitions = Definitions(symbols)
     definitions.check_all()
     for trigger in symbols.linked.each(tree.Trigger):
@@ -37,6 +38,7 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     check_entry_points(symbols, texts)
     weave(symbols, watched)
     check_seen_by(symbols)
+    symbols.module.place_own_variables()
     if symbols.report.errors:
         definitions.blame_replacements()
     check_calls(symbols)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from referee.compiler import ir
-from referee.compiler.check import expressions, operators
+from referee.compiler.check import drop_outs, expressions, operators
 from referee.compiler.check.card_tests import kind_test
 from referee.compiler.check.conversions import convert, fits
 from referee.compiler.check.scope import Proceeding, Scope
@@ -180,6 +180,8 @@ def _target(symbols: Symbols, node: tree.Hook) -> ir.Function | None:
         return symbols.function(entry)
     if not modifier and word.text == "put":
         return symbols.put
+    if not modifier and word.text == drop_outs.RULE and symbols.drop_out:
+        return symbols.drop_out.rule
     if other := action or value:
         use = _HOW_TO_CHANGE.get(other.word, "`before`, `after` or `instead of`" if action else "")
         message = f"`{word.text}` is {article(other.word)} `{other.word}`." + (use and f" Change it with {use}.")
@@ -189,5 +191,5 @@ def _target(symbols: Symbols, node: tree.Hook) -> ir.Function | None:
         raise Mistake(word.place, "wrong_kind", message)
     if word.text in symbols.report.removed:
         return None
-    known = symbols.linked.names("def") if modifier else [*symbols.linked.names("rule", "move"), "put"]
+    known = symbols.linked.names("def") if modifier else [*symbols.linked.names("rule", "move"), "put", drop_outs.RULE]
     raise symbols.report.unknown(word, "definition" if modifier else "rule or move", known)

@@ -10,6 +10,7 @@ from referee.compiler.check.kinds import CARD_MEMBERS
 from referee.compiler.check.options import wanted
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols, meaning
+from referee.compiler.check.teams import playing
 from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import ACTIVE
 from referee.compiler.link.linked import Entry, declares
@@ -39,6 +40,8 @@ def name(node: tree.Name, scope: Scope) -> ir.Expr:
         return _declared(symbols, entry, node)
     if node.text == "seats":
         return ir.Const(tuple(range(symbols.layout.seats)), list_of(SEAT))
+    if node.text == "playing":
+        return playing(symbols)
     if node.text in _BUILT_IN:
         return _BUILT_IN[node.text]
     raise _unknown(node, scope)

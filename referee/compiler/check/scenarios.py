@@ -44,6 +44,15 @@ def step(node: tree.ScenarioStep, scope: Scope) -> ir.Wait:
     return ir.Wait(ir.Local("answer", NONE), ir.Tell(signal, tuple(values)), node.place)
 
 
+def drop_out(node: tree.Run, given: tuple[tree.Expression, ...], scope: Scope) -> ir.Wait:
+    if not scope.in_scenario:
+        message = "Only a scenario can make a seat drop out. To say what follows, write `instead of drop_out(me):`."
+        raise Mistake(node.place, "misplaced", message)
+    seat = expressions.arguments(node.rule, "drop_out", given, [SEAT], scope)
+    signal = ir.Signal("drop_out", node.place, node.excerpt(), "", (SEAT,))
+    return ir.Wait(ir.Local("answer", NONE), ir.Tell(signal, seat), node.place)
+
+
 def _begin(node: tree.Begin, scope: Scope) -> _Parts:
     symbols, word = scope.symbols, node.rule or tree.Name(node.place, "main")
     entry = symbols.find("action", word.text, word)

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from referee.compiler import ir
-from referee.compiler.check import asking, assignments, endings, expressions, movement, scenarios, seeing
+from referee.compiler.check import (
+    asking,
+    assignments,
+    drop_outs,
+    endings,
+    expressions,
+    inner_games,
+    movement,
+    scenarios,
+    seeing,
+)
 from referee.compiler.check.built_ins import wrong_count
 from referee.compiler.check.conversions import bounded
 from referee.compiler.check.scope import Scope
@@ -45,6 +55,8 @@ def _statement(node: tree.Statement, scope: Scope) -> ir.Block:
             return (_while(node, scope),)
         case tree.Repeat():
             return (_repeat(node, scope),)
+        case tree.Game():
+            return inner_games.game(node, scope, statements)
         case tree.Let():
             return (assignments.let(node, scope),)
         case tree.Assign():
@@ -139,6 +151,8 @@ def _run(node: tree.Run, scope: Scope) -> ir.Block:
     symbols = scope.symbols
     word, given = (node.rule.name, node.rule.arguments) if isinstance(node.rule, tree.Call) else (node.rule, ())
     entry = symbols.resolution.uses.get(word) if isinstance(word, tree.Name) else None
+    if isinstance(word, tree.Name) and word.text == drop_outs.RULE and entry is None:
+        return (scenarios.drop_out(node, given, scope),)
     if not isinstance(word, tree.Name) or not isinstance(entry, Entry):
         raise _no_rule(node, word, scope)
     if entry.word != "rule":

@@ -11,7 +11,7 @@ from referee.compiler.ir.module import Module
 from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol, declares
 from referee.compiler.names.resolution import Resolution
 from referee.compiler.report import Report, Reported
-from referee.runtime.layout import Design, Family, Variable
+from referee.runtime.layout import Design, Dropping, Family, Variable
 from referee.runtime.types import BOOL, INT, SEAT, TEXT, Form, Type, Value, filler, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
@@ -71,6 +71,14 @@ class PureCode(NamedTuple):
     what: str
 
 
+class DropOutCode(NamedTuple):
+    """`rule` is the built-in `drop_out`. `interruption` runs it for each seat that is leaving."""
+
+    rule: ir.Function
+    interruption: ir.Function
+    variables: Dropping
+
+
 class Symbols:
     """A declaration with a mistake has no meaning here, and asking for that raises `Reported`."""
 
@@ -110,6 +118,8 @@ class Symbols:
         self.me = ir.Local("me", SEAT)
         # Set if a trigger watches `put`: every movement of a card then goes through this rule.
         self.put: ir.Function | None = None
+        # Set if a trigger watches `drop_out`.
+        self.drop_out: DropOutCode | None = None
         self._tables: dict[object, tuple[Value, ...]] = {}
 
     # Names

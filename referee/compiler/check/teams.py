@@ -5,6 +5,7 @@ from collections.abc import Callable
 from referee.compiler import ir
 from referee.compiler.check.options import whole_number
 from referee.compiler.check.symbols import Symbols
+from referee.compiler.ir import operations as ops
 from referee.runtime.types import SEAT, list_of
 from referee.syntax import tree
 from referee.syntax.source import Mistake
@@ -54,6 +55,12 @@ RELATIONS: dict[str, Callable[[int, bool], bool]] = {
     "partners": lambda distance, together: together and distance > 0,
     "opponents": lambda _, together: not together,
 }
+
+
+def playing(symbols: Symbols) -> ir.Expr:
+    """The seats that have not dropped out."""
+    seats, dropping = ir.Const(tuple(range(symbols.layout.seats)), list_of(SEAT)), symbols.layout.dropping
+    return ir.apply(ops.WITHOUT, seats, ir.Read(dropping.out), of=seats.type) if dropping else seats
 
 
 def related(symbols: Symbols, relation: str, seat: ir.Expr) -> ir.Expr:

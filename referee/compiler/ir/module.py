@@ -10,7 +10,7 @@ from referee.compiler.ir.nodes import Const, Continuation, Expr, Fold, For, Func
 from referee.compiler.ir.walking import substituting
 from referee.runtime import slots
 from referee.runtime.layout import DecisionInfo, Design, Family, Layout, MoveInfo, Sentence, Variable
-from referee.runtime.types import BOOL, INT, SEAT, VOID, Type, Value, list_of
+from referee.runtime.types import BOOL, INT, SEAT, VOID, Type, Value, filler, list_of
 from referee.syntax.source import Place
 
 # The parts of a table that every game has and that compiled code reads: see runtime/slots.py.
@@ -94,6 +94,14 @@ class Win(NamedTuple):
     ending: Function
 
 
+class InnerGames(NamedTuple):
+    """`functions` are those that `game` statements call. A game's `result` is set while it is being left."""
+
+    result: Variable
+    between: Variable
+    functions: set[Function]
+
+
 @dataclass(eq=False)
 class Scenario:
     """`options` are those that it must run with. They are not applied to the game that it was compiled in."""
@@ -114,6 +122,8 @@ class Module:
         self.guards: dict[MoveInfo, Guard] = {}
         self.decisions: dict[str, DecisionCode] = {}
         self.wins: list[Win] = []
+        self.inner_games: InnerGames | None = None
+        self.own_variables: list[Variable] = []
         self.lays_face_down = False
         self._symbols = 0
 
@@ -139,6 +149,17 @@ class Module:
         self.functions.append(Function(f"f{self._symbols}", name, place, list(params), result))
         self._symbols += 1
         return self.functions[-1]
+
+    def own_variable(self, name: str, of: Type, *, kept: bool = False) -> Variable:
+        """A variable of the table that no file declares. It has no slot until `place_own_variables`."""
+        self.own_variables.append(variable := Variable(f"({name})", "table", -1, of, private=True, kept=kept))
+        self.first_values[variable] = Const(filler(of), of)
+        return variable
+
+    def place_own_variables(self) -> None:
+        for variable in self.own_variables:
+            variable.slot = slots.FIRST_VARIABLE + len(self.layout.variables)
+            self.layout.variables.append(variable)
 
     def entry_points(self) -> list[Function]:
         """The functions that code outside the rules calls, but for scenarios and the listers and judges of moves."""

@@ -123,12 +123,13 @@ class Signal:
     begin           the function to start       the rule's arguments
     fix             dice, draws or random       numbers, or cards or their names
     play, refuse    the move                    the seat, then its arguments (`because`: a requirement or a code)
+    drop_out        nothing                     the seat
     expect          the comparison, or nothing  whether it holds, then both sides of a comparison
     expect_ask      the decision                the seats
     expect_finish   the reason                  the winners, the payoffs; None for those not stated
     """
 
-    kind: Literal["begin", "fix", "play", "refuse", "expect", "expect_ask", "expect_finish"]
+    kind: Literal["begin", "fix", "play", "refuse", "drop_out", "expect", "expect_ask", "expect_finish"]
     place: Place
     text: str
     name: str

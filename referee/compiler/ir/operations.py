@@ -148,6 +148,13 @@ BY_MOVE = Operation("by_move", (list_of(MOVE),), list_of(MOVE), scans=True)
 NEW_RESULT = Operation("result", (INT, TEXT, optional(_SEATS), optional(list_of(INT))), RESULT, effects=_FAILS)
 # The same from each seat's team, by number, and the seats that have not dropped out: see runtime/teams.py.
 TEAM_RESULT = Operation("team_result", (list_of(INT), _SEATS, *NEW_RESULT.params[1:]), RESULT, effects=_FAILS)
+WINNERS = Operation("winners", (RESULT,), _SEATS)
+PAYOFFS = Operation("payoffs", (RESULT,), list_of(INT))
+REASON = Operation("reason", (RESULT,), TEXT)
+# See runtime/matches.py. `STAND_IN` takes the seat's legal moves, the decision's number and a record of its context.
+NEW_GAME = Operation("new_game", (), VOID, effects=_CHANGES, scans=True)
+GAME_OVER = Operation("game_over", (RESULT,), VOID, effects=_CHANGES)
+STAND_IN = Operation("stand_in", (SEAT, list_of(MOVE), INT, T), MOVE, effects=_CHANGES | _FAILS, scans=True)
 # What a rule that can wait gives when the game is over.
 ENDED = Operation("ended", (RESULT,), FRAME)
 

@@ -16,6 +16,7 @@ LATER_BUILT_INS = frozenset(
         *("create", "duplicate", "nowhere", "owner", "face_down"),
         *("abilities", "Ability", "effects", "Effect", "source", "pending", "resolve_pending"),
         *("index_of", "subsets"),
+        *("team", "partners", "opponents", "playing", "drop_out"),
     }
 )
 

@@ -109,6 +109,8 @@ class _Linker:
         node, marks = declaration.node, declaration.marks
         if "secret" in marks and not isinstance(node, tree.Variable | tree.Move):
             raise Mistake(node.place, "misplaced", "Only a `var` or a `move` can be secret.")
+        if "kept" in marks and not isinstance(node, tree.Variable):
+            raise Mistake(node.place, "misplaced", "Only a `var` can be kept from one game to the next.")
         if isinstance(node, tree.Named):
             self._declare(node, declaration)
             return

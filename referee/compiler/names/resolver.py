@@ -194,6 +194,10 @@ class _Resolver:
             case tree.ExtendWin():
                 self._global("win", *node.wins)
                 self._expressions(_implicit(node.test.place, "me"), node.test)
+            case tree.ExtendZone(owned=owned):
+                self._global("type", owned.owner)
+                self._use(owned.name, self._entry("value", owned_name(owned)))
+                self._expressions(_implicit(owned.place, "this") if owned.owner else {}, node.trait.seats)
             case tree.NewRequire():
                 self._requirement(node.owner, node.name)
             case tree.Removal(what=what):
@@ -309,6 +313,10 @@ class _Resolver:
             case tree.While() | tree.Repeat():
                 self._expressions(scope, node.test if isinstance(node, tree.While) else node.count)
                 self._block(node.body, scope)
+            case tree.Game():
+                self._block(node.body, scope)
+                for name in filter(None, (node.winners, node.payoffs, node.reason)):
+                    self._local(name, scope)
             case tree.Let():
                 self._type(node.type)
                 self._expressions(scope, node.value)

@@ -14,6 +14,7 @@ from referee.compiler.passes.outlining import outline
 from referee.compiler.passes.recursion import count_recursion
 from referee.compiler.passes.simplifying import Simplifier
 from referee.compiler.passes.sizes import Sizes
+from referee.compiler.passes.unwinding import unwind_games
 from referee.compiler.passes.win_tracking import track_wins
 
 # If set, this is called after each pass, with its name and the nodes that the passes so far have replaced. The tests
@@ -33,6 +34,7 @@ def run_passes(module: Module, *, optimise: bool) -> None:
         ("simplifying", simplifier.module, ()),
         ("building listers", lambda module: build_listers(module, simplifier), ()),
         ("tracking wins", lambda module: track_wins(module, simplifier), (ir.CheckWins,)),
+        ("unwinding games", unwind_games, ()),
         ("dropping unused functions", _drop_unused, ()),
         ("adding budgets", lambda module: add_budgets(module, sizes), ()),
         *([("hoisting", hoist, ())] if optimise else []),

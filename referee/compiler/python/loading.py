@@ -11,6 +11,7 @@ from referee.compiler.python.code import PythonText
 from referee.errors import Diagnostic, RulesError
 from referee.runtime import slots
 from referee.runtime.environment import environment
+from referee.runtime.matches import MatchOperations
 from referee.runtime.program import CODE_NAME, FAULTS, Program
 from referee.runtime.slots import Table
 from referee.runtime.types import filler
@@ -24,6 +25,7 @@ def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | Non
     layout, table = module.layout, _bare_table(module)
     zones = Zones(layout, module.zone_masks, module.card_masks, table)
     names = environment(zones, table) | code.constants | {"probe": on_probe}
+    names["match"] = MatchOperations(layout, table, names)
     _run_definitions(code, names)
     continuations: list[Any] = [names[one.symbol] for one in module.continuations]
     program = Program(

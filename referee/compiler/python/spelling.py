@@ -63,6 +63,10 @@ EXPRESSIONS = {
     ops.BY_MOVE: "(({t} := {0}).sort(key=move_number) or {t})",
     ops.NEW_RESULT: "({at}outcome({0}, {1}, {2}, {3}))",
     ops.TEAM_RESULT: "({at}team_outcome({0}, {1}, {2}, {3}, {4}))",
+    **{operation: f"{{0}}.{operation.name}" for operation in (ops.WINNERS, ops.PAYOFFS, ops.REASON)},
+    ops.NEW_GAME: "match.new_game(S)",
+    ops.GAME_OVER: "match.game_over(S, {0})",
+    ops.STAND_IN: "({at}match.stand_in(S, {0}, {1}, {2}, {3}))",
     ops.ENDED: "(0, None, {0})",
     # The table
     ops.ZONE_OF: "({0} + {1})",

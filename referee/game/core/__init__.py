@@ -15,12 +15,14 @@ from referee.runtime.budget import Over
 from referee.runtime.chance import CallbackError, seed_key
 from referee.runtime.layout import RawMove
 from referee.runtime.program import FAULTS, MACHINE_FAULTS
+from referee.runtime.teams import DropOut
 
 __all__ = [
     "FAULTS",
     "MACHINE_FAULTS",
     "CallbackError",
     "Decision",
+    "DropOut",
     "Engine",
     "Objection",
     "Over",

@@ -16,7 +16,7 @@ from referee.runtime.result import Fault, Result
 from referee.runtime.slots import STEPS, TICKS, Table
 
 # The whole moves made so far, as a linked list of triples: the earlier ones, a seat, its move. An ending from outside
-# has the seat None, and its Result for a move.
+# has the seat None, and its Result for a move. A drop-out has None and its DropOut.
 Trail = tuple[Any, int | None, Any] | None
 
 

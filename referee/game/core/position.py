@@ -19,6 +19,7 @@ from referee.runtime.program import FAULTS, Frame
 from referee.runtime.rendering import Renderer, Viewer
 from referee.runtime.result import Fault, Result
 from referee.runtime.slots import ANSWERS, CALLBACK, KEY, KNOWN, WATCH, Table
+from referee.runtime.teams import DropOut, team_outcome
 
 
 class Picking(NamedTuple):
@@ -83,6 +84,7 @@ class Position(RunLoop):
         """Make a whole move that is known to be legal."""
         simultaneous, before = type(self.asked) is not int, None
         if self.table[WATCH] is not None:
+            self.table[WATCH].begin_move()
             self.table[WATCH].played(self.table, seat, move, sealed=simultaneous)
             before = self.engine.program.copy(self.table)
         if not simultaneous:
@@ -96,6 +98,15 @@ class Position(RunLoop):
         self.sealed = sealed if self.to_act else None
         if not self.to_act:
             self.run(None, tuple(sealed[other] for other in self.together), before)
+
+    def redo(self, seat: int | None, move: RawMove | DropOut | Result) -> None:
+        """Do what an entry of a trail says."""
+        if isinstance(move, DropOut):
+            self.drop_out(move)
+        elif isinstance(move, Result):
+            self.finish(move)
+        elif seat is not None:
+            self.play(seat, move)
 
     def _note(self, seat: int, move: RawMove) -> None:
         self.trail = (self.trail, seat, move)
@@ -133,6 +144,28 @@ class Position(RunLoop):
         self.trail = (self.trail, None, result)
         self.finish(result)
 
+    def drop_out(self, drop_out: DropOut) -> None:
+        """Take seats out of a game that waits for a decision, with their teams. The rules may say what follows."""
+        layout, table, before = self.engine.layout, self.table, None
+        playing = tuple(seat for seat in range(layout.seats) if seat not in self.out)
+        leaving = tuple(seat for seat in playing if not set(layout.team_of[seat]).isdisjoint(drop_out.seats))
+        if layout.dropping is None or set(drop_out.seats) == set(playing):
+            others = tuple(seat for seat in playing if seat not in leaving)
+            self.end(team_outcome(layout.sides, playing, drop_out.cause, others, None))
+            return
+        self.track()
+        self.trail = (self.trail, None, drop_out)
+        if table[WATCH] is not None:
+            table[WATCH].begin_move()
+            table[WATCH].announce(drop_out.told(leaving))
+            before = self.engine.program.copy(table)
+        table[layout.dropping.out.slot] = tuple(sorted(self.out + leaving))
+        table[layout.dropping.leaving.slot] = leaving
+        table[layout.dropping.causes.slot] += (drop_out.cause,)
+        table[slots.HELD] = self.sealed = self.picking = None
+        table[slots.DIRTY] |= self.engine.program.initial[slots.DIRTY]
+        self.run(None, None, before)
+
     def finish(self, result: Result) -> None:
         self.result = result
         self.frame = self.asked = self.listed = self.context = self.to_act = ()
@@ -162,8 +195,16 @@ class Position(RunLoop):
         return self.asked if isinstance(self.asked, tuple) else ()
 
     @property
+    def out(self) -> tuple[int, ...]:
+        """The seats that have dropped out, in a game whose rules watch that."""
+        dropping = self.engine.layout.dropping
+        if dropping and self.was_cut_short:
+            self.track()
+        return self.table[dropping.out.slot] if dropping else ()
+
+    @property
     def last_move(self) -> tuple[int, RawMove] | None:
-        """The seat that made the latest whole move, and that move. None at the start, or after an outside ending."""
+        """The seat that made the latest whole move, and that move. None if the latest change was no move."""
         _, seat, move = self.trail or (None, None, ())
         return None if seat is None else (seat, move)
 
@@ -264,8 +305,9 @@ class Position(RunLoop):
         if watch:
             again.watch()
         for seat, move in _unlinked(self.trail):
-            acts.append(partial(again.finish, move) if seat is None else partial(again.play, seat, move))
-        if self.result and self.was_cut_short and again.result is None and (self.last_move or not self.trail):
+            acts.append(partial(again.redo, seat, move))
+        ended_from_outside = self.trail is not None and isinstance(self.trail[2], Result)
+        if self.result and self.was_cut_short and again.result is None and not ended_from_outside:
             acts[-1] = partial(again.finish, self.result)
         for act in acts:
             with untimed(limits.REPLAY_SECONDS):

@@ -122,7 +122,8 @@ class RefereeHandlers:
         if losers and max(losers) >= room.terms.seats:
             raise Invalid(f"The match has no seat {max(losers)}.")
         action = Forfeit(losers, "forfeit") if losers else Abort("organiser", request.note)
-        return pb.EndMatchResponse(result=wire.result(await self._tasks.shield(operations.end(room, action))))
+        result = await self._tasks.shield(operations.end(room, action))
+        return pb.EndMatchResponse(result=wire.result(result) if result else None)
 
     async def reissue_seat_token(self, request: pb.ReissueSeatTokenRequest, _: Caller) -> pb.ReissueSeatTokenResponse:
         terms = (await self._lobby.find(request.match_id)).terms
@@ -154,7 +155,7 @@ class RefereeHandlers:
     async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
         room = await self._lobby.room(caller.match)
         result = await self._tasks.shield(operations.end(room, Forfeit([caller.seat], "resignation")))
-        return pb.ResignResponse(result=wire.result(result))
+        return pb.ResignResponse(result=wire.result(result) if result else None)
 
     async def get_receipt(self, request: pb.GetReceiptRequest, caller: Caller) -> pb.GetReceiptResponse:
         room = await self._lobby.room(caller.match)

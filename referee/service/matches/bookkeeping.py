@@ -94,10 +94,10 @@ def out_of_turn(status: MatchStatus, seat: int, decision: int) -> IllegalMove | 
         return IllegalMove("game_over", "The match is over.")
     if status.phase != PHASE_PLAYING:
         return IllegalMove("not_started", "The match has not started.")
-    if 0 < decision <= status.moves_made[seat]:
-        return IllegalMove("stale", f"Your decision {decision} has already been made.")
+    if 0 < decision <= status.decisions_closed[seat]:
+        return IllegalMove("stale", f"Your decision {decision} is no longer open.")
     if seat not in status.waiting:
         return IllegalMove("not_your_turn", "It is not your turn.")
-    if decision != status.moves_made[seat] + 1:
-        return IllegalMove("not_your_turn", f"Your open decision is {status.moves_made[seat] + 1}, not {decision}.")
+    if decision != (due := status.decisions_closed[seat] + 1):
+        return IllegalMove("not_your_turn", f"Your open decision is {due}, not {decision}.")
     return None

@@ -73,12 +73,11 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
     return await room.run(work, fresh=out_of_turn(room.status, seat, decision) is not None)
 
 
-async def end(room: Room, action: Forfeit | Abort) -> dict[str, Any]:
-    """End the match unless it is over, and give its result."""
+async def end(room: Room, action: Forfeit | Abort) -> dict[str, Any] | None:
+    """End the match unless it is over, and give its result. There is none if the rules let the others play on."""
 
-    async def work() -> dict[str, Any]:
+    async def work() -> dict[str, Any] | None:
         await room.pipeline.act(action)
-        assert room.status.result is not None
         return room.status.result
 
     return room.status.result or await room.run(work)

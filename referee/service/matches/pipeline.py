@@ -50,7 +50,7 @@ class Pipeline:
         subscriptions = self.broadcaster.subscriptions() if with_updates else []
         job = Act(self.match_id, action, self._context.time.stamp(), subscriptions)
         try:
-            return await self.replica.run(job, trusted=action.trusted)
+            return await self.replica.run(job, trusted=action.is_trusted(self.replica.status))
         except BaseException:
             self.replica.drop()  # The action may have been half applied.
             raise
@@ -71,6 +71,11 @@ class Pipeline:
             if arrived is not None:
                 clocks.pause(arrived, now)
                 clocks.active_at = now
+            if after.hears_drop_outs and clocks.playing:
+                # A seat that is asked afresh, because another has dropped out, has its whole time again.
+                closed = replica.status.decisions_closed
+                still = [seat for seat in replica.status.waiting if closed[seat] == after.decisions_closed[seat]]
+                clocks.advance(now, None, still, playing=True)
             clocks.advance(now, actor, after.waiting, after.phase == PHASE_PLAYING)
             lines, ending = result.lines, None
             if after.result is not None:

@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 from referee.errors import IllegalMove
 from referee.replay import Match, Step
 from referee.service.wire import PlainMove, not_a_move
+from referee.service.workers.results import MatchStatus
 
 IfIllegal = Literal["ignore", "log", "forfeit"]
 
 
 class Action(ABC):
-    # Whether it only ends the match, and so runs without a worker's limits: see `Worker.run`.
-    trusted: ClassVar[bool] = False
+    def is_trusted(self, status: MatchStatus) -> bool:
+        """Whether it only ends the match, and so runs without a worker's limits: see `Worker.run`."""
+        return False
 
     @abstractmethod
     def apply(self, match: Match, time: str) -> Step:
@@ -80,10 +82,11 @@ class TimeOut(Action):
 
 @dataclass
 class Forfeit(Action):
-    trusted = True
-
     seats: Sequence[int]
     cause: str
+
+    def is_trusted(self, status: MatchStatus) -> bool:
+        return not status.hears_drop_outs
 
     def apply(self, match: Match, time: str) -> Step:
         return match.forfeit(self.seats, self.cause, time)
@@ -91,10 +94,11 @@ class Forfeit(Action):
 
 @dataclass
 class Abort(Action):
-    trusted = True
-
     cause: str
     note: str
+
+    def is_trusted(self, status: MatchStatus) -> bool:
+        return True
 
     def apply(self, match: Match, time: str) -> Step:
         return match.abort(self.cause, self.note, time)

@@ -30,7 +30,9 @@ class LoadedMatch:
 
     def status(self) -> MatchStatus:
         match = self.match
-        return MatchStatus(_PHASES[match.phase], match.waiting, tuple(match.moves_made), match.result)
+        return MatchStatus(
+            _PHASES[match.phase], match.waiting, match.decisions_closed, match.result, match.hears_drop_outs
+        )
 
     def follow(self, entries: Sequence[str]) -> tuple[int, MatchStatus]:
         """Replay the lines of stored entries. Gives how many entries there was time for, which is one at least."""
@@ -132,4 +134,4 @@ class LoadedMatch:
 def _open_decision(viewer: Viewer, status: MatchStatus) -> int:
     if viewer is None or status.phase != PHASE_PLAYING or viewer not in status.waiting:
         return 0
-    return status.moves_made[viewer] + 1
+    return status.decisions_closed[viewer] + 1

@@ -12,8 +12,10 @@ class MatchStatus(NamedTuple):
 
     phase: int
     waiting: tuple[int, ...]
-    moves_made: tuple[int, ...]
+    decisions_closed: tuple[int, ...]
     result: dict[str, Any] | None
+    # Whether a forfeit would run the rules.
+    hears_drop_outs: bool = False
 
 
 class Subscription(NamedTuple):

@@ -1,0 +1,68 @@
+"""Matches that go on after a seat drops out."""
+
+import random
+
+from referee.v1.match_pb2 import PHASE_PLAYING
+from tests.service.guest import of_type
+
+RULES = """\
+seats 3
+option goal = 20 from 1 to 100
+var total = 0
+decision turn "Add something." default add
+move add(n in 1 to count(playing)) in turn:
+    total += n
+instead of drop_out(me): nothing
+rule main:
+    while total < goal:
+        ask active: turn
+        active = next(active)
+    finish goal_reached won by seats
+"""
+
+
+def test_after_a_resignation_the_open_decision_is_withdrawn_and_asked_afresh(guest):
+    match = guest.seated(guest.counter(text=RULES, time_control={"bank_ms": 600_000}))
+    first, _, third = match.seat_tokens
+    with guest.play(first) as stream:
+        before = stream.until("decision").decision
+        for _ in range(2):
+            assert not guest.call("Resign", token=third).HasField("result")
+        update = stream.until("decision")
+    assert (before.id, len(before.moves), update.decision.id, len(update.decision.moves)) == (1, 3, 2, 2)
+    assert [(event.type, event.text) for event in update.events] == [("drop_out", "Seat 2 resigns.")]
+    assert [clock.running for clock in update.clocks] == [True, False, False]
+    assert guest.submit(first, 1, {"index": 0}).refusal.code == "stale"
+    assert guest.update(third).phase == PHASE_PLAYING
+    assert guest.play_on(match, random.Random(1)).result.winners == [0, 1]
+    records = guest.records(match)
+    assert len(of_type(records, "forfeit")) == 1
+    assert {move["seat"] for move in of_type(records, "move")} == {0, 1}
+
+
+def test_seats_run_out_of_time_one_after_another_until_one_is_left(guest):
+    match = guest.seated(guest.counter(text=RULES, time_control={"decision_ms": 50}))
+    result = guest.result(match)
+    assert (result.reason, result.winners, result.payoffs) == ("timeout", [2], [-1, -1, 1])
+    assert [record["seats"] for record in of_type(guest.records(match), "forfeit")] == [[0], [1]]
+
+
+def test_illegal_moves_and_the_organiser_put_seats_out_too(guest):
+    match = guest.seated(guest.counter(text=RULES, max_illegal_moves=1))
+    assert not guest.submit(match.seat_tokens[0], 1, {"name": "cheat"}).accepted
+    assert guest.update(match.organiser_token).view.to_act == [1]
+    result = guest.call("EndMatch", token=match.organiser_token, forfeit_seats=[0, 2]).result
+    assert (result.reason, result.winners) == ("forfeit", [1])
+    assert [record["seats"] for record in of_type(guest.records(match), "forfeit")] == [[0], [2]]
+
+
+def test_a_restarted_server_knows_who_is_out_and_which_decision_is_open(start, tmp_path):
+    database = str(tmp_path / "referee.db")
+    server, guest = start(db=database)
+    match = guest.seated(guest.counter(text=RULES))
+    guest.call("Resign", token=match.seat_tokens[1])
+    server.kill()
+    _, guest = start(db=database)
+    assert guest.update(match.seat_tokens[0]).decision.id == 2
+    assert guest.play_on(match, random.Random(1)).result.winners == [0, 2]
+    assert guest.records(match)
