@@ -128,7 +128,8 @@ func isFinal(failure error) bool {
 		codes.OutOfRange, codes.Unimplemented, codes.Unauthenticated:
 		return true
 	}
-	return strings.Contains(failure.Error(), "larger than max")
+	// Waiting does not lift these limits soon, or at all.
+	return strings.Contains(failure.Error(), "larger than max") || strings.Contains(failure.Error(), "the limit `practices_")
 }
 
 // A backoff paces one run of failures.

@@ -5,12 +5,11 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 from referee.cli.arguments import add_json, whole_number
 from referee.cli.output import print_json, say
-from referee.cli.remote import add_entrant, add_kept, bot_settings, connected, entrant_token
+from referee.cli.remote import add_entrant, add_kept, bot_settings, connected, entrant_token, report_document
 from referee.client.entering import BuiltInEntrant, CommandEntrant
 from referee.client.players import Player, parse_player
 from referee.errors import UsageError
@@ -65,16 +64,22 @@ def run(args: argparse.Namespace) -> int:
         say(printable(str(report)), out)
         out.flush()
         if args.json:
-            reports.append({name: value for name, value in asdict(report).items() if name != "seat_token"})
+            reports.append(report_document(report))
 
     logging.basicConfig(format="referee: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = kept_folder(args.kept)
     with connected(args, first_patience=_FIRST_PATIENCE) as connection:
         key = ",".join(map(public_key_from, args.keys)) or key_setting()
-        event = call_event(connection, "GetEvent", GetEventRequest(token=token)).event
+        about = call_event(connection, "GetEvent", GetEventRequest(token=token))
+        if not about.name:
+            raise UsageError("this is not an entrant's token. `referee signup` trades an invitation for one.")
+        event = about.event
         play, at_once = _player(args, player, event, connection, key), args.matches_at_once or at_once_setting()
-        say(printable(f"Entering {event.terms.title or event.id}. Heads and receipts go to {folder}."), out)
+        say(
+            printable(f"Entering {event.terms.title or event.id} as {about.name}. Heads and receipts go to {folder}."),
+            out,
+        )
         out.flush()
         Attendance(token, connection, play, folder, at_once, args.accept_practice, key, tell, persistent=True).run()
     if args.json:

@@ -17,6 +17,8 @@ COMMANDS = {
     "join": "take a seat in a match on a running server",
     "signup": "trade an invitation to an event for an entrant's token",
     "enter": "play every match of an event with a bot",
+    "results": "show an event's standings, and save an entrant's logs",
+    "withdraw": "take an entrant out of an event's pairing, or put it back",
     "serve": "run the gRPC service",
     "check": "compile rule files and report every mistake",
     "test": "run a rule file's scenarios, random games and the secrecy test",

@@ -5,12 +5,14 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from referee.client.hosting import client_errors
 from referee.errors import UsageError
 from referee.v1.referee_pb2 import GetServerRequest
-from referee_client import Connection
+from referee_client import Connection, Report
 
 _FIRST_PATIENCE, _PATIENCE = 3, 600
 
@@ -76,3 +78,7 @@ def bot_settings(args: argparse.Namespace) -> dict[str, str]:
 def command_line(args: argparse.Namespace, command: str, token: str, *flags: str) -> str:
     tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
     return shlex.join(["referee", command, token, "--server", args.server, *tls, *flags])
+
+
+def report_document(report: Report) -> dict[str, Any]:
+    return {name: value for name, value in asdict(report).items() if name != "seat_token"}

@@ -49,6 +49,8 @@ KEPT = {
     ("tables", "--csv"),
     ("signup", "--kept"),
     ("enter", "--kept"),
+    ("withdraw", "--kept"),
+    ("results", "--logs"),
 }
 
 

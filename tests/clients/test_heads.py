@@ -9,6 +9,7 @@ import queue
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import product
 
 import grpc
 import pytest
@@ -23,14 +24,17 @@ from referee.v1.game_pb2 import Rules
 from referee.v1.match_pb2 import Signed
 from referee.v1.referee_pb2 import EndMatchRequest, GetServerRequest
 from referee_client import Connection, fetch_log, play
-from tests.clients.toolchains import ENTRANTS, entrant
+from tests.clients.toolchains import ENTRANTS, LANGUAGES, entrant
 
 SIGNER = Signer(bytes(32))
 EVENT = "e" * 24
 NAMES = ["我", "you"]
 WAIT = 120
+LIES = ["signature", "match", "names", "event", "result", "table", "receipt", "fork"]
 
 every_entrant = pytest.mark.parametrize("kind", ENTRANTS)
+# `referee enter` keeps and checks heads with the Python client's code.
+every_language = pytest.mark.parametrize("kind", LANGUAGES)
 
 
 def head(number, kind, signer=SIGNER, **fields):
@@ -63,7 +67,7 @@ class Organiser(event_pb2_grpc.EventServiceServicer):
         self.requests, self._news = queue.SimpleQueue(), queue.SimpleQueue()
 
     def GetEvent(self, request, context):
-        return pb.GetEventResponse(event=pb.EventInfo(id=EVENT))
+        return pb.GetEventResponse(event=pb.EventInfo(id=EVENT), name=NAMES[0])
 
     def Attend(self, request, context):
         self.requests.put(request)
@@ -155,8 +159,7 @@ def test_an_entrant_plays_at_once_resumes_and_keeps_everything_once(start, kind)
 
 
 @pytest.mark.slow_except("python-names")
-@pytest.mark.parametrize("lie", ["signature", "match", "names", "event", "result", "table", "receipt", "fork"])
-@every_entrant
+@pytest.mark.parametrize(("kind", "lie"), [*product(LANGUAGES, LIES), ("command", "table"), ("command", "receipt")])
 def test_a_false_head_is_kept_and_stops_the_entrant(start, kind, lie):
     organiser, process = start(entrant(kind))
     match = organiser.match()
@@ -186,7 +189,7 @@ def test_a_false_head_is_kept_and_stops_the_entrant(start, kind, lie):
 
 
 @pytest.mark.slow
-@every_entrant
+@every_language
 def test_heads_from_before_a_crash_are_held_against_new_ones(start, kind, tmp_path):
     before = [head(1, "terms", seats=4).json, '{"entry":{"num']
     (tmp_path / "kept").mkdir()
@@ -213,7 +216,7 @@ def test_only_the_pinned_keys_may_sign(start, stage, kind):
 
 
 @pytest.mark.slow
-@every_entrant
+@every_language
 def test_an_events_id_is_never_a_path(start, kind, tmp_path):
     organiser, process = start(entrant(kind))
     organiser.send(greeting(event="../elsewhere"))
@@ -221,7 +224,7 @@ def test_an_events_id_is_never_a_path(start, kind, tmp_path):
 
 
 @pytest.mark.slow
-@every_entrant
+@every_language
 def test_a_folder_that_cannot_be_written_is_named_before_any_match(start, kind, tmp_path):
     (tmp_path / "a file").touch()
     organiser, process = start(entrant(kind), REFEREE_KEPT="a file")

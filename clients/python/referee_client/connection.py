@@ -35,6 +35,8 @@ _FINAL = (
     "UNIMPLEMENTED",
     "UNAUTHENTICATED",
 )
+# Waiting does not lift these limits soon, or at all.
+_LASTING_LIMITS = "larger than max|the limit `practices_"
 # gRPC reports a failed handshake as UNAVAILABLE, and keeps only the text of the cause.
 _TLS_MISTAKES = {
     "Hostname Verification Check failed|not in peer certificate": "its certificate is for another host",
@@ -177,7 +179,7 @@ class Retries:
     def pause(self, channel: grpc.Channel, error: ServerError) -> None:
         """Wait until it is time to try again, or raise if that would be of no use."""
         connection = self._connection
-        if error.status in _FINAL or "larger than max" in error.message:
+        if error.status in _FINAL or re.search(_LASTING_LIMITS, error.message):
             raise error from None
         self._since = self._since or time.monotonic()
         mistake = connection.tls_mistake(error)
@@ -200,9 +202,9 @@ def failure(error: grpc.RpcError) -> ServerError:
     return ServerError(error.code().name, error.details() or error.code().name)
 
 
-def setting(name: str) -> str:
+def setting(name: str, cure: str = "`referee play` and `referee tournament` set it for a bot command.") -> str:
     if not (value := os.environ.get(name, "").strip()):
-        raise BadSettings(f"{name} is not set. `referee play` and `referee tournament` set it for a bot command.")
+        raise BadSettings(f"{name} is not set. {cure}")
     return value
 
 

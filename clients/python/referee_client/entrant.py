@@ -54,7 +54,7 @@ def enter(
         with Seat(sitting.assignment.seat_token, way, server_key=server_key, on_receipt=sitting.keep_receipt) as seat:
             return seat.play(decide_unless_stopped, retries=retries)
 
-    token = token or setting("REFEREE_TOKEN")
+    token = token or _token_setting()
     with _connected(connection) as way:
         wishes = kept_folder(kept), at_once, accept_practice, server_key, on_report
         attendance = Attendance(token, way, play, *wishes, persistent=connection is None)
@@ -77,7 +77,7 @@ def practice_seat(
 ) -> str:
     """Ask for an unrated match, and give the seat's token for `play`. An opponent is a built-in bot or an entrant."""
     request = pb.PractiseRequest(
-        token=token or setting("REFEREE_TOKEN"), request_id=str(uuid.uuid4()), opponents=_named(opponents), seat=seat
+        token=token or _token_setting(), request_id=str(uuid.uuid4()), opponents=_named(opponents), seat=seat
     )
     with _connected(connection) as way:
         return str(call_event(way, "Practise", request).assignment.seat_token)
@@ -99,6 +99,10 @@ def at_once_setting() -> int:
     if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= MOST_AT_ONCE):
         raise BadSettings(f"REFEREE_MATCHES_AT_ONCE must be from 1 to {MOST_AT_ONCE}, not {text!r:.50}")
     return int(text)
+
+
+def _token_setting() -> str:
+    return setting("REFEREE_TOKEN", "Set it to the token that `referee signup` printed.")
 
 
 def _named(opponents: Sequence[str]) -> list[pb.Opponent]:

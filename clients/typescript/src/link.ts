@@ -104,7 +104,8 @@ export class Backoff {
     if (!(failure instanceof ConnectError)) throw failure;
     // Connect gives a broken connection all sorts of codes. Only one that the server sent is a reason to stop.
     if (failure.metadata.has("grpc-status") && FINAL.includes(failure.code)) throw failure;
-    if (/larger than (max|configured)/.test(failure.rawMessage)) throw failure;
+    // Waiting does not lift these limits soon, or at all.
+    if (/larger than (max|configured)|the limit `practices_/.test(failure.rawMessage)) throw failure;
     const mistake = await this.link.tlsMistake(failure);
     this.#mistakes = mistake ? this.#mistakes + 1 : 0;
     if (this.#mistakes >= addresses.length) {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +12,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { equals } from "@bufbuild/protobuf";
 import { Code, createClient } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
-import { ConfigError, configFromEnv, ProofError, play, RefusalError, Seat, type Turn } from "referee-client";
-import { RefereeService, ViewSchema } from "referee-client/v1";
+import {
+  ConfigError,
+  configFromEnv,
+  ProofError,
+  play,
+  practiceSeat,
+  RefusalError,
+  Seat,
+  signUp,
+  type Turn,
+} from "referee-client";
+import { EventForm, EventService, RefereeService, ViewSchema } from "referee-client/v1";
 
 const program = process.env.REFEREE;
 const atRandom = (turn: Turn) => turn.randomMove();
@@ -68,6 +78,21 @@ test("on a real server", {
     t.after(() => seat.close());
     return seat;
   }
+
+  await t.test("an entrant signs up, and practises up to the limit", async () => {
+    const events = createClient(EventService, createGrpcTransport({ baseUrl: `http://${address}` }));
+    const { event } = await events.openEvent({ terms: { rules: { bundled: ["kuhn_poker"] }, form: EventForm.LADDER } });
+    const [invitation = ""] = (await events.invite({ eventId: event?.id })).invitations;
+    const kept = join(process.env.XDG_STATE_HOME ?? "", "kept");
+    const token = await signUp({ addresses: [address], token: invitation, kept }, "node");
+    assert.match(await readFile(join(kept, `${event?.id}.jsonl`), "utf8"), /"name":"node"/);
+    const config = { addresses: [address], token };
+    assert.equal((await play(await practiceSeat(config, "greedy"), atRandom)).result.winners.length, 1);
+    await assert.rejects(practiceSeat(config, "nobody"), { code: Code.NotFound });
+    await practiceSeat(config);
+    await practiceSeat(config);
+    await assert.rejects(practiceSeat(config), { code: Code.ResourceExhausted });
+  });
 
   await t.test("the view that differences build is the server's whole view", async (t) => {
     const config = await match(t);
