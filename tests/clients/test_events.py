@@ -59,8 +59,8 @@ def test_an_entrant_withdraws_returns_and_reads_its_results(guest, capfd):
 
     event = Competition(guest, "round_robin", "ann", "bo", "cy")
     token = event.tokens["bo"]
-    assert not run("withdraw", token)["active"] and not event.standings()["bo"].active
-    assert run("withdraw", token, "--undo")["active"] and event.standings()["bo"].active
+    assert not run("withdraw", token)["active"] and event.entries("leave")[-1]["name"] == "bo"
+    assert run("withdraw", token, "--undo")["active"] and len(event.entries("join")) == 4
     event.play_out([event.attend(name) for name in event.tokens])
     own = {one["match"] for one in event.entries("pairing") if "bo" in one["seats"]}
     found = run("results", token, "--logs", "mine")
