@@ -30,6 +30,8 @@ FIELDS = 100
 SEATS = 16
 COPIES = 1_000
 CARDS = 50_000
+# Created cards that are in the game at one time. Which slot a card takes is in logs, so this is fixed for language 1.
+CREATED_CARDS = 250
 KINDS = 500
 # Zones and variables, counting one for each card or seat that has it. It bounds the memory of a state.
 CELLS = 1_000_000
@@ -43,6 +45,8 @@ DIE_SIDES = 10**9
 LIST_LENGTH = 100_000
 LEGAL_MOVES = 20_000
 PICKS = 1_000
+# Effects that last at one time, and those that wait.
+EFFECTS = 1_000
 # Passes through a loop, and calls of a rule that can call itself, from one decision to the next.
 STEPS = 100_000
 RECURSION = 200

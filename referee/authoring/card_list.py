@@ -104,7 +104,8 @@ def _abilities(linked: Linked, prose: _Prose) -> Iterator[_Note]:
 def _reworded(linked: Linked) -> Iterator[tuple[Source, str]]:
     """Each file that gives a new text to a card or a kind, with its name. That text tells of what the file does."""
     for file in linked.files:
-        for node in (*file.each(tree.Change), *(extension.kind for extension in file.each(tree.ExtendKind))):
+        changes: list[tree.Change | tree.Kind] = [*file.each(tree.Change)]
+        for node in (*changes, *(extension.kind for extension in file.each(tree.ExtendKind))):
             if any(isinstance(trait, tree.Attribute) and trait.name.text == "text" for trait in node.traits):
                 yield file.source, node.name.text
 

@@ -10,6 +10,7 @@ from referee.game.core.decision import Decision, not_available
 from referee.game.moves import Card
 from referee.runtime.layout import Layout, MoveInfo, RawMove
 from referee.runtime.rendering import Renderer, all_seeing, logged
+from referee.runtime.slots import Table
 from referee.runtime.types import Type
 
 Arguments = Mapping[str, Any] | Sequence[Any]
@@ -20,10 +21,11 @@ def submit_named(decision: Decision, name: str, args: Arguments, by_handle: bool
     """Make the move. Its cards are given by the seat's handles, or else by their true ids, as in a log."""
     position = decision.position
     handles = position.handles(decision.seat) if by_handle else None
-    return decision.submit(_raw_move(position.engine.layout, decision.move_named(name), args, handles))
+    reader = _Reader(position.engine.layout, handles, position.table)
+    return decision.submit(_raw_move(reader, decision.move_named(name), args))
 
 
-def _raw_move(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence[int] | None) -> RawMove:
+def _raw_move(reader: "_Reader", info: MoveInfo, args: Arguments) -> RawMove:
     names = [name for name, _ in info.params]
     if isinstance(args, Mapping):
         values = [args[name] for name in names] if args.keys() == set(names) else None
@@ -33,7 +35,6 @@ def _raw_move(layout: Layout, info: MoveInfo, args: Arguments, handles: Sequence
         wanted = ", ".join(f"`{name}`" for name in names) or "no arguments"
         raise IllegalMove("bad_arguments", f"`{info.name}` takes {wanted}.")
     raw: list[Any] = [info.number]
-    reader = _Reader(layout, handles)
     for index, ((name, of), value) in enumerate(zip(info.params, values, strict=True)):
         try:
             raw.append(reader.value(value, of, limits.PICKS if index == info.choice else limits.LIST_LENGTH))
@@ -53,8 +54,8 @@ def _wanted(of: Type) -> str:
 class _Reader:
     """Reads the arguments of one move. Cards go by a seat's `handles`, or else by their true ids."""
 
-    def __init__(self, layout: Layout, handles: Sequence[int] | None) -> None:
-        self._layout, self._handles = layout, handles
+    def __init__(self, layout: Layout, handles: Sequence[int] | None, table: Table) -> None:
+        self._layout, self._handles, self._table = layout, handles, table
 
     def value(self, value: Any, of: Type, most: int = limits.LIST_LENGTH) -> Any:
         """Raises TypeError if it is not that kind of value, and LookupError if it is none that this game has."""
@@ -82,7 +83,7 @@ class _Reader:
                 return layout.card_numbers[value]
             case "card", int() if handles is not None and type(value) is int:
                 card = self._cards[value]
-                if name and (handles[card] < 0 or name != layout.cards[card].name):
+                if name and (handles[card] < 0 or name != layout.design(self._table, card).name):
                     raise LookupError
                 return card
             case "zone", _:

@@ -43,6 +43,10 @@ def describe(compiled: Compiled) -> Data:
             | {"attributes": _attributes(symbols, renderer, design), "text": card_text(compiled, design)}
             for design in layout.designs
         ],
+        "abilities": [
+            {"name": one.name, "title": one.node.title.text if one.node.title else one.name, "doc": one.doc}
+            for one in symbols.linked.each(tree.Ability)
+        ],
         "zones": [
             {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc}
             | ({"seen_by": [list(seats) for seats in z.seen_by]} if z.seen_by else {})
@@ -103,7 +107,8 @@ def _public_names(symbols: Symbols) -> Iterator[Data]:
 
 def _signature(symbols: Symbols, entry: Entry[Any]) -> str:
     if declares(entry, tree.Variable):
-        return f"{entry.node.owned.dotted}: {symbols.variables[entry].type}"
+        owner = f"{symbols.card_type(symbols.variables[entry].kinds)}." if entry.bearer and not entry.replaced else ""
+        return f"{owner}{entry.node.owned.dotted}: {symbols.variables[entry].type}"
     if declares(entry, tree.Zone):
         return f"{entry.node.owned.dotted} of {symbols.families[entry.name].holds}"
     if entry in symbols.records:

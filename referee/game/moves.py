@@ -34,13 +34,14 @@ class Moves(Sequence["Move"]):
     of decisions, from which they are worked out on demand. There is no `__init__`, since calling one doubles the cost.
     """
 
-    __slots__ = ("handles", "moment", "position", "raw", "seat")
+    __slots__ = ("handles", "moment", "position", "prints", "raw", "seat")
 
     raw: Sequence[RawMove]
     seat: int
     moment: object
     position: Position
     handles: Sequence[int] | int
+    prints: Sequence[int] | None
 
     def is_of(self, decision: Decision) -> bool:
         """Whether these are still the moves that are open in this decision."""
@@ -49,7 +50,7 @@ class Moves(Sequence["Move"]):
     def renderer(self) -> Renderer:
         if isinstance(self.handles, int):
             self.handles = self.position.handles_after(self.handles, self.seat)
-        return Renderer(self.position.engine.layout, self.handles.__getitem__)
+        return Renderer(self.position.engine.layout, self.handles.__getitem__, self.prints)
 
     def info(self, number: int) -> MoveInfo:
         return self.position.engine.layout.moves[number]

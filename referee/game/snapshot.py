@@ -13,6 +13,7 @@ from referee.game.game import Game
 from referee.game.state import State, state_of
 from referee.runtime import slots
 from referee.runtime.choices import Choice
+from referee.runtime.effects import Effect
 from referee.runtime.rendering import ALL_SEEING
 from referee.runtime.result import Result
 
@@ -58,6 +59,8 @@ def _packed(value: Any) -> Any:
     match value:
         case Choice():
             return {"choice": _packed(tuple(value))}
+        case Effect():
+            return {"effect": _packed(tuple(value))}
         case tuple():
             return [item if type(item) is int else _packed(item) for item in value]
         case list():
@@ -75,6 +78,8 @@ def _unpacked(value: Any) -> Any:
             return tuple([item if type(item) is int else _unpacked(item) for item in value])
         case {"choice": fields}:
             return Choice(*_unpacked(fields))
+        case {"effect": fields}:
+            return Effect(*_unpacked(fields))
         case {"list": items}:
             return list(_unpacked(items))
         case {"dict": pairs}:

@@ -76,6 +76,7 @@ class State:
         moves.moment = position.listed
         moves.seat = seat
         moves.position = position
+        moves.prints = None if (prints := engine.layout.prints) is None else position.table[prints.slot]
         known = position.table[KNOWN]
         moves.handles = position.decisions if known is None else known[seat].copy()
         return moves

@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from referee.runtime import budget, chance, choices, primitives, teams
+from referee.runtime.changes import ChangingZones
 from referee.runtime.hints import Hints
 from referee.runtime.rendering import logged
 from referee.runtime.slots import HELD, ORIGINS, Table
@@ -40,9 +41,17 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
 
     knowledge = zones.knowledge
     methods = (zones.put, zones.put_all, zones.deal, zones.top, zones.shuffle, zones.show, zones.bearers)
+    changes: tuple[Any, ...] = ()
+    if isinstance(zones, ChangingZones):
+        effects = zones.effects
+        changes = (zones.create, zones.duplicate, zones.transform, zones.turn, zones.reset_cards)
+        changes += (effects.new_effect, effects.start_effect, effects.defer, effects.cancel)
     functions: tuple[Any, ...] = (
         *_PLAIN,
         *methods,
+        *changes,
+        zones.lying_in,
+        moment,
         knowledge.seat_of,
         knowledge.offer,
         knowledge.offer_values,
@@ -58,6 +67,11 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
         "__builtins__": {},
     }
     return {function.__name__: function for function in functions} | values
+
+
+def moment(table: Table) -> Table:
+    """The table as it is now, for code that only reads it."""
+    return [part.copy() if type(part) is list else part for part in table]
 
 
 def remember(table: Table, slot: int, owner: int | None, origin: Any) -> None:

@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from referee.data import Data
+from referee.runtime.effects import Effect, shown_effect
 from referee.runtime.hints import tell_hint
 from referee.runtime.knowledge import Knowledge
-from referee.runtime.layout import Layout, MoveInfo, Sentence
+from referee.runtime.layout import NEW, NOWHERE, Design, Layout, MoveInfo, Sentence
 from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import KNOWN, WHERE, Table
 from referee.runtime.types import SEAT, Type, leaves, list_of
-from referee.runtime.zones import AT_BOTTOM, FROM_TOP, ON_TOP
+from referee.runtime.zones import DEEPER, FACE_DOWN, FROM_TOP, ON_TOP
 from referee.wording import capitalised
 
 _CARD = Type("card")
@@ -27,13 +28,14 @@ class Event:
     `audience` is the seats that are told, or None for everybody. A story leaves out events that are `detail`.
     """
 
-    __slots__ = ("audience", "detail", "facts", "handles", "layout", "move", "tell")
+    __slots__ = ("audience", "detail", "facts", "handles", "layout", "move", "prints", "tell")
 
     def __init__(self, layout: Layout, tell: Callable[..., Data | None], *facts: Any) -> None:
         self.layout = layout
         self.tell = tell
         self.facts = facts
         self.handles: dict[int, Sequence[int]] = {}
+        self.prints: Sequence[int] | None = None
         self.audience: Sequence[int] | None = None
         self.detail = False
         # For a card that is put: the move that named it, which makes this a detail to those who were told so.
@@ -41,10 +43,10 @@ class Event:
 
     def seen_by(self, viewer: Viewer) -> Data | None:
         if viewer == ALL_SEEING:
-            renderer = Renderer(self.layout, all_seeing)
+            renderer = Renderer(self.layout, all_seeing, self.prints)
         elif self.audience is None or viewer in self.audience:
             column, handles = -1 if viewer is None else viewer, self.handles
-            renderer = Renderer(self.layout, lambda card: handles[card][column])
+            renderer = Renderer(self.layout, lambda card: handles[card][column], self.prints)
         else:
             return None
         told = self.tell(renderer, viewer, *self.facts)
@@ -131,6 +133,8 @@ class Recorder:
         return event
 
     def _note(self, table: Table, event: Event, value: Any, of: Type) -> None:
+        if self.layout.prints:
+            event.prints = table[self.layout.prints.slot]
         for one, kind in leaves(value, of):
             card = one if kind.form == "card" else self.layout.zone_hosts[one] if kind.form == "zone" else None
             if card is not None:
@@ -156,7 +160,7 @@ class Recorder:
                     self._named.unseen[card] = zone
 
     def moved(self, table: Table, card: int, source: int, zone: int, before: Sequence[int], how: int) -> None:
-        event = self._add(_put, card, source, zone, how & (ON_TOP | AT_BOTTOM))
+        event = self._add(_put, card, source, zone, how & ~(FACE_DOWN | FROM_TOP))
         self._note(table, event, source, _ZONE)
         self._note(table, event, zone, _ZONE)
         event.handles[card] = [column[card] or old for column, old in zip(table[KNOWN], before, strict=True)]
@@ -172,6 +176,18 @@ class Recorder:
         if self._named and seats is None:
             for card in cards:
                 self._named.appears(event, card, table[WHERE][card], by_chance=len(self.chance) != self._named.chance)
+
+    def transformed(self, table: Table, card: int, was: Design) -> None:
+        self._note(table, self._add(_transform, card, was), card, _CARD)
+
+    def turned(self, table: Table, card: int, down: bool) -> None:
+        self._note(table, self._add(_turn, card, down), card, _CARD)
+
+    def affected(self, table: Table, effect: Effect) -> None:
+        event = self._add(_effect, effect)
+        self._note(table, event, (effect.card, effect.source), list_of(_CARD))
+        for of, value in zip(self.layout.effects[effect.line].text.types, effect.told or (), strict=False):
+            self._note(table, event, value, of)
 
     def shuffled(self, table: Table, zone: int) -> None:
         self._note(table, self._add(_shuffle, zone), zone, _ZONE)
@@ -229,18 +245,42 @@ def _move(
 
 def _put(renderer: Renderer, _: Viewer, card: int, source: int, zone: int, how: int) -> Data:
     way = "on top of" if how & ON_TOP else "to the bottom of" if how else "to"
-    text = (
-        f"{renderer.words(card, _CARD)} goes from {renderer.words(source, _ZONE)} {way} {renderer.words(zone, _ZONE)}."
-    )
+    way = f"to place {how // DEEPER + 1} from the top of" if how >= DEEPER else way
+    title, left, entered = renderer.words(card, _CARD), renderer.words(source, _ZONE), renderer.words(zone, _ZONE)
+    text = f"{title} goes from {left} {way} {entered}."
+    if renderer.layout.zones[zone].name == NOWHERE:
+        text = f"{title} is destroyed in {left}."
+    elif renderer.layout.zones[source].name == NEW:
+        text = f"{title} is created, and goes {way} {entered}."
     told = {"type": "put", "card": renderer.card(card), "from": renderer.zone(source), "to": renderer.zone(zone)}
     told["text"] = capitalised(text)
     return told
 
 
+def _transform(renderer: Renderer, _: Viewer, card: int, was: Design) -> Data | None:
+    if renderer.handle(card) <= 0:
+        return None
+    text = capitalised(f"{was.title} becomes {renderer.words(card, _CARD)}.")
+    return {"type": "transform", "card": renderer.card(card), "was": {"name": was.name}, "text": text}
+
+
+def _turn(renderer: Renderer, _: Viewer, card: int, down: bool) -> Data:
+    text = capitalised(f"{renderer.words(card, _CARD)} is turned face {'down' if down else 'up'}.")
+    return {"type": "turn", "card": renderer.card(card), "face_down": down, "text": text}
+
+
+def _effect(renderer: Renderer, _: Viewer, effect: Effect) -> Data:
+    told = shown_effect(renderer, effect)
+    on = renderer.words(effect.seat, SEAT) if effect.card is None else renderer.words(effect.card, _CARD)
+    text = f"{f'On {on}' if 'on' in told else 'From now on'}: {told['text'].rstrip('.')}"
+    facts: Data = {name: told[name] for name in ("on", "source") if name in told}
+    return {"type": "effect", **facts, "text": f"{text}, until {told['until']}." if "until" in told else f"{text}."}
+
+
 def _show(renderer: Renderer, _: Viewer, cards: Sequence[int], seats: Sequence[int] | None) -> Data:
     # Which of two copies lies where is not shown, so those that look alike go by handle.
-    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(renderer.layout.cards[card] for card in cards))}
-    ordered = sorted(cards, key=lambda card: (ranks[renderer.layout.cards[card]], renderer.handle(card)))
+    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(map(renderer.design, cards)))}
+    ordered = sorted(cards, key=lambda card: (ranks[renderer.design(card)], renderer.handle(card)))
     to = "everybody" if seats is None else renderer.words(seats, list_of(SEAT))
     text = f"Shown to {to}: {renderer.words(ordered, list_of(_CARD))}."
     return {"type": "show", "cards": [renderer.card(card) for card in ordered], "text": text}

@@ -29,7 +29,7 @@ class Hints:
         """Show whether each card's attribute has this value, or with None which value it has."""
         if table[KNOWN] is None or not cards:
             return
-        values = {card: self._layout.cards[card].attributes[name] for card in cards}
+        values = {card: self._layout.design(table, card).attributes[name] for card in cards}
         answers = values if value is None else {card: its != value for card, its in values.items()}
         viewers = range(self._layout.seats + 1) if seats is None else seats
         ordered = sorted(answers, key=lambda card: self._order(table, card, answers[card]))

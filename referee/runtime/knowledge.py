@@ -6,6 +6,7 @@ of handles issued. A viewer's handles depend only on what it has seen, so they t
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from referee.runtime.budget import fault
@@ -88,7 +89,7 @@ class Knowledge:
             insiders |= 1 << holder
             table[HELD] = (holder, held - {card})
         were_there = (card, *table[ZONES][source])
-        designs = self.layout.cards
+        design = partial(self.layout.design, table)
         for viewer, column in enumerate(table[KNOWN]):
             if insiders >> viewer & 1:
                 continue
@@ -100,7 +101,7 @@ class Knowledge:
                 for other in were_there:
                     column[other] = max(column[other], 0)
                 # Copies look alike, so the one that appears counts as the one that was known first.
-                alike = [other for other in were_there if designs[other] is designs[card]]
+                alike = [other for other in were_there if design(other) is design(card)]
                 handles = sorted((column[other] for other in alike), key=lambda handle: (not handle, handle))
                 for other, handle in zip(alike, handles, strict=True):
                     column[other] = handle
@@ -142,7 +143,7 @@ class Knowledge:
         zone = table[WHERE][card]
         if self._families[zone].visibility == "public" or self.position(table, card) is not None:
             return zone, 0, table[ZONES][zone].index(card)
-        return zone, 1, self.layout.cards[card].first
+        return zone, 1, self.layout.design(table, card).first
 
     def position(self, table: Table, card: int) -> int | None:
         """How far from the top the card lies: in a hidden zone, or in a shuffled one if its place is fixed."""

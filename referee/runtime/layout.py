@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Final
 
+from referee.runtime.slots import Table
 from referee.runtime.types import Type
+
+# The engine's own zones: for cards that are out of the game, and for created ones that have not been put anywhere.
+NOWHERE: Final = "(nowhere)"
+NEW: Final = "(new)"
 
 
 @dataclass(eq=False)
@@ -19,6 +24,11 @@ class Design:
     attributes: dict[str, Any]
     start: str
     doc: str = ""
+
+    @property
+    def slots(self) -> int:
+        """One without copies has a card all the same, which stays nowhere. Created cards take their print from it."""
+        return max(self.copies, 1)
 
 
 @dataclass(eq=False)
@@ -39,6 +49,12 @@ class Family:
     doc: str = ""
     # What sentences call it.
     title: str = ""
+
+    @property
+    def outside(self) -> bool:
+        """Whether it is one of the engine's own, which no view shows."""
+        return self.name in (NOWHERE, NEW)
+
     # With `seen by`: for each seat that may hold it, or once for the table, the seats that see what others do not.
     seen_by: tuple[tuple[int, ...], ...] = ()
 
@@ -58,6 +74,10 @@ class Variable:
     # Whether it keeps its value from one game of a match to the next.
     kept: bool = False
     doc: str = ""
+    # Whether a card's first value depends on the card.
+    from_print: bool = False
+    # If it is declared under a card or an ability: the designs that show it even while it has its first value.
+    bearers: frozenset[Design] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,16 @@ class Sentence:
     @cached_property
     def types(self) -> tuple[Type, ...]:
         return tuple(piece for piece in self.pieces if isinstance(piece, Type))
+
+
+@dataclass(eq=False)
+class EffectInfo:
+    """A line that makes an effect. `types` are those of the values that it keeps, and `until` says when it ends."""
+
+    number: int
+    types: tuple[Type, ...]
+    text: Sentence
+    until: str = ""
 
 
 # A move's number, then its arguments. Generated code makes so many that they are plain tuples.
@@ -159,6 +189,25 @@ class Layout:
     hinted: dict[str, Type] = field(default_factory=dict)
     moves: list[MoveInfo] = field(default_factory=list)
     decisions: list[DecisionInfo] = field(default_factory=list)
+    effects: list[EffectInfo] = field(default_factory=list)
+    # The slots for created cards, which come after all others.
+    spare: Design | None = None
+    # What gives a card's abilities, if they can change. `printed_abilities` has each card's.
+    abilities: Display | None = None
+    printed_abilities: tuple[tuple[int, ...], ...] = ()
+
+    # Private variables that only some games have. See changes.py for each card's print, the print that it goes back to
+    # when it leaves play, its owner, and whether it lies face down.
+    prints: Variable | None = None
+    true_prints: Variable | None = None
+    owners: Variable | None = None
+    faces: Variable | None = None
+    # See effects.py for the effects that last, those that wait, and the last serial number.
+    lasting: Variable | None = None
+    pending: Variable | None = None
+    serial: Variable | None = None
+    # The table at the start of an `at once`. It is none at every decision.
+    earlier: Variable | None = None
 
     @cached_property
     def team_of(self) -> tuple[tuple[int, ...], ...]:
@@ -172,8 +221,21 @@ class Layout:
 
     @cached_property
     def cards(self) -> tuple[Design, ...]:
-        """The design of each card."""
-        return tuple(design for design in self.designs for _ in range(design.copies))
+        """The design of each card before play."""
+        return tuple(design for design in filter(None, (*self.designs, self.spare)) for _ in range(design.slots))
+
+    @property
+    def changes_cards(self) -> bool:
+        """Whether moving a card may do more than move it."""
+        return bool(self.prints or self.owners or self.faces or self.lasting or self.pending)
+
+    def print_of(self, table: Table, card: int) -> int:
+        """The card whose name, kind and attributes this one bears now."""
+        shown: int = card if self.prints is None else table[self.prints.slot][card]
+        return shown
+
+    def design(self, table: Table, card: int) -> Design:
+        return self.cards[self.print_of(table, card)]
 
     @cached_property
     def card_ids(self) -> tuple[str, ...]:

@@ -31,7 +31,10 @@ class MatchOperations:
         for slot, first in enumerate(self._initial):
             if slot in self._kept:
                 continue
-            if type(first) is list:
+            if self._layout.prints and slot == self._layout.prints.slot:
+                # Events keep this column as it was.
+                table[slot] = first.copy()
+            elif type(first) is list:
                 # Running code may hold on to a column.
                 table[slot][:] = first
             else:

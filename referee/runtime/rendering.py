@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from referee.runtime.layout import Layout, Sentence
+from referee.runtime.layout import Design, Layout, Sentence
 from referee.runtime.types import SEAT, Type, inside
 from referee.wording import capitalised, seat_words, zone_words
 
@@ -19,17 +19,24 @@ def all_seeing(card: int) -> int:
 
 
 class Renderer:
-    """Renders values for one viewer. `handle` gives that viewer's handle for a card, as knowledge.py defines it."""
+    """Renders values for one viewer. `handle` gives that viewer's handle for a card, as knowledge.py defines it.
 
-    __slots__ = ("handle", "layout")
+    Where cards can change, `prints` has each card's print.
+    """
 
-    def __init__(self, layout: Layout, handle: Callable[[int], int]) -> None:
+    __slots__ = ("handle", "layout", "prints")
+
+    def __init__(self, layout: Layout, handle: Callable[[int], int], prints: Sequence[int] | None = None) -> None:
         self.layout = layout
         self.handle = handle
+        self.prints = prints
+
+    def design(self, card: int) -> Design:
+        return self.layout.cards[card if self.prints is None else self.prints[card]]
 
     def card(self, card: int) -> dict[str, Any]:
         handle = self.handle(card)
-        return {"handle": handle, "name": self.layout.cards[card].name} if handle > 0 else {"handle": -handle}
+        return {"handle": handle, "name": self.design(card).name} if handle > 0 else {"handle": -handle}
 
     def zone(self, zone: int) -> dict[str, Any]:
         family = self.layout.zones[zone]
@@ -66,7 +73,7 @@ class Renderer:
         match of.form:
             case "card":
                 handle = self.handle(value)
-                title = self.layout.cards[value].title if handle > 0 else "a face-down card" if handle else "a card"
+                title = self.design(value).title if handle > 0 else "a face-down card" if handle else "a card"
                 return f"{title} [{abs(handle)}]" if handles and handle else title
             case "name":
                 return self.layout.cards[int(value)].title

@@ -44,3 +44,12 @@ ARMED: Final = 20
 # What has been shown of cards' attributes, by (viewer, handle): see hints.py. Replaced, never changed.
 HINTS: Final = 21
 FIRST_VARIABLE: Final = 22
+
+# DIRTY and ARMED fit a machine word.
+WIN_BITS: Final = 60
+_ALL_WINS: Final = (1 << WIN_BITS) - 1
+
+
+def recheck_wins(table: Table) -> None:
+    """For a change that the compiler does not follow: any win condition may hold now."""
+    table[DIRTY] = table[ARMED] = _ALL_WINS

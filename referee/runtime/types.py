@@ -13,9 +13,9 @@ Value = int | str | None | tuple["Value", ...] | Mapping["Value", "Value"]
 Form = Literal[
     # What rule files can write
     "int", "bool", "text", "seat", "enum", "card", "name", "zone", "list", "record", "table", "optional", "none",
-    "nothing",
+    "nothing", "effect",
     # What only compiled code holds
-    "move", "choice", "verdict", "result", "question", "frame", "void", "any",
+    "move", "choice", "verdict", "result", "question", "frame", "moment", "void", "any",
 ]  # fmt: skip
 
 
@@ -74,6 +74,8 @@ BOOL = Type("bool", "Bool")
 TEXT = Type("text", "Text")
 SEAT = Type("seat", "Seat")
 NONE = Type("none", "none")
+# An effect that lasts or waits: see effects.py.
+EFFECT = Type("effect", "Effect")
 # The items of `[]`.
 NOTHING = Type("nothing", "nothing")
 # What something gives that is run only for its effect.
@@ -89,6 +91,8 @@ RESULT = Type("result")
 # What a rule waits for, and where play goes on: see program.py.
 QUESTION = Type("question")
 FRAME = Type("frame")
+# The whole table as it was at some moment.
+MOMENT = Type("moment")
 
 
 def list_of(item: Type) -> Type:

@@ -22,7 +22,9 @@ class ViewCache:
         self._displays = [one for one in layout.displays if one.owner == "card"]
         # A value that holds another card changes with that card's handle, which is not worth keeping track of.
         types = [one.type for one in shown] + [one.type for one in self._displays]
-        self._reusable = not any(of.forms & {"card", "zone"} for of in types)
+        self._reusable = not (
+            any(of.forms & {"card", "zone"} for of in types) or layout.changes_cards or layout.abilities
+        )
         self._columns: list[list[Any]] = []
         self._zones: list[tuple[int, ...]] = []
         self._placed: object = None
@@ -34,8 +36,11 @@ class ViewCache:
 
     def catch_up(self, table: Table) -> None:
         """Forget the data of whatever has changed. Call this after the table changes, before any `view`."""
+        if not self._reusable:
+            self._kept, self._hosts = {}, self._views.hosts(table)
+            return
         columns = [*table[KNOWN], *(table[slot] for slot in self._slots)]
-        if not self._reusable or table[PLACED] is not self._placed or table[HINTS] is not self._hints:
+        if table[PLACED] is not self._placed or table[HINTS] is not self._hints:
             self._kept.clear()
         if not self._columns:
             self._columns, self._zones = [[] for _ in columns], [()] * len(table[ZONES])

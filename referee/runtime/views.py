@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 from referee.data import Data
+from referee.runtime.effects import shown_effect
 from referee.runtime.hints import shown_hints
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
@@ -28,7 +29,12 @@ class ViewBuilder:
         self._table_values = self._shown("table", "", None)
         self._seat_values = self._shown("seat", "", None)
         self._card_plans: dict[tuple[str, Family], tuple[list[_Shown], list[Family]]] = {}
-        self._top_zones = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
+        zones = enumerate(layout.zones)
+        self._top_zones = [zone for zone, family in zones if family.owner != "card" and not family.outside]
+        self._effects = {
+            name: one.slot for name, one in (("effects", layout.lasting), ("pending", layout.pending)) if one
+        }
+        self._borne = [one for one in layout.variables if one.bearers is not None]
         self._hosted = [family for family in layout.families if family.owner == "card"]
         self._names = [design.name for design in layout.cards]
         # Where no card has a value to show, most cards are a handle and a name, and `_zone` takes a short cut.
@@ -36,6 +42,7 @@ class ViewBuilder:
             family
             for family in layout.families
             if family.visibility != "shuffled"
+            and not (layout.changes_cards or layout.abilities)
             and not any(one.owner == "card" and one.zone in (None, family) for one in self._sources)
         }
 
@@ -66,7 +73,7 @@ class ViewBuilder:
         for zone in self._top_zones:
             if zone not in zones:
                 zones[zone] = self._zone(table, renderer, viewer, zone, hosts, cards)
-        return {
+        view = {
             "values": self._values(table, renderer, self._table_values, None, viewer == ALL_SEEING),
             "seats": [
                 {"values": self._values(table, renderer, self._seat_values, seat, viewer in (seat, ALL_SEEING))}
@@ -74,11 +81,15 @@ class ViewBuilder:
             ],
             "zones": [*map(zones.__getitem__, self._top_zones)],
         }
+        for name, slot in self._effects.items():
+            view[name] = [shown_effect(renderer, effect) for effect in table[slot]]
+        return view
 
     def renderer(self, table: Table, viewer: Viewer) -> Renderer:
+        prints = table[self.layout.prints.slot] if self.layout.prints else None
         if viewer == ALL_SEEING:
-            return Renderer(self.layout, all_seeing)
-        return Renderer(self.layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__)
+            return Renderer(self.layout, all_seeing, prints)
+        return Renderer(self.layout, table[KNOWN][-1 if viewer is None else viewer].__getitem__, prints)
 
     def _values(self, table: Table, renderer: Renderer, shown: list[_Shown], owner: int | None, insider: bool) -> Data:
         values = {}
@@ -128,27 +139,47 @@ class ViewBuilder:
     def _card(
         self, table: Table, renderer: Renderer, viewer: Viewer, card: int, family: Family, hosts: set[int]
     ) -> Data:
-        handle, design = renderer.handle(card), self.layout.cards[card]
+        handle, design = renderer.handle(card), renderer.design(card)
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
             data["id"] = self.layout.card_ids[card]
         elif hints := table[HINTS].get((self.layout.seats if viewer is None else viewer, abs(handle))):
             data["hints"] = shown_hints(renderer, hints)
         if family.visibility == "public":
-            if table[KNOWN][-1][card] < 0:
+            if table[self.layout.faces.slot][card] if self.layout.faces else table[KNOWN][-1][card] < 0:
                 data["face_down"] = True
         elif family.visibility == "shuffled" and (position := self._knowledge.position(table, card)) is not None:
             data["position"] = position
         plan = self._card_plans.get((design.kind, family))
         if plan is None:
             hosted = [other for other in self.layout.families if design.kind in other.hosts]
+            hosted = self._hosted if self.layout.prints else hosted
             plan = self._card_plans[design.kind, family] = self._shown("card", design.kind, family), hosted
         shown, hosted = plan
         if shown and handle > 0:
             insider = viewer is not None and viewer in (ALL_SEEING, self._knowledge.seat_of(table, table[WHERE][card]))
             if values := self._values(table, renderer, shown, card, insider):
                 data["values"] = values
+        unusual = handle > 0 and (self._borne or self.layout.owners or self.layout.abilities)
+        if unusual and (values := self._unusual(table, renderer, card, data.pop("values", {}))):
+            data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
         if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
             data["zones"] = [self._zone(table, renderer, viewer, zone, hosts, {}) for zone in filled]
         return data
+
+    def _unusual(self, table: Table, renderer: Renderer, card: int, values: Data) -> Data:
+        """Some values are shown only where they tell something: a borrowed card's owner, and changed abilities."""
+        layout, zone, shown = self.layout, table[WHERE][card], self.layout.print_of(table, card)
+        for one in self._borne:
+            unused = table[one.slot][card] == self.program.initial[one.slot][shown]
+            if unused and layout.cards[shown] not in (one.bearers or ()):
+                values.pop(one.name, None)
+        owner = table[layout.owners.slot][card] if layout.owners else None
+        if owner is not None and self._knowledge.seat_of(table, zone) not in (None, owner):
+            values.setdefault("owner", {"seat": owner})
+        if layout.abilities and layout.zones[zone].in_play:
+            found = self.program.code[layout.abilities.function](table, card)
+            if found is not None and set(found[0]) != set(layout.printed_abilities[shown]):
+                values.setdefault("abilities", renderer.data(dict.fromkeys(found[0]), layout.abilities.type))
+        return values

@@ -6,6 +6,7 @@ sorted by number, then those placed at the bottom. Each draw is one chance event
 
 from bisect import bisect, insort
 from collections.abc import Sequence
+from itertools import chain, compress
 from typing import Any, Final, NamedTuple
 
 from referee.runtime.budget import fault
@@ -19,6 +20,8 @@ FACE_DOWN: Final = 1
 ON_TOP: Final = 2
 AT_BOTTOM: Final = 4
 FROM_TOP: Final = 8
+# With ON_TOP, this times the number of cards that stay above it.
+DEEPER: Final = 16
 
 
 class _Facts(NamedTuple):
@@ -46,6 +49,8 @@ class Zones:
         self.layout = layout
         self.knowledge = Knowledge(layout)
         self._initial = initial
+        # The slot of each card's print, where cards can change: see changes.py.
+        self._prints = 0
         self._name = layout.card_ids.__getitem__
         every_kind = {design.kind for design in layout.designs}
         by_family = {
@@ -93,8 +98,9 @@ class Zones:
             return
         source_bits, resets, was_shuffled, _, _, left = self._facts[source]
         zone_bits, _, shuffled, holds, face_down, family = self._facts[zone]
-        if holds is not None and not holds[card]:
-            fault(f"`{family.name}` holds only {family.holds.label}, and {self.layout.cards[card].title} is not that.")
+        shown = table[self._prints][card] if self._prints else card
+        if holds is not None and not holds[shown]:
+            fault(f"`{family.name}` holds only {family.holds.label}, and {self.layout.cards[shown].title} is not that.")
         if (host := self._hosts[zone]) is not None and (host == card or self._hosts[where[host]] is not None):
             self._refuse_cycle(table, card, zone)
 
@@ -109,10 +115,10 @@ class Zones:
                 self._place(table, source, top - (index < top), bottom - (index >= len(cards) - bottom))
         if resets and left is not family:
             for slot in resets:
-                table[slot][card] = self._initial[slot][card]
+                table[slot][card] = self._initial[slot][shown]
 
         if table[KNOWN] is not None:
-            down = bool(how & FACE_DOWN) or (face_down is not None and face_down[card])
+            down = bool(how & FACE_DOWN) or (face_down is not None and face_down[shown])
             if table[PEEKED] and (not how & FROM_TOP or left.visibility == "private"):
                 self.knowledge.hide_departure(table, card, source, zone, down)
             where[card] = zone
@@ -127,15 +133,18 @@ class Zones:
         table[DIRTY] |= source_bits | zone_bits | self._card_bits[card]
         if shuffled:
             self._put_in_shuffled(table, card, zone, how)
+        elif how & ON_TOP:
+            zones[zone] = (*zones[zone][: how // DEEPER], card, *zones[zone][how // DEEPER :])
         else:
-            zones[zone] = (card,) + zones[zone] if how & ON_TOP else zones[zone] + (card,)
+            zones[zone] += (card,)
 
     def _put_in_shuffled(self, table: Table, card: int, zone: int, how: int) -> None:
+        above = len(self.top(table, zone, how // DEEPER)) if how >= DEEPER else 0
         cards = table[ZONES][zone]
         top, bottom = table[PLACED].get(zone, (0, 0))
         if how & ON_TOP:
-            table[ZONES][zone] = (card, *cards)
-            self._place(table, zone, top + 1, bottom)
+            table[ZONES][zone] = (*cards[:above], card, *cards[above:])
+            self._place(table, zone, top + (above <= top), bottom + (above > top))
         elif how & AT_BOTTOM:
             table[ZONES][zone] = (*cards, card)
             self._place(table, zone, top, bottom + 1)
@@ -236,6 +245,9 @@ class Zones:
         if len(found) + len(also) < 2:
             return tuple(found or also)
         return tuple(sorted({*found, *also}, key=lambda card: self._turn_order(table, card)))
+
+    def lying_in(self, table: Table, zones: Sequence[bool]) -> tuple[int, ...]:
+        return tuple(chain.from_iterable(compress(table[ZONES], zones)))
 
     def _turn_order(self, table: Table, card: int) -> tuple[Any, ...]:
         """By seat from the active one, with the table's own zones last, and then by place."""

@@ -80,7 +80,7 @@ def view(now: Data, before: Data | None = None) -> bytes:
         seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
         zones = [new for new, old in zip(zones, before["zones"], strict=True) if new is not old and new != old]
     head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], partial])
-    return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones)])
+    return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones), *_effects(now)])
 
 
 @functools.lru_cache(_REMEMBERED)
@@ -233,6 +233,17 @@ def _table_values(items: Data) -> bytes:
 @_remembered
 def _seat_values(items: Data) -> bytes:
     return field(table_pb2.View.SEATS_FIELD_NUMBER, encoded(table_pb2.SeatView(values=values(items))))
+
+
+def _effects(view: Data) -> list[bytes]:
+    return [_effect([name, effect]) for name in ("effects", "pending") for effect in view.get(name, ())]
+
+
+@_remembered
+def _effect(listed: list[Any]) -> bytes:
+    name, effect = listed
+    fields: Data = {name: [effect | {"on": value(effect["on"])} if "on" in effect else effect]}
+    return encoded(table_pb2.View(**fields))
 
 
 def _zone(zone: Data, number: int = table_pb2.View.ZONES_FIELD_NUMBER) -> bytes:

@@ -115,6 +115,6 @@ def _drawn(state: State) -> dict[str, set[int]]:
         if movement := event.movement:
             card, source, zone = movement
             seat = layout.zone_seats[zone]
-            if seat is not None and layout.zones[source].visibility in _UNSEEN:
+            if seat is not None and layout.zones[source].visibility in _UNSEEN and not layout.zones[source].outside:
                 drawn[layout.cards[card].name].add(seat)
     return drawn

@@ -108,13 +108,27 @@ def _card(place: Place, name: Any, title: Any, kind: Any, copies: Any, *traits: 
 
 # Rules that stand for their own keywords, such as `is not`.
 _KEYWORDS = frozenset(
-    {"mark", "timing", "how", "guarded", "assigner", "place", "comparer", "tester", "adder", "multiplier"}
+    {
+        "mark",
+        "timing",
+        "how",
+        "guarded",
+        "assigner",
+        "place",
+        "comparer",
+        "tester",
+        "adder",
+        "multiplier",
+        "side",
+        "moment",
+    }
 )
 # For each other rule of the grammar, what makes its node from its range and its parts. A part left out is None.
 _FORMS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("marked", "names", "traits", "params", "offers", "arguments"), _items),
     **dict.fromkeys(("block", "card_body", "family_body", "broken_body"), _items),
+    **dict.fromkeys(("marked", "names", "traits", "params", "offers", "arguments", "patterns"), _items),
     **dict.fromkeys(("ordered", "laid_down", "together", "secretly", "ahead"), lambda _: True),
+    **dict.fromkeys(("for_now", "once"), lambda _: True),
     **dict.fromkeys(("name", "number"), lambda _, leaf: leaf),
     **dict.fromkeys(("broken", "broken_card"), lambda at, *parts: tree.Broken(at, parts[:-1], parts[-1] or ())),
     # Declarations
@@ -132,6 +146,8 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "card": _card,
     "card_family": lambda at, *parts: tree.CardFamily(at, parts[:-1], parts[-1]),
     "family_loop": tree.FamilyLoop,
+    "ability": lambda at, name, title, kinds, traits=(): tree.Ability(at, name, title, kinds, traits),
+    "own_variable": lambda at, variable: tree.OwnVariable(at, *variable.fields()),
     "attribute": tree.Attribute,
     "field": tree.Field,
     "multiple": lambda at, factor, name: tree.Arithmetic(at, factor, "*", name),
@@ -152,7 +168,9 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "check": lambda at, name, params, body: tree.Check(at, name, params or (), body),
     "param": tree.Parameter,
     "decision": lambda at, name, prompt, moves, default: tree.Decision(at, name, prompt, moves or (), default),
-    "move": lambda at, name, offers, decisions, body=(): tree.Move(at, name, offers or (), decisions or (), body),
+    "move": lambda at, name, offers, decisions, zones, body=(): tree.Move(
+        at, name, offers or (), decisions or (), zones or (), body
+    ),
     "offer": tree.Offer,
     "pick": lambda at, least, most, ordered, repeats: tree.Pick(at, least, most, bool(ordered), repeats),
     "win": tree.Win,
@@ -191,6 +209,10 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "local": lambda at, *parts: tree.Let(at, True, *parts),
     "put": lambda at, cards, way, zone, down: tree.Put(at, cards, way, zone, bool(down)),
     "deal": lambda at, count, source, zone, down: tree.Deal(at, count, source, zone, bool(down)),
+    "put_at": lambda at, cards, index, zone, down: tree.PutAt(at, cards, index, zone, bool(down)),
+    "destroy": tree.Destroy,
+    "transform": lambda at, cards, into, for_now: tree.Transform(at, cards, into, bool(for_now)),
+    "turn": tree.Turn,
     "shuffle": tree.Shuffle,
     "show": tree.Show,
     "hint": tree.Hint,
@@ -206,6 +228,17 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "nothing": lambda at: tree.Simple(at, "nothing"),
     "require": tree.Require,
     "require_check": lambda at, name, arguments: tree.RequireCheck(at, name, arguments or ()),
+    # Effects
+    "lasting_trigger": lambda at, timing, target, patterns, test, once, *rest: tree.LastingTrigger(
+        at, timing, target, patterns or (), test, bool(once), *rest
+    ),
+    "lasting_modifier": lambda at, target, patterns, *rest: tree.LastingModifier(at, target, patterns or (), *rest),
+    "pattern": tree.Pattern,
+    "until": lambda at, moment, target, patterns, test: tree.Until(at, moment, target, patterns or (), test),
+    "later": tree.Later,
+    "at_once": tree.AtOnce,
+    "cancel": tree.Cancel,
+    "resolve": tree.Resolve,
     # Scenarios
     "use_option": tree.With,
     "begin": lambda at, rule, arguments: tree.Begin(at, rule, arguments or ()),

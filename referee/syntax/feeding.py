@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
+from itertools import takewhile
 from typing import Literal, Self
 
 from lark import Token, Tree
@@ -13,6 +14,14 @@ from referee.syntax import tables
 from referee.syntax.tokens import Word
 
 RESERVED = frozenset({"and", "or", "not", "if", "then", "elif", "else", "for", "in", "is", "when", "while", "proceed"})
+# Keywords that open a line where the first release took them only as names. They still are, if the line allows that.
+LATER = frozenset(
+    {
+        *("move", "var", "before", "after", "instead", "adjust", "whenever", "next", "later", "at"),
+        *("destroy", "transform", "turn", "cancel", "resolve"),
+    }
+)
+
 Start = Literal["declaration", "expr"]
 
 
@@ -69,9 +78,26 @@ class Feeder:
         if word.kind in ("SIGN", "NAME") and word.text in _terminals():
             keyword, choices = _terminals()[word.text], self._parser.choices()  # type: ignore[no-untyped-call]
             soft = kind == "NAME" and word.text not in RESERVED and "NAME" in choices
-            if not soft or (keyword in choices and not _used_as_name(line, index)):
+            if not soft or (keyword in choices and not self._is_name(line, index)):
                 kind = keyword
         return Token(kind, word.text, 0, word.line, word.column, word.line, word.end, 0)
+
+    def _is_name(self, line: Sequence[Word], index: int) -> bool:
+        """Whether a word is a name, where the grammar could take it either as that or as a keyword."""
+        if line[index].text not in LATER:
+            return _used_as_name(line, index)
+        return not _opens_later_form(line, index) or (_reads_as_attribute(line, index) and self._takes("has"))
+
+    def _takes(self, keyword: str) -> bool:
+        """Unlike the parser's `choices`, this is exact."""
+        trial = self._parser.copy(deepcopy_values=False)  # type: ignore[no-untyped-call]
+        trial.parser_state.parse_conf = settings = copy(trial.parser_state.parse_conf)
+        settings.callbacks = {}
+        try:
+            trial.feed_token(Token(_terminals()[keyword], keyword))
+        except UnexpectedToken:
+            return False
+        return True
 
 
 @cache
@@ -90,3 +116,19 @@ def _used_as_name(line: Sequence[Word], index: int) -> bool:
         return False
     following = line[index + 1]
     return following.text in ("=", "+=", "-=", ".") or (following.text == "(" and following.column == line[index].end)
+
+
+def _opens_later_form(line: Sequence[Word], index: int) -> bool:
+    """Whether what follows a word could not follow it if it were a rule being called or a variable being set."""
+    rest = list(takewhile(lambda word: word.kind != "_NL", map(line.__getitem__, range(index + 1, len(line)))))
+    if not rest or rest[0].kind != "SIGN":
+        return bool(rest) and rest[0].text != "when"
+    assigns = any(word.kind == "SIGN" and word.text in ("=", "+=", "-=") for word in rest)
+    return rest[0].text == ":" or (rest[0].text == "[" and not assigns)
+
+
+def _reads_as_attribute(line: Sequence[Word], index: int) -> bool:
+    """Whether the line could give a card an attribute, as `move 3` and `move fast, range 2` do."""
+    if line[index + 1].kind != "NAME":
+        return line[index + 1].text != ":"
+    return index + 2 < len(line) and (line[index + 2].kind == "_NL" or line[index + 2][:2] == ("SIGN", ","))

@@ -73,7 +73,7 @@ def _facts(file: tree.File) -> _Facts:
 def _called(node: tree.Node) -> tree.Node | None:
     """The part of a node that its arguments or parameters follow."""
     match node:
-        case tree.Trigger() | tree.Modifier():
+        case tree.Trigger() | tree.Modifier() | tree.LastingTrigger() | tree.LastingModifier() | tree.Until():
             return node.target
         case tree.Begin():
             return node.rule

@@ -356,6 +356,36 @@ class Put(Node):
     face_down: bool
 
 
+class PutAt(Node):
+    """`put cards at index in zone face down`"""
+
+    cards: Expression
+    index: Expression
+    zone: Expression
+    face_down: bool
+
+
+class Destroy(Node):
+    """`destroy cards`"""
+
+    cards: Expression
+
+
+class Transform(Node):
+    """`transform cards into name while in play`"""
+
+    cards: Expression
+    into: Expression
+    for_now: bool
+
+
+class Turn(Node):
+    """`turn cards face up`"""
+
+    cards: Expression
+    side: Literal["up", "down"]
+
+
 class Deal(Node):
     """`deal count from source to zone face down`"""
 
@@ -469,6 +499,83 @@ class RequireCheck(Node):
     arguments: tuple[Expression, ...]
 
 
+# Effects
+
+Timing = Literal["before", "after", "instead of", "whenever"]
+
+
+class Pattern(Node):
+    """What stands for an argument in an effect: a new name for it, or the value that it must have."""
+
+    value: Expression
+    type: TypeName | None
+
+
+class Until(Node):
+    """`until next target(patterns) when test`"""
+
+    moment: Literal["next", "before"] | None
+    target: Name
+    patterns: tuple[Pattern, ...]
+    test: Expression | None
+
+
+class LastingTrigger(Node):
+    """`after target(patterns) when test once until … from source as "text":`"""
+
+    timing: Timing
+    target: Name
+    patterns: tuple[Pattern, ...]
+    test: Expression | None
+    once: bool
+    until: Until | None
+    source: Expression | None
+    text: Text | None
+    body: Block
+
+
+class LastingModifier(Node):
+    """`adjust target(patterns) by amount when test until … from source as "text"`"""
+
+    target: Name
+    patterns: tuple[Pattern, ...]
+    how: Literal["by", "to"]
+    amount: Expression
+    test: Expression | None
+    until: Until | None
+    source: Expression | None
+    text: Text | None
+
+
+class Later(Node):
+    """`later from source as "text":`"""
+
+    source: Expression | None
+    text: Text | None
+    body: Block
+
+
+class AtOnce(Node):
+    """`at once:`"""
+
+    body: Block
+
+
+class Cancel(Node):
+    """`cancel effects`"""
+
+    effects: Expression
+
+
+class Resolve(Node):
+    """`resolve effects`"""
+
+    effects: Expression
+
+
+Lasting = LastingTrigger | LastingModifier
+
+
 # The steps of a scenario
 
 
@@ -526,6 +633,7 @@ ScenarioStep = Begin | Fix | Play | Expect | ExpectAsk | ExpectFinish
 Statement = (
     If | For | While | Repeat | Let | Assign | Run | Put | Deal | Shuffle | Show | Say | Ask | Choose | Finish | Proceed
     | Simple | Require | RequireCheck | With | ScenarioStep | Broken | Hint | Game
+    | PutAt | Destroy | Transform | Turn | Lasting | Later | AtOnce | Cancel | Resolve
 )  # fmt: skip
 Block = tuple[Statement, ...]
 
@@ -649,6 +757,15 @@ class CardFamily(Node):
     cards: tuple[Card | Broken, ...]
 
 
+class Ability(Node):
+    """`ability name "title" of Kinds:`"""
+
+    name: Name
+    title: Quoted | None
+    kinds: Kinds | None
+    traits: tuple[Trait, ...]
+
+
 class Owned(Node):
     """`deck`, or with an owner, `Seat.hand` and `Character.hp`."""
 
@@ -686,6 +803,10 @@ class Variable(Node):
     zone: Name | None
     first: Expression | None
     until: Name | None
+
+
+class OwnVariable(Variable):
+    """A variable under a card, a kind or an ability. Each card has its own."""
 
 
 class Display(Node):
@@ -737,11 +858,12 @@ class Decision(Node):
 
 
 class Move(Node):
-    """`move name(offers) in decisions:`"""
+    """`move name(offers) in decisions while in zones:`"""
 
     name: Name
     offers: tuple[Offer, ...]
     decisions: tuple[Name, ...]
+    zones: tuple[Name, ...]
     body: Block
 
 
@@ -759,9 +881,6 @@ class Assume(Node):
     name: Name
     params: tuple[Parameter, ...]
     test: Expression
-
-
-Timing = Literal["before", "after", "instead of"]
 
 
 class Trigger(Node):
@@ -894,11 +1013,13 @@ class Added(Node):
 
 
 Hook = Trigger | Modifier
-Trait = Attribute | Field | Start | Hook | Broken
+# What a card, a kind or an ability can have under it that is declared as it is at the left margin.
+Borne = Hook | Move | OwnVariable
+Trait = Attribute | Field | Start | Borne | Broken
 # The declarations that a house rule can replace or remove.
 Named = (
     Seats | Start | Option | Enum | Kind | Card | Zone | Variable | Display | Definition | Rule | Check | Decision
-    | Move | Win | Assume | Record | Hook | Teams
+    | Move | Win | Assume | Record | Hook | Teams | Ability
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision

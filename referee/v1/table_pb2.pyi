@@ -365,6 +365,8 @@ class View(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     ZONES_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
+    EFFECTS_FIELD_NUMBER: _builtins.int
+    PENDING_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The viewer's seat. Not set for a spectator."""
     active: _builtins.int
@@ -389,6 +391,14 @@ class View(_message.Message):
 
     @_builtins.property
     def zones(self) -> _containers.RepeatedCompositeFieldContainer[Global___Zone]: ...
+    @_builtins.property
+    def effects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Effect]:
+        """The effects that last, the oldest first. A partial view has all of them too."""
+
+    @_builtins.property
+    def pending(self) -> _containers.RepeatedCompositeFieldContainer[Global___Effect]:
+        """The effects that wait to be resolved, the oldest first. A partial view has all of them too."""
+
     def __init__(
         self,
         *,
@@ -400,10 +410,12 @@ class View(_message.Message):
         seats: _abc.Iterable[Global___SeatView] | None = ...,
         zones: _abc.Iterable[Global___Zone] | None = ...,
         partial: _builtins.bool = ...,
+        effects: _abc.Iterable[Global___Effect] | None = ...,
+        pending: _abc.Iterable[Global___Effect] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "decision", b"decision", "partial", b"partial", "seat", b"seat", "seats", b"seats", "to_act", b"to_act", "values", b"values", "zones", b"zones"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "decision", b"decision", "effects", b"effects", "partial", b"partial", "pending", b"pending", "seat", b"seat", "seats", b"seats", "to_act", b"to_act", "values", b"values", "zones", b"zones"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__active: _TypeAlias = _typing.Literal["active"]  # noqa: Y015
     _WhichOneofArgType__active: _TypeAlias = _typing.Literal["_active", b"_active"]  # noqa: Y015
@@ -415,6 +427,44 @@ class View(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
 
 Global___View: _TypeAlias = View  # noqa: Y015
+
+@_typing.final
+class Effect(_message.Message):
+    """An effect that lasts, or that waits to be resolved."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    ON_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """What it does, for people."""
+    until: _builtins.str
+    """When it ends, in words that follow "until". Empty if no time is set."""
+    @_builtins.property
+    def on(self) -> Global___Value:
+        """The card or the seat that it is on. Not set if it is on neither."""
+
+    @_builtins.property
+    def source(self) -> Global___CardRef:
+        """The card that it comes from, if any."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        until: _builtins.str = ...,
+        on: Global___Value | None = ...,
+        source: Global___CardRef | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["on", b"on", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["on", b"on", "source", b"source", "text", b"text", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Effect: _TypeAlias = Effect  # noqa: Y015
 
 @_typing.final
 class Event(_message.Message):

@@ -42,7 +42,7 @@ def hooks():
         text = path_of(name).read_text(encoding="utf-8")
         for hook in HOOK.finditer(text):
             if TESTED_IN_COMBINATION not in hook[0]:
-                label = re.search(r" as (\w+)", hook[0])[1]
+                label = re.search(r" as (\w+)|$", hook[0])[1] or "effect"
                 # The scenarios name a `choose`, so a trigger that has one loses only its last line.
                 kept = re.sub(r"\S.*\n\Z", "nothing\n", hook[0]) if "choose " in hook[0] else ""
                 yield pytest.param(name, text.replace(hook[0], kept), id=f"{name}-{label}")

@@ -32,6 +32,11 @@ remove card a
 zone Seat.z: private, seen by seats
 assume fits(card, zone): true
 def f(z: Zone of Trap?) = {1: -2}[1]
+ability a "A" of Trap
+rule effects:
+    put a at 2 in deck
+    after draw(me, n: Int) once: resolve pending
+    later: nothing
 rule broken:
     shuffle deck
     show rank of deck to 0

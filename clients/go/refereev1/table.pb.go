@@ -603,7 +603,11 @@ type View struct {
 	Zones []*Zone     `protobuf:"bytes,7,rep,name=zones,proto3" json:"zones,omitempty"`
 	// Only on a stream that asked for `differences`: `values`, each seat's `values` and `zones` hold just the entries
 	// that changed since the last view on this stream. A zone is found by name and seat, and is replaced whole.
-	Partial       bool `protobuf:"varint,8,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool `protobuf:"varint,8,opt,name=partial,proto3" json:"partial,omitempty"`
+	// The effects that last, the oldest first. A partial view has all of them too.
+	Effects []*Effect `protobuf:"bytes,9,rep,name=effects,proto3" json:"effects,omitempty"`
+	// The effects that wait to be resolved, the oldest first. A partial view has all of them too.
+	Pending       []*Effect `protobuf:"bytes,10,rep,name=pending,proto3" json:"pending,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -694,6 +698,93 @@ func (x *View) GetPartial() bool {
 	return false
 }
 
+func (x *View) GetEffects() []*Effect {
+	if x != nil {
+		return x.Effects
+	}
+	return nil
+}
+
+func (x *View) GetPending() []*Effect {
+	if x != nil {
+		return x.Pending
+	}
+	return nil
+}
+
+// An effect that lasts, or that waits to be resolved.
+type Effect struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it does, for people.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// When it ends, in words that follow "until". Empty if no time is set.
+	Until string `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	// The card or the seat that it is on. Not set if it is on neither.
+	On *Value `protobuf:"bytes,3,opt,name=on,proto3" json:"on,omitempty"`
+	// The card that it comes from, if any.
+	Source        *CardRef `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Effect) Reset() {
+	*x = Effect{}
+	mi := &file_referee_v1_table_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Effect) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Effect) ProtoMessage() {}
+
+func (x *Effect) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_table_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Effect.ProtoReflect.Descriptor instead.
+func (*Effect) Descriptor() ([]byte, []int) {
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Effect) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Effect) GetUntil() string {
+	if x != nil {
+		return x.Until
+	}
+	return ""
+}
+
+func (x *Effect) GetOn() *Value {
+	if x != nil {
+		return x.On
+	}
+	return nil
+}
+
+func (x *Effect) GetSource() *CardRef {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
 // Something that happened, as one viewer is told it.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -713,7 +804,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_referee_v1_table_proto_msgTypes[8]
+	mi := &file_referee_v1_table_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +816,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[8]
+	mi := &file_referee_v1_table_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +829,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Event) GetType() string {
@@ -791,7 +882,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_referee_v1_table_proto_msgTypes[9]
+	mi := &file_referee_v1_table_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +894,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[9]
+	mi := &file_referee_v1_table_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +907,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Decision) GetId() uint32 {
@@ -862,7 +953,7 @@ type LegalMove struct {
 
 func (x *LegalMove) Reset() {
 	*x = LegalMove{}
-	mi := &file_referee_v1_table_proto_msgTypes[10]
+	mi := &file_referee_v1_table_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -874,7 +965,7 @@ func (x *LegalMove) String() string {
 func (*LegalMove) ProtoMessage() {}
 
 func (x *LegalMove) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[10]
+	mi := &file_referee_v1_table_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -887,7 +978,7 @@ func (x *LegalMove) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LegalMove.ProtoReflect.Descriptor instead.
 func (*LegalMove) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LegalMove) GetName() string {
@@ -940,7 +1031,7 @@ type Choice struct {
 
 func (x *Choice) Reset() {
 	*x = Choice{}
-	mi := &file_referee_v1_table_proto_msgTypes[11]
+	mi := &file_referee_v1_table_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -952,7 +1043,7 @@ func (x *Choice) String() string {
 func (*Choice) ProtoMessage() {}
 
 func (x *Choice) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[11]
+	mi := &file_referee_v1_table_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -965,7 +1056,7 @@ func (x *Choice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Choice.ProtoReflect.Descriptor instead.
 func (*Choice) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Choice) GetParam() string {
@@ -1038,7 +1129,7 @@ type Move struct {
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_referee_v1_table_proto_msgTypes[12]
+	mi := &file_referee_v1_table_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1050,7 +1141,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[12]
+	mi := &file_referee_v1_table_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1063,7 +1154,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Move) GetKind() isMove_Kind {
@@ -1145,7 +1236,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_referee_v1_table_proto_msgTypes[13]
+	mi := &file_referee_v1_table_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1157,7 +1248,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[13]
+	mi := &file_referee_v1_table_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1170,7 +1261,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Refusal) GetCode() string {
@@ -1211,7 +1302,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_referee_v1_table_proto_msgTypes[14]
+	mi := &file_referee_v1_table_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1223,7 +1314,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[14]
+	mi := &file_referee_v1_table_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1236,7 +1327,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{14}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Result) GetWinners() []uint32 {
@@ -1279,7 +1370,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_referee_v1_table_proto_msgTypes[15]
+	mi := &file_referee_v1_table_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1291,7 +1382,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_table_proto_msgTypes[15]
+	mi := &file_referee_v1_table_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1304,7 +1395,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_referee_v1_table_proto_rawDescGZIP(), []int{15}
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Fault) GetFile() string {
@@ -1382,7 +1473,7 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x06values\x18\x01 \x03(\v2 .referee.v1.SeatView.ValuesEntryR\x06values\x1aL\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"\xf5\x02\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"\xd1\x03\n" +
 	"\x04View\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1b\n" +
 	"\x06active\x18\x02 \x01(\rH\x01R\x06active\x88\x01\x01\x12\x15\n" +
@@ -1391,12 +1482,20 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x06values\x18\x05 \x03(\v2\x1c.referee.v1.View.ValuesEntryR\x06values\x12*\n" +
 	"\x05seats\x18\x06 \x03(\v2\x14.referee.v1.SeatViewR\x05seats\x12&\n" +
 	"\x05zones\x18\a \x03(\v2\x10.referee.v1.ZoneR\x05zones\x12\x18\n" +
-	"\apartial\x18\b \x01(\bR\apartial\x1aL\n" +
+	"\apartial\x18\b \x01(\bR\apartial\x12,\n" +
+	"\aeffects\x18\t \x03(\v2\x12.referee.v1.EffectR\aeffects\x12,\n" +
+	"\apending\x18\n" +
+	" \x03(\v2\x12.referee.v1.EffectR\apending\x1aL\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01B\a\n" +
 	"\x05_seatB\t\n" +
-	"\a_active\"\xc9\x02\n" +
+	"\a_active\"\x82\x01\n" +
+	"\x06Effect\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05until\x18\x02 \x01(\tR\x05until\x12!\n" +
+	"\x02on\x18\x03 \x01(\v2\x11.referee.v1.ValueR\x02on\x12+\n" +
+	"\x06source\x18\x04 \x01(\v2\x13.referee.v1.CardRefR\x06source\"\xc9\x02\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1472,7 +1571,7 @@ func file_referee_v1_table_proto_rawDescGZIP() []byte {
 	return file_referee_v1_table_proto_rawDescData
 }
 
-var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_referee_v1_table_proto_goTypes = []any{
 	(*Value)(nil),     // 0: referee.v1.Value
 	(*ValueList)(nil), // 1: referee.v1.ValueList
@@ -1482,57 +1581,62 @@ var file_referee_v1_table_proto_goTypes = []any{
 	(*Zone)(nil),      // 5: referee.v1.Zone
 	(*SeatView)(nil),  // 6: referee.v1.SeatView
 	(*View)(nil),      // 7: referee.v1.View
-	(*Event)(nil),     // 8: referee.v1.Event
-	(*Decision)(nil),  // 9: referee.v1.Decision
-	(*LegalMove)(nil), // 10: referee.v1.LegalMove
-	(*Choice)(nil),    // 11: referee.v1.Choice
-	(*Move)(nil),      // 12: referee.v1.Move
-	(*Refusal)(nil),   // 13: referee.v1.Refusal
-	(*Result)(nil),    // 14: referee.v1.Result
-	(*Fault)(nil),     // 15: referee.v1.Fault
-	nil,               // 16: referee.v1.Card.ValuesEntry
-	nil,               // 17: referee.v1.Card.HintsEntry
-	nil,               // 18: referee.v1.SeatView.ValuesEntry
-	nil,               // 19: referee.v1.View.ValuesEntry
-	nil,               // 20: referee.v1.Event.FieldsEntry
-	nil,               // 21: referee.v1.Event.ArgsEntry
-	nil,               // 22: referee.v1.LegalMove.ArgsEntry
-	nil,               // 23: referee.v1.Move.ArgsEntry
+	(*Effect)(nil),    // 8: referee.v1.Effect
+	(*Event)(nil),     // 9: referee.v1.Event
+	(*Decision)(nil),  // 10: referee.v1.Decision
+	(*LegalMove)(nil), // 11: referee.v1.LegalMove
+	(*Choice)(nil),    // 12: referee.v1.Choice
+	(*Move)(nil),      // 13: referee.v1.Move
+	(*Refusal)(nil),   // 14: referee.v1.Refusal
+	(*Result)(nil),    // 15: referee.v1.Result
+	(*Fault)(nil),     // 16: referee.v1.Fault
+	nil,               // 17: referee.v1.Card.ValuesEntry
+	nil,               // 18: referee.v1.Card.HintsEntry
+	nil,               // 19: referee.v1.SeatView.ValuesEntry
+	nil,               // 20: referee.v1.View.ValuesEntry
+	nil,               // 21: referee.v1.Event.FieldsEntry
+	nil,               // 22: referee.v1.Event.ArgsEntry
+	nil,               // 23: referee.v1.LegalMove.ArgsEntry
+	nil,               // 24: referee.v1.Move.ArgsEntry
 }
 var file_referee_v1_table_proto_depIdxs = []int32{
 	1,  // 0: referee.v1.Value.list:type_name -> referee.v1.ValueList
 	2,  // 1: referee.v1.Value.card:type_name -> referee.v1.CardRef
 	3,  // 2: referee.v1.Value.zone:type_name -> referee.v1.ZoneRef
 	0,  // 3: referee.v1.ValueList.items:type_name -> referee.v1.Value
-	16, // 4: referee.v1.Card.values:type_name -> referee.v1.Card.ValuesEntry
+	17, // 4: referee.v1.Card.values:type_name -> referee.v1.Card.ValuesEntry
 	5,  // 5: referee.v1.Card.zones:type_name -> referee.v1.Zone
-	17, // 6: referee.v1.Card.hints:type_name -> referee.v1.Card.HintsEntry
+	18, // 6: referee.v1.Card.hints:type_name -> referee.v1.Card.HintsEntry
 	4,  // 7: referee.v1.Zone.cards:type_name -> referee.v1.Card
-	18, // 8: referee.v1.SeatView.values:type_name -> referee.v1.SeatView.ValuesEntry
-	19, // 9: referee.v1.View.values:type_name -> referee.v1.View.ValuesEntry
+	19, // 8: referee.v1.SeatView.values:type_name -> referee.v1.SeatView.ValuesEntry
+	20, // 9: referee.v1.View.values:type_name -> referee.v1.View.ValuesEntry
 	6,  // 10: referee.v1.View.seats:type_name -> referee.v1.SeatView
 	5,  // 11: referee.v1.View.zones:type_name -> referee.v1.Zone
-	20, // 12: referee.v1.Event.fields:type_name -> referee.v1.Event.FieldsEntry
-	21, // 13: referee.v1.Event.args:type_name -> referee.v1.Event.ArgsEntry
-	10, // 14: referee.v1.Decision.moves:type_name -> referee.v1.LegalMove
-	22, // 15: referee.v1.LegalMove.args:type_name -> referee.v1.LegalMove.ArgsEntry
-	11, // 16: referee.v1.LegalMove.choice:type_name -> referee.v1.Choice
-	0,  // 17: referee.v1.Choice.candidates:type_name -> referee.v1.Value
-	23, // 18: referee.v1.Move.args:type_name -> referee.v1.Move.ArgsEntry
-	15, // 19: referee.v1.Result.fault:type_name -> referee.v1.Fault
-	0,  // 20: referee.v1.Card.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 21: referee.v1.Card.HintsEntry.value:type_name -> referee.v1.Value
-	0,  // 22: referee.v1.SeatView.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 23: referee.v1.View.ValuesEntry.value:type_name -> referee.v1.Value
-	0,  // 24: referee.v1.Event.FieldsEntry.value:type_name -> referee.v1.Value
-	0,  // 25: referee.v1.Event.ArgsEntry.value:type_name -> referee.v1.Value
-	0,  // 26: referee.v1.LegalMove.ArgsEntry.value:type_name -> referee.v1.Value
-	0,  // 27: referee.v1.Move.ArgsEntry.value:type_name -> referee.v1.Value
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	8,  // 12: referee.v1.View.effects:type_name -> referee.v1.Effect
+	8,  // 13: referee.v1.View.pending:type_name -> referee.v1.Effect
+	0,  // 14: referee.v1.Effect.on:type_name -> referee.v1.Value
+	2,  // 15: referee.v1.Effect.source:type_name -> referee.v1.CardRef
+	21, // 16: referee.v1.Event.fields:type_name -> referee.v1.Event.FieldsEntry
+	22, // 17: referee.v1.Event.args:type_name -> referee.v1.Event.ArgsEntry
+	11, // 18: referee.v1.Decision.moves:type_name -> referee.v1.LegalMove
+	23, // 19: referee.v1.LegalMove.args:type_name -> referee.v1.LegalMove.ArgsEntry
+	12, // 20: referee.v1.LegalMove.choice:type_name -> referee.v1.Choice
+	0,  // 21: referee.v1.Choice.candidates:type_name -> referee.v1.Value
+	24, // 22: referee.v1.Move.args:type_name -> referee.v1.Move.ArgsEntry
+	16, // 23: referee.v1.Result.fault:type_name -> referee.v1.Fault
+	0,  // 24: referee.v1.Card.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 25: referee.v1.Card.HintsEntry.value:type_name -> referee.v1.Value
+	0,  // 26: referee.v1.SeatView.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 27: referee.v1.View.ValuesEntry.value:type_name -> referee.v1.Value
+	0,  // 28: referee.v1.Event.FieldsEntry.value:type_name -> referee.v1.Value
+	0,  // 29: referee.v1.Event.ArgsEntry.value:type_name -> referee.v1.Value
+	0,  // 30: referee.v1.LegalMove.ArgsEntry.value:type_name -> referee.v1.Value
+	0,  // 31: referee.v1.Move.ArgsEntry.value:type_name -> referee.v1.Value
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_table_proto_init() }
@@ -1554,7 +1658,7 @@ func file_referee_v1_table_proto_init() {
 	file_referee_v1_table_proto_msgTypes[4].OneofWrappers = []any{}
 	file_referee_v1_table_proto_msgTypes[5].OneofWrappers = []any{}
 	file_referee_v1_table_proto_msgTypes[7].OneofWrappers = []any{}
-	file_referee_v1_table_proto_msgTypes[12].OneofWrappers = []any{
+	file_referee_v1_table_proto_msgTypes[13].OneofWrappers = []any{
 		(*Move_Index)(nil),
 		(*Move_Name)(nil),
 	}
@@ -1564,7 +1668,7 @@ func file_referee_v1_table_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_table_proto_rawDesc), len(file_referee_v1_table_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,16 +1,21 @@
 """Rules, checks, moves and decisions. All signatures come before any body, as bodies use each other in any order."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from referee.compiler import ir
-from referee.compiler.check import asking, guards
+from referee.compiler.check import abilities, asking, guards, references
+from referee.compiler.check.card_tests import bearer_test
 from referee.compiler.check.definitions import parameters
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.statements import statements
 from referee.compiler.check.symbols import Symbols
-from referee.compiler.ir.module import Guard
+from referee.compiler.check.zones import family_named
+from referee.compiler.ir import operations as ops
+from referee.compiler.ir.module import Guard, Offer
 from referee.compiler.link.linked import Entry, declares, split_move
 from referee.runtime.layout import MoveInfo
+from referee.runtime.types import list_of
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
@@ -59,7 +64,10 @@ def _declare_rules_and_checks(symbols: Symbols) -> list[_Body]:
 
 def _declare_move(symbols: Symbols, entry: Entry[tree.Move]) -> _Body:
     scope = Scope.of(symbols, [symbols.me])
-    guard = guards.new_guard(scope, entry.node, symbols.me)
+    if entry.node.zones and not entry.bearer:
+        raise Mistake(entry.node.zones[0].place, "misplaced", "`while in` belongs to a move that stands under a card.")
+    own = [_this(scope, entry.node, entry.bearer)] if entry.bearer else []
+    guard = guards.new_guard(scope, entry.node, symbols.me, *own)
     guard.info.secret, guard.info.doc = "secret" in entry.marks, entry.doc
     first, rest = split_move(entry.node)
     for line in first:
@@ -71,9 +79,36 @@ def _declare_move(symbols: Symbols, entry: Entry[tree.Move]) -> _Body:
     symbols.signatures[entry] = params = [offer.local for offer in guard.offers]
     effect = symbols.module.function(entry.name, entry.node.place, [symbols.me, *params])
     effect.body = tuple(line for line in guard.lines if isinstance(line, ir.Let))
-    if len(guard.offers) == len(entry.node.offers):
+    if len(guard.offers) == len(own) + len(entry.node.offers):
         symbols.module.guards[guard.info], symbols.functions[entry] = guard, effect
     return _Body(effect, rest, scope)
+
+
+def _this(scope: Scope, node: tree.Move, under: tree.Name) -> Offer:
+    """The first parameter of a card's own move: one of the mover's cards that has it, or one of the table's."""
+    symbols, me = scope.symbols, ir.use(scope.symbols.me)
+    bearer, of = abilities.bearer_named(symbols, under), list_of(symbols.card)
+    seen = (one for one in symbols.layout.families if one.in_play and one.visibility in ("public", "private"))
+    families = [family_named(symbols, name) for name in node.zones] or [f for f in seen if f.holds.kinds & bearer.kinds]
+    if not families:
+        raise Mistake(
+            node.name.place, "missing", "No zone of this card is `in play`. Say where, as in `while in hand`."
+        )
+    this = ir.Local("this", symbols.card)
+    tests = [bearer_test(symbols, ir.use(this), bearer)]
+    this.type = symbols.card_type(bearer.kinds)
+    parts = []
+    for family in families:
+        zone = references.zone_of(symbols, family, me if family.owner == "seat" else ir.number(0))
+        parts.append(
+            references.everybodys(symbols, family) if family.owner == "card" else ir.apply(ops.CARDS, zone, of=of)
+        )
+    if any(family.owner == "card" for family in families):
+        controller = ir.apply(ops.SEAT_OF, ir.apply(ops.WHERE, ir.use(this)))
+        tests.append(ir.Logic("or", (ir.apply(ops.IS_NONE, controller), ir.apply(ops.EQUAL, controller, me))))
+    scope.locals["this"] = ir.use(this)
+    source = reduce(lambda one, other: ir.apply(ops.JOIN, one, other, of=of), parts)
+    return Offer(this, this, source, tests, None, node.name.place)
 
 
 def _fill_decisions(symbols: Symbols) -> None:

@@ -33,10 +33,15 @@ def assign(node: tree.Assign, scope: Scope) -> ir.Block:
     symbols, place = scope.symbols, node.place
     target, given = expressions.several([node.target, node.value], scope)
     target, steps = _path(target)
+    target = scope.past.present.get(target, target) if scope.past else target
     lowered: list[ir.Stmt] = []
     if isinstance(target, ir.Use) and target.local.mutable:
         value = _new_value(symbols, node, target, steps, given, lowered)
         return *lowered, ir.Assign(target.local, value, place)
+    if isinstance(target, ir.Read) and target.variable in (symbols.layout.lasting, symbols.layout.pending):
+        raise Mistake(node.target.place, "not_assignable", "Effects are ended with `cancel`, or run with `resolve`.")
+    if isinstance(target, ir.Read) and target.variable is symbols.layout.faces:
+        raise Mistake(node.target.place, "not_assignable", "Write `turn … face down` or `turn … face up`.")
     if not isinstance(target, ir.Read):
         hint = (
             "Move cards with `put`."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from referee.compiler import ir
-from referee.compiler.check import teams
+from referee.compiler.check import abilities, teams
 from referee.compiler.check.conversions import as_list, common, convert, in_range, items_present, present
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
@@ -155,6 +155,16 @@ def _top(args: Arguments) -> ir.Expr:
     return cards if several else ir.apply(ops.FIRST, cards, of=optional(card))
 
 
+def _create(args: Arguments) -> ir.Expr:
+    name = args.only(args.symbols.card_type(args.symbols.card.kinds, "name"))
+    return ir.apply(ops.CREATE, name, of=args.symbols.card_type(name.type.kinds), place=args.place)
+
+
+def _duplicate(args: Arguments) -> ir.Expr:
+    card = args.only(args.symbols.card)
+    return ir.apply(ops.DUPLICATE, card, of=card.type, place=args.place)
+
+
 def _copy(args: Arguments) -> ir.Expr:
     args.count(1, 2)
     name = args.typed(0, args.symbols.card_type(args.symbols.card.kinds, "name"))
@@ -162,6 +172,8 @@ def _copy(args: Arguments) -> ir.Expr:
     if not isinstance(name, ir.Const) or not isinstance(which, ir.Const):
         raise Mistake(args.place, "arguments", "`copy` takes a card's name and a number, as in `copy(ace, 2)`.")
     design = args.symbols.layout.cards[name.number]
+    if not design.copies:
+        raise Mistake(args.place, "out_of_range", f"`{design.name}` has no copies. Write `create({design.name})`.")
     if not 1 <= which.number <= design.copies:
         raise Mistake(args.place, "out_of_range", f"`{design.name}` has copies 1 to {design.copies}.")
     return ir.Const(design.first + which.number - 1, args.symbols.card_type(name.type.kinds))
@@ -196,6 +208,9 @@ FUNCTIONS: dict[str, Callable[[Arguments], ir.Expr]] = {
     "roll": lambda args: ir.apply(ops.ROLL, args.only(INT), place=args.place),
     "random": _random,
     "top": _top,
+    "create": _create,
+    "duplicate": _duplicate,
+    "abilities": lambda args: abilities.of_card(args.symbols, args.only(args.symbols.card)),
 }
 # A rule that could tell copies apart, or ask who knows what, would leak.
 SCENARIO_FUNCTIONS: dict[str, Callable[[Arguments], ir.Expr]] = {"copy": _copy, "sees": _sees}

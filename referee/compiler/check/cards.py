@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from referee import limits
+from referee.compiler.check import changing
 from referee.compiler.check.kinds import CARD_TRAITS
 from referee.compiler.check.options import literal, whole_number
 from referee.compiler.check.symbols import Kind, Symbols
 from referee.compiler.check.zones import declare_zones
 from referee.compiler.link.linked import Entry, declares
-from referee.runtime.layout import Design
+from referee.runtime.layout import NOWHERE, Design
 from referee.runtime.types import TEXT
 from referee.syntax import tree
 from referee.syntax.source import Mistake
@@ -27,7 +28,9 @@ def declare_cards_and_zones(symbols: Symbols) -> dict[Design, tree.Text]:
         with symbols.report:
             values = _values_of(symbols, entry.node, defaults)
             written.append((entry.node, _declare(symbols, entry, values), values))
+    changing.declare_spare_cards(symbols)
     declare_zones(symbols)
+    changing.declare_outside(symbols)
     start = next((entry.node.zone for entry in symbols.linked.each(tree.Start)), None)
     for node, design, values in written:
         _give_attributes(symbols, node, design, values)
@@ -42,20 +45,23 @@ def _values_of(symbols: Symbols, node: tree.Card, defaults: dict[str, _Values]) 
     kind, changes = symbols.kinds[node.kind.text], symbols.linked.changes
     _check_names(symbols, node.traits, kind)
     values = defaults[kind.name] | _own_values(node)
-    for key in (("card", node.name.text), *(("every", above) for above in reversed(kind.lineage))):
-        values.update(_given(changes.get(key, ())))
-    return values
+    values.update(_given(changes.get(("card", node.name.text), ())))
+    # A card that is in no deck stays so.
+    none = {"copies": copies} if isinstance(copies := values.get("copies"), tree.Number) and not copies.value else {}
+    for above in reversed(kind.lineage):
+        values.update(_given(changes.get(("every", above), ())))
+    return values | none
 
 
 def _declare(symbols: Symbols, entry: Entry[tree.Card], values: _Values) -> Design:
     node, designs = entry.node, symbols.layout.designs
     copies = whole_number(symbols, values["copies"]) if "copies" in values else 1
-    if not 1 <= copies <= limits.COPIES:
-        message = f"A card has from 1 to {limits.COPIES:,} copies. To ban one, write `remove card`."
+    if not 0 <= copies <= limits.COPIES:
+        message = f"A card has from 0 to {limits.COPIES:,} copies."
         raise Mistake(values["copies"].place, "out_of_range", message)
     title = node.title.text if node.title else entry.name
     title = str(literal(symbols, values["title"], TEXT)) if "title" in values else title
-    first = designs[-1].first + designs[-1].copies if designs else 0
+    first = designs[-1].first + designs[-1].slots if designs else 0
     if first + copies > limits.CARDS:
         symbols.report.fatal(node.place, "too_large", f"A game may have at most {limits.CARDS:,} cards.")
     symbols.designs[entry.name] = design = Design(entry.name, title, node.kind.text, copies, first, {}, "", entry.doc)
@@ -134,6 +140,9 @@ def _give_attributes(symbols: Symbols, node: tree.Card, design: Design, values: 
 
 
 def _give_start(symbols: Symbols, node: tree.Card, design: Design, start: tree.Expression | None) -> None:
+    if not design.copies:
+        design.start = NOWHERE
+        return
     if start is None:
         if "start" not in symbols.report.lost_names:
             raise Mistake(symbols.top, "missing", "Say where the cards begin, as in `start in deck`.")

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from referee import limits
 from referee.compiler import ir
-from referee.compiler.check import expressions
+from referee.compiler.check import abilities, expressions
 from referee.compiler.check.conversions import bounded, is_unsettled
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols
-from referee.compiler.check.zones import family_named, owner_of
+from referee.compiler.check.zones import borne_by, family_named, owner_of
 from referee.compiler.link.linked import Entry, Symbol, declares
 from referee.compiler.report import Report, Reported
 from referee.runtime import slots
@@ -127,9 +127,12 @@ class Definitions:
     def _variable(self, entry: Entry[tree.Variable]) -> None:
         symbols, node, module = self._symbols, entry.node, self._symbols.module
         owner, name = owner_of(symbols, node.owned), node.owned.name.text
+        if entry.bearer and isinstance(node, tree.OwnVariable):
+            owner = borne_by(symbols, node.owned, abilities.bearer_kinds(symbols, entry.bearer))
         declared = symbols.type(node.type) if node.type else None
         value = self._first_value(node, declared, Scope.of(symbols, owner.this))
         of = declared or value.type
+        expressions.refuse_effects(of, node.owned)
         if is_unsettled(of.plain):
             raise Mistake(node.owned.place, "type", f"Say what it will hold, as in `var {name}: Card?` or `: [Card]`.")
         if node.zone and owner.word != "card":
@@ -151,6 +154,8 @@ class Definitions:
             private="private" in entry.marks,
             kept="kept" in entry.marks,
             doc=entry.doc,
+            from_print=not ir.locals_in(value).keys().isdisjoint(owner.this),
+            bearers=abilities.designs_of(symbols, entry.bearer.text) if entry.bearer else None,
         )
         symbols.layout.variables.append(variable)
         if isinstance(value, ir.Const):

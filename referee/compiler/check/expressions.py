@@ -5,7 +5,7 @@ from typing import assert_never
 
 from referee import limits
 from referee.compiler import ir
-from referee.compiler.check import operators, references
+from referee.compiler.check import changing, operators, references
 from referee.compiler.check.built_ins import FUNCTIONS, ORDERED, SCENARIO_FUNCTIONS, Arguments, wrong_count
 from referee.compiler.check.card_tests import kind_test
 from referee.compiler.check.conversions import (
@@ -36,7 +36,8 @@ def expression(node: tree.Expression, scope: Scope) -> ir.Expr:
         case tree.Name():
             return references.name(node, scope)
         case tree.Member():
-            return references.member(symbols, present(expression(node.owner, scope), node.owner), node.name)
+            owner = present(expression(node.owner, scope), node.owner)
+            return scope.as_last_known(references.member(symbols, owner, node.name), owner)
         case tree.Number():
             return ir.number(node.value)
         case tree.Call():
@@ -148,7 +149,13 @@ def shown(value: ir.Expr, node: tree.Node) -> ir.Expr:
     """A value that leaves the engine."""
     if value.type.plain.form == "table":
         raise Mistake(node.place, "type", "A table can only be looked up in, as in `table[key]`.")
+    refuse_effects(value.type, node)
     return in_range(value, node)
+
+
+def refuse_effects(of: Type, node: tree.Node) -> None:
+    if "effect" in of.forms:
+        raise Mistake(node.place, "type", "An effect cannot be told, offered or kept in a variable. Use its `.source`.")
 
 
 def clause(node: tree.Clause | tree.For | tree.Offer, source: ir.Expr, scope: Scope) -> tuple[ir.Local, list[ir.Expr]]:
@@ -234,7 +241,8 @@ def _call(node: tree.Call, scope: Scope) -> ir.Expr:
     if declares(entry := symbols.entry(word), tree.Definition):
         function = symbols.function(entry)
         wanted = [param.type for param in function.params]
-        return ir.Call(function, arguments(node, word.text, node.arguments, wanted, scope), node.place)
+        call = ir.Call(function, arguments(node, word.text, node.arguments, wanted, scope), node.place)
+        return scope.as_last_known(call, call.args[0]) if len(call.args) == 1 else call
     if declares(entry, tree.Record):
         of = symbols.record(entry)
         return ir.NewRecord(arguments(node, word.text, node.arguments, of.parts, scope), of)
@@ -261,6 +269,9 @@ def _every_card(node: tree.Call, scope: Scope) -> ir.Expr:
     if len(node.arguments) != 1 or not isinstance(kind := node.arguments[0], tree.Name):
         raise Mistake(node.place, "arguments", f"`{word}` takes a kind, as in `{word}(Card)`.")
     if word == "cards" and (design := symbols.designs.get(kind.text)):
+        if symbols.layout.prints:
+            wanted = tuple(one is design for one in symbols.layout.cards)
+            return changing.in_the_game(symbols, wanted, frozenset({design.kind}))
         copies = tuple(range(design.first, design.first + design.copies))
         return ir.Const(copies, list_of(symbols.card_type(frozenset({design.kind}))))
     return references.of_kinds(symbols, symbols.kinds_of(kind), "card" if word == "cards" else "name")
@@ -284,13 +295,22 @@ def _conditional(node: tree.Conditional, scope: Scope) -> ir.Expr:
     return ir.Select(test, yes, no, of)
 
 
+def _has(node: tree.Test, scope: Scope) -> ir.Expr:
+    """A card has an ability, and a list or a zone has a card."""
+    symbols, subject = scope.symbols, expression(node.subject, scope)
+    named = (symbols.find("value", word.text, word) for word in node.kinds.options)
+    if subject.type.plain.form in ("card", "name") and all(declares(entry, tree.Ability) for entry in named):
+        return kind_test(symbols, subject, node.kinds)
+    listed = as_list(symbols, subject, node.subject)
+    one = ir.Local("card", listed.type.inner)
+    return ir.Fold("any", (ir.For(one, listed, (ir.Yield(kind_test(symbols, ir.use(one), node.kinds)),)),), BOOL)
+
+
 def _test(node: tree.Test, scope: Scope) -> ir.Expr:
     symbols, words = scope.symbols, node.kinds.options
     test: ir.Expr
     if node.verb in ("has", "has no"):
-        listed = items(node.subject, scope)
-        one = ir.Local("card", listed.type.inner)
-        test = ir.Fold("any", (ir.For(one, listed, (ir.Yield(kind_test(symbols, ir.use(one), node.kinds)),)),), BOOL)
+        test = _has(node, scope)
     elif (subject := expression(node.subject, scope)).type.plain.form in ("card", "name") and words[0].text != "none":
         test = kind_test(symbols, subject, node.kinds)
     else:

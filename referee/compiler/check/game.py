@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from referee.compiler.check import drop_outs, endings, movement, options, teams
+from referee.compiler.check import abilities, drop_outs, endings, movement, options, teams
 from referee.compiler.check.actions import check_actions
 from referee.compiler.check.cards import declare_cards_and_zones
 from referee.compiler.check.definitions import Definitions
@@ -14,7 +14,6 @@ from referee.compiler.check.seeing import check_seen_by
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.check.weaving import weave
 from referee.compiler.check.whole_game import check_calls, warn_of_unused
-from referee.syntax import tree
 
 
 def check(symbols: Symbols, given: Mapping[str, object]) -> None:
@@ -23,20 +22,22 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     options.declare_options(symbols, given)
     options.declare_seats(symbols)
     teams.declare_teams(symbols)
+    abilities.declare_abilities(symbols)
     declare_kinds(symbols)
     declare_records(symbols)
     texts = declare_cards_and_zones(symbols)
     drop_outs.declare_drop_out(symbols)
+    abilities.settle_bearers(symbols)
     definitions = Definitions(symbols)
     definitions.check_all()
-    for trigger in symbols.linked.each(tree.Trigger):
-        if trigger.node.target.text == "put" and not symbols.put:
-            symbols.put = movement.put_rule(symbols, trigger.node.place)
+    if watching := symbols.resolution.watching_put:
+        symbols.put = movement.put_rule(symbols, watching)
     check_actions(symbols)
-    watched = check_hooks(symbols)
+    check_hooks(symbols)
     endings.check_wins(symbols)
     check_entry_points(symbols, texts)
-    weave(symbols, watched)
+    abilities.show_changes(symbols)
+    weave(symbols)
     check_seen_by(symbols)
     symbols.module.place_own_variables()
     if symbols.report.errors:

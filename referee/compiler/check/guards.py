@@ -18,18 +18,24 @@ from referee.syntax.source import Mistake, Place
 Guarded = Entry[tree.Move] | Entry[tree.Check]
 
 
-def new_guard(scope: Scope, node: tree.Move | tree.Choose, seat: ir.Local) -> Guard:
-    """Declare a move, and its parameters in `scope`. Those that have a mistake are missing from its `offers`."""
+def new_guard(scope: Scope, node: tree.Move | tree.Choose, seat: ir.Local, *given: Offer) -> Guard:
+    """Declare a move, and its parameters in `scope`. Those that have a mistake are missing from its `offers`.
+
+    Those that are `given` come before those that it lists.
+    """
     symbols = scope.symbols
     guard = Guard(MoveInfo(len(symbols.layout.moves), node.name.text), seat, node.name.place)
-    if len(node.offers) > limits.LOOP_DEPTH // 2:
+    guard.offers += given
+    guard.info.params += [(offer.local.name, offer.local.type) for offer in given]
+    count = len(given) + len(node.offers)
+    if count > limits.LOOP_DEPTH // 2:
         raise Mistake(guard.place, "too_large", f"A move may have at most {limits.LOOP_DEPTH // 2} parameters.")
     for offer in node.offers:
         with symbols.report:
             guard.offers.append(_offer(guard, offer, scope))
             continue
         scope.locals[offer.name.text] = None
-    if len(guard.offers) == len(node.offers):
+    if len(guard.offers) == count:
         symbols.layout.moves.append(guard.info)
     return guard
 
@@ -39,6 +45,7 @@ def _offer(guard: Guard, node: tree.Offer, scope: Scope) -> Offer:
     if name.text == "me" or any(name.text == taken for taken, _ in info.params):
         raise Mistake(name.place, "duplicate", f"This move already has a `{name.text}`.")
     source = in_range(without_none(expressions.items(node.source, scope), node.source), node.source)
+    expressions.refuse_effects(source.type, node.source)
     pick = _pick(node.pick, scope) if node.pick else None
     item, tests = expressions.clause(node, source, scope)
     narrowed = (scope.locals[name.text] or item).type

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from referee import limits
+from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.symbols import Kind, Symbols
-from referee.runtime.types import Type
+from referee.runtime.types import Type, list_of
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
@@ -69,6 +70,10 @@ def _declare_attributes(symbols: Symbols) -> None:
                 own[kind.name][field.name.text] = _attribute_type(symbols, field, first)
                 continue
             symbols.report.lost_names.add(field.name.text)
+    if symbols.linked.names("ability") and ABILITIES not in first:
+        own["Card"][ABILITIES] = list_of(symbols.ability)
+        none = tree.Attribute(symbols.top, tree.Name(symbols.top, ABILITIES), tree.ListOf(symbols.top, ()))
+        symbols.kinds["Card"].traits.insert(0, none)
     for kind in symbols.kinds.values():
         kind.attributes = {name: of for above in reversed(kind.lineage) for name, of in own[above].items()}
 

@@ -1,13 +1,15 @@
-"""Lowers the statements that move or show cards."""
+"""Lowers the statements that move, change or show cards."""
 
+from referee import limits
 from referee.compiler import ir
-from referee.compiler.check import expressions
+from referee.compiler.check import changing, expressions
 from referee.compiler.check.conversions import as_list, convert, one_or_many, present
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
+from referee.compiler.ir.operations import Operation
 from referee.runtime import zones
-from referee.runtime.types import INT, list_of
+from referee.runtime.types import BOOL, INT, list_of
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
 
@@ -30,34 +32,77 @@ def _zone(node: tree.Expression, scope: Scope) -> ir.Expr:
 
 
 def _watched_puts(
-    symbols: Symbols, rule: ir.Function, cards: ir.Expr, into: ir.Local, how: int, place: Place
+    symbols: Symbols, rule: ir.Function, cards: ir.Expr, into: ir.Local, how: ir.Expr, place: Place
 ) -> ir.For:
     card = ir.Local("card", symbols.card)
-    args = (ir.use(card), ir.use(into), ir.apply(ops.WHERE, ir.use(card), of=symbols.zone), ir.number(how))
+    args = (ir.use(card), ir.use(into), ir.apply(ops.WHERE, ir.use(card), of=symbols.zone), how)
     return ir.For(card, cards, (ir.step(place), ir.Do(ir.Call(rule, args, place), place)))
 
 
-def _face(node: tree.Put | tree.Deal, scope: Scope) -> int:
+def _face(node: tree.Put | tree.PutAt | tree.Deal, scope: Scope) -> int:
     scope.symbols.module.lays_face_down |= node.face_down and not scope.in_scenario
     return zones.FACE_DOWN if node.face_down else 0
 
 
-def put(node: tree.Put, scope: Scope) -> ir.Block:
-    symbols, place = scope.symbols, node.place
+def put(node: tree.Put | tree.PutAt, scope: Scope) -> ir.Block:
     moved, zone = present(expressions.expression(node.cards, scope), node.cards), _zone(node.zone, scope)
-    how = _WAYS[node.way] | _face(node, scope)
-    cards = one_or_many(symbols, moved, symbols.card, node.cards)
+    way = _WAYS[node.way] if isinstance(node, tree.Put) else zones.ON_TOP
+    how: ir.Expr = ir.number(way | _face(node, scope))
+    if isinstance(node, tree.PutAt):
+        index = ir.apply(ops.MAX, expressions.typed(node.index, scope, INT), ir.number(0))
+        above = ir.apply(ops.MIN, index, ir.number(limits.LIST_LENGTH))
+        how = ir.apply(ops.ADD, how, ir.apply(ops.MULTIPLY, above, ir.number(zones.DEEPER)))
     kinds = moved.type.inner.kinds if moved.type.form == "list" else moved.type.kinds
     if kinds and not kinds & zone.type.kinds:
         raise Mistake(node.cards.place, "type", f"`{node.zone.excerpt()}` holds only {zone.type.label}.")
+    return _put(scope.symbols, node, moved, zone, how, way == zones.ON_TOP)
+
+
+def destroy(node: tree.Destroy, scope: Scope) -> ir.Block:
+    moved = present(expressions.expression(node.cards, scope), node.cards)
+    return _put(scope.symbols, node, moved, changing.nowhere(scope.symbols), ir.number(0), False)
+
+
+def _put(
+    symbols: Symbols,
+    node: tree.Put | tree.PutAt | tree.Destroy,
+    moved: ir.Expr,
+    zone: ir.Expr,
+    how: ir.Expr,
+    on_top: bool,
+) -> ir.Block:
+    cards, place = one_or_many(symbols, moved, symbols.card, node.cards), node.place
     if symbols.put:
-        listed, into = ir.Local("cards", cards.type), ir.Local("into", zone.type)
-        ordered = ir.apply(ops.REVERSED, cards, of=cards.type) if how & zones.ON_TOP else cards
-        puts = _watched_puts(symbols, symbols.put, ir.use(listed), into, how, place)
-        return ir.Let(listed, ordered, place), ir.Let(into, zone, place), puts
+        listed, into, way = ir.Local("cards", cards.type), ir.Local("into", zone.type), ir.Local("how", INT)
+        ordered = ir.apply(ops.REVERSED, cards, of=cards.type) if on_top else cards
+        puts = _watched_puts(symbols, symbols.put, ir.use(listed), into, ir.use(way), place)
+        return ir.Let(listed, ordered, place), ir.Let(into, zone, place), ir.Let(way, how, place), puts
     if moved.type.form == "card":
-        return (ir.do(ops.PUT, moved, zone, ir.number(how), place=place),)
-    return (ir.do(ops.PUT_ALL, cards, zone, ir.number(how), place=place),)
+        return (ir.do(ops.PUT, moved, zone, how, place=place),)
+    return (ir.do(ops.PUT_ALL, cards, zone, how, place=place),)
+
+
+def _each(node: tree.Transform | tree.Turn, scope: Scope, operation: Operation, *args: ir.Expr) -> ir.Block:
+    symbols, card = scope.symbols, ir.Local("card", scope.symbols.card)
+    cards = one_or_many(symbols, expressions.expression(node.cards, scope), symbols.card, node.cards)
+    return (ir.For(card, cards, (ir.do(operation, ir.use(card), *args, place=node.place),), node.place),)
+
+
+def transform(node: tree.Transform, scope: Scope) -> ir.Block:
+    symbols = scope.symbols
+    into = expressions.typed(node.into, scope, symbols.card_type(symbols.card.kinds, "name"))
+    if node.for_now:
+        changing.keep_true_prints(symbols)
+    name = ir.Local("name", into.type)
+    return ir.Let(name, into, node.place), *_each(
+        node, scope, ops.TRANSFORM, ir.use(name), ir.Const(node.for_now, BOOL)
+    )
+
+
+def turn(node: tree.Turn, scope: Scope) -> ir.Block:
+    changing.faces(scope.symbols)
+    scope.symbols.module.lays_face_down |= node.side == "down" and not scope.in_scenario
+    return _each(node, scope, ops.TURN, ir.Const(node.side == "down", BOOL))
 
 
 def deal(node: tree.Deal, scope: Scope) -> ir.Block:
@@ -69,7 +114,7 @@ def deal(node: tree.Deal, scope: Scope) -> ir.Block:
     times, pile, into = ir.Local("times", INT), ir.Local("pile", source.type), ir.Local("into", zone.type)
     most = ir.apply(ops.COUNT, as_list(symbols, ir.use(pile), node.source))
     top = ir.apply(ops.TOP, ir.use(pile), ir.number(1), of=list_of(symbols.card))
-    once = _watched_puts(symbols, symbols.put, top, into, how | zones.FROM_TOP, place)
+    once = _watched_puts(symbols, symbols.put, top, into, ir.number(how | zones.FROM_TOP), place)
     lets = (ir.Let(local, value, place) for local, value in ((times, count), (pile, source), (into, zone)))
     return *lets, ir.Repeat(ir.Local("", INT), ir.apply(ops.MIN, ir.use(times), most), (once,))
 

@@ -1,10 +1,11 @@
 """Lowers a bare name, and what follows a dot."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from referee.compiler import ir
-from referee.compiler.check import records
+from referee.compiler.check import abilities, changing, effect_lists, records
 from referee.compiler.check.conversions import fits
 from referee.compiler.check.kinds import CARD_MEMBERS
 from referee.compiler.check.options import wanted
@@ -17,13 +18,20 @@ from referee.compiler.link.linked import Entry, declares
 from referee.compiler.names.resolution import LOCAL, MEMBER
 from referee.compiler.report import Reported
 from referee.runtime.layout import Family
-from referee.runtime.types import SEAT, Form, Type, list_of, optional
+from referee.runtime.types import BOOL, SEAT, Form, Type, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
 # What people try when they mean `count`.
 COUNTING = ("count", "len", "length", "size")
 _BUILT_IN: dict[str, ir.Expr] = {"true": ir.TRUE, "false": ir.FALSE, "none": ir.NO_VALUE, "active": ir.Read(ACTIVE)}
+
+# Those that only a game which names them pays for.
+_ON_DEMAND: dict[str, Callable[[Symbols], ir.Expr]] = {
+    "nowhere": changing.nowhere,
+    "effects": effect_lists.lasting,
+    "pending": effect_lists.pending,
+}
 
 
 def name(node: tree.Name, scope: Scope) -> ir.Expr:
@@ -44,6 +52,8 @@ def name(node: tree.Name, scope: Scope) -> ir.Expr:
         return playing(symbols)
     if node.text in _BUILT_IN:
         return _BUILT_IN[node.text]
+    if node.text in _ON_DEMAND and not symbol:
+        return _ON_DEMAND[node.text](symbols)
     raise _unknown(node, scope)
 
 
@@ -55,9 +65,11 @@ def _declared(symbols: Symbols, entry: Entry[Any], node: tree.Name) -> ir.Expr:
         case "card":
             design = meaning(symbols.designs, entry.name)
             return ir.Const(design.first, symbols.card_type(frozenset({design.kind}), "name"))
+        case "ability":
+            return meaning(symbols.members, entry.name)
         case "zone":
             family = meaning(symbols.families, entry.name)
-            return _first_zone(symbols, family) if family.owner == "table" else _everybodys(symbols, family)
+            return _first_zone(symbols, family) if family.owner == "table" else everybodys(symbols, family)
         case "var":
             return ir.Read(symbols.variable(entry))
     function = symbols.function(entry)
@@ -73,12 +85,12 @@ def _first_zone(symbols: Symbols, family: Family) -> ir.Const:
     return ir.Const(family.base, symbols.card_type(family.holds.kinds, "zone"))
 
 
-def _zone_of(symbols: Symbols, family: Family, owner: ir.Expr) -> ir.Expr:
+def zone_of(symbols: Symbols, family: Family, owner: ir.Expr) -> ir.Expr:
     first = _first_zone(symbols, family)
     return ir.apply(ops.ZONE_OF, first, owner, of=first.type)
 
 
-def _everybodys(symbols: Symbols, family: Family) -> ir.Expr:
+def everybodys(symbols: Symbols, family: Family) -> ir.Expr:
     """The cards in every zone of a family."""
     of, zone = list_of(family.holds), _first_zone(symbols, family).type
     cards: ir.Expr
@@ -88,15 +100,19 @@ def _everybodys(symbols: Symbols, family: Family) -> ir.Expr:
     else:
         host, card = ir.Local("host", symbols.card), ir.Local("card", family.holds)
         under = ir.For(
-            card, ir.apply(ops.CARDS, _zone_of(symbols, family, ir.use(host)), of=of), (ir.Yield(ir.use(card)),)
+            card, ir.apply(ops.CARDS, zone_of(symbols, family, ir.use(host)), of=of), (ir.Yield(ir.use(card)),)
         )
         cards = ir.Fold("list", (ir.For(host, of_kinds(symbols, family.hosts, "card"), (under,)),), of, symbols.top)
+        if symbols.layout.prints:
+            cards = ir.apply(ops.LYING_IN, ir.Const(symbols.zone_table([family]), list_of(BOOL)), of=of)
     symbols.whole_families[cards] = family
     return cards
 
 
-def of_kinds(symbols: Symbols, kinds: frozenset[str], form: Form) -> ir.Const:
+def of_kinds(symbols: Symbols, kinds: frozenset[str], form: Form) -> ir.Expr:
     """Every card, or every name, of these kinds."""
+    if form == "card" and symbols.layout.prints:
+        return changing.in_the_game(symbols, symbols.layout.of_kinds(kinds), kinds)
     designs = [design for design in symbols.layout.designs if design.kind in kinds]
     numbers = tuple(one.first + copy for one in designs for copy in range(one.copies if form == "card" else 1))
     return ir.Const(numbers, list_of(symbols.card_type(kinds, form)))
@@ -137,7 +153,7 @@ def member(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr:
     if of.form in ("zone", "list") and text in COUNTING:
         raise Mistake(word.place, "unknown_name", "To count, write `count(…)`.")
     found = _owned(symbols, owner, word) or _defined(symbols, owner, word) or _attribute(symbols, owner, word)
-    if found:
+    if found := found or _on_demand(symbols, owner, text):
         return found
     known = [one.split(".")[1] for one in symbols.linked.names("var", "zone") if one.startswith(f"{of.form.title()}.")]
     if of.form in ("card", "name"):
@@ -146,6 +162,22 @@ def member(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr:
     if text in known:
         raise Mistake(word.place, "type", f"{wanted(of).capitalize()} has no `{text}`.")
     raise symbols.report.unknown(word, f"property of {wanted(of)} called", known)
+
+
+def _on_demand(symbols: Symbols, owner: ir.Expr, text: str) -> ir.Expr | None:
+    """The built-in properties that a game's own names hide."""
+    match owner.type.form, text:
+        case "card", "owner":
+            return ir.Read(changing.owners(symbols), owner)
+        case "card", "face_down":
+            return ir.Read(changing.faces(symbols), owner)
+        case "card", abilities.ABILITIES:
+            return abilities.of_card(symbols, owner)
+        case (("card" | "seat"), "effects"):
+            return effect_lists.effects_on(symbols, owner)
+        case "effect", "source":
+            return effect_lists.source_of(symbols, owner)
+    return None
 
 
 def _card_member(symbols: Symbols, card: ir.Expr, text: str) -> ir.Expr:
@@ -158,7 +190,7 @@ def _card_member(symbols: Symbols, card: ir.Expr, text: str) -> ir.Expr:
         case "host":
             hosts = frozenset[str]().union(*(family.hosts for family in symbols.layout.families))
             return ir.Lookup(symbols.layout.zone_hosts, where, optional(symbols.card_type(hosts)))
-    return ir.Lookup(symbols.name_table(), card, symbols.card_type(card.type.kinds, "name"))
+    return symbols.printed(symbols.name_table(), card, symbols.card_type(card.type.kinds, "name"))
 
 
 def _owned(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr | None:
@@ -171,7 +203,7 @@ def _owned(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr | None:
         variable = symbols.variable(entry)
         return ir.Read(variable, owner) if _applies(symbols, of, variable.kinds, word) else None
     family = meaning(symbols.families, entry.name)
-    return _zone_of(symbols, family, owner) if _applies(symbols, of, family.hosts, word) else None
+    return zone_of(symbols, family, owner) if _applies(symbols, of, family.hosts, word) else None
 
 
 def _defined(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr | None:
@@ -195,7 +227,9 @@ def _attribute(symbols: Symbols, owner: ir.Expr, word: tree.Name) -> ir.Expr | N
         return None
     symbols.note_use(word, attribute)
     of = symbols.kinds[min(having)].attributes[word.text]
-    return ir.Lookup(symbols.attribute_table(word.text, of), owner, of)
+    if owner.type.form == "card" and of == list_of(symbols.ability) and word.text == abilities.ABILITIES:
+        return abilities.of_card(symbols, owner)
+    return symbols.printed(symbols.attribute_table(word.text, of), owner, of)
 
 
 def _applies(symbols: Symbols, of: Type, having: frozenset[str], word: tree.Name) -> bool:

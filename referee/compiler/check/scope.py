@@ -8,7 +8,7 @@ from referee import limits
 from referee.compiler import ir
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
-from referee.runtime.types import Type
+from referee.runtime.types import Type, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
@@ -21,6 +21,19 @@ class Proceeding(NamedTuple):
 
 
 @dataclass
+class Past:
+    """In the body of a `whenever`, what is read of one of the event's `cards` is kept from when the event began.
+
+    Each local in `recalled` holds a list of that one value, or none if the card was not in play then. It comes with the
+    card and the code for the value. `present` has that code again, by the code that stands in for it.
+    """
+
+    cards: set[ir.Local]
+    recalled: dict[ir.Local, tuple[ir.Local, ir.Expr]] = field(default_factory=dict)
+    present: dict[ir.Expr, ir.Expr] = field(default_factory=dict)
+
+
+@dataclass
 class Scope:
     """`locals` has the code that reads each local name, or None for one whose declaration has a mistake."""
 
@@ -29,6 +42,7 @@ class Scope:
     in_loop: bool = False
     in_scenario: bool = False
     proceeding: Proceeding | None = None
+    past: Past | None = None
 
     @classmethod
     def of(cls, symbols: Symbols, params: Iterable[ir.Local]) -> Self:
@@ -36,7 +50,26 @@ class Scope:
 
     def child(self, *, in_loop: bool | None = None) -> "Scope":
         in_loop = self.in_loop if in_loop is None else in_loop
-        return Scope(self.symbols, dict(self.locals), in_loop, self.in_scenario, self.proceeding)
+        return Scope(self.symbols, dict(self.locals), in_loop, self.in_scenario, self.proceeding, self.past)
+
+    def looking_back(self) -> Past:
+        return Past({use.local for use in self.locals.values() if use and use.type.form == "card"})
+
+    def as_last_known(self, value: ir.Expr, owner: ir.Expr) -> ir.Expr:
+        """Something that is read of `owner`. If that is a card which has left play, it may be read as it was."""
+        past = self.past
+        if not past or not isinstance(owner, ir.Use) or owner.local not in past.cards or owner.local.mutable:
+            return value
+        if value.type.plain.form in ("zone", "table") or (isinstance(value, ir.Lookup) and value.index is owner):
+            return value
+        kept = ir.Local("was", optional(list_of(value.type)))
+        past.recalled[kept] = owner.local, value
+        gone = ir.every(ir.negated(ir.apply(ops.IS_NONE, ir.use(kept))), ir.negated(self.symbols.in_play(owner)))
+        was = ir.apply(
+            ops.SURE_ITEM, ir.apply(ops.UNWRAP, ir.use(kept), of=kept.type.inner), ir.number(0), of=value.type
+        )
+        past.present[either := ir.Select(gone, was, value, value.type)] = value
+        return either
 
     def declare(self, name: tree.Name, of: Type, *, mutable: bool = False) -> ir.Local:
         if len(self.locals) + (name.text not in self.locals) > limits.LOCALS:

@@ -7,10 +7,12 @@ from referee.compiler import ir
 from referee.compiler.check import (
     asking,
     assignments,
+    deferring,
     drop_outs,
     endings,
     expressions,
     inner_games,
+    lasting,
     movement,
     scenarios,
     seeing,
@@ -61,8 +63,24 @@ def _statement(node: tree.Statement, scope: Scope) -> ir.Block:
             return (assignments.let(node, scope),)
         case tree.Assign():
             return assignments.assign(node, scope)
-        case tree.Put():
+        case tree.Put() | tree.PutAt():
             return movement.put(node, scope)
+        case tree.Destroy():
+            return movement.destroy(node, scope)
+        case tree.Transform():
+            return movement.transform(node, scope)
+        case tree.Turn():
+            return movement.turn(node, scope)
+        case tree.LastingTrigger() | tree.LastingModifier():
+            return lasting.lasting(node, scope, statements)
+        case tree.Later():
+            return deferring.later(node, scope, statements)
+        case tree.AtOnce():
+            return deferring.at_once(node, scope, statements)
+        case tree.Cancel():
+            return deferring.cancel(node, scope)
+        case tree.Resolve():
+            return deferring.resolve(node, scope)
         case tree.Deal():
             return movement.deal(node, scope)
         case tree.Shuffle():

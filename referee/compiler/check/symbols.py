@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from referee import limits
 from referee.compiler import ir
+from referee.compiler.check.watched import Bearer, Deferred, Watched
+from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import Module
 from referee.compiler.link.linked import Entry, Linked, Namespace, Symbol, declares
 from referee.compiler.names.resolution import Resolution
 from referee.compiler.report import Report, Reported
 from referee.runtime.layout import Design, Dropping, Family, Variable
-from referee.runtime.types import BOOL, INT, SEAT, TEXT, Form, Type, Value, filler, list_of, optional
+from referee.runtime.types import BOOL, EFFECT, INT, SEAT, TEXT, Form, Type, Value, filler, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
 
@@ -97,6 +99,9 @@ class Symbols:
         self.options: dict[str, Option] = {}
         self.designs: dict[str, Design] = {}
         self.families: dict[str, Family] = {}
+        self.bearers: dict[str, Bearer] = {}
+        # The definitions and rules that the language adds to a game that needs them.
+        self.built_in: dict[str, ir.Function] = {}
         # By entry. `functions` has definitions, rules and what moves do, and `signatures` the parameters that
         # authors wrote for these and for checks.
         self.variables: dict[Symbol, Variable] = {}
@@ -115,6 +120,11 @@ class Symbols:
         # What each parameter of a move is picked from.
         self.origins: dict[ir.Local, ir.Expr] = {}
 
+        # The hooks and the deferred effects, until they are woven in.
+        self.watched: dict[ir.Function, Watched] = {}
+        self.deferred: list[Deferred] = []
+
+        self.ability = Type("enum", "Ability")
         self.me = ir.Local("me", SEAT)
         # Set if a trigger watches `put`: every movement of a card then goes through this rule.
         self.put: ir.Function | None = None
@@ -154,7 +164,10 @@ class Symbols:
         return meaning(self.functions, entry)
 
     def pure(self, code: ir.Expr, node: tree.Node, what: str) -> ir.Expr:
-        self.pure_code.append(PureCode(code, node.place, what))
+        return self.pure_at(code, node.place, what)
+
+    def pure_at(self, code: ir.Expr, place: Place, what: str) -> ir.Expr:
+        self.pure_code.append(PureCode(code, place, what))
         return code
 
     # Types
@@ -200,6 +213,9 @@ class Symbols:
             entry := self.find("type", alone, node.options[0]), tree.Record
         ):
             return self.record(entry)
+        later = {"Ability": self.ability, "Effect": EFFECT}
+        if alone in later and not self.find("type", alone, node.options[0]):
+            return later[alone]
         return _SIMPLE_TYPES.get(alone) or self.enums.get(alone) or self.card_type(self.kinds_of(*node.options))
 
     def listed(self, item: Type, at: tree.Node) -> Type:
@@ -246,6 +262,21 @@ class Symbols:
         if key not in self._tables:
             self._tables[key] = build()
         return self._tables[key]
+
+    def printed(self, table: tuple[Value, ...], card: ir.Expr, of: Type = BOOL) -> ir.Expr:
+        """The entry for a name, or for what a card is now, in a table that has one for each card."""
+        prints = self.layout.prints
+        return ir.Lookup(table, ir.Read(prints, card) if prints and card.type.form == "card" else card, of)
+
+    def in_play(self, card: ir.Expr) -> ir.Expr:
+        families = (family for family in self.layout.families if family.in_play)
+        return ir.Lookup(self.zone_table(families), ir.apply(ops.WHERE, card))
+
+    def bearer_table(self, bearers: Iterable[Bearer]) -> tuple[Value, ...]:
+        """For each card, whether one of these is printed on it."""
+        wanted = frozenset(bearer.number for bearer in bearers)
+        printed = self.layout.printed_abilities
+        return self._table((wanted, ""), lambda: tuple(not wanted.isdisjoint(numbers) for numbers in printed))
 
     def kind_table(self, kinds: frozenset[str]) -> tuple[Value, ...]:
         return self._table(kinds, lambda: self.layout.of_kinds(kinds))

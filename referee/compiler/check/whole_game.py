@@ -40,7 +40,7 @@ def _blame_chance(symbols: Symbols, pure: PureCode) -> None:
     ]
     latest = max([pure.place, *places], key=lambda place: order.index(place.source))
     if latest == pure.place:
-        message = f"{pure.what} cannot use chance (`roll`, `random` or `top`)."
+        message = f"{pure.what} cannot use chance (`roll`, `random` or `top`) or create a card."
     else:
         message = "This uses chance, but requirements, win conditions or texts depend on it, and those cannot."
     symbols.report.error(latest, "impure", f"{message} Keep the result in a variable first.")

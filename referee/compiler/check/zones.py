@@ -28,9 +28,19 @@ def owner_of(symbols: Symbols, owned: tree.Owned) -> Owner:
         return Owner("table", frozenset(), [])
     if owned.owner.text == "Seat":
         return Owner("seat", frozenset(), [ir.Local("this", SEAT)])
-    if owned.name.text in CARD_MEMBERS:
-        raise Mistake(owned.name.place, "duplicate", f"Every card has a `{owned.name.text}` already.")
-    kinds = symbols.kinds_of(owned.owner)
+    return _cards_of(symbols, owned.name, symbols.kinds_of(owned.owner))
+
+
+def borne_by(symbols: Symbols, owned: tree.Owned, kinds: frozenset[str]) -> Owner:
+    """The owner of a variable that stands under a card, a kind or an ability."""
+    if owned.owner:
+        raise Mistake(owned.place, "misplaced", f"Here it is each card's own, so write just `var {owned.name.text}`.")
+    return _cards_of(symbols, owned.name, kinds)
+
+
+def _cards_of(symbols: Symbols, name: tree.Name, kinds: frozenset[str]) -> Owner:
+    if name.text in CARD_MEMBERS:
+        raise Mistake(name.place, "duplicate", f"Every card has a `{name.text}` already.")
     return Owner("card", kinds, [ir.Local("this", symbols.card_type(kinds))])
 
 

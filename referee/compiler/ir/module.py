@@ -123,7 +123,7 @@ class Module:
         self.decisions: dict[str, DecisionCode] = {}
         self.wins: list[Win] = []
         self.inner_games: InnerGames | None = None
-        self.own_variables: list[Variable] = []
+        self.own_variables: dict[str, Variable] = {}
         self.lays_face_down = False
         self._symbols = 0
 
@@ -131,6 +131,7 @@ class Module:
         self.main: Function | None = None
         self.check_wins = self.function("wins", top, [])
         self.estimate: Function | None = None
+        self.abilities: Function | None = None
         self.assumptions: list[Function] = []
         self.seen_by: dict[Family, Function] = {}
         self.displays: list[Function] = []
@@ -150,14 +151,15 @@ class Module:
         self._symbols += 1
         return self.functions[-1]
 
-    def own_variable(self, name: str, of: Type, *, kept: bool = False) -> Variable:
-        """A variable of the table that no file declares. It has no slot until `place_own_variables`."""
-        self.own_variables.append(variable := Variable(f"({name})", "table", -1, of, private=True, kept=kept))
-        self.first_values[variable] = Const(filler(of), of)
-        return variable
+    def own_variable(self, name: str, of: Type, *, owner: str = "table", kept: bool = False) -> Variable:
+        """A variable that no file declares, made when first asked for. It has no slot until `place_own_variables`."""
+        if name not in self.own_variables:
+            self.own_variables[name] = variable = Variable(f"({name})", owner, -1, of, private=True, kept=kept)
+            self.first_values[variable] = Const(filler(of), of)
+        return self.own_variables[name]
 
     def place_own_variables(self) -> None:
-        for variable in self.own_variables:
+        for variable in self.own_variables.values():
             variable.slot = slots.FIRST_VARIABLE + len(self.layout.variables)
             self.layout.variables.append(variable)
 
@@ -165,7 +167,7 @@ class Module:
         """The functions that code outside the rules calls, but for scenarios and the listers and judges of moves."""
         first_values = (one for one in self.first_values.values() if isinstance(one, Function))
         texts = (function for _, function in self.texts.values())
-        named = (self.main, self.estimate, self.check_wins)
+        named = (self.main, self.estimate, self.abilities, self.check_wins)
         return [*filter(None, named), *first_values, *self.displays, *self.assumptions, *self.seen_by.values(), *texts]
 
     def count_of(self, owner: str) -> int:

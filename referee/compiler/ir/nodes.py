@@ -193,12 +193,16 @@ class Apply(Node):
 
 
 class Call(Node):
-    """A call of a function. A `counted` one may come back to its caller, and fails past the limit on depth."""
+    """A call of a function. A `counted` one may come back to its caller, and fails past the limit on depth.
+
+    If the variable `looking_back` holds an earlier table, the function reads that one. It must change nothing.
+    """
 
     function: Function
     args: tuple[Expr, ...]
     place: Place | None = None
     counted: bool = False
+    looking_back: Variable | None = None
 
     @property
     def type(self) -> Type:

@@ -14,8 +14,10 @@ from referee.runtime import primitives
 from referee.runtime.types import (
     BOOL,
     CHOICE,
+    EFFECT,
     FRAME,
     INT,
+    MOMENT,
     MOVE,
     RESULT,
     SEAT,
@@ -63,7 +65,7 @@ class Operation:
 
 # In a signature, each of these stands for any one type, and a card or a zone may be of any kind.
 T, U = Type("any", "T"), Type("any", "U")
-CARD, ZONE = Type("card", "Card"), Type("zone", "Card")
+CARD, NAME, ZONE = Type("card", "Card"), Type("name", "Card"), Type("zone", "Card")
 _TS, _CARDS, _SEATS = list_of(T), list_of(CARD), list_of(SEAT)
 
 # Truth values and comparisons. Seats and enum members are ordered by their numbers.
@@ -167,6 +169,10 @@ LIES_AMONG = Operation("lies_among", (CARD, list_of(ZONE)), BOOL, effects=_READS
 SEAT_OF = Operation("seat_of", (ZONE,), optional(SEAT), effects=_READS)
 # Those of the first cards that lie in a zone marked true, and all of the second, in the order of their abilities.
 BEARERS = Operation("bearers", (_CARDS, list_of(BOOL), _CARDS), _CARDS, effects=_READS, scans=True)
+# The cards in the zones that are marked true, by the zones' numbers.
+LYING_IN = Operation("lying_in", (list_of(BOOL),), _CARDS, effects=_READS, scans=True)
+# A copy of the table, for a `Call` to look back at.
+NOW = Operation("now", (), MOMENT, effects=_READS, scans=True)
 # The distinct cards, in an order that tells the seat nothing. It fails if the seat cannot see one.
 OFFER = Operation("offer", (SEAT, _CARDS), _CARDS, effects=_FAILS | Effect.READS_KNOWLEDGE, scans=True)
 # The same for lists or records that hold cards. They keep their order, unless the seat cannot tell where in its zone
@@ -196,6 +202,33 @@ ANNOUNCE = Operation("announce", (SEAT, MOVE), VOID, effects=_CHANGES)
 HOLD = Operation("hold", (SEAT, MOVE), VOID, effects=_CHANGES)
 # Tells a tool that the point with this number was reached, and is false. No rule has one of its own.
 PROBE = Operation("probe", (INT,), BOOL, effects=_CHANGES)
+
+# Cards that change: see runtime/changes.py. Making a card counts as chance, so that it is done once and in order.
+_MAKES = _CHANCE | _CHANGES | _FAILS
+CREATE = Operation("create", (NAME,), CARD, effects=_MAKES, scans=True)
+DUPLICATE = Operation("duplicate", (CARD,), CARD, effects=_MAKES, scans=True)
+# With true, only until the card leaves play.
+TRANSFORM = Operation("transform", (CARD, NAME, BOOL), VOID, effects=_CHANGES | _FAILS, scans=True)
+# With true, face down.
+TURN = Operation("turn", (CARD, BOOL), VOID, effects=_CHANGES)
+# Gives the variable in this slot the first value of each card's print.
+RESET_CARDS = Operation("reset_cards", (INT,), VOID, effects=_CHANGES, scans=True)
+
+# Effects: see runtime/effects.py. One is made from its line's number, the card or seat that it is on, its source, the
+# values of its text, and the values that it keeps.
+_EFFECTS, _A_CARD = list_of(EFFECT), optional(CARD)
+NEW_EFFECT = Operation("effect", (INT, _A_CARD, optional(SEAT), _A_CARD, T, U), EFFECT, effects=_READS)
+EFFECT_LINE = Operation("effect_line", (EFFECT,), INT)
+EFFECT_SERIAL = Operation("effect_serial", (EFFECT,), INT)
+EFFECT_CARD = Operation("effect_card", (EFFECT,), _A_CARD)
+EFFECT_SEAT = Operation("effect_seat", (EFFECT,), optional(SEAT))
+EFFECT_SOURCE = Operation("effect_source", (EFFECT,), _A_CARD)
+# A value that it keeps, counting from 0. It stands only behind a test of the effect's line.
+EFFECT_VALUE = Operation("effect_value", (EFFECT, INT), T)
+# These add to the effects that last, and to those that wait. They fail past the limit on effects.
+START_EFFECT = Operation("start_effect", (EFFECT,), VOID, effects=_CHANGES | _FAILS, scans=True)
+DEFER = Operation("defer", (_EFFECTS,), VOID, effects=_CHANGES | _FAILS, scans=True)
+CANCEL = Operation("cancel", (_EFFECTS,), VOID, effects=_CHANGES, scans=True)
 
 # Budgets: see runtime/budget.py.
 STEP = Operation("step", (), VOID, effects=_CHANGES | _FAILS)

@@ -61,6 +61,8 @@ def declared_names(file: tree.File) -> Iterator[str]:
                     yield from (member.text for member in node.members)
                 case tree.Field() | tree.Choose():
                     yield node.name.text
+                case tree.Move() | tree.OwnVariable() if node is not top and (name := tree.name_of(node)):
+                    yield name.text
                 case tree.Require() if isinstance(top, tree.ExtendGuard):
                     yield node.name.text
                 case tree.Trigger(label=tree.Name() as label) | tree.Modifier(label=tree.Name() as label):

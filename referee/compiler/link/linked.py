@@ -13,6 +13,8 @@ LANGUAGE_VERSION = 1
 
 # A name is unique within its namespace.
 Namespace = Literal["value", "type", "action", "decision", "win", "assume", "hook", "display", "game"]
+# The declarations that can have triggers, modifiers, moves and variables under them.
+BEARERS = ("card", "kind", "ability")
 Form = TypeVar("Form", bound=tree.Node)
 
 
@@ -27,7 +29,7 @@ class Symbol:
 
 @dataclass(eq=False)
 class Entry(Symbol, Generic[Form]):
-    """A declaration that house rules can replace or remove. `bearer` is the card or kind whose ability it is."""
+    """A declaration that house rules can replace or remove. `bearer` is the card, kind or ability that it is under."""
 
     node: Form
     original: Form

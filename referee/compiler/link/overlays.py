@@ -7,7 +7,7 @@ from typing import NamedTuple
 from referee.compiler.link.families import spell_out
 from referee.compiler.link.files import stem
 from referee.compiler.link.hiding import bundled_files, give_way
-from referee.compiler.link.linked import LANGUAGE_VERSION, Entry, Linked, Namespace, owned_name
+from referee.compiler.link.linked import BEARERS, LANGUAGE_VERSION, Entry, Linked, Namespace, owned_name
 from referee.compiler.link.ordering import ordered
 from referee.compiler.link.privacy import set_apart
 from referee.compiler.report import Report
@@ -21,6 +21,8 @@ _NAMED: dict[type[tree.Node], tuple[str, Namespace]] = {
     tree.Card: ("card", "value"),
     tree.Zone: ("zone", "value"),
     tree.Variable: ("var", "value"),
+    tree.OwnVariable: ("var", "value"),
+    tree.Ability: ("ability", "value"),
     tree.Definition: ("def", "value"),
     tree.Enum: ("enum", "type"),
     tree.Kind: ("kind", "type"),
@@ -39,6 +41,7 @@ _NAMED: dict[type[tree.Node], tuple[str, Namespace]] = {
     tree.Start: ("start", "game"),
 }
 NAMESPACES = dict(_NAMED.values())
+_BORNE = ("trigger", "modifier", "move", "var")
 
 
 class _Claim(NamedTuple):
@@ -78,6 +81,8 @@ def key_of(node: tree.Named) -> tuple[Namespace, str]:
             return space, word
         case tree.Trigger() | tree.Modifier():
             return space, node.label.text if node.label else f"{node.place.source.name}:{node.place.line:07}"
+        case tree.OwnVariable():
+            return space, f"Card.{node.owned.name.text}"
         case tree.Zone() | tree.Variable() | tree.Display():
             return space, owned_name(node.owned)
     return space, node.name.text
@@ -99,10 +104,10 @@ class _Linker:
                     self._take(declaration)
         preferred = self._preferred()
         standing = {key: self._standing(key[1], claims, preferred[key[1]]) for key, claims in self._claims.items()}
-        # Abilities are read last, from the cards and kinds that are still in force.
-        self._settle_all((key, claim) for key, claim in standing.items() if key[0] != "hook")
-        self._take_abilities()
-        self._settle_all((key, claim) for key, claim in standing.items() if key[0] == "hook")
+        # What stands under cards, kinds and abilities is read from those that are still in force.
+        self._settle_all((key, claim) for key, claim in standing.items() if claim.word not in _BORNE)
+        self._take_borne()
+        self._settle_all((key, claim) for key, claim in standing.items() if claim.word in _BORNE)
         return self._linked
 
     def _take(self, declaration: tree.Declaration) -> None:
@@ -233,15 +238,15 @@ class _Linker:
             entry.node, entry.doc = claim.node, claim.declaration.doc or entry.doc
             entry.marks = claim.declaration.marks | (entry.marks & {"private"})
 
-    def _take_abilities(self) -> None:
+    def _take_borne(self) -> None:
         linked = self._linked
-        bearers: list[tree.Card | tree.Kind | tree.Change] = [
-            *(one.node for one in linked.entries.values() if one.word in ("card", "kind") and not one.removed),
+        bearers: list[tree.Card | tree.Kind | tree.Ability | tree.Change] = [
+            *(one.node for one in linked.entries.values() if one.word in BEARERS and not one.removed),
             *(node.kind for node in linked.all(tree.ExtendKind)),
             *linked.all(tree.Change),
         ]
         for bearer in bearers:
             for trait in bearer.traits:
-                if isinstance(trait, tree.Hook) and bearer.name.text not in self._report.removed:
+                if isinstance(trait, tree.Borne) and bearer.name.text not in self._report.removed:
                     with self._report:
                         self._declare(trait, tree.Declaration(trait, frozenset(), ""), bearer.name)

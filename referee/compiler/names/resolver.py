@@ -19,6 +19,7 @@ Scope = dict[str, Symbol]
 # Built-in values. The first hide a game's own names. The second are hidden by them, but for those of seats' zones.
 CONSTANTS = ("true", "false", "none")
 TABLE_VALUES = ("active", "seats")
+_MAKING_CARDS = ("create", "duplicate")
 
 
 def resolve(linked: Linked) -> Resolution:
@@ -99,6 +100,8 @@ class _Resolver:
             enum, kind = (named, None) if named and named.word == "enum" else (None, named)
             zones = () if text in TABLE_VALUES else (*self._zones(text), kind)
             self._use(name, self._entry("value", text), self._members.get(text), enum, *zones)
+            if text == "nowhere" and name not in self._found.uses:
+                self._found.needs.add("changing cards")
 
     def _type(self, node: tree.TypeName | None) -> None:
         """Where a type filters cards, a card's own name may stand in it."""
@@ -107,11 +110,12 @@ class _Resolver:
 
     # Declarations
 
-    def _named(self, node: tree.Named, *, ability: bool = False) -> None:
+    def _named(self, node: tree.Named, *, borne: bool = False) -> None:
         entry = self._linked.entries.get(key_of(node))
         if entry and (name := tree.name_of(node)):
             (self._found.declarations if entry.original is node else self._found.uses)[name] = entry
         in_force = entry if entry and entry.node is node else None
+        borne = borne or bool(in_force and in_force.bearer)
         match node:
             case tree.Seats():
                 self._expressions({}, node.count)
@@ -132,6 +136,9 @@ class _Resolver:
             case tree.Card():
                 self._global("type", node.kind)
                 self._traits(node.traits)
+            case tree.Ability():
+                self._type(node.kinds)
+                self._traits(node.traits)
             case tree.Zone():
                 self._global("type", node.owned.owner)
                 for kinds in (node.holds, *(trait.kinds for trait in node.traits)):
@@ -142,7 +149,7 @@ class _Resolver:
                 self._global("type", node.owned.owner)
                 self._type(node.type)
                 self._zone(node.zone)
-                self._expressions(_implicit(node.owned.place, "this") if node.owned.owner else {}, node.first)
+                self._expressions(_implicit(node.owned.place, "this") if node.owned.owner or borne else {}, node.first)
                 self._global("action", node.until)
             case tree.Display():
                 self._global("type", node.owned.owner)
@@ -158,7 +165,7 @@ class _Resolver:
                 lines = self._linked.guard_lines(in_force) if in_force else node.body
                 self._guard(node.name.text, lines, self._parameters(node.params, {}), in_force is not None)
             case tree.Move():
-                self._move(node, in_force)
+                self._move(node, in_force, borne)
             case tree.Decision():
                 self._global("action", *node.moves, node.default)
             case tree.Win():
@@ -166,7 +173,7 @@ class _Resolver:
             case tree.Assume():
                 self._expressions(self._parameters(node.params, {}), node.test)
             case tree.Trigger() | tree.Modifier():
-                self._hook(node, ability or bool(in_force and in_force.bearer))
+                self._hook(node, borne)
             case _:
                 assert_never(node)
 
@@ -232,7 +239,7 @@ class _Resolver:
                 case tree.Broken():
                     self._broken(trait, _implicit(trait.place, "this"))
                 case _:
-                    self._named(trait, ability=True)
+                    self._named(trait, borne=True)
 
     def _parameters(self, params: Iterable[tree.Parameter], scope: Scope) -> Scope:
         for param in params:
@@ -240,11 +247,47 @@ class _Resolver:
             self._local(param.name, scope)
         return scope
 
-    def _hook(self, node: tree.Hook, ability: bool) -> None:
-        self._global("action" if isinstance(node, tree.Trigger) else "value", node.target)
+    def _target(self, node: tree.Hook | tree.Lasting | tree.Until) -> Scope:
+        """Resolves what is watched, and gives the local names that come with it."""
+        word, adjusts, needs = node.target, isinstance(node, tree.Modifier | tree.LastingModifier), self._found.needs
+        self._global("value" if adjusts else "action", word)
+        target = self._found.uses.get(word)
+        if adjusts and word.text == "abilities" and not target:
+            needs.add("changing abilities")
+        entry = self._linked.entries.get(key_of(node)) if isinstance(node, tree.Trigger) else None
+        in_force = not isinstance(node, tree.Trigger) or (entry and entry.node is node and not entry.removed)
+        if not adjusts and word.text == "put" and in_force:
+            self._found.watching_put = self._found.watching_put or node.place
+        if isinstance(node, tree.Trigger | tree.LastingTrigger) and node.timing == "whenever":
+            needs.add("whenever")
+        return _implicit(word.place, *["me"] * declares(target, tree.Move))
+
+    def _patterns(self, node: tree.Lasting | tree.Until, outer: Scope) -> Scope:
+        """Only a name that is not yet local is new. So no name that a later release adds can change an effect."""
+        scope = self._target(node) | outer
+        for pattern in node.patterns:
+            self._type(pattern.type)
+            name = pattern.value
+            if isinstance(name, tree.Name) and name.text not in (*outer, *CONSTANTS, "active"):
+                self._local(name, scope)
+            else:
+                self._expressions(outer, name)
+        return scope
+
+    def _lasting(self, node: tree.Lasting, outer: Scope) -> None:
+        scope = self._patterns(node, outer)
+        if isinstance(node, tree.LastingTrigger):
+            self._expressions(scope, node.test)
+            self._block(node.body, scope)
+        else:
+            self._expressions(scope | _implicit(node.target.place, "value"), node.amount, node.test)
+        if node.until:
+            self._expressions(self._patterns(node.until, outer), node.until.test)
+        self._expressions(outer, node.source, node.text)
+
+    def _hook(self, node: tree.Hook, borne: bool) -> None:
         self._zone(*node.zones)
-        on_move = declares(self._found.uses.get(node.target), tree.Move)
-        scope = _implicit(node.target.place, *["me"] * on_move, *["this"] * ability)
+        scope = self._target(node) | _implicit(node.target.place, *["this"] * borne)
         for param in node.params:
             if param.name.text == "this":
                 self._value(param.name, scope)
@@ -256,9 +299,10 @@ class _Resolver:
         else:
             self._expressions(scope | _implicit(node.target.place, "value"), node.test, node.amount)
 
-    def _move(self, node: tree.Move, in_force: Entry[tree.Move] | None) -> None:
+    def _move(self, node: tree.Move, in_force: Entry[tree.Move] | None, borne: bool) -> None:
         self._global("decision", *node.decisions)
-        scope = _implicit(node.name.place, "me")
+        self._zone(*node.zones)
+        scope = _implicit(node.name.place, "me", *["this"] * borne)
         self._offers(node.offers, scope)
         own, effects = split_move(node)
         self._guard(
@@ -342,6 +386,16 @@ class _Resolver:
                 self._expressions(scope, finish.winners, finish.payoffs)
             case tree.Hint():
                 self._expressions(scope, node.cards, node.value, node.audience)
+            case tree.LastingTrigger() | tree.LastingModifier():
+                self._lasting(node, scope)
+            case tree.Later():
+                self._expressions(scope, node.source, node.text)
+                self._block(node.body, scope)
+            case tree.AtOnce():
+                self._block(node.body, scope)
+            case tree.Destroy() | tree.Transform():
+                self._found.needs.add("changing cards")
+                self._parts(node, scope)
             case tree.Require():
                 self._declare(node.name, REQUIREMENT)
                 self._expressions(scope, node.test, node.message)
@@ -377,7 +431,7 @@ class _Resolver:
                 self._value(name, scope)
         inner = dict(scope)
         for line in node.body:
-            if isinstance(line, tree.Attribute | tree.Field | tree.Start | tree.Hook):
+            if isinstance(line, tree.Attribute | tree.Field | tree.Start | tree.Borne):
                 self._traits([line])
             else:
                 self._statement(line, inner)
@@ -397,6 +451,9 @@ class _Resolver:
                     named = self._entry("type", node.name.text)
                     record = named if declares(named, tree.Record) else None
                     self._use(node.name, self._entry("value", node.name.text), record)
+                    meant = self._found.uses.get(node.name)
+                    if node.name.text in _MAKING_CARDS and not (meant and meant.word in ("def", "record")):
+                        self._found.needs.update(("spare cards", "changing cards"))
                     self._expressions(scope, *node.arguments)
                 case tree.Lets():
                     inner = dict(scope)

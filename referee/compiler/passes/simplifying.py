@@ -181,7 +181,7 @@ class Simplifier:
         return node
 
     def _is_inlined(self, call: ir.Call) -> bool:
-        return call.function in self._small and self._inlined <= _MOST_INLINED
+        return call.function in self._small and self._inlined <= _MOST_INLINED and not call.looking_back
 
     def _copy_of(self, call: ir.Call) -> ir.Block:
         """The callee's body with locals of its own, after the `Let`s of its parameters."""

@@ -27,6 +27,8 @@ class Sizes:
                 return self._applied(items)
             case ir.Const(value=value):
                 return len(value) if isinstance(value, tuple) else 0
+            case ir.Read() if items.type.inner.form == "effect":
+                return limits.EFFECTS
             case ir.NewList():
                 return len(items.items)
             case ir.Lookup(values=values) if len(values) < _LONGEST_LOOKUP_READ:
@@ -43,7 +45,7 @@ class Sizes:
 
     def _applied(self, items: ir.Apply) -> int:
         operation, args = items.operation, items.args
-        if operation in (ops.CARDS, ops.TOP, ops.BEARERS):
+        if operation in (ops.CARDS, ops.TOP, ops.BEARERS, ops.LYING_IN):
             return self.cards
         if operation is ops.JOIN:
             return sum(map(self.length, args))

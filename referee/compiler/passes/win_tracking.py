@@ -21,13 +21,14 @@ from referee.compiler.ir.operations import Operation
 from referee.compiler.passes.simplifying import Simplifier
 from referee.compiler.passes.zone_facts import family_of, is_plain
 from referee.runtime.layout import Variable
+from referee.runtime.slots import WIN_BITS
 from referee.runtime.types import INT, SEAT, list_of
 
-# A mask fits a machine word. Past this many, conditions share their bits, and have no gates or thresholds.
-_BITS = 60
+# Past this many, conditions share their bits, and have no gates or thresholds.
+_BITS = WIN_BITS
 _MOST_THRESHOLDS = 4
 _READING_ONE_ZONE = (ops.CARDS, ops.LIES_IN, ops.LIES_AMONG)
-_READING_ANY_ZONE = (*_READING_ONE_ZONE, ops.WHERE, ops.SEAT_OF, ops.BEARERS)
+_READING_ANY_ZONE = (*_READING_ONE_ZONE, ops.WHERE, ops.SEAT_OF, ops.BEARERS, ops.LYING_IN)
 
 
 class _Threshold(NamedTuple):

@@ -10,6 +10,7 @@ from referee.compiler.ir.operations import Effect
 from referee.compiler.python.code import PythonText
 from referee.errors import Diagnostic, RulesError
 from referee.runtime import slots
+from referee.runtime.changes import ChangingZones
 from referee.runtime.environment import environment
 from referee.runtime.matches import MatchOperations
 from referee.runtime.program import CODE_NAME, FAULTS, Program
@@ -23,7 +24,7 @@ _BATCH = 2000
 
 def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | None) -> Program:
     layout, table = module.layout, _bare_table(module)
-    zones = Zones(layout, module.zone_masks, module.card_masks, table)
+    zones = (ChangingZones if layout.changes_cards else Zones)(layout, module.zone_masks, module.card_masks, table)
     names = environment(zones, table) | code.constants | {"probe": on_probe}
     names["match"] = MatchOperations(layout, table, names)
     _run_definitions(code, names)

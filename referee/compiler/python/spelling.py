@@ -76,6 +76,8 @@ EXPRESSIONS = {
     ops.LIES_AMONG: f"(S[{WHERE}][{{0}}] in {{1}})",
     ops.SEAT_OF: "({t} if ({t} := zone_seats[({t}_ := {0})]) is not None else seat_of(S, {t}_))",
     ops.BEARERS: "bearers(S, {0}, {1}, {2})",
+    ops.LYING_IN: "lying_in(S, {0})",
+    ops.NOW: "moment(S)",
     ops.OFFER: "({at}offer(S, {0}, {1}))",
     ops.OFFER_VALUES: "({at}offer_values(S, {0}, {1}, {item_type}))",
     ops.SEES: f"(S[{KNOWN}][{{0}}][{{1}}] > 0)",
@@ -98,6 +100,23 @@ EXPRESSIONS = {
     ops.DESCEND: "({at}descend(S))",
     ops.FAULT: "({at}fault({0}))",
     ops.TOO_MANY_MOVES: "({at}too_many_moves())",
+    # Cards that change
+    ops.CREATE: "({at}create(S, {0}))",
+    ops.DUPLICATE: "({at}duplicate(S, {0}))",
+    ops.TRANSFORM: "({at}transform(S, {0}, {1}, {2}))",
+    ops.TURN: "turn(S, {0}, {1})",
+    ops.RESET_CARDS: "reset_cards(S, {0})",
+    # Effects
+    ops.NEW_EFFECT: "new_effect(S, {0}, {1}, {2}, {3}, {4}, {5})",
+    ops.EFFECT_LINE: "{0}.line",
+    ops.EFFECT_SERIAL: "{0}.serial",
+    ops.EFFECT_CARD: "{0}.card",
+    ops.EFFECT_SEAT: "{0}.seat",
+    ops.EFFECT_SOURCE: "{0}.source",
+    ops.EFFECT_VALUE: "{0}.values[{1}]",
+    ops.START_EFFECT: "({at}start_effect(S, {0}))",
+    ops.DEFER: "({at}defer(S, {0}))",
+    ops.CANCEL: "cancel(S, {0})",
 }
 # Shorter spellings, for where only the truth of the value is used.
 TESTS = {ops.SHARES_BITS: "({0} & {1})"}

@@ -122,7 +122,8 @@ class _Writer:
             case ir.Call(counted=True):
                 return f"({code.mark(node.place)}nested({self._listed(node.args, 'S', node.function.symbol)}))"
             case ir.Call():
-                return f"{node.function.symbol}({self._listed(node.args, 'S')})"
+                table = f"S[{node.looking_back.slot}] or S" if node.looking_back else "S"
+                return f"{node.function.symbol}({self._listed(node.args, table)})"
             case ir.Fold():
                 return self._fold(node)
             case ir.Select():

@@ -37,6 +37,7 @@ def visible_values(position: Position, viewer: Viewer) -> Data:
     """Each variable and displayed value in the viewer's view, by a name such as `seat 0.score`."""
     view = position.engine.views.view(position.table, viewer)
     values = dict(view["values"])
+    values.update((f"({name})", view[name]) for name in ("effects", "pending") if name in view)
     for number, seat in enumerate(view["seats"]):
         values.update((f"seat {number}.{name}", value) for name, value in seat["values"].items())
     for card in _cards(view["zones"]):

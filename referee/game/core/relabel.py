@@ -4,12 +4,13 @@ from typing import Any
 
 from referee.game.core.position import Picking, Position
 from referee.runtime.choices import Choice
+from referee.runtime.effects import Effect
 from referee.runtime.layout import Layout
 from referee.runtime.program import Frame
 from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES
 from referee.runtime.types import MOVE, Type, inside, list_of
 
-_HOLDS_CARDS = frozenset({"card", "zone", "move"})
+_HOLDS_CARDS = frozenset({"card", "zone", "move", "effect"})
 
 
 class Relabelling:
@@ -35,10 +36,19 @@ class Relabelling:
             return value._replace(candidates=self.value(value.candidates, of))
         if of.depth:
             return tuple(self.value(*one) for one in inside(value, of))
+        if of.form == "effect":
+            return self._effect(value)
         if of.form == "move":
             params = self.layout.declared(value).params
             return (value[0], *(self.value(arg, kind) for arg, (_, kind) in zip(value[1:], params, strict=True)))
         return self.new[value] if of.form == "card" else self.zone(value)
+
+    def _effect(self, effect: Effect) -> Effect:
+        info = self.layout.effects[effect.line]
+        card, source = (None if one is None else self.new[one] for one in (effect.card, effect.source))
+        told = effect.told and tuple(map(self.value, effect.told, info.text.types))
+        values = tuple(map(self.value, effect.values, info.types))
+        return effect._replace(card=card, source=source, told=told, values=values)
 
 
 def relabel(position: Position, new: dict[int, int]) -> None:
@@ -62,6 +72,11 @@ def relabel(position: Position, new: dict[int, int]) -> None:
             table[slot] = swap.value(table[slot], variable.type)
             continue
         column = swap.column(table[slot]) if variable.owner == "card" else table[slot]
+        if variable in (layout.prints, layout.true_prints):
+            # A card that bears its own print goes on doing so.
+            column = [
+                card if shown == old else shown for card, (old, shown) in enumerate(zip(swap.old, column, strict=True))
+            ]
         of = variable.type.plain
         table[slot] = [swap.value(value, of) for value in column] if of.forms & _HOLDS_CARDS else column
     origins = {}

@@ -50,7 +50,9 @@ def _sample(position: Position, seat: int, seed: int | None) -> Position:
     piles = [family.base + seat for family in engine.layout.families if family.known]
     own = [[spot.card for spot in spots if spot.zone == pile] for pile in piles]
     spots = [spot for spot in spots if spot.zone not in piles]
-    copies = _first_copies(engine.layout, [*known, *(card for cards in own for card in sorted(cards))])
+    fixed = _changed_or_gone(position)
+    named = [card for card in (*known, *(card for cards in own for card in sorted(cards))) if card not in fixed]
+    copies = _first_copies(engine.layout, named, fixed)
     pool = sorted(set(range(len(engine.layout.cards))) - set(copies.values()))
     allowed = allowed_cards(position, spots, pool)
     wanted = _told(position, seat)
@@ -112,12 +114,21 @@ def _known(position: Position, seat: int) -> list[int]:
     return sorted((card for card, handle in enumerate(column[:-1]) if handle > 0), key=column.__getitem__)
 
 
-def _first_copies(layout: Layout, cards: list[int]) -> dict[int, int]:
+def _changed_or_gone(position: Position) -> set[int]:
+    """The cards that stay what and where they are: those that were created or transformed, or have left the game."""
+    table, layout = position.table, position.engine.layout
+    cards = range(len(layout.cards)) if layout.prints else ()
+    return {card for card in cards if layout.print_of(table, card) != card or layout.zones[table[WHERE][card]].outside}
+
+
+def _first_copies(layout: Layout, cards: list[int], fixed: set[int]) -> dict[int, int]:
     """Which copy of a card a seat holds is hidden too. So the cards that it knows become the first copies."""
     used: dict[int, int] = {}
-    copies = {}
+    copies = {card: card for card in fixed}
     for card in cards:
         first = layout.cards[card].first
+        while first + used.get(first, 0) in fixed:
+            used[first] = used.get(first, 0) + 1
         copies[card] = first + used.get(first, 0)
         used[first] = used.get(first, 0) + 1
     return copies
@@ -128,7 +139,7 @@ def unknown_spots(position: Position, seat: int) -> list[Spot]:
     table, layout = position.table, position.engine.layout
     column = table[KNOWN][seat]
     hosted = [family for family in layout.families if family.owner == "card"]
-    spots = []
+    spots, fixed = [], _changed_or_gone(position)
     pending = [zone for zone, host in enumerate(layout.zone_hosts) if host is None]
     for zone in pending:
         family, cards = layout.zones[zone], table[ZONES][zone]
@@ -136,7 +147,7 @@ def unknown_spots(position: Position, seat: int) -> list[Spot]:
         for card in cards if in_order else sorted(cards, key=lambda card: abs(column[card])):
             below = [other for other in hosted if table[ZONES][other.base + card]]
             pending += [other.base + card for other in below]
-            if column[card] <= 0:
+            if column[card] <= 0 and card not in fixed:
                 kinds = family.holds.kinds.intersection(*(other.hosts for other in below))
                 # If cards of some kinds lie face down here, a back is taken to be one of them.
                 if column[card] < 0 and family.face_down and not position.engine.program.lays_face_down:
@@ -198,10 +209,15 @@ def _forget(sample: Position, seat: int, dealt: list[int], key: bytes) -> None:
     table[slots.DIRTY] = table[slots.ARMED] = program.initial[slots.DIRTY]
     unknown = [card for card, handle in enumerate(own[:-1]) if handle <= 0]
     for variable in layout.variables:
-        if variable.owner == "card":
+        if variable.owner == "card" and variable not in (
+            layout.prints,
+            layout.true_prints,
+            layout.owners,
+            layout.faces,
+        ):
             column, initial = table[variable.slot], program.initial[variable.slot]
             for card in unknown:
-                column[card] = initial[card]
+                column[card] = initial[layout.print_of(table, card)]
     order = {card: index for index, card in enumerate(dealt)}
     lying: list[int] = []
     for zone, cards in enumerate(table[ZONES]):

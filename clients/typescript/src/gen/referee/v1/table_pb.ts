@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/table.proto.
  */
 export const file_referee_v1_table: GenFile = /*@__PURE__*/
-  fileDesc("ChZyZWZlcmVlL3YxL3RhYmxlLnByb3RvEgpyZWZlcmVlLnYxItcBCgVWYWx1ZRIOCgRmbGFnGAEgASgISAASEAoGbnVtYmVyGAIgASgSSAASDgoEdGV4dBgDIAEoCUgAEiUKBGxpc3QYBCABKAsyFS5yZWZlcmVlLnYxLlZhbHVlTGlzdEgAEiMKBGNhcmQYBSABKAsyEy5yZWZlcmVlLnYxLkNhcmRSZWZIABITCgljYXJkX25hbWUYBiABKAlIABIOCgRzZWF0GAcgASgNSAASIwoEem9uZRgIIAEoCzITLnJlZmVyZWUudjEuWm9uZVJlZkgAQgYKBGtpbmQiLQoJVmFsdWVMaXN0EiAKBWl0ZW1zGAEgAygLMhEucmVmZXJlZS52MS5WYWx1ZSInCgdDYXJkUmVmEg4KBmhhbmRsZRgBIAEoDRIMCgRuYW1lGAIgASgJIk8KB1pvbmVSZWYSDAoEbmFtZRgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESEQoEaG9zdBgDIAEoDUgBiAEBQgcKBV9zZWF0QgcKBV9ob3N0ItkCCgRDYXJkEg4KBmhhbmRsZRgBIAEoDRIMCgRuYW1lGAIgASgJEhEKCWZhY2VfZG93bhgDIAEoCBIVCghwb3NpdGlvbhgEIAEoDUgAiAEBEiwKBnZhbHVlcxgFIAMoCzIcLnJlZmVyZWUudjEuQ2FyZC5WYWx1ZXNFbnRyeRIfCgV6b25lcxgGIAMoCzIQLnJlZmVyZWUudjEuWm9uZRIqCgVoaW50cxgKIAMoCzIbLnJlZmVyZWUudjEuQ2FyZC5IaW50c0VudHJ5GkAKC1ZhbHVlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBGj8KCkhpbnRzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAFCCwoJX3Bvc2l0aW9uImAKBFpvbmUSDAoEbmFtZRgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESDQoFY291bnQYAyABKA0SHwoFY2FyZHMYBCADKAsyEC5yZWZlcmVlLnYxLkNhcmRCBwoFX3NlYXQifgoIU2VhdFZpZXcSMAoGdmFsdWVzGAEgAygLMiAucmVmZXJlZS52MS5TZWF0Vmlldy5WYWx1ZXNFbnRyeRpACgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ASKrAgoEVmlldxIRCgRzZWF0GAEgASgNSACIAQESEwoGYWN0aXZlGAIgASgNSAGIAQESDgoGdG9fYWN0GAMgAygNEhAKCGRlY2lzaW9uGAQgASgJEiwKBnZhbHVlcxgFIAMoCzIcLnJlZmVyZWUudjEuVmlldy5WYWx1ZXNFbnRyeRIjCgVzZWF0cxgGIAMoCzIULnJlZmVyZWUudjEuU2VhdFZpZXcSHwoFem9uZXMYByADKAsyEC5yZWZlcmVlLnYxLlpvbmUSDwoHcGFydGlhbBgIIAEoCBpACgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4AUIHCgVfc2VhdEIJCgdfYWN0aXZlIo8CCgVFdmVudBIMCgR0eXBlGAEgASgJEgwKBHRleHQYAiABKAkSDgoGZGV0YWlsGAMgASgIEi0KBmZpZWxkcxgEIAMoCzIdLnJlZmVyZWUudjEuRXZlbnQuRmllbGRzRW50cnkSKQoEYXJncxgFIAMoCzIbLnJlZmVyZWUudjEuRXZlbnQuQXJnc0VudHJ5GkAKC0ZpZWxkc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBGj4KCUFyZ3NFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ASJaCghEZWNpc2lvbhIKCgJpZBgBIAEoDRIMCgRuYW1lGAIgASgJEg4KBnByb21wdBgDIAEoCRIkCgVtb3ZlcxgEIAMoCzIVLnJlZmVyZWUudjEuTGVnYWxNb3ZlIrsBCglMZWdhbE1vdmUSDAoEbmFtZRgBIAEoCRINCgVsYWJlbBgCIAEoCRItCgRhcmdzGAMgAygLMh8ucmVmZXJlZS52MS5MZWdhbE1vdmUuQXJnc0VudHJ5EiIKBmNob2ljZRgEIAEoCzISLnJlZmVyZWUudjEuQ2hvaWNlGj4KCUFyZ3NFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ASKKAQoGQ2hvaWNlEg0KBXBhcmFtGAEgASgJEgsKA21pbhgCIAEoDRILCgNtYXgYAyABKA0SDwoHb3JkZXJlZBgEIAEoCBIPCgdyZXBlYXRzGAUgASgNEiUKCmNhbmRpZGF0ZXMYBiADKAsyES5yZWZlcmVlLnYxLlZhbHVlEg4KBmxhYmVscxgHIAMoCSK2AQoETW92ZRIPCgVpbmRleBgBIAEoDUgAEg4KBG5hbWUYAiABKAlIABINCgVwaWNrcxgDIAMoDRIoCgRhcmdzGAQgAygLMhoucmVmZXJlZS52MS5Nb3ZlLkFyZ3NFbnRyeRIMCgRub3RlGAUgASgJGj4KCUFyZ3NFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4AUIGCgRraW5kIj0KB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEhMKC3JlcXVpcmVtZW50GAMgASgJIlwKBlJlc3VsdBIPCgd3aW5uZXJzGAEgAygNEg4KBnJlYXNvbhgCIAEoCRIPCgdwYXlvZmZzGAMgAygSEiAKBWZhdWx0GAQgASgLMhEucmVmZXJlZS52MS5GYXVsdCI0CgVGYXVsdBIMCgRmaWxlGAEgASgJEgwKBGxpbmUYAiABKA0SDwoHbWVzc2FnZRgDIAEoCUIaCgpyZWZlcmVlLnYxQgpUYWJsZVByb3RvUAFiBnByb3RvMw");
+  fileDesc("ChZyZWZlcmVlL3YxL3RhYmxlLnByb3RvEgpyZWZlcmVlLnYxItcBCgVWYWx1ZRIOCgRmbGFnGAEgASgISAASEAoGbnVtYmVyGAIgASgSSAASDgoEdGV4dBgDIAEoCUgAEiUKBGxpc3QYBCABKAsyFS5yZWZlcmVlLnYxLlZhbHVlTGlzdEgAEiMKBGNhcmQYBSABKAsyEy5yZWZlcmVlLnYxLkNhcmRSZWZIABITCgljYXJkX25hbWUYBiABKAlIABIOCgRzZWF0GAcgASgNSAASIwoEem9uZRgIIAEoCzITLnJlZmVyZWUudjEuWm9uZVJlZkgAQgYKBGtpbmQiLQoJVmFsdWVMaXN0EiAKBWl0ZW1zGAEgAygLMhEucmVmZXJlZS52MS5WYWx1ZSInCgdDYXJkUmVmEg4KBmhhbmRsZRgBIAEoDRIMCgRuYW1lGAIgASgJIk8KB1pvbmVSZWYSDAoEbmFtZRgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESEQoEaG9zdBgDIAEoDUgBiAEBQgcKBV9zZWF0QgcKBV9ob3N0ItkCCgRDYXJkEg4KBmhhbmRsZRgBIAEoDRIMCgRuYW1lGAIgASgJEhEKCWZhY2VfZG93bhgDIAEoCBIVCghwb3NpdGlvbhgEIAEoDUgAiAEBEiwKBnZhbHVlcxgFIAMoCzIcLnJlZmVyZWUudjEuQ2FyZC5WYWx1ZXNFbnRyeRIfCgV6b25lcxgGIAMoCzIQLnJlZmVyZWUudjEuWm9uZRIqCgVoaW50cxgKIAMoCzIbLnJlZmVyZWUudjEuQ2FyZC5IaW50c0VudHJ5GkAKC1ZhbHVlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBGj8KCkhpbnRzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAFCCwoJX3Bvc2l0aW9uImAKBFpvbmUSDAoEbmFtZRgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESDQoFY291bnQYAyABKA0SHwoFY2FyZHMYBCADKAsyEC5yZWZlcmVlLnYxLkNhcmRCBwoFX3NlYXQifgoIU2VhdFZpZXcSMAoGdmFsdWVzGAEgAygLMiAucmVmZXJlZS52MS5TZWF0Vmlldy5WYWx1ZXNFbnRyeRpACgtWYWx1ZXNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ASL1AgoEVmlldxIRCgRzZWF0GAEgASgNSACIAQESEwoGYWN0aXZlGAIgASgNSAGIAQESDgoGdG9fYWN0GAMgAygNEhAKCGRlY2lzaW9uGAQgASgJEiwKBnZhbHVlcxgFIAMoCzIcLnJlZmVyZWUudjEuVmlldy5WYWx1ZXNFbnRyeRIjCgVzZWF0cxgGIAMoCzIULnJlZmVyZWUudjEuU2VhdFZpZXcSHwoFem9uZXMYByADKAsyEC5yZWZlcmVlLnYxLlpvbmUSDwoHcGFydGlhbBgIIAEoCBIjCgdlZmZlY3RzGAkgAygLMhIucmVmZXJlZS52MS5FZmZlY3QSIwoHcGVuZGluZxgKIAMoCzISLnJlZmVyZWUudjEuRWZmZWN0GkAKC1ZhbHVlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBQgcKBV9zZWF0QgkKB19hY3RpdmUiaQoGRWZmZWN0EgwKBHRleHQYASABKAkSDQoFdW50aWwYAiABKAkSHQoCb24YAyABKAsyES5yZWZlcmVlLnYxLlZhbHVlEiMKBnNvdXJjZRgEIAEoCzITLnJlZmVyZWUudjEuQ2FyZFJlZiKPAgoFRXZlbnQSDAoEdHlwZRgBIAEoCRIMCgR0ZXh0GAIgASgJEg4KBmRldGFpbBgDIAEoCBItCgZmaWVsZHMYBCADKAsyHS5yZWZlcmVlLnYxLkV2ZW50LkZpZWxkc0VudHJ5EikKBGFyZ3MYBSADKAsyGy5yZWZlcmVlLnYxLkV2ZW50LkFyZ3NFbnRyeRpACgtGaWVsZHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ARo+CglBcmdzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAEiWgoIRGVjaXNpb24SCgoCaWQYASABKA0SDAoEbmFtZRgCIAEoCRIOCgZwcm9tcHQYAyABKAkSJAoFbW92ZXMYBCADKAsyFS5yZWZlcmVlLnYxLkxlZ2FsTW92ZSK7AQoJTGVnYWxNb3ZlEgwKBG5hbWUYASABKAkSDQoFbGFiZWwYAiABKAkSLQoEYXJncxgDIAMoCzIfLnJlZmVyZWUudjEuTGVnYWxNb3ZlLkFyZ3NFbnRyeRIiCgZjaG9pY2UYBCABKAsyEi5yZWZlcmVlLnYxLkNob2ljZRo+CglBcmdzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAEiigEKBkNob2ljZRINCgVwYXJhbRgBIAEoCRILCgNtaW4YAiABKA0SCwoDbWF4GAMgASgNEg8KB29yZGVyZWQYBCABKAgSDwoHcmVwZWF0cxgFIAEoDRIlCgpjYW5kaWRhdGVzGAYgAygLMhEucmVmZXJlZS52MS5WYWx1ZRIOCgZsYWJlbHMYByADKAkitgEKBE1vdmUSDwoFaW5kZXgYASABKA1IABIOCgRuYW1lGAIgASgJSAASDQoFcGlja3MYAyADKA0SKAoEYXJncxgEIAMoCzIaLnJlZmVyZWUudjEuTW92ZS5BcmdzRW50cnkSDAoEbm90ZRgFIAEoCRo+CglBcmdzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAFCBgoEa2luZCI9CgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRITCgtyZXF1aXJlbWVudBgDIAEoCSJcCgZSZXN1bHQSDwoHd2lubmVycxgBIAMoDRIOCgZyZWFzb24YAiABKAkSDwoHcGF5b2ZmcxgDIAMoEhIgCgVmYXVsdBgEIAEoCzIRLnJlZmVyZWUudjEuRmF1bHQiNAoFRmF1bHQSDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgNEg8KB21lc3NhZ2UYAyABKAlCGgoKcmVmZXJlZS52MUIKVGFibGVQcm90b1ABYgZwcm90bzM");
 
 /**
  * A value of the rule language. With no field set, it is `none`.
@@ -348,6 +348,20 @@ export type View = Message<"referee.v1.View"> & {
    * @generated from field: bool partial = 8;
    */
   partial: boolean;
+
+  /**
+   * The effects that last, the oldest first. A partial view has all of them too.
+   *
+   * @generated from field: repeated referee.v1.Effect effects = 9;
+   */
+  effects: Effect[];
+
+  /**
+   * The effects that wait to be resolved, the oldest first. A partial view has all of them too.
+   *
+   * @generated from field: repeated referee.v1.Effect pending = 10;
+   */
+  pending: Effect[];
 };
 
 /**
@@ -356,6 +370,48 @@ export type View = Message<"referee.v1.View"> & {
  */
 export const ViewSchema: GenMessage<View> = /*@__PURE__*/
   messageDesc(file_referee_v1_table, 7);
+
+/**
+ * An effect that lasts, or that waits to be resolved.
+ *
+ * @generated from message referee.v1.Effect
+ */
+export type Effect = Message<"referee.v1.Effect"> & {
+  /**
+   * What it does, for people.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * When it ends, in words that follow "until". Empty if no time is set.
+   *
+   * @generated from field: string until = 2;
+   */
+  until: string;
+
+  /**
+   * The card or the seat that it is on. Not set if it is on neither.
+   *
+   * @generated from field: referee.v1.Value on = 3;
+   */
+  on?: Value | undefined;
+
+  /**
+   * The card that it comes from, if any.
+   *
+   * @generated from field: referee.v1.CardRef source = 4;
+   */
+  source?: CardRef | undefined;
+};
+
+/**
+ * Describes the message referee.v1.Effect.
+ * Use `create(EffectSchema)` to create a new message.
+ */
+export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
+  messageDesc(file_referee_v1_table, 8);
 
 /**
  * Something that happened, as one viewer is told it.
@@ -404,7 +460,7 @@ export type Event = Message<"referee.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 8);
+  messageDesc(file_referee_v1_table, 9);
 
 /**
  * A question to one seat, with every legal answer.
@@ -442,7 +498,7 @@ export type Decision = Message<"referee.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 9);
+  messageDesc(file_referee_v1_table, 10);
 
 /**
  * One legal answer to a decision.
@@ -480,7 +536,7 @@ export type LegalMove = Message<"referee.v1.LegalMove"> & {
  * Use `create(LegalMoveSchema)` to create a new message.
  */
 export const LegalMoveSchema: GenMessage<LegalMove> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 10);
+  messageDesc(file_referee_v1_table, 11);
 
 /**
  * A list to be picked from candidates: k of n, an ordering or a deck list.
@@ -541,7 +597,7 @@ export type Choice = Message<"referee.v1.Choice"> & {
  * Use `create(ChoiceSchema)` to create a new message.
  */
 export const ChoiceSchema: GenMessage<Choice> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 11);
+  messageDesc(file_referee_v1_table, 12);
 
 /**
  * A move as a seat sends it: by its index, or spelled out.
@@ -598,7 +654,7 @@ export type Move = Message<"referee.v1.Move"> & {
  * Use `create(MoveSchema)` to create a new message.
  */
 export const MoveSchema: GenMessage<Move> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 12);
+  messageDesc(file_referee_v1_table, 13);
 
 /**
  * Why a move was not accepted. Nothing on the table has changed.
@@ -633,7 +689,7 @@ export type Refusal = Message<"referee.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 13);
+  messageDesc(file_referee_v1_table, 14);
 
 /**
  * How a match ended.
@@ -675,7 +731,7 @@ export type Result = Message<"referee.v1.Result"> & {
  * Use `create(ResultSchema)` to create a new message.
  */
 export const ResultSchema: GenMessage<Result> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 14);
+  messageDesc(file_referee_v1_table, 15);
 
 /**
  * A rule that went wrong during play.
@@ -704,5 +760,5 @@ export type Fault = Message<"referee.v1.Fault"> & {
  * Use `create(FaultSchema)` to create a new message.
  */
 export const FaultSchema: GenMessage<Fault> = /*@__PURE__*/
-  messageDesc(file_referee_v1_table, 15);
+  messageDesc(file_referee_v1_table, 16);
 
