@@ -79,7 +79,7 @@ def view(now: Data, before: Data | None = None) -> bytes:
         table = _changed(table, before["values"])
         seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
         zones = [new for new, old in zip(zones, before["zones"], strict=True) if new is not old and new != old]
-    head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], partial])
+    head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], now.get("out", ()), partial])
     return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones), *_effects(now)])
 
 
@@ -136,6 +136,9 @@ def game(described: Data, rules_hash: str) -> game_pb2.Game:
         decisions=rows("decisions", "name", "prompt", "moves"),
         moves=rows("moves", "name", "params", "requirements", "doc"),
         wins=rows("wins", "name", "doc"),
+        teams=[game_pb2.Team(seats=team) for team in described["teams"]],
+        records=rows("records", "name", "fields", "doc"),
+        abilities=rows("abilities", "name", "title", "doc"),
     )
 
 
@@ -215,8 +218,8 @@ def _event_part(part: list[Any]) -> bytes:
 
 @_remembered
 def _view_head(head: list[Any]) -> bytes:
-    seat, active, to_act, asked, partial = head
-    return encoded(table_pb2.View(seat=seat, active=active, to_act=to_act, decision=asked, partial=partial))
+    seat, active, to_act, asked, out, partial = head
+    return encoded(table_pb2.View(seat=seat, active=active, to_act=to_act, decision=asked, out=out, partial=partial))
 
 
 @_remembered

@@ -1014,6 +1014,7 @@ class Standing(_message.Message):
     BYES_FIELD_NUMBER: _builtins.int
     ACTIVE_FIELD_NUMBER: _builtins.int
     PRESENT_FIELD_NUMBER: _builtins.int
+    RATING_FLOOR_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     name: _builtins.str
     points: _builtins.float
@@ -1035,6 +1036,8 @@ class Standing(_message.Message):
     """False if it has withdrawn, has been removed, or has reached `no_show_limit`."""
     present: _builtins.bool
     """Whether it is attending now."""
+    rating_floor: _builtins.int
+    """What a ladder is ranked by: a rating that the true one is very likely to exceed."""
     def __init__(
         self,
         *,
@@ -1052,10 +1055,11 @@ class Standing(_message.Message):
         byes: _builtins.int = ...,
         active: _builtins.bool = ...,
         present: _builtins.bool = ...,
+        rating_floor: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "byes", b"byes", "draws", b"draws", "forfeits", b"forfeits", "losses", b"losses", "name", b"name", "no_shows", b"no_shows", "played", b"played", "points", b"points", "present", b"present", "rank", b"rank", "rating", b"rating", "uncertainty", b"uncertainty", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "byes", b"byes", "draws", b"draws", "forfeits", b"forfeits", "losses", b"losses", "name", b"name", "no_shows", b"no_shows", "played", b"played", "points", b"points", "present", b"present", "rank", b"rank", "rating", b"rating", "rating_floor", b"rating_floor", "uncertainty", b"uncertainty", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

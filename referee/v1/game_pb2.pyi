@@ -158,6 +158,9 @@ class Game(_message.Message):
     DECISIONS_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
     WINS_FIELD_NUMBER: _builtins.int
+    TEAMS_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    ABILITIES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     title: _builtins.str
     seats: _builtins.int
@@ -181,6 +184,14 @@ class Game(_message.Message):
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___MoveInfo]: ...
     @_builtins.property
     def wins(self) -> _containers.RepeatedCompositeFieldContainer[Global___WinInfo]: ...
+    @_builtins.property
+    def teams(self) -> _containers.RepeatedCompositeFieldContainer[Global___Team]:
+        """Each seat is in one team, which has no other seat in a game without partners."""
+
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecordInfo]: ...
+    @_builtins.property
+    def abilities(self) -> _containers.RepeatedCompositeFieldContainer[Global___AbilityInfo]: ...
     def __init__(
         self,
         *,
@@ -197,14 +208,94 @@ class Game(_message.Message):
         decisions: _abc.Iterable[Global___DecisionInfo] | None = ...,
         moves: _abc.Iterable[Global___MoveInfo] | None = ...,
         wins: _abc.Iterable[Global___WinInfo] | None = ...,
+        teams: _abc.Iterable[Global___Team] | None = ...,
+        records: _abc.Iterable[Global___RecordInfo] | None = ...,
+        abilities: _abc.Iterable[Global___AbilityInfo] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "decisions", b"decisions", "enums", b"enums", "kinds", b"kinds", "moves", b"moves", "name", b"name", "options", b"options", "rules_hash", b"rules_hash", "seats", b"seats", "title", b"title", "variables", b"variables", "wins", b"wins", "zones", b"zones"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abilities", b"abilities", "cards", b"cards", "decisions", b"decisions", "enums", b"enums", "kinds", b"kinds", "moves", b"moves", "name", b"name", "options", b"options", "records", b"records", "rules_hash", b"rules_hash", "seats", b"seats", "teams", b"teams", "title", b"title", "variables", b"variables", "wins", b"wins", "zones", b"zones"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Game: _TypeAlias = Game  # noqa: Y015
+
+@_typing.final
+class Team(_message.Message):
+    """Seats that win and lose together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEATS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        seats: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seats", b"seats"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Team: _TypeAlias = Team  # noqa: Y015
+
+@_typing.final
+class RecordInfo(_message.Message):
+    """A type with named fields. A value of it is sent as the list of its fields, in this order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    DOC_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    doc: _builtins.str
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParamInfo]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        fields: _abc.Iterable[Global___ParamInfo] | None = ...,
+        doc: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "fields", b"fields", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordInfo: _TypeAlias = RecordInfo  # noqa: Y015
+
+@_typing.final
+class AbilityInfo(_message.Message):
+    """An ability that cards can have, gain and lose."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    DOC_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    title: _builtins.str
+    doc: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        title: _builtins.str = ...,
+        doc: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AbilityInfo: _TypeAlias = AbilityInfo  # noqa: Y015
 
 @_typing.final
 class OptionInfo(_message.Message):
@@ -531,7 +622,7 @@ Global___MoveInfo: _TypeAlias = MoveInfo  # noqa: Y015
 
 @_typing.final
 class ParamInfo(_message.Message):
-    """A parameter of a move."""
+    """A parameter of a move, or a field of a record."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

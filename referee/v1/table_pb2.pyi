@@ -367,6 +367,7 @@ class View(_message.Message):
     PARTIAL_FIELD_NUMBER: _builtins.int
     EFFECTS_FIELD_NUMBER: _builtins.int
     PENDING_FIELD_NUMBER: _builtins.int
+    OUT_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The viewer's seat. Not set for a spectator."""
     active: _builtins.int
@@ -399,6 +400,10 @@ class View(_message.Message):
     def pending(self) -> _containers.RepeatedCompositeFieldContainer[Global___Effect]:
         """The effects that wait to be resolved, the oldest first. A partial view has all of them too."""
 
+    @_builtins.property
+    def out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The seats that have dropped out, in a game whose rules say what follows that. A partial view has all of them too."""
+
     def __init__(
         self,
         *,
@@ -412,10 +417,11 @@ class View(_message.Message):
         partial: _builtins.bool = ...,
         effects: _abc.Iterable[Global___Effect] | None = ...,
         pending: _abc.Iterable[Global___Effect] | None = ...,
+        out: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "decision", b"decision", "effects", b"effects", "partial", b"partial", "pending", b"pending", "seat", b"seat", "seats", b"seats", "to_act", b"to_act", "values", b"values", "zones", b"zones"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_active", b"_active", "_seat", b"_seat", "active", b"active", "decision", b"decision", "effects", b"effects", "out", b"out", "partial", b"partial", "pending", b"pending", "seat", b"seat", "seats", b"seats", "to_act", b"to_act", "values", b"values", "zones", b"zones"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__active: _TypeAlias = _typing.Literal["active"]  # noqa: Y015
     _WhichOneofArgType__active: _TypeAlias = _typing.Literal["_active", b"_active"]  # noqa: Y015

@@ -2185,7 +2185,9 @@ type Standing struct {
 	// False if it has withdrawn, has been removed, or has reached `no_show_limit`.
 	Active bool `protobuf:"varint,13,opt,name=active,proto3" json:"active,omitempty"`
 	// Whether it is attending now.
-	Present       bool `protobuf:"varint,14,opt,name=present,proto3" json:"present,omitempty"`
+	Present bool `protobuf:"varint,14,opt,name=present,proto3" json:"present,omitempty"`
+	// What a ladder is ranked by: a rating that the true one is very likely to exceed.
+	RatingFloor   int32 `protobuf:"zigzag32,15,opt,name=rating_floor,json=ratingFloor,proto3" json:"rating_floor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2316,6 +2318,13 @@ func (x *Standing) GetPresent() bool {
 		return x.Present
 	}
 	return false
+}
+
+func (x *Standing) GetRatingFloor() int32 {
+	if x != nil {
+		return x.RatingFloor
+	}
+	return 0
 }
 
 // Asks for one page of an event's rated matches.
@@ -2842,7 +2851,7 @@ const file_referee_v1_event_proto_rawDesc = "" +
 	"\x05event\"r\n" +
 	"\x14GetStandingsResponse\x122\n" +
 	"\tstandings\x18\x01 \x03(\v2\x14.referee.v1.StandingR\tstandings\x12&\n" +
-	"\x04head\x18\x02 \x01(\v2\x12.referee.v1.SignedR\x04head\"\xdb\x02\n" +
+	"\x04head\x18\x02 \x01(\v2\x12.referee.v1.SignedR\x04head\"\xfe\x02\n" +
 	"\bStanding\x12\x12\n" +
 	"\x04rank\x18\x01 \x01(\rR\x04rank\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -2858,7 +2867,8 @@ const file_referee_v1_event_proto_rawDesc = "" +
 	"\bno_shows\x18\v \x01(\rR\anoShows\x12\x12\n" +
 	"\x04byes\x18\f \x01(\rR\x04byes\x12\x16\n" +
 	"\x06active\x18\r \x01(\bR\x06active\x12\x18\n" +
-	"\apresent\x18\x0e \x01(\bR\apresent\"\xbd\x01\n" +
+	"\apresent\x18\x0e \x01(\bR\apresent\x12!\n" +
+	"\frating_floor\x18\x0f \x01(\x11R\vratingFloor\"\xbd\x01\n" +
 	"\x13ListPairingsRequest\x12\x16\n" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12\x1b\n" +
 	"\bevent_id\x18\x02 \x01(\tH\x00R\aeventId\x12\x1b\n" +

@@ -243,16 +243,20 @@ type Game struct {
 	Title string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
 	Seats uint32                 `protobuf:"varint,3,opt,name=seats,proto3" json:"seats,omitempty"`
 	// SHA-256 of the rule sources, in hex. The options are not part of it.
-	RulesHash     string          `protobuf:"bytes,4,opt,name=rules_hash,json=rulesHash,proto3" json:"rules_hash,omitempty"`
-	Options       []*OptionInfo   `protobuf:"bytes,5,rep,name=options,proto3" json:"options,omitempty"`
-	Enums         []*EnumInfo     `protobuf:"bytes,6,rep,name=enums,proto3" json:"enums,omitempty"`
-	Kinds         []*KindInfo     `protobuf:"bytes,7,rep,name=kinds,proto3" json:"kinds,omitempty"`
-	Cards         []*CardInfo     `protobuf:"bytes,8,rep,name=cards,proto3" json:"cards,omitempty"`
-	Zones         []*ZoneInfo     `protobuf:"bytes,9,rep,name=zones,proto3" json:"zones,omitempty"`
-	Variables     []*VariableInfo `protobuf:"bytes,10,rep,name=variables,proto3" json:"variables,omitempty"`
-	Decisions     []*DecisionInfo `protobuf:"bytes,11,rep,name=decisions,proto3" json:"decisions,omitempty"`
-	Moves         []*MoveInfo     `protobuf:"bytes,12,rep,name=moves,proto3" json:"moves,omitempty"`
-	Wins          []*WinInfo      `protobuf:"bytes,13,rep,name=wins,proto3" json:"wins,omitempty"`
+	RulesHash string          `protobuf:"bytes,4,opt,name=rules_hash,json=rulesHash,proto3" json:"rules_hash,omitempty"`
+	Options   []*OptionInfo   `protobuf:"bytes,5,rep,name=options,proto3" json:"options,omitempty"`
+	Enums     []*EnumInfo     `protobuf:"bytes,6,rep,name=enums,proto3" json:"enums,omitempty"`
+	Kinds     []*KindInfo     `protobuf:"bytes,7,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	Cards     []*CardInfo     `protobuf:"bytes,8,rep,name=cards,proto3" json:"cards,omitempty"`
+	Zones     []*ZoneInfo     `protobuf:"bytes,9,rep,name=zones,proto3" json:"zones,omitempty"`
+	Variables []*VariableInfo `protobuf:"bytes,10,rep,name=variables,proto3" json:"variables,omitempty"`
+	Decisions []*DecisionInfo `protobuf:"bytes,11,rep,name=decisions,proto3" json:"decisions,omitempty"`
+	Moves     []*MoveInfo     `protobuf:"bytes,12,rep,name=moves,proto3" json:"moves,omitempty"`
+	Wins      []*WinInfo      `protobuf:"bytes,13,rep,name=wins,proto3" json:"wins,omitempty"`
+	// Each seat is in one team, which has no other seat in a game without partners.
+	Teams         []*Team        `protobuf:"bytes,14,rep,name=teams,proto3" json:"teams,omitempty"`
+	Records       []*RecordInfo  `protobuf:"bytes,15,rep,name=records,proto3" json:"records,omitempty"`
+	Abilities     []*AbilityInfo `protobuf:"bytes,16,rep,name=abilities,proto3" json:"abilities,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -378,6 +382,194 @@ func (x *Game) GetWins() []*WinInfo {
 	return nil
 }
 
+func (x *Game) GetTeams() []*Team {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *Game) GetRecords() []*RecordInfo {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Game) GetAbilities() []*AbilityInfo {
+	if x != nil {
+		return x.Abilities
+	}
+	return nil
+}
+
+// Seats that win and lose together.
+type Team struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Seats         []uint32               `protobuf:"varint,1,rep,packed,name=seats,proto3" json:"seats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Team) Reset() {
+	*x = Team{}
+	mi := &file_referee_v1_game_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Team) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Team) ProtoMessage() {}
+
+func (x *Team) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_game_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Team.ProtoReflect.Descriptor instead.
+func (*Team) Descriptor() ([]byte, []int) {
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Team) GetSeats() []uint32 {
+	if x != nil {
+		return x.Seats
+	}
+	return nil
+}
+
+// A type with named fields. A value of it is sent as the list of its fields, in this order.
+type RecordInfo struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Fields        []*ParamInfo           `protobuf:"bytes,2,rep,name=fields,proto3" json:"fields,omitempty"`
+	Doc           string                 `protobuf:"bytes,3,opt,name=doc,proto3" json:"doc,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordInfo) Reset() {
+	*x = RecordInfo{}
+	mi := &file_referee_v1_game_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordInfo) ProtoMessage() {}
+
+func (x *RecordInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_game_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordInfo.ProtoReflect.Descriptor instead.
+func (*RecordInfo) Descriptor() ([]byte, []int) {
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RecordInfo) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RecordInfo) GetFields() []*ParamInfo {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *RecordInfo) GetDoc() string {
+	if x != nil {
+		return x.Doc
+	}
+	return ""
+}
+
+// An ability that cards can have, gain and lose.
+type AbilityInfo struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title         string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Doc           string                 `protobuf:"bytes,3,opt,name=doc,proto3" json:"doc,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AbilityInfo) Reset() {
+	*x = AbilityInfo{}
+	mi := &file_referee_v1_game_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AbilityInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AbilityInfo) ProtoMessage() {}
+
+func (x *AbilityInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_game_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AbilityInfo.ProtoReflect.Descriptor instead.
+func (*AbilityInfo) Descriptor() ([]byte, []int) {
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *AbilityInfo) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AbilityInfo) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *AbilityInfo) GetDoc() string {
+	if x != nil {
+		return x.Doc
+	}
+	return ""
+}
+
 // A setting of the game.
 type OptionInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -396,7 +588,7 @@ type OptionInfo struct {
 
 func (x *OptionInfo) Reset() {
 	*x = OptionInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[4]
+	mi := &file_referee_v1_game_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +600,7 @@ func (x *OptionInfo) String() string {
 func (*OptionInfo) ProtoMessage() {}
 
 func (x *OptionInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[4]
+	mi := &file_referee_v1_game_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +613,7 @@ func (x *OptionInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OptionInfo.ProtoReflect.Descriptor instead.
 func (*OptionInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{4}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *OptionInfo) GetName() string {
@@ -491,7 +683,7 @@ type EnumInfo struct {
 
 func (x *EnumInfo) Reset() {
 	*x = EnumInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[5]
+	mi := &file_referee_v1_game_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +695,7 @@ func (x *EnumInfo) String() string {
 func (*EnumInfo) ProtoMessage() {}
 
 func (x *EnumInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[5]
+	mi := &file_referee_v1_game_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +708,7 @@ func (x *EnumInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnumInfo.ProtoReflect.Descriptor instead.
 func (*EnumInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{5}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *EnumInfo) GetName() string {
@@ -547,7 +739,7 @@ type KindInfo struct {
 
 func (x *KindInfo) Reset() {
 	*x = KindInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[6]
+	mi := &file_referee_v1_game_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +751,7 @@ func (x *KindInfo) String() string {
 func (*KindInfo) ProtoMessage() {}
 
 func (x *KindInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[6]
+	mi := &file_referee_v1_game_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +764,7 @@ func (x *KindInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KindInfo.ProtoReflect.Descriptor instead.
 func (*KindInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{6}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *KindInfo) GetName() string {
@@ -618,7 +810,7 @@ type CardInfo struct {
 
 func (x *CardInfo) Reset() {
 	*x = CardInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[7]
+	mi := &file_referee_v1_game_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +822,7 @@ func (x *CardInfo) String() string {
 func (*CardInfo) ProtoMessage() {}
 
 func (x *CardInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[7]
+	mi := &file_referee_v1_game_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +835,7 @@ func (x *CardInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CardInfo.ProtoReflect.Descriptor instead.
 func (*CardInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{7}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CardInfo) GetName() string {
@@ -705,7 +897,7 @@ type ZoneInfo struct {
 
 func (x *ZoneInfo) Reset() {
 	*x = ZoneInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[8]
+	mi := &file_referee_v1_game_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +909,7 @@ func (x *ZoneInfo) String() string {
 func (*ZoneInfo) ProtoMessage() {}
 
 func (x *ZoneInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[8]
+	mi := &file_referee_v1_game_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +922,7 @@ func (x *ZoneInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ZoneInfo.ProtoReflect.Descriptor instead.
 func (*ZoneInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ZoneInfo) GetName() string {
@@ -783,7 +975,7 @@ type VariableInfo struct {
 
 func (x *VariableInfo) Reset() {
 	*x = VariableInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[9]
+	mi := &file_referee_v1_game_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +987,7 @@ func (x *VariableInfo) String() string {
 func (*VariableInfo) ProtoMessage() {}
 
 func (x *VariableInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[9]
+	mi := &file_referee_v1_game_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +1000,7 @@ func (x *VariableInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VariableInfo.ProtoReflect.Descriptor instead.
 func (*VariableInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *VariableInfo) GetName() string {
@@ -858,7 +1050,7 @@ type DecisionInfo struct {
 
 func (x *DecisionInfo) Reset() {
 	*x = DecisionInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[10]
+	mi := &file_referee_v1_game_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +1062,7 @@ func (x *DecisionInfo) String() string {
 func (*DecisionInfo) ProtoMessage() {}
 
 func (x *DecisionInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[10]
+	mi := &file_referee_v1_game_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +1075,7 @@ func (x *DecisionInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionInfo.ProtoReflect.Descriptor instead.
 func (*DecisionInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DecisionInfo) GetName() string {
@@ -921,7 +1113,7 @@ type MoveInfo struct {
 
 func (x *MoveInfo) Reset() {
 	*x = MoveInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[11]
+	mi := &file_referee_v1_game_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1125,7 @@ func (x *MoveInfo) String() string {
 func (*MoveInfo) ProtoMessage() {}
 
 func (x *MoveInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[11]
+	mi := &file_referee_v1_game_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1138,7 @@ func (x *MoveInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveInfo.ProtoReflect.Descriptor instead.
 func (*MoveInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MoveInfo) GetName() string {
@@ -977,7 +1169,7 @@ func (x *MoveInfo) GetDoc() string {
 	return ""
 }
 
-// A parameter of a move.
+// A parameter of a move, or a field of a record.
 type ParamInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -988,7 +1180,7 @@ type ParamInfo struct {
 
 func (x *ParamInfo) Reset() {
 	*x = ParamInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[12]
+	mi := &file_referee_v1_game_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1000,7 +1192,7 @@ func (x *ParamInfo) String() string {
 func (*ParamInfo) ProtoMessage() {}
 
 func (x *ParamInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[12]
+	mi := &file_referee_v1_game_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1013,7 +1205,7 @@ func (x *ParamInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParamInfo.ProtoReflect.Descriptor instead.
 func (*ParamInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ParamInfo) GetName() string {
@@ -1041,7 +1233,7 @@ type WinInfo struct {
 
 func (x *WinInfo) Reset() {
 	*x = WinInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[13]
+	mi := &file_referee_v1_game_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1245,7 @@ func (x *WinInfo) String() string {
 func (*WinInfo) ProtoMessage() {}
 
 func (x *WinInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[13]
+	mi := &file_referee_v1_game_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1258,7 @@ func (x *WinInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WinInfo.ProtoReflect.Descriptor instead.
 func (*WinInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WinInfo) GetName() string {
@@ -1108,7 +1300,7 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\amessage\x18\x05 \x01(\tR\amessage\x12\x1a\n" +
 	"\bseverity\x18\x06 \x01(\tR\bseverity\x12\x1f\n" +
 	"\vsource_line\x18\a \x01(\tR\n" +
-	"sourceLine\"\x8c\x04\n" +
+	"sourceLine\"\x9d\x05\n" +
 	"\x04Game\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
@@ -1124,7 +1316,21 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	" \x03(\v2\x18.referee.v1.VariableInfoR\tvariables\x126\n" +
 	"\tdecisions\x18\v \x03(\v2\x18.referee.v1.DecisionInfoR\tdecisions\x12*\n" +
 	"\x05moves\x18\f \x03(\v2\x14.referee.v1.MoveInfoR\x05moves\x12'\n" +
-	"\x04wins\x18\r \x03(\v2\x13.referee.v1.WinInfoR\x04wins\"\x92\x02\n" +
+	"\x04wins\x18\r \x03(\v2\x13.referee.v1.WinInfoR\x04wins\x12&\n" +
+	"\x05teams\x18\x0e \x03(\v2\x10.referee.v1.TeamR\x05teams\x120\n" +
+	"\arecords\x18\x0f \x03(\v2\x16.referee.v1.RecordInfoR\arecords\x125\n" +
+	"\tabilities\x18\x10 \x03(\v2\x17.referee.v1.AbilityInfoR\tabilities\"\x1c\n" +
+	"\x04Team\x12\x14\n" +
+	"\x05seats\x18\x01 \x03(\rR\x05seats\"a\n" +
+	"\n" +
+	"RecordInfo\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
+	"\x06fields\x18\x02 \x03(\v2\x15.referee.v1.ParamInfoR\x06fields\x12\x10\n" +
+	"\x03doc\x18\x03 \x01(\tR\x03doc\"I\n" +
+	"\vAbilityInfo\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x10\n" +
+	"\x03doc\x18\x03 \x01(\tR\x03doc\"\x92\x02\n" +
 	"\n" +
 	"OptionInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
@@ -1207,50 +1413,57 @@ func file_referee_v1_game_proto_rawDescGZIP() []byte {
 	return file_referee_v1_game_proto_rawDescData
 }
 
-var file_referee_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_referee_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_referee_v1_game_proto_goTypes = []any{
 	(*Rules)(nil),        // 0: referee.v1.Rules
 	(*RuleFile)(nil),     // 1: referee.v1.RuleFile
 	(*Diagnostic)(nil),   // 2: referee.v1.Diagnostic
 	(*Game)(nil),         // 3: referee.v1.Game
-	(*OptionInfo)(nil),   // 4: referee.v1.OptionInfo
-	(*EnumInfo)(nil),     // 5: referee.v1.EnumInfo
-	(*KindInfo)(nil),     // 6: referee.v1.KindInfo
-	(*CardInfo)(nil),     // 7: referee.v1.CardInfo
-	(*ZoneInfo)(nil),     // 8: referee.v1.ZoneInfo
-	(*VariableInfo)(nil), // 9: referee.v1.VariableInfo
-	(*DecisionInfo)(nil), // 10: referee.v1.DecisionInfo
-	(*MoveInfo)(nil),     // 11: referee.v1.MoveInfo
-	(*ParamInfo)(nil),    // 12: referee.v1.ParamInfo
-	(*WinInfo)(nil),      // 13: referee.v1.WinInfo
-	nil,                  // 14: referee.v1.Rules.OptionsEntry
-	nil,                  // 15: referee.v1.KindInfo.AttributesEntry
-	nil,                  // 16: referee.v1.CardInfo.AttributesEntry
-	(*Value)(nil),        // 17: referee.v1.Value
+	(*Team)(nil),         // 4: referee.v1.Team
+	(*RecordInfo)(nil),   // 5: referee.v1.RecordInfo
+	(*AbilityInfo)(nil),  // 6: referee.v1.AbilityInfo
+	(*OptionInfo)(nil),   // 7: referee.v1.OptionInfo
+	(*EnumInfo)(nil),     // 8: referee.v1.EnumInfo
+	(*KindInfo)(nil),     // 9: referee.v1.KindInfo
+	(*CardInfo)(nil),     // 10: referee.v1.CardInfo
+	(*ZoneInfo)(nil),     // 11: referee.v1.ZoneInfo
+	(*VariableInfo)(nil), // 12: referee.v1.VariableInfo
+	(*DecisionInfo)(nil), // 13: referee.v1.DecisionInfo
+	(*MoveInfo)(nil),     // 14: referee.v1.MoveInfo
+	(*ParamInfo)(nil),    // 15: referee.v1.ParamInfo
+	(*WinInfo)(nil),      // 16: referee.v1.WinInfo
+	nil,                  // 17: referee.v1.Rules.OptionsEntry
+	nil,                  // 18: referee.v1.KindInfo.AttributesEntry
+	nil,                  // 19: referee.v1.CardInfo.AttributesEntry
+	(*Value)(nil),        // 20: referee.v1.Value
 }
 var file_referee_v1_game_proto_depIdxs = []int32{
-	14, // 0: referee.v1.Rules.options:type_name -> referee.v1.Rules.OptionsEntry
-	4,  // 1: referee.v1.Game.options:type_name -> referee.v1.OptionInfo
-	5,  // 2: referee.v1.Game.enums:type_name -> referee.v1.EnumInfo
-	6,  // 3: referee.v1.Game.kinds:type_name -> referee.v1.KindInfo
-	7,  // 4: referee.v1.Game.cards:type_name -> referee.v1.CardInfo
-	8,  // 5: referee.v1.Game.zones:type_name -> referee.v1.ZoneInfo
-	9,  // 6: referee.v1.Game.variables:type_name -> referee.v1.VariableInfo
-	10, // 7: referee.v1.Game.decisions:type_name -> referee.v1.DecisionInfo
-	11, // 8: referee.v1.Game.moves:type_name -> referee.v1.MoveInfo
-	13, // 9: referee.v1.Game.wins:type_name -> referee.v1.WinInfo
-	17, // 10: referee.v1.OptionInfo.value:type_name -> referee.v1.Value
-	17, // 11: referee.v1.OptionInfo.default_value:type_name -> referee.v1.Value
-	17, // 12: referee.v1.OptionInfo.choices:type_name -> referee.v1.Value
-	15, // 13: referee.v1.KindInfo.attributes:type_name -> referee.v1.KindInfo.AttributesEntry
-	16, // 14: referee.v1.CardInfo.attributes:type_name -> referee.v1.CardInfo.AttributesEntry
-	12, // 15: referee.v1.MoveInfo.params:type_name -> referee.v1.ParamInfo
-	17, // 16: referee.v1.CardInfo.AttributesEntry.value:type_name -> referee.v1.Value
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	17, // 0: referee.v1.Rules.options:type_name -> referee.v1.Rules.OptionsEntry
+	7,  // 1: referee.v1.Game.options:type_name -> referee.v1.OptionInfo
+	8,  // 2: referee.v1.Game.enums:type_name -> referee.v1.EnumInfo
+	9,  // 3: referee.v1.Game.kinds:type_name -> referee.v1.KindInfo
+	10, // 4: referee.v1.Game.cards:type_name -> referee.v1.CardInfo
+	11, // 5: referee.v1.Game.zones:type_name -> referee.v1.ZoneInfo
+	12, // 6: referee.v1.Game.variables:type_name -> referee.v1.VariableInfo
+	13, // 7: referee.v1.Game.decisions:type_name -> referee.v1.DecisionInfo
+	14, // 8: referee.v1.Game.moves:type_name -> referee.v1.MoveInfo
+	16, // 9: referee.v1.Game.wins:type_name -> referee.v1.WinInfo
+	4,  // 10: referee.v1.Game.teams:type_name -> referee.v1.Team
+	5,  // 11: referee.v1.Game.records:type_name -> referee.v1.RecordInfo
+	6,  // 12: referee.v1.Game.abilities:type_name -> referee.v1.AbilityInfo
+	15, // 13: referee.v1.RecordInfo.fields:type_name -> referee.v1.ParamInfo
+	20, // 14: referee.v1.OptionInfo.value:type_name -> referee.v1.Value
+	20, // 15: referee.v1.OptionInfo.default_value:type_name -> referee.v1.Value
+	20, // 16: referee.v1.OptionInfo.choices:type_name -> referee.v1.Value
+	18, // 17: referee.v1.KindInfo.attributes:type_name -> referee.v1.KindInfo.AttributesEntry
+	19, // 18: referee.v1.CardInfo.attributes:type_name -> referee.v1.CardInfo.AttributesEntry
+	15, // 19: referee.v1.MoveInfo.params:type_name -> referee.v1.ParamInfo
+	20, // 20: referee.v1.CardInfo.AttributesEntry.value:type_name -> referee.v1.Value
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_game_proto_init() }
@@ -1259,14 +1472,14 @@ func file_referee_v1_game_proto_init() {
 		return
 	}
 	file_referee_v1_table_proto_init()
-	file_referee_v1_game_proto_msgTypes[4].OneofWrappers = []any{}
+	file_referee_v1_game_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_game_proto_rawDesc), len(file_referee_v1_game_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -607,7 +607,9 @@ type View struct {
 	// The effects that last, the oldest first. A partial view has all of them too.
 	Effects []*Effect `protobuf:"bytes,9,rep,name=effects,proto3" json:"effects,omitempty"`
 	// The effects that wait to be resolved, the oldest first. A partial view has all of them too.
-	Pending       []*Effect `protobuf:"bytes,10,rep,name=pending,proto3" json:"pending,omitempty"`
+	Pending []*Effect `protobuf:"bytes,10,rep,name=pending,proto3" json:"pending,omitempty"`
+	// The seats that have dropped out, in a game whose rules say what follows that. A partial view has all of them too.
+	Out           []uint32 `protobuf:"varint,11,rep,packed,name=out,proto3" json:"out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -708,6 +710,13 @@ func (x *View) GetEffects() []*Effect {
 func (x *View) GetPending() []*Effect {
 	if x != nil {
 		return x.Pending
+	}
+	return nil
+}
+
+func (x *View) GetOut() []uint32 {
+	if x != nil {
+		return x.Out
 	}
 	return nil
 }
@@ -1473,7 +1482,7 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x06values\x18\x01 \x03(\v2 .referee.v1.SeatView.ValuesEntryR\x06values\x1aL\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"\xd1\x03\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"\xe3\x03\n" +
 	"\x04View\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1b\n" +
 	"\x06active\x18\x02 \x01(\rH\x01R\x06active\x88\x01\x01\x12\x15\n" +
@@ -1485,7 +1494,8 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\apartial\x18\b \x01(\bR\apartial\x12,\n" +
 	"\aeffects\x18\t \x03(\v2\x12.referee.v1.EffectR\aeffects\x12,\n" +
 	"\apending\x18\n" +
-	" \x03(\v2\x12.referee.v1.EffectR\apending\x1aL\n" +
+	" \x03(\v2\x12.referee.v1.EffectR\apending\x12\x10\n" +
+	"\x03out\x18\v \x03(\rR\x03out\x1aL\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01B\a\n" +

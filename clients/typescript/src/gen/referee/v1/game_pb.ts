@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/game.proto.
  */
 export const file_referee_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChVyZWZlcmVlL3YxL2dhbWUucHJvdG8SCnJlZmVyZWUudjEihwEKBVJ1bGVzEg8KB2J1bmRsZWQYASADKAkSDAoEaGFzaBgCIAEoCRIvCgdvcHRpb25zGAMgAygLMh4ucmVmZXJlZS52MS5SdWxlcy5PcHRpb25zRW50cnkaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKQoIUnVsZUZpbGUSDAoEbmFtZRgBIAEoCRIPCgdjb250ZW50GAIgASgMIn4KCkRpYWdub3N0aWMSDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgNEg4KBmNvbHVtbhgDIAEoDRIMCgRjb2RlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSEAoIc2V2ZXJpdHkYBiABKAkSEwoLc291cmNlX2xpbmUYByABKAkipQMKBEdhbWUSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVzZWF0cxgDIAEoDRISCgpydWxlc19oYXNoGAQgASgJEicKB29wdGlvbnMYBSADKAsyFi5yZWZlcmVlLnYxLk9wdGlvbkluZm8SIwoFZW51bXMYBiADKAsyFC5yZWZlcmVlLnYxLkVudW1JbmZvEiMKBWtpbmRzGAcgAygLMhQucmVmZXJlZS52MS5LaW5kSW5mbxIjCgVjYXJkcxgIIAMoCzIULnJlZmVyZWUudjEuQ2FyZEluZm8SIwoFem9uZXMYCSADKAsyFC5yZWZlcmVlLnYxLlpvbmVJbmZvEisKCXZhcmlhYmxlcxgKIAMoCzIYLnJlZmVyZWUudjEuVmFyaWFibGVJbmZvEisKCWRlY2lzaW9ucxgLIAMoCzIYLnJlZmVyZWUudjEuRGVjaXNpb25JbmZvEiMKBW1vdmVzGAwgAygLMhQucmVmZXJlZS52MS5Nb3ZlSW5mbxIhCgR3aW5zGA0gAygLMhMucmVmZXJlZS52MS5XaW5JbmZvItkBCgpPcHRpb25JbmZvEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCRIgCgV2YWx1ZRgDIAEoCzIRLnJlZmVyZWUudjEuVmFsdWUSKAoNZGVmYXVsdF92YWx1ZRgEIAEoCzIRLnJlZmVyZWUudjEuVmFsdWUSEAoDbWluGAUgASgSSACIAQESEAoDbWF4GAYgASgSSAGIAQESIgoHY2hvaWNlcxgHIAMoCzIRLnJlZmVyZWUudjEuVmFsdWUSCwoDZG9jGAggASgJQgYKBF9taW5CBgoEX21heCIpCghFbnVtSW5mbxIMCgRuYW1lGAEgASgJEg8KB21lbWJlcnMYAiADKAkiowEKCEtpbmRJbmZvEgwKBG5hbWUYASABKAkSDwoHcGFyZW50cxgCIAMoCRI4CgphdHRyaWJ1dGVzGAMgAygLMiQucmVmZXJlZS52MS5LaW5kSW5mby5BdHRyaWJ1dGVzRW50cnkSCwoDZG9jGAQgASgJGjEKD0F0dHJpYnV0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBItMBCghDYXJkSW5mbxIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEgwKBGtpbmQYAyABKAkSDgoGY29waWVzGAQgASgNEjgKCmF0dHJpYnV0ZXMYBSADKAsyJC5yZWZlcmVlLnYxLkNhcmRJbmZvLkF0dHJpYnV0ZXNFbnRyeRIMCgR0ZXh0GAYgASgJGkQKD0F0dHJpYnV0ZXNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5yZWZlcmVlLnYxLlZhbHVlOgI4ASJXCghab25lSW5mbxIMCgRuYW1lGAEgASgJEg0KBW93bmVyGAIgASgJEhIKCnZpc2liaWxpdHkYAyABKAkSCwoDZG9jGAQgASgJEg0KBXRpdGxlGAUgASgJIlYKDFZhcmlhYmxlSW5mbxIMCgRuYW1lGAEgASgJEg0KBW93bmVyGAIgASgJEgwKBHR5cGUYAyABKAkSDgoGc2VjcmV0GAQgASgIEgsKA2RvYxgFIAEoCSI7CgxEZWNpc2lvbkluZm8SDAoEbmFtZRgBIAEoCRIOCgZwcm9tcHQYAiABKAkSDQoFbW92ZXMYAyADKAkiYgoITW92ZUluZm8SDAoEbmFtZRgBIAEoCRIlCgZwYXJhbXMYAiADKAsyFS5yZWZlcmVlLnYxLlBhcmFtSW5mbxIUCgxyZXF1aXJlbWVudHMYAyADKAkSCwoDZG9jGAQgASgJIicKCVBhcmFtSW5mbxIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkiJAoHV2luSW5mbxIMCgRuYW1lGAEgASgJEgsKA2RvYxgCIAEoCUIZCgpyZWZlcmVlLnYxQglHYW1lUHJvdG9QAWIGcHJvdG8z", [file_referee_v1_table]);
+  fileDesc("ChVyZWZlcmVlL3YxL2dhbWUucHJvdG8SCnJlZmVyZWUudjEihwEKBVJ1bGVzEg8KB2J1bmRsZWQYASADKAkSDAoEaGFzaBgCIAEoCRIvCgdvcHRpb25zGAMgAygLMh4ucmVmZXJlZS52MS5SdWxlcy5PcHRpb25zRW50cnkaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKQoIUnVsZUZpbGUSDAoEbmFtZRgBIAEoCRIPCgdjb250ZW50GAIgASgMIn4KCkRpYWdub3N0aWMSDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgNEg4KBmNvbHVtbhgDIAEoDRIMCgRjb2RlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSEAoIc2V2ZXJpdHkYBiABKAkSEwoLc291cmNlX2xpbmUYByABKAkimwQKBEdhbWUSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVzZWF0cxgDIAEoDRISCgpydWxlc19oYXNoGAQgASgJEicKB29wdGlvbnMYBSADKAsyFi5yZWZlcmVlLnYxLk9wdGlvbkluZm8SIwoFZW51bXMYBiADKAsyFC5yZWZlcmVlLnYxLkVudW1JbmZvEiMKBWtpbmRzGAcgAygLMhQucmVmZXJlZS52MS5LaW5kSW5mbxIjCgVjYXJkcxgIIAMoCzIULnJlZmVyZWUudjEuQ2FyZEluZm8SIwoFem9uZXMYCSADKAsyFC5yZWZlcmVlLnYxLlpvbmVJbmZvEisKCXZhcmlhYmxlcxgKIAMoCzIYLnJlZmVyZWUudjEuVmFyaWFibGVJbmZvEisKCWRlY2lzaW9ucxgLIAMoCzIYLnJlZmVyZWUudjEuRGVjaXNpb25JbmZvEiMKBW1vdmVzGAwgAygLMhQucmVmZXJlZS52MS5Nb3ZlSW5mbxIhCgR3aW5zGA0gAygLMhMucmVmZXJlZS52MS5XaW5JbmZvEh8KBXRlYW1zGA4gAygLMhAucmVmZXJlZS52MS5UZWFtEicKB3JlY29yZHMYDyADKAsyFi5yZWZlcmVlLnYxLlJlY29yZEluZm8SKgoJYWJpbGl0aWVzGBAgAygLMhcucmVmZXJlZS52MS5BYmlsaXR5SW5mbyIVCgRUZWFtEg0KBXNlYXRzGAEgAygNIk4KClJlY29yZEluZm8SDAoEbmFtZRgBIAEoCRIlCgZmaWVsZHMYAiADKAsyFS5yZWZlcmVlLnYxLlBhcmFtSW5mbxILCgNkb2MYAyABKAkiNwoLQWJpbGl0eUluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRILCgNkb2MYAyABKAki2QEKCk9wdGlvbkluZm8SDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEiAKBXZhbHVlGAMgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIoCg1kZWZhdWx0X3ZhbHVlGAQgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIQCgNtaW4YBSABKBJIAIgBARIQCgNtYXgYBiABKBJIAYgBARIiCgdjaG9pY2VzGAcgAygLMhEucmVmZXJlZS52MS5WYWx1ZRILCgNkb2MYCCABKAlCBgoEX21pbkIGCgRfbWF4IikKCEVudW1JbmZvEgwKBG5hbWUYASABKAkSDwoHbWVtYmVycxgCIAMoCSKjAQoIS2luZEluZm8SDAoEbmFtZRgBIAEoCRIPCgdwYXJlbnRzGAIgAygJEjgKCmF0dHJpYnV0ZXMYAyADKAsyJC5yZWZlcmVlLnYxLktpbmRJbmZvLkF0dHJpYnV0ZXNFbnRyeRILCgNkb2MYBCABKAkaMQoPQXR0cmlidXRlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi0wEKCENhcmRJbmZvEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSDAoEa2luZBgDIAEoCRIOCgZjb3BpZXMYBCABKA0SOAoKYXR0cmlidXRlcxgFIAMoCzIkLnJlZmVyZWUudjEuQ2FyZEluZm8uQXR0cmlidXRlc0VudHJ5EgwKBHRleHQYBiABKAkaRAoPQXR0cmlidXRlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBIlcKCFpvbmVJbmZvEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSEgoKdmlzaWJpbGl0eRgDIAEoCRILCgNkb2MYBCABKAkSDQoFdGl0bGUYBSABKAkiVgoMVmFyaWFibGVJbmZvEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSDAoEdHlwZRgDIAEoCRIOCgZzZWNyZXQYBCABKAgSCwoDZG9jGAUgASgJIjsKDERlY2lzaW9uSW5mbxIMCgRuYW1lGAEgASgJEg4KBnByb21wdBgCIAEoCRINCgVtb3ZlcxgDIAMoCSJiCghNb3ZlSW5mbxIMCgRuYW1lGAEgASgJEiUKBnBhcmFtcxgCIAMoCzIVLnJlZmVyZWUudjEuUGFyYW1JbmZvEhQKDHJlcXVpcmVtZW50cxgDIAMoCRILCgNkb2MYBCABKAkiJwoJUGFyYW1JbmZvEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCSIkCgdXaW5JbmZvEgwKBG5hbWUYASABKAkSCwoDZG9jGAIgASgJQhkKCnJlZmVyZWUudjFCCUdhbWVQcm90b1ABYgZwcm90bzM", [file_referee_v1_table]);
 
 /**
  * Says which game is meant. Give `bundled` or `hash`, not both.
@@ -202,6 +202,23 @@ export type Game = Message<"referee.v1.Game"> & {
    * @generated from field: repeated referee.v1.WinInfo wins = 13;
    */
   wins: WinInfo[];
+
+  /**
+   * Each seat is in one team, which has no other seat in a game without partners.
+   *
+   * @generated from field: repeated referee.v1.Team teams = 14;
+   */
+  teams: Team[];
+
+  /**
+   * @generated from field: repeated referee.v1.RecordInfo records = 15;
+   */
+  records: RecordInfo[];
+
+  /**
+   * @generated from field: repeated referee.v1.AbilityInfo abilities = 16;
+   */
+  abilities: AbilityInfo[];
 };
 
 /**
@@ -210,6 +227,83 @@ export type Game = Message<"referee.v1.Game"> & {
  */
 export const GameSchema: GenMessage<Game> = /*@__PURE__*/
   messageDesc(file_referee_v1_game, 3);
+
+/**
+ * Seats that win and lose together.
+ *
+ * @generated from message referee.v1.Team
+ */
+export type Team = Message<"referee.v1.Team"> & {
+  /**
+   * @generated from field: repeated uint32 seats = 1;
+   */
+  seats: number[];
+};
+
+/**
+ * Describes the message referee.v1.Team.
+ * Use `create(TeamSchema)` to create a new message.
+ */
+export const TeamSchema: GenMessage<Team> = /*@__PURE__*/
+  messageDesc(file_referee_v1_game, 4);
+
+/**
+ * A type with named fields. A value of it is sent as the list of its fields, in this order.
+ *
+ * @generated from message referee.v1.RecordInfo
+ */
+export type RecordInfo = Message<"referee.v1.RecordInfo"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: repeated referee.v1.ParamInfo fields = 2;
+   */
+  fields: ParamInfo[];
+
+  /**
+   * @generated from field: string doc = 3;
+   */
+  doc: string;
+};
+
+/**
+ * Describes the message referee.v1.RecordInfo.
+ * Use `create(RecordInfoSchema)` to create a new message.
+ */
+export const RecordInfoSchema: GenMessage<RecordInfo> = /*@__PURE__*/
+  messageDesc(file_referee_v1_game, 5);
+
+/**
+ * An ability that cards can have, gain and lose.
+ *
+ * @generated from message referee.v1.AbilityInfo
+ */
+export type AbilityInfo = Message<"referee.v1.AbilityInfo"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * @generated from field: string doc = 3;
+   */
+  doc: string;
+};
+
+/**
+ * Describes the message referee.v1.AbilityInfo.
+ * Use `create(AbilityInfoSchema)` to create a new message.
+ */
+export const AbilityInfoSchema: GenMessage<AbilityInfo> = /*@__PURE__*/
+  messageDesc(file_referee_v1_game, 6);
 
 /**
  * A setting of the game.
@@ -265,7 +359,7 @@ export type OptionInfo = Message<"referee.v1.OptionInfo"> & {
  * Use `create(OptionInfoSchema)` to create a new message.
  */
 export const OptionInfoSchema: GenMessage<OptionInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 4);
+  messageDesc(file_referee_v1_game, 7);
 
 /**
  * An enum and its members, in order.
@@ -289,7 +383,7 @@ export type EnumInfo = Message<"referee.v1.EnumInfo"> & {
  * Use `create(EnumInfoSchema)` to create a new message.
  */
 export const EnumInfoSchema: GenMessage<EnumInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 5);
+  messageDesc(file_referee_v1_game, 8);
 
 /**
  * A kind of card.
@@ -325,7 +419,7 @@ export type KindInfo = Message<"referee.v1.KindInfo"> & {
  * Use `create(KindInfoSchema)` to create a new message.
  */
 export const KindInfoSchema: GenMessage<KindInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 6);
+  messageDesc(file_referee_v1_game, 9);
 
 /**
  * What is printed on a card.
@@ -369,7 +463,7 @@ export type CardInfo = Message<"referee.v1.CardInfo"> & {
  * Use `create(CardInfoSchema)` to create a new message.
  */
 export const CardInfoSchema: GenMessage<CardInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 7);
+  messageDesc(file_referee_v1_game, 10);
 
 /**
  * A zone.
@@ -414,7 +508,7 @@ export type ZoneInfo = Message<"referee.v1.ZoneInfo"> & {
  * Use `create(ZoneInfoSchema)` to create a new message.
  */
 export const ZoneInfoSchema: GenMessage<ZoneInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 8);
+  messageDesc(file_referee_v1_game, 11);
 
 /**
  * A variable.
@@ -455,7 +549,7 @@ export type VariableInfo = Message<"referee.v1.VariableInfo"> & {
  * Use `create(VariableInfoSchema)` to create a new message.
  */
 export const VariableInfoSchema: GenMessage<VariableInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 9);
+  messageDesc(file_referee_v1_game, 12);
 
 /**
  * A decision, and the moves that may answer it.
@@ -484,7 +578,7 @@ export type DecisionInfo = Message<"referee.v1.DecisionInfo"> & {
  * Use `create(DecisionInfoSchema)` to create a new message.
  */
 export const DecisionInfoSchema: GenMessage<DecisionInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 10);
+  messageDesc(file_referee_v1_game, 13);
 
 /**
  * A move.
@@ -520,10 +614,10 @@ export type MoveInfo = Message<"referee.v1.MoveInfo"> & {
  * Use `create(MoveInfoSchema)` to create a new message.
  */
 export const MoveInfoSchema: GenMessage<MoveInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 11);
+  messageDesc(file_referee_v1_game, 14);
 
 /**
- * A parameter of a move.
+ * A parameter of a move, or a field of a record.
  *
  * @generated from message referee.v1.ParamInfo
  */
@@ -544,7 +638,7 @@ export type ParamInfo = Message<"referee.v1.ParamInfo"> & {
  * Use `create(ParamInfoSchema)` to create a new message.
  */
 export const ParamInfoSchema: GenMessage<ParamInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 12);
+  messageDesc(file_referee_v1_game, 15);
 
 /**
  * A way for the game to end.
@@ -568,5 +662,5 @@ export type WinInfo = Message<"referee.v1.WinInfo"> & {
  * Use `create(WinInfoSchema)` to create a new message.
  */
 export const WinInfoSchema: GenMessage<WinInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 13);
+  messageDesc(file_referee_v1_game, 16);
 
