@@ -47,6 +47,8 @@ LEGAL_MOVES = 20_000
 PICKS = 1_000
 # Effects that last at one time, and those that wait.
 EFFECTS = 1_000
+# The ways to make a choice that are tried, to find one that its requirements allow. A replay is not held to it.
+TRIES = 200_000
 # Passes through a loop, and calls of a rule that can call itself, from one decision to the next.
 STEPS = 100_000
 RECURSION = 200

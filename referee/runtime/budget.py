@@ -30,6 +30,10 @@ class GuardFault(RuleFault):
     """The rules took too much processor time. Unlike other faults, this depends on the machine."""
 
 
+class TooDeep(RuleFault):
+    """Calls have passed the limit on depth."""
+
+
 @contextmanager
 def untimed(backstop: float = math.inf) -> Iterator[None]:
     """Switches the time guard off, for playing again moves that were accepted once.
@@ -41,6 +45,10 @@ def untimed(backstop: float = math.inf) -> Iterator[None]:
         yield
     finally:
         _grace.reset(token)
+
+
+def is_replaying() -> bool:
+    return _grace.get() > 0
 
 
 def fault(message: str) -> NoReturn:
@@ -77,7 +85,7 @@ def _stop_after(deadline: float) -> None:
 def descend(table: Table) -> None:
     """Go one level deeper into rules that can call themselves."""
     if table[DEPTH] >= limits.RECURSION:
-        fault(f"Rules have called each other {limits.RECURSION} deep. Does this one set itself off?")
+        raise TooDeep(f"Rules have called each other {limits.RECURSION} deep. Does this one set itself off?")
     table[DEPTH] += 1
 
 

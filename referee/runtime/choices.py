@@ -36,13 +36,13 @@ class Choice(NamedTuple):
         return tuple(sorted(picks, key=rank.__getitem__))
 
     def allows(self, picks: Picks) -> bool:
-        return set(picks) <= set(self.candidates) and self.objection(picks) is None
+        return not set(picks).difference(self.candidates) and self.objection(picks) is None
 
     def objection(self, picks: Picks) -> str | None:
         if not self.least <= len(picks) <= self.most:
             wanted = str(self.least) if self.least == self.most else f"from {self.least} to {self.most}"
             return f"Pick {wanted}, not {len(picks)}."
-        if picks and max(Counter(picks).values()) > self.repeats:
+        if len(picks) - len(set(picks)) >= self.repeats and picks and max(Counter(picks).values()) > self.repeats:
             return "Nothing may be picked " + ("twice." if self.repeats == 1 else f"more than {self.repeats} times.")
         return None
 
@@ -64,16 +64,23 @@ def with_picks(move: tuple[Any, ...], at: int, picks: Picks) -> tuple[Any, ...]:
 
 def completion(table: Table, spec: Choice, picks: Picks, allowed: Callable[[Picks], bool]) -> Picks | None:
     """Some allowed way to go on from `picks`, or None if there is none."""
-    for attempt in _attempts(spec, picks):
+    rank = {one: index for index, one in enumerate(spec.candidates)}
+    for tries, attempt in enumerate(_attempts(spec, picks, rank)):
+        if tries == limits.TRIES and not budget.is_replaying():
+            raise budget.GuardFault(
+                f"{limits.TRIES:,} ways to pick have been tried, and none passes this move's requirements. "
+                "Drop `pick`, and go over a list of those that pass."
+            )
         table[TICKS] += 1
         if table[TICKS] > budget.FREE_TICKS:
             budget.tick(table)
-        if len(attempt) >= spec.least and allowed(spec.settled(attempt)):
+        settled = attempt if spec.ordered else tuple(sorted(attempt, key=rank.__getitem__))
+        if len(attempt) >= spec.least and allowed(settled):
             return attempt
     return None
 
 
-def _attempts(spec: Choice, picks: Picks) -> Iterator[Picks]:
+def _attempts(spec: Choice, picks: Picks, rank: dict[Any, int]) -> Iterator[Picks]:
     used = Counter(picks)
     pool = [one for one in spec.candidates for _ in range(min(spec.repeats - used[one], spec.most))]
     least, most = max(spec.least - len(picks), 0), spec.most - len(picks)
@@ -90,13 +97,13 @@ def _attempts(spec: Choice, picks: Picks) -> Iterator[Picks]:
             mixed[index], mixed[other] = mixed[other], mixed[index]
         yield (*picks, *mixed[:size])
     # Then every way, depth first. Without an order, each set is reached once, by picking in the candidates' order.
-    rank = {one: index for index, one in enumerate(spec.candidates)}
     pending = [(picks, 0)]
     while pending:
         so_far, start = pending.pop()
         yield so_far
-        further = [one for one in spec.remaining(so_far) if rank[one] >= start]
-        pending += [((*so_far, one), 0 if spec.ordered else rank[one]) for one in reversed(further)]
+        for one in reversed(spec.candidates[start:]) if len(so_far) < spec.most else ():
+            if so_far.count(one) < spec.repeats:
+                pending.append(((*so_far, one), 0 if spec.ordered else rank[one]))
 
 
 def possible(table: Table, judge: Callable[..., Any], seat: int, move: Picks, at: int, context: Picks) -> bool:

@@ -16,7 +16,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from referee.runtime.budget import GuardFault, RuleFault
+from referee import limits
+from referee.runtime.budget import GuardFault, RuleFault, TooDeep
+from referee.runtime.circles import HookLines, circle
 from referee.runtime.layout import Layout
 from referee.runtime.result import Fault
 from referee.runtime.slots import KNOWN, Table
@@ -46,6 +48,7 @@ class Program:
     frames: Sequence[tuple[Type, ...]]
     # The file and line that each line of generated code came from.
     lines: Sequence[tuple[str, int]]
+    hooks: Sequence[HookLines]
     initial: Table
     # The slots that hold lists, which a clone must copy.
     columns: tuple[int, ...]
@@ -66,11 +69,22 @@ class Program:
         """The file and line at which a frame goes on."""
         return self.lines[self.continuations[frame[0]].__code__.co_firstlineno - 1]
 
+    def _calls(self, error: BaseException) -> list[tuple[str, int]]:
+        """The line of each call that was under way, outermost first: those in frames, then those on Python's stack."""
+        steps = [step for step in traceback.walk_tb(error.__traceback__) if step[0].f_code.co_filename == CODE_NAME]
+        calls = [self.lines[number - 1] for _, number in reversed(steps)]
+        frame = steps[0][0].f_locals.get("F") if steps else None
+        while frame and (frame := frame[1]) and frame[0]:
+            calls.append(self.line_of(frame))
+        return calls[::-1]
+
     def fault(self, error: BaseException) -> Fault:
         """Name the line of the rules that raised one of FAULTS."""
         steps = traceback.walk_tb(error.__traceback__)
         numbers = [number for frame, number in steps if frame.f_code.co_filename == CODE_NAME]
         file, line = self.lines[numbers[-1] - 1 if numbers else 0]
+        if isinstance(error, TooDeep) and (named := circle(self.hooks, self._calls(error))):
+            return Fault(file, line, f"These have set each other off {limits.RECURSION} deep, in a circle: {named}.")
         if isinstance(error, RuleFault):
             return Fault(file, line, str(error), isinstance(error, GuardFault))
         return Fault(file, line, "The rules ran out of memory.", guard=True)

@@ -31,6 +31,7 @@ _FORMS = {
     "refuse": "refuse 0: a_move(…) because a_requirement",
     "adjust": "adjust a_definition(…) by 1 when condition",
     "move": "move a_name(card in me.hand) in a_decision:",
+    "record": "record Bid(seat: Seat, amount: Int)",
     "option": "option a_name = 3 from 1 to 9",
     "put": "put card in a_zone",
     "deal": "deal 2 from a_zone to another",
@@ -51,6 +52,11 @@ def explained(source: Source, before: Feeder, line: Sequence[Word], index: int, 
     place = word.place(source)
     if word.kind == "_INDENT":
         return Mistake(place, "indentation", "This line is indented too far, or the line above it lacks its `:`.")
+    if index and (line[index - 1].text, word.text) == ("otherwise", ":"):
+        message = "`otherwise:` goes at the end of the line of an `ask` or a `choose`. After an `if`, write `else:`."
+        return Mistake(line[index - 1].place(source), "syntax", message)
+    if [one.text for one in line[index - 2 : index]] == ["=", "let"]:
+        return Mistake(place, "syntax", "A definition that has `let` lines starts with `:`, and not with `=`.")
     expected = expected_at(index)
     keywords = [text for text in expected if text.isalpha() and text.islower()]
     if index == 0 and outermost:
@@ -69,6 +75,8 @@ def _hint(line: Sequence[Word], index: int, expected: list[str], before_that: Ca
         return " To compare, write `==`."
     if word.text in ("<", "<=", ">", ">=") and "and" in expected:
         return " Join two comparisons with `and`."
+    if (before.text, word.text) == ("replace", "game"):
+        return ' To change the title, write `game "…"` with no `replace`.'
     if (before.text, word.text) == ("else", "if"):
         return " Write `elif`."
     if not index or before.kind != "NAME":
@@ -95,7 +103,7 @@ def _listed(expected: Iterable[str]) -> str:
         options -= {"NAME", "INT", "STRING", "{", "not", "if", "(", "[", "-"}
     elif "*" in options or {".", "["} <= options:
         options = options - _OPERATORS or options
-    shown += [_IN_WORDS.get(text, f"`{text}`") for text in sorted(options)][:8]
+    shown += [_IN_WORDS.get(text, f"`{text}`") for text in sorted(options)]
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} or {shown[-1]}"
 
 

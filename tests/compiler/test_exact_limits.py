@@ -41,6 +41,8 @@ def limit(name, number, rules, *marks):
 
 
 FILES = [
+    limit("values inside values", 6, lambda n: f"{GAME}var x: {'[' * n}Int{']' * n}\n"),
+    limit("fields", 100, lambda n: f"{GAME}record R({listed('x{n}: Int', n)})\n"),
     limit("bytes", 2_000_000, lambda n: padded(GAME, n)),
     limit(
         "a text in loops",

@@ -65,6 +65,18 @@ def test_a_part_of_a_variable_can_be_changed(lines, value, words):
     assert after(lines, value, "var xs = [1, 2]\nvar Seat.bids = [Bid(this, 1)]") == words
 
 
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("[bag has n for n in names(Card)]", "true, true, false"),
+        ("[bag has no c for c in cards(Card)]", "false, false, false, false, true"),
+        ("[c is n for n in [opal] for c in [bag[0], last(bag), none]]", "true, false, false"),
+    ],
+)
+def test_has_and_is_take_a_value_that_holds_a_card_or_its_name(value, words):
+    assert after("put cards(pick) in active.hand", value) == words
+
+
 def test_an_index_is_worked_out_once():
     state = game_of(rules("var xs = [0, 0]\nxs[roll(2) - 1] += 1")).start(seed=1, watch=True)
     assert len(state.take_chance()) == 1
@@ -140,6 +152,9 @@ def test_the_limit_itself_is_allowed():
         ("extend kind Gem: has bid: Bid?", "type", "An attribute is"),
         ("rule r(xs: [Int]): xs[0] = 1", "not_assignable", "`var`"),
         ("rule r: bag[0] = bag[1]", "not_assignable", "`put`"),
+        ("def f =\n    let a = 1\n    a + 1", "syntax", "starts with `:`"),
+        ("rule r:\n    ask 0: d\n    otherwise:\n        nothing\ndecision d", "syntax", "at the end of the line"),
+        ('replace game "Mine"', "syntax", "`win` or `zone`, but found `game`. To change the title"),
         ("def f:\n    let a = nobody\n    a + 1", "unknown_name", "`nobody`"),
     ],
     ids=lambda part: part[:30],

@@ -22,6 +22,7 @@ from referee.compiler.check.conversions import (
 from referee.compiler.check.scope import Scope
 from referee.compiler.ir import operations as ops
 from referee.compiler.link.linked import declares
+from referee.compiler.names.resolution import LOCAL
 from referee.compiler.report import Reported
 from referee.runtime.layout import Sentence
 from referee.runtime.primitives import weight
@@ -303,7 +304,23 @@ def _has(node: tree.Test, scope: Scope) -> ir.Expr:
         return kind_test(symbols, subject, node.kinds)
     listed = as_list(symbols, subject, node.subject)
     one = ir.Local("card", listed.type.inner)
-    return ir.Fold("any", (ir.For(one, listed, (ir.Yield(kind_test(symbols, ir.use(one), node.kinds)),)),), BOOL)
+    return ir.Fold("any", (ir.For(one, listed, (ir.Yield(_is_one_of(ir.use(one), node, scope)),)),), BOOL)
+
+
+def _is_one_of(card: ir.Expr, node: tree.Test, scope: Scope) -> ir.Expr:
+    """A word that is no kind and no card's id may be a value that holds a card, or the name of one."""
+    symbols, word = scope.symbols, node.kinds.options[0]
+    meant = symbols.resolution.uses.get(word)
+    declared = word.text in symbols.kinds or word.text in symbols.designs
+    if declared or node.kinds.options[1:] or meant is None or meant.word not in (LOCAL, "var", "def"):
+        return kind_test(symbols, card, node.kinds)
+    value = references.name(word, scope)
+    if (card.type.plain.form, value.type.plain.form) == ("card", "name"):
+        held = ir.Local("card", card.type)
+        name = references.member(symbols, present(ir.use(held), node.subject), tree.Name(word.place, "name"))
+        same = operators.equality(symbols, [name, value], [node.subject, word])
+        return ir.With((ir.Let(held, card),), ir.every(ir.negated(ir.apply(ops.IS_NONE, ir.use(held))), same))
+    return operators.equality(symbols, [card, value], [node.subject, word])
 
 
 def _test(node: tree.Test, scope: Scope) -> ir.Expr:
@@ -312,7 +329,7 @@ def _test(node: tree.Test, scope: Scope) -> ir.Expr:
     if node.verb in ("has", "has no"):
         test = _has(node, scope)
     elif (subject := expression(node.subject, scope)).type.plain.form in ("card", "name") and words[0].text != "none":
-        test = kind_test(symbols, subject, node.kinds)
+        test = _is_one_of(subject, node, scope)
     else:
         # `rank is A | B` and `x is none` read well, so they compare.
         held = ir.Local("value", subject.type)

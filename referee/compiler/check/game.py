@@ -7,6 +7,7 @@ from referee.compiler.check.actions import check_actions
 from referee.compiler.check.cards import declare_cards_and_zones
 from referee.compiler.check.definitions import Definitions
 from referee.compiler.check.entry_points import check_entry_points
+from referee.compiler.check.hazards import note_hooks, warn_of_hazards
 from referee.compiler.check.hooks import check_hooks
 from referee.compiler.check.kinds import declare_kinds
 from referee.compiler.check.records import declare_records
@@ -45,3 +46,5 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     check_calls(symbols)
     if not symbols.report.errors:
         warn_of_unused(symbols)
+        warn_of_hazards(symbols)
+        note_hooks(symbols)

@@ -11,6 +11,7 @@ from referee.compiler.python.code import PythonText
 from referee.errors import Diagnostic, RulesError
 from referee.runtime import slots
 from referee.runtime.changes import ChangingZones
+from referee.runtime.circles import HookLines
 from referee.runtime.environment import environment
 from referee.runtime.matches import MatchOperations
 from referee.runtime.program import CODE_NAME, FAULTS, Program
@@ -36,6 +37,7 @@ def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | Non
         continuations=[_no_continuation, *continuations],
         frames=[(), *(tuple(local.type for local in one.saved[1:]) for one in module.continuations)],
         lines=[(place.source.label, place.line) for place in code.places],
+        hooks=[HookLines(at.source.label, at.line, at.end_line, title) for at, title in module.hook_titles],
         initial=table,
         columns=(slots.ZONES, slots.WHERE, *(one.slot for one in layout.variables if one.owner != "table")),
         needs_knowledge=any(function.effects & Effect.READS_KNOWLEDGE for function in module.functions),
