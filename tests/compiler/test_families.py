@@ -56,6 +56,20 @@ after main:
     assert story(DECK + text, mine="extends base\nremove trigger echo_1") == ["= 1 1", "= 2 2", "echo"]
 
 
+def test_each_card_has_its_own_moves():
+    text = """
+decision turn
+for n in 1 to 2:
+    card bell: Pip, suit red, rank n
+        move ring(times in 1 to n) in turn
+after main:
+    put cards(Pip) in active.shelf
+    ask active: turn
+"""
+    moves = game_of(DECK + text).start(seed=1).legal_moves(0)
+    assert [(move.name, move.args[-1]) for move in moves] == [("ring_1", 1), ("ring_2", 1), ("ring_2", 2)]
+
+
 @pytest.mark.parametrize(
     ("text", "code", "message"),
     [

@@ -118,7 +118,9 @@ def _title(pattern: tree.Quoted, items: _Items) -> str:
 
 
 def _labelled(trait: tree.Trait, card: tree.Name, items: _Items) -> tree.Trait:
-    """Each card's abilities need names of their own. As for any other, one without goes by its file and its line."""
+    """Each card's moves and hooks need names of their own. A hook that has none goes by its file and its line."""
+    if isinstance(trait, tree.Move):
+        return structs.replace(trait, name=_name(trait.name, items))
     if not isinstance(trait, tree.Hook):
         return trait
     unnamed = tree.Name(trait.place, f"{trait.place.source.name}:{trait.place.line:07}:{card.text}")
