@@ -1,4 +1,4 @@
-"""`referee audit`: judge logs offline."""
+"""`referee audit`: judge logs and whole events offline."""
 
 import argparse
 import csv
@@ -11,12 +11,15 @@ from dataclasses import replace
 from typing import Any
 
 from referee.cli.arguments import add_json, add_overlays, load_game, whole_number
+from referee.cli.event_report import complain_of_event, print_event
 from referee.cli.output import complain, csv_output, say
 from referee.cli.progress import add_workers, executor_of, progress
 from referee.errors import RefereeError, UsageError
 from referee.executor import Budget
+from referee.ledger.bulk import EventAudits
+from referee.ledger.verdict import EventVerdict
 from referee.replay.audit import Expected
-from referee.replay.bulk import BUDGET, Audited, audit_logs, find_logs
+from referee.replay.bulk import BUDGET, Audited, audit_logs
 from referee.replay.receipts import Receipt
 from referee.replay.signing import public_key_from
 from referee.replay.verdict import CHECKS
@@ -39,7 +42,12 @@ _COLUMNS = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("logs", metavar="LOG", nargs="+", help="a log, plain or gzip; a folder of logs; or - for stdin")
+    parser.add_argument(
+        "logs",
+        metavar="LOG",
+        nargs="+",
+        help="a log, plain or gzip; a folder of logs; a tournament's or event's folder; or - for stdin",
+    )
     parser.add_argument(
         "--rules", metavar="RULES", help="the rules that were agreed; options not --set are the defaults"
     )
@@ -48,6 +56,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--key", action="append", default=[], help="the organiser's public key, in hexadecimal or a file (repeatable)"
     )
     parser.add_argument("--receipt", metavar="FILE", action="append", default=[], help="a seat's receipt (repeatable)")
+    parser.add_argument(
+        "--kept",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="the file or folder in which an entrant kept an event's heads and receipts (repeatable)",
+    )
     add_json(parser)
     parser.add_argument("--csv", action="store_true", help="print one row for each log")
     add_workers(parser)
@@ -86,18 +101,25 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("give --json or --csv, not both")
     if args.logs.count("-") > 1:
         raise UsageError("standard input can be read only once")
-    total = sum(1 for _ in find_logs(args.logs))
-    expected = replace(_expected(args), any_receipt=total > 1)
-    printer = _Json() if args.json else _Csv() if args.csv else _Text(in_full=total == 1)
+    expected = _expected(args)
+    events = EventAudits(args.logs, expected, args.kept)
+    total = sum(1 for _ in events.logs())
+    is_one_log = total == 1 and not events
+    expected = replace(expected, any_receipt=not is_one_log)
+    printer = _Json() if args.json else _Csv() if args.csv else _Text(in_full=is_one_log)
+    # The hash of the id of each match that no ledger speaks for, and how many logs repeated one.
+    matches, repeated = set[int](), 0
     counts = Counter(valid=0, invalid=0, unreadable=0, not_judged=0)
     unused = list(expected.receipts) if expected.any_receipt else []
     interrupted = False
     try:
         with executor_of(args, budget_of(args)) as executor, progress("Auditing", total) as advance:
-            for report in audit_logs(
-                find_logs(args.logs), expected, executor, sys.stdin.buffer if "-" in args.logs else None
-            ):
-                printer.add(report)
+            for report in audit_logs(events.logs(), expected, executor, sys.stdin.buffer if "-" in args.logs else None):
+                has_ledger = events.see(report)
+                printer.add(report, has_ledger)
+                if report.verdict.valid and not has_ledger:
+                    repeated += (match := hash(report.verdict.header["match"])) in matches
+                    matches.add(match)
                 counts[_standing(report)] += 1
                 unused = [receipt for receipt in unused if receipt.body["match"] != report.verdict.header.get("match")]
                 advance(1)
@@ -108,13 +130,16 @@ def run(args: argparse.Namespace) -> int:
             raise
         complain(str(error))  # The cluster is gone. What was printed still needs its end.
         interrupted, unused = True, []
-    printer.close({**counts, "interrupted": interrupted, "receipts_without_log": [receipt.path for receipt in unused]})
+    verdicts = [] if interrupted else events.finish()
+    summary = {**counts, "interrupted": interrupted, "receipts_without_log": [receipt.path for receipt in unused]}
+    printer.close(summary | ({"repeated": repeated} if repeated else {}), verdicts)
     for receipt in unused:
         complain(printable(f"{receipt.path} is a receipt for the match {receipt.body['match']}, and no log is"))
     if interrupted:
         complain(f"interrupted after {counts.total():,} of {total:,} logs")
         return 130
-    return 2 if counts["unreadable"] or counts["not_judged"] else 1 if counts["invalid"] or unused else 0
+    has_failed = counts["invalid"] or unused or any(verdict.problems for verdict in verdicts)
+    return 2 if counts["unreadable"] or counts["not_judged"] else 1 if has_failed else 0
 
 
 def _expected(args: argparse.Namespace) -> Expected:
@@ -151,12 +176,13 @@ class _Text:
         self._in_full = in_full
         self._unproven: Counter[str] = Counter()
 
-    def add(self, report: Audited) -> None:
+    def add(self, report: Audited, has_ledger: bool) -> None:
         verdict = report.verdict
         if report.unreadable:
             complain(printable(report.unreadable))
             return
-        self._unproven.update(verdict.unproven)
+        if not has_ledger:  # The event's report has these.
+            self._unproven.update(verdict.unproven)
         first = verdict.first_problem
         if first is not None:
             _line(f"{report.path}: NOT VALID: {first[1]} [{first[0]}]")
@@ -177,26 +203,32 @@ class _Text:
             _line(f"Won by {winners or 'nobody'}: {verdict.result['reason']}.")
             _line(f"Key: {verdict.header['key']}")
 
-    def close(self, summary: dict[str, Any]) -> None:
+    def close(self, summary: dict[str, Any], events: list[EventVerdict]) -> None:
         if not self._in_full:
             counts = "{valid:,} valid, {invalid:,} not valid, {unreadable:,} unreadable"
-            _line((counts + (", {not_judged:,} not judged." if summary["not_judged"] else ".")).format(**summary))
+            counts += ", {not_judged:,} not judged." if summary["not_judged"] else "."
+            _line(("Logs: " * bool(events) + counts).format(**summary))
+        if "repeated" in summary:
+            _line(f"Copies or other endings of a match that was counted already: {summary['repeated']:,}.")
         if self._unproven:
             _line("Still unproven:")
         for doubt, count in self._unproven.items():
             _line(f"  - {doubt}" if self._in_full else f"  - for {count:,}: {doubt}")
+        for event in events:
+            print_event(event)
 
 
 class _Json:
     def __init__(self) -> None:
         self._lead = '{\n  "logs": [\n'
 
-    def add(self, report: Audited) -> None:
+    def add(self, report: Audited, _: bool) -> None:
         sys.stdout.write(self._lead + textwrap.indent(json.dumps(_entry(report), indent=2), "    "))
         self._lead = ",\n"
 
-    def close(self, summary: dict[str, Any]) -> None:
-        print(self._lead.removesuffix(",\n") + f'\n  ],\n  "summary": {json.dumps(summary)}\n}}')
+    def close(self, summary: dict[str, Any], events: list[EventVerdict]) -> None:
+        judged = textwrap.indent(json.dumps([event.to_json() for event in events], indent=2), "  ").lstrip()
+        print(self._lead.removesuffix(",\n") + f'\n  ],\n  "events": {judged},\n  "summary": {json.dumps(summary)}\n}}')
 
 
 class _Csv:
@@ -205,7 +237,7 @@ class _Csv:
         self._writer = csv.writer(self._output.enter_context(csv_output()), lineterminator="\n")
         self._writer.writerow(_COLUMNS)
 
-    def add(self, report: Audited) -> None:
+    def add(self, report: Audited, _: bool) -> None:
         entry = _entry(report)
         first = entry["problems"][0] if entry["problems"] else {}
         entry |= entry["checks"] | {
@@ -217,5 +249,7 @@ class _Csv:
         }
         self._writer.writerow("" if entry[name] is None else spreadsheet_cell(str(entry[name])) for name in _COLUMNS)
 
-    def close(self, summary: dict[str, Any]) -> None:
+    def close(self, summary: dict[str, Any], events: list[EventVerdict]) -> None:
         self._output.close()
+        for event in events:
+            complain_of_event(event)

@@ -11,13 +11,16 @@ from referee.ledger import Row
 from referee.text import printable
 
 
-def print_standings(rows: Sequence[Row], with_points: bool = False) -> None:
+def print_standings(rows: Sequence[Row], ranking: str | None = "rating") -> None:
+    """What the rows are ranked by comes first."""
+    first = {"points": ["Points"], "rating_floor": ["Floor"]}.get(ranking or "", [])
     table = Table(box=None, pad_edge=False)
     headings = "Rating", "±", "Score", "Played", "Won", "Drawn", "Lost", "Forfeits"
-    for heading in ("#", "Bot", *["Points"] * with_points, *headings):
+    for heading in ("#", "Bot", *first, *headings):
         table.add_column(heading, justify="left" if heading == "Bot" else "right", overflow="fold")
     for row in rows:
         counts = (f"{count:,}" for count in (row.played, row.wins, row.draws, row.losses, row.forfeits))
-        figures = *[f"{row.points:,.2f}"] * with_points, str(row.rating), str(row.uncertainty), f"{row.score:.1%}"
+        merit = f"{row.points:,.2f}" if ranking == "points" else str(row.rating_floor)
+        figures = *[merit] * len(first), str(row.rating), str(row.uncertainty), f"{row.score:.1%}"
         table.add_row(str(row.rank), Text(printable(row.name)), *figures, *counts)
     Console(highlight=False, width=None if sys.stdout.isatty() else 200).print(table)

@@ -1,5 +1,6 @@
 """An event's signed ledger: its entries, pairings, standings and audit. `docs/ledger-format.md` specifies it."""
 
+from referee.ledger.bulk import audit_event
 from referee.ledger.entries import Head, LedgerError
 from referee.ledger.folder import export_event
 from referee.ledger.ledger import Ledger, Pairing
@@ -16,5 +17,6 @@ __all__ = [
     "Pairing",
     "Row",
     "Standings",
+    "audit_event",
     "export_event",
 ]

@@ -337,4 +337,6 @@ class Ledger:
     def _take_end(self, _: Record) -> None:
         if self.running:
             raise LedgerError(f"the match {brief(next(iter(self.running)))} has no result yet")
+        if self.terms.local and self.pairings < (self.scheduled or 0):
+            raise LedgerError(f"a local event plays all its {self.scheduled:,} matches, and not {self.pairings:,}")
         self.ended = True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,18 +24,34 @@ _NEWTON_STEPS = 200
 _NEGLIGIBLE = 1e-5
 
 
-def ratings(entrants: int, ahead: Mapping[tuple[Side, Side], float]) -> list[tuple[int, int]]:
-    """Each entrant's rating and its 95% margin. `ahead` has how often one side finished ahead of another."""
+class Rating(NamedTuple):
+    """The `margin` is the same either way, so for one that never lost it is far longer than need be below.
+
+    `floor` is the lower end of the plain, normal margin, which such an entrant can be ranked by.
+    """
+
+    rating: int
+    margin: int
+    floor: int
+
+
+def ratings(entrants: int, ahead: Mapping[tuple[Side, Side], float]) -> list[Rating]:
+    """`ahead` has how often one side finished ahead of another."""
     if entrants < 2:
-        return [(_MEAN, 0)] * entrants
+        return [Rating(_MEAN, 0, _MEAN)] * entrants
+
+    def normal_margins(information: Array) -> Array:
+        margins: Array = _95_PERCENT * np.sqrt(np.linalg.inv(information).diagonal() - 1 / entrants)
+        return margins
+
     results = _Results(entrants, ahead)
-    strengths, _ = results.fit(_DRAWS, np.zeros(entrants))
+    strengths, information = results.fit(_DRAWS, np.zeros(entrants))
+    floors = strengths - normal_margins(information)
     freer, information = results.fit(_LIGHTER_DRAWS, strengths)
-    errors = np.sqrt(np.linalg.inv(information).diagonal() - 1 / entrants)
-    margins = _95_PERCENT * errors + _MOVED_WEIGHT * abs(freer - strengths)
+    margins = normal_margins(information) + _MOVED_WEIGHT * abs(freer - strengths)
     return [
-        (round(_MEAN + _SCALE * strength), round(_SCALE * margin))
-        for strength, margin in zip(strengths, margins, strict=True)
+        Rating(round(_MEAN + _SCALE * strength), round(_SCALE * margin), round(_MEAN + _SCALE * floor))
+        for strength, margin, floor in zip(strengths, margins, floors, strict=True)
     ]
 
 

@@ -20,6 +20,7 @@ class Row:
     """`score` counts a draw as half a win. The true rating is within `uncertainty` of `rating`, 19 times in 20.
 
     A match gives `points` from 0 to 1: the share of the opponents that the entrant finished ahead of.
+    `rating_floor` is a cautious rating, which rises towards the rating as the entrant plays more.
     """
 
     rank: int
@@ -35,6 +36,7 @@ class Row:
     points: float
     no_shows: int
     byes: int
+    rating_floor: int
 
 
 @dataclass
@@ -132,8 +134,8 @@ class Standings:
         rated = dict(zip(self._tallies, ratings(len(self._tallies), self._ahead), strict=True))
 
         def merit(name: str) -> tuple[Fraction | int, int]:
-            rating, margin = rated[name]
-            first: dict[str, Fraction | int] = {"points": self.points(name), "rating_floor": rating - margin}
+            rating, _, floor = rated[name]
+            first: dict[str, Fraction | int] = {"points": self.points(name), "rating_floor": floor}
             return first.get(self._ranking, rating), rating
 
         rows = []
@@ -142,7 +144,8 @@ class Standings:
             played = tally.wins + tally.draws + tally.losses
             score, points = round((tally.wins + tally.draws / 2) / max(played, 1), 4), round(float(tally.points), 4)
             counts = played, tally.wins, tally.draws, tally.losses, tally.forfeits
-            rows.append(Row(rank, name, *rated[name], score, *counts, points, tally.no_shows, tally.byes))
+            rating, margin, floor = rated[name]
+            rows.append(Row(rank, name, rating, margin, score, *counts, points, tally.no_shows, tally.byes, floor))
         return rows
 
     def to_json(self) -> dict[str, Any]:

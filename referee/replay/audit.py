@@ -15,7 +15,11 @@ from referee.replay.receipts import Receipt, ReceiptCheck
 from referee.replay.records import LogError, Order, Record, brief, check_record
 from referee.replay.rerun import Rerun, embedded_game
 from referee.replay.signing import COMMITMENT_PREFIX, SEAL_PREFIX, Commitment, verifies
+from referee.replay.timeouts import TimeoutCheck, is_timeout
 from referee.replay.verdict import PASSED, Verdict
+
+# A start, a forfeit for each seat, a result and a seal.
+_MOST_LANDMARKS = limits.SEATS + 3
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class _Audit:
         self._rerun: Rerun | None = None
         self._replaying = run_rules
         self._chance = _ChanceCheck()
+        self._timeouts: TimeoutCheck | None = None
         self._receipts: list[ReceiptCheck] = []
         self._result_line = 0
         self._sealed = False
@@ -100,6 +105,8 @@ class _Audit:
             return
         if not self._past_rules:
             self._after_rules()
+        if kind in ("start", "forfeit", "result", "seal") and len(verdict.landmarks) < _MOST_LANDMARKS:
+            verdict.landmarks.append(record | {"chance": [], "hash": self._digest.hex()})
         if kind != "move" or "chance" in record:
             self._make("seed_committed", line, self._chance.feed, line, record, verdict.header)
         if kind == "result":
@@ -151,6 +158,8 @@ class _Audit:
         # A `join` has the last word, but a seat that was never taken has none.
         if type(players := header["settings"].get("players")) is list and len(players) == header["seats"]:
             self.verdict.names = {seat: name for seat, name in enumerate(players) if type(name) is str}
+        if type(control := header["settings"].get("time_control")) is dict:
+            self._timeouts = TimeoutCheck(control, header)
         if "key" in header:
             terms = Commitment(header["match"], header["rules_hash"], header["commitment"], header["fixed_seed"])
             if not verifies(header["key"], header.get("signature", ""), COMMITMENT_PREFIX + terms.statement.encode()):
@@ -182,6 +191,7 @@ class _Audit:
         except LogError as error:
             verdict.fail("moves_legal", error, line)
             return
+        verdict.teams = game.teams
         viewers: list[Viewer] = [receipt.seat for receipt in self._receipts if receipt.seat < game.seats]
         if self._observer is not None:
             viewers += self._observer.viewers(game)
@@ -189,12 +199,15 @@ class _Audit:
 
     def _play(self, rerun: Rerun, line: int, record: Record) -> None:
         verdict, match, kind = self.verdict, rerun.match, record["type"]
+        waited_on = match.waiting if self._timeouts else ()
         try:
             rerun.play(record)
         except LogError as error:
             verdict.fail("moves_legal", error, line)
             self._replaying = False
             return
+        if self._timeouts and "moves_legal" not in verdict.problems:
+            self._make("moves_legal", line, self._timeouts.feed, record, waited_on, match.waiting)
         verdict.result = match.result
         if kind in ("move", "timeout"):
             verdict.decisions += 1
@@ -204,6 +217,7 @@ class _Audit:
             verdict.seats_with_entropy.append(record["seat"])
         if kind in ("timeout", "forfeit", "abort"):
             verdict.outside_rulings += 1
+            verdict.timeouts += is_timeout(record)
         if match.viewers:
 
             def note(seat: int) -> None:

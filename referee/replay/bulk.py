@@ -17,15 +17,21 @@ from referee.replay.verdict import Verdict
 # The same as the server gives an upload by default.
 BUDGET = Budget(cpu_seconds=30, memory_bytes=1024 * 2**20)
 LOG_ENDINGS = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
+# In an event's folder these only end as logs do.
+_NO_LOGS = "results.jsonl", "ledger.jsonl"
 
 
 @dataclass(frozen=True)
 class LogFile:
-    """A log to judge. `data` is None if a worker can read `path` itself; `error` says why nobody can."""
+    """A log to judge. `data` is None if a worker can read `path` itself; `error` says why nobody can.
+
+    `expected` is for a log of which more is known than of the others.
+    """
 
     path: str
     data: bytes | None = None
     error: str = ""
+    expected: Expected | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,8 @@ def find_logs(paths: Iterable[str]) -> Iterator[LogFile]:
         for log in _logs_under(path):
             found = True
             yield log
-        if not found:
+        # An event has a ledger before it has a log.
+        if not found and not os.path.exists(os.path.join(path, "ledger.jsonl")):
             yield LogFile(path, error=f"{path} holds no file whose name ends in .jsonl or .jsonl.gz")
 
 
@@ -71,9 +78,7 @@ def _logs_under(top: str) -> Iterator[LogFile]:
         folders.sort()
         names.sort()
         if "tournament.json" in names or "ledger.jsonl" in names:
-            names = [
-                name for name in names if name not in ("results.jsonl", "ledger.jsonl")
-            ]  # They only end as logs do.
+            names = [name for name in names if name not in _NO_LOGS]
         for name in names:
             if name.lower().endswith(LOG_ENDINGS) and not name.startswith("._"):  # macOS leaves `._` files in archives.
                 path = os.path.join(folder, name)
@@ -100,6 +105,7 @@ def _portable(log: LogFile, remote: bool, stdin: BinaryIO | None) -> LogFile:
 def _judge(expected: Expected, log: LogFile, run_rules: bool = True) -> Audited:
     if log.error:
         return Audited(log.path, Verdict(), log.error)
+    expected = log.expected or expected
     try:
         data = read_file(log.path) if log.data is None else log.data
     except UsageError as error:

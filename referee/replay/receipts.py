@@ -43,6 +43,11 @@ class Receipt:
     def from_file(cls, path: str) -> "Receipt":
         return cls.parse(read_file(path), path)
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether the signature is good, and by the key that the receipt names."""
+        return verifies(self.body["key"], self.signature, RECEIPT_PREFIX + canonical(self.body))
+
 
 class ReceiptCheck:
     """Watches a replay for the point that a receipt speaks of."""
@@ -59,7 +64,7 @@ class ReceiptCheck:
 
     def check_terms(self, header: Record, line: int) -> None:
         body = self.receipt.body
-        if not verifies(body["key"], self.receipt.signature, RECEIPT_PREFIX + canonical(body)):
+        if not self.receipt.is_signed:
             raise LogError(f"the signature on seat {self.seat}'s receipt is false, so it shows nothing about the log")
         for field in ("match", "key", "rules_hash", "options", "commitment"):
             if canonical(body[field]) != canonical(header.get(field)):

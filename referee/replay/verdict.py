@@ -40,12 +40,22 @@ class Verdict:
     names: dict[int, str] = field(default_factory=dict)
     seats_with_entropy: list[int] = field(default_factory=list)
     outside_rulings: int = 0
+    timeouts: int = 0
+    # As the rules have them, if they were run.
+    teams: tuple[tuple[int, ...], ...] = ()
+    # The records that say how the match went, whether or not they are true: its start, forfeits, result and seal.
+    landmarks: list[Record] = field(default_factory=list)
     # Why the replay was not finished, if that is no fault of the log's. The checks that need it are then not made.
     given_up: str = ""
 
     @property
     def valid(self) -> bool:
         return not self.problems and all(self.checks[name] == PASSED for name in CHECKS if name not in _ON_REQUEST)
+
+    @property
+    def seal(self) -> str | None:
+        """The hash of the whole log, if it has a seal."""
+        return next((record["hash"] for record in self.landmarks if record["type"] == "seal"), None)
 
     @property
     def first_problem(self) -> tuple[str, LogError] | None:

@@ -163,3 +163,29 @@ def test_a_ladder_pairs_those_of_like_strength():
     gaps = [abs(event.strengths[one] - event.strengths[other]) for one, other in event.lineups[-500:]]
     # Two drawn at random would be 667 apart on average.
     assert sum(gaps) / len(gaps) < 450
+
+
+@pytest.mark.parametrize("matches", [10, 60])
+def test_an_entrant_that_never_loses_tops_a_ladder(matches):
+    rows = Event("ladder", 10, strengths=[3000, *range(0, 450, 50)]).play(matches).rows()
+    assert (rows["e0"].rank, rows["e0"].losses) == (1, 0)
+
+
+def test_one_lucky_match_does_not_top_a_ladder():
+    event = Event("ladder", 6, strengths=range(0, 600, 100)).play(60)
+    event.write("join", "new")
+    event.strengths["new"] = 3000
+    event.play(1, present=["new", "e2"])
+    assert event.rows()["new"].wins == 1 and event.rows()["new"].rank > event.rows()["e5"].rank
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("form", "seats", "terms"), [("swiss", 2, {"rounds": 9}), ("ladder", 2, {}), ("ladder", 4, {"teams": OPPOSITE})]
+)
+def test_the_margin_holds_the_true_rating_though_opponents_are_chosen_by_results(form, seats, terms):
+    held = []
+    for seed in range(10):
+        event = Event(form, 12, seats, strengths=range(950, 2051, 100), seed=seed, **terms).play(30)
+        held += [abs(row.rating - event.strengths[name]) <= row.uncertainty for name, row in event.rows().items()]
+    assert sum(held) / len(held) >= 0.95

@@ -88,5 +88,6 @@ def test_the_audit_pages_commands_run(checkout, capsys, line):
 @pytest.mark.slow
 def test_the_audit_pages_python_runs(checkout):
     names = {}
-    exec(re.search("```python\n(.*?)```", AUDIT_PAGE, re.DOTALL)[1], names)
-    assert names["verdict"].valid
+    for example in re.findall("```python\n(.*?)```", AUDIT_PAGE, re.DOTALL):
+        exec(example, names)
+        assert names["verdict"].valid
