@@ -20,7 +20,8 @@ def print_standings(rows: Sequence[Row], ranking: str | None = "rating") -> None
         table.add_column(heading, justify="left" if heading == "Bot" else "right", overflow="fold")
     for row in rows:
         counts = (f"{count:,}" for count in (row.played, row.wins, row.draws, row.losses, row.forfeits))
-        merit = f"{row.points:,.2f}" if ranking == "points" else str(row.rating_floor)
-        figures = *[merit] * len(first), str(row.rating), str(row.uncertainty), f"{row.score:.1%}"
+        rating, margin, floor = map(str, (row.rating, row.uncertainty, row.rating_floor)) if row.played else "---"
+        merit = f"{row.points:,.2f}" if ranking == "points" else floor
+        figures = *[merit] * len(first), rating, margin, f"{row.score:.1%}"
         table.add_row(str(row.rank), Text(printable(row.name)), *figures, *counts)
     Console(highlight=False, width=None if sys.stdout.isatty() else 200).print(table)

@@ -11,7 +11,6 @@ from itertools import permutations
 from typing import Any, Self
 
 from referee.ledger.outcome import Outcome
-from referee.replay.records import FORFEIT_CAUSES
 from referee.text import spreadsheet_cell
 
 
@@ -82,9 +81,8 @@ class Standings:
         sides: dict[frozenset[str], list[int]] = {}
         for team in self._teams or [[seat] for seat in range(len(seats))]:
             sides.setdefault(frozenset(seats[seat] for seat in team), []).extend(team)
-        # Where the rules let the others play on, they have also said what dropping out costs.
-        fatal = set(outcome.forfeits if outcome.reason in FORFEIT_CAUSES else ())
-        stayed = {side for side, own in sides.items() if fatal.isdisjoint(own)}
+        # To drop out is to lose, also where the others play on.
+        stayed = {side for side, own in sides.items() if set(outcome.forfeits).isdisjoint(own)}
         won = {seats[seat] for seat in outcome.winners} & {name for side in stayed for name in side}
         is_draw = not won or won == set(seats)
         merit = {

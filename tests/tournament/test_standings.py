@@ -120,6 +120,11 @@ def test_draws_forfeits_and_aborts_are_counted_as_such():
     assert found["a"].rating > found["b"].rating
 
 
+def test_to_drop_out_is_to_lose_though_the_others_play_on_to_a_draw():
+    found = rows("abc", [score("abc", [], "points", payoffs=[0, 0, 0], forfeits=[2])])
+    assert [(row.points, row.draws, row.losses) for row in found.values()] == [(0.75, 1, 0), (0.75, 1, 0), (0, 0, 1)]
+
+
 def test_at_a_larger_table_second_place_is_worth_more_than_last():
     assert list(rows("dcba", [score("abcd", [0], payoffs=[26, 20, 10, 0])] * 5)) == list("abcd")
 
