@@ -74,39 +74,64 @@ type match struct {
 	revealing     bool
 	started       bool
 	chance        []chanceEvent
+	names         map[int64]string
+	forfeits      []int
+	result        object
 }
 
-// check reads a log to its end, or to the first thing that is wrong with it.
-func check(log io.Reader) (*match, error) {
-	m := &match{chain: make([]byte, sha256.Size)}
-	limited := &io.LimitedReader{R: log, N: maxLogBytes + 1}
-	lines := bufio.NewScanner(limited)
+// eachLine gives visit every object of a JSON Lines file. If it is lenient, other lines are passed over.
+func eachLine(file io.Reader, visit func(number int, record object) error, lenient bool) error {
+	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxLineBytes)
 	for number := 1; lines.Scan(); number++ {
 		line := lines.Bytes()
 		if number == 1 {
 			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 		}
-		if len(bytes.TrimSpace(line)) == 0 {
+		record, err := parse(line)
+		if err != nil && (lenient || len(bytes.TrimSpace(line)) == 0) {
 			continue
 		}
-		record, err := parse(line)
 		if err == nil {
-			err = m.read(number, record)
+			err = visit(number, record)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	switch {
-	case lines.Err() != nil:
-		return nil, lines.Err()
+	return lines.Err()
+}
+
+// check reads a log to its end, or to the first thing that is wrong with it.
+func check(log io.Reader) (*match, error) {
+	m := &match{chain: make([]byte, sha256.Size), names: map[int64]string{}}
+	limited := &io.LimitedReader{R: log, N: maxLogBytes + 1}
+	switch err := eachLine(limited, m.read, false); {
 	case limited.N == 0:
 		return nil, errors.New("the log is larger than 64 MiB")
+	case err != nil:
+		return nil, err
 	case m.last != "seal":
 		return nil, errors.New("the log has no seal: it is unsigned or was cut short")
 	}
 	return m, nil
+}
+
+// outcome is what a ledger's result entry must say of a whole log.
+func (m *match) outcome() object {
+	slices.Sort(m.forfeits)
+	forfeits, noShows := []any{}, []any{}
+	for _, seat := range slices.Compact(m.forfeits) {
+		forfeits = append(forfeits, int64(seat))
+	}
+	if !m.started {
+		noShows = forfeits
+	}
+	told := object{"match": m.header["match"], "log": hex.EncodeToString(m.chain), "forfeits": forfeits, "no_shows": noShows}
+	for _, field := range []string{"winners", "reason", "payoffs", "decisions"} {
+		told[field] = m.result[field]
+	}
+	return told
 }
 
 func (m *match) read(line int, record object) error {
@@ -130,7 +155,10 @@ func (m *match) read(line int, record object) error {
 		m.rules = append(m.rules, object{"name": record["name"], "text": record["text"]})
 	case "join", "reveal", "start":
 		return m.readEntropy(kind, record)
+	case "forfeit":
+		m.forfeits = append(m.forfeits, numbers(record["seats"])...)
 	case "result":
+		m.result = record
 		return m.readResult(record)
 	case "seal":
 		if !m.signed(record, "referee log v1:"+hex.EncodeToString(previous)) {
@@ -198,6 +226,7 @@ func (m *match) readEntropy(kind string, record object) error {
 		return errors.New("there is no such seat")
 	}
 	if kind == "join" {
+		m.names[seat] = text(record, "name")
 		m.entropyHashes[seat] = unhex(record, "entropy_hash", sha256.Size)
 		return nil
 	}

@@ -12,7 +12,12 @@ import (
 // fromPage gives the code block that follows a marker on the format page.
 func fromPage(t *testing.T, name string) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/log-format.md")
+	return fromFile(t, "log-format.md", name)
+}
+
+func fromFile(t *testing.T, file, name string) string {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}

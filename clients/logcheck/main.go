@@ -1,5 +1,6 @@
 // Logcheck checks a match log's hash chain, signatures, commitment and every
-// chance value. It follows docs/log-format.md and uses only the standard
+// chance value, and an event's ledger with its logs and standings. It follows
+// docs/log-format.md and docs/ledger-format.md, and uses only the standard
 // library. It does not run the rules, so it cannot tell whether a move is legal.
 package main
 
@@ -8,13 +9,20 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 func main() {
 	key := flag.String("key", "", "the public key that must have signed, in hexadecimal")
+	var kept []string
+	flag.Func("kept", "a `file` of an entrant's heads, which each event must agree with (repeatable)", func(path string) error {
+		kept = append(kept, path)
+		return nil
+	})
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: logcheck [-key HEX] LOG...    (- is standard input)")
+		fmt.Fprintln(os.Stderr, "usage: logcheck [-key HEX] [-kept FILE] LOG|FOLDER...    (- is standard input)")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -22,11 +30,47 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
+	if len(kept) > 0 && !slices.ContainsFunc(flag.Args(), isFolder) {
+		fmt.Fprintln(os.Stderr, "logcheck: -kept is for an event's folder")
+		os.Exit(2)
+	}
 	status := 0
 	for _, path := range flag.Args() {
-		status = max(status, report(path, *key))
+		if isFolder(path) {
+			status = max(status, reportEvent(path, *key, kept))
+		} else {
+			status = max(status, report(path, *key))
+		}
 	}
 	os.Exit(status)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// reportEvent prints one line on an event, and gives the exit status that it deserves.
+func reportEvent(folder, wantedKey string, kept []string) int {
+	l, err := checkEvent(folder, wantedKey, kept)
+	if err != nil {
+		// The cause may hold an entrant's name.
+		fmt.Printf("%q: FAILED: %s\n", folder, strings.Map(printable, err.Error()))
+		return 1
+	}
+	state := "not ended"
+	if l.ended {
+		state = "ended"
+	}
+	fmt.Printf("%q: ok, %d matches, %s, head %s, key %s\n", folder, len(l.pairings), state, l.hashes[len(l.hashes)-1], strings.Map(printable, l.key))
+	return 0
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return '?'
 }
 
 // report prints one line on a log, and gives the exit status that it deserves.
