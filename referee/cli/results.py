@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     matches = f"{event.matches_finished:,} finished, {event.matches_running:,} running"
     say(printable(f"{event.terms.title or event.id} ({event.game}) is {phase}. Matches: {matches}.") + "\n")
-    print_standings(rows, with_points=event.terms.form != pb.EVENT_FORM_LADDER)
+    print_standings(rows, "rating_floor" if event.terms.form == pb.EVENT_FORM_LADDER else "points")
     if reports:
         say("\n".join(["", printable(f"The latest of {about.name}:"), *(printable(f"  {one}") for one in reports)]))
     if args.logs is not None:
