@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "referee/refereev1"
 )
 
@@ -15,12 +17,10 @@ func merge(held, told *pb.View) *pb.View {
 	if !told.Partial {
 		return told
 	}
-	view := &pb.View{
-		Seat: told.Seat, Active: told.Active, ToAct: told.ToAct, Decision: told.Decision,
-		Values: overlay(held.GetValues(), told.Values),
-		Seats:  slices.Clone(held.GetSeats()),
-		Zones:  slices.Clone(held.GetZones()),
-	}
+	// Every field but these comes whole.
+	view := proto.CloneOf(told)
+	view.Partial, view.Values = false, overlay(held.GetValues(), told.Values)
+	view.Seats, view.Zones = slices.Clone(held.GetSeats()), slices.Clone(held.GetZones())
 	for i, seat := range told.Seats {
 		if i == len(view.Seats) {
 			view.Seats = append(view.Seats, nil)

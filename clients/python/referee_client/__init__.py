@@ -15,7 +15,7 @@ from referee_client.moves import Choice, Decision, Move
 from referee_client.organiser import NewMatch, create_match, end_match, fetch_log, upload_rules
 from referee_client.search import Outcome, Search, World
 from referee_client.seat import Seat, Turn, play, watch
-from referee_client.table import Card, CardName, Event, Game, Printed, Result, SeatNumber, View, Zone, ZoneName
+from referee_client.table import Card, CardName, Effect, Event, Game, Printed, Result, SeatNumber, View, Zone, ZoneName
 
 __all__ = [
     "BadProof",
@@ -27,6 +27,7 @@ __all__ = [
     "ClientError",
     "Connection",
     "Decision",
+    "Effect",
     "Event",
     "Game",
     "Move",

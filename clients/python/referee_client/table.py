@@ -52,6 +52,14 @@ class Game:
     cards: Mapping[str, Printed] = field(repr=False)
     description: game_pb2.Game = field(repr=False)
 
+    @property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The seats that win and lose together. In a game without partners, each seat is a team."""
+        return tuple(tuple(team.seats) for team in self.description.teams) or tuple(zip(range(self.seats)))
+
+    def partners(self, seat: int) -> tuple[int, ...]:
+        return tuple(other for team in self.teams if seat in team for other in team if other != seat)
+
 
 @dataclass(frozen=True)
 class Card:
@@ -97,8 +105,21 @@ class Zone:
 
 
 @dataclass(frozen=True)
+class Effect:
+    """An effect that lasts, or that waits to be resolved. `text` and `until` are words for people."""
+
+    text: str
+    until: str
+    on: Card | SeatNumber | None
+    source: Card | None
+
+
+@dataclass(frozen=True)
 class View:
-    """The present table. `seat` is None for a spectator, and `seats` holds each seat's values."""
+    """The present table. `seat` is None for a spectator, and `seats` holds each seat's values.
+
+    `effects` last and `pending` ones wait, the oldest first. `out` has the seats that have dropped out.
+    """
 
     seat: int | None
     active: int | None
@@ -107,6 +128,9 @@ class View:
     values: Mapping[str, Any]
     seats: tuple[Mapping[str, Any], ...]
     zones: tuple[Zone, ...]
+    effects: tuple[Effect, ...] = ()
+    pending: tuple[Effect, ...] = ()
+    out: tuple[int, ...] = ()
 
     @property
     def others(self) -> tuple[int, ...]:

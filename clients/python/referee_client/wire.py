@@ -6,7 +6,7 @@ from typing import Any
 from referee.v1 import game_pb2, table_pb2
 from referee_client.errors import Refused
 from referee_client.moves import Choice, Decision, Move
-from referee_client.table import Card, CardName, Event, Game, Printed, Result, SeatNumber, View, Zone, ZoneName
+from referee_client.table import Card, CardName, Effect, Event, Game, Printed, Result, SeatNumber, View, Zone, ZoneName
 
 
 class Reader:
@@ -26,6 +26,9 @@ class Reader:
             values=self.values(view.values),
             seats=tuple(self.values(seat.values) for seat in view.seats),
             zones=zones,
+            effects=tuple(map(self._effect, view.effects)),
+            pending=tuple(map(self._effect, view.pending)),
+            out=tuple(view.out),
         )
 
     def decision(self, decision: table_pb2.Decision) -> Decision:
@@ -49,8 +52,7 @@ class Reader:
             case "list":
                 return tuple(map(self.value, value.list.items))
             case "card":
-                handle, name = value.card.handle, value.card.name
-                return (handle and self._cards.get(handle)) or Card(handle, name, printed=self._printed.get(name))
+                return self._referred(value.card)
             case "card_name":
                 return CardName(value.card_name)
             case "seat":
@@ -60,6 +62,14 @@ class Reader:
                 return ZoneName(zone.name, *(getattr(zone, o) if zone.HasField(o) else None for o in _OWNERS))
             case scalar:
                 return getattr(value, scalar)
+
+    def _referred(self, card: table_pb2.CardRef) -> Card:
+        on_table = self._cards.get(card.handle) if card.handle else None
+        return on_table or Card(card.handle, card.name, printed=self._printed.get(card.name))
+
+    def _effect(self, effect: table_pb2.Effect) -> Effect:
+        source = self._referred(effect.source) if effect.HasField("source") else None
+        return Effect(effect.text, effect.until, self.value(effect.on), source)
 
     def _zone(self, zone: table_pb2.Zone) -> Zone:
         seat = zone.seat if zone.HasField("seat") else None
@@ -118,11 +128,7 @@ def merged(held: table_pb2.View, change: table_pb2.View) -> table_pb2.View:
     if not change.partial:
         return change
     changed = {_place(zone): zone for zone in change.zones}
-    return table_pb2.View(
-        seat=change.seat if change.HasField("seat") else None,
-        active=change.active if change.HasField("active") else None,
-        to_act=change.to_act,
-        decision=change.decision,
+    whole = table_pb2.View(
         values={**held.values, **change.values},
         seats=[
             table_pb2.SeatView(values={**old.values, **new.values})
@@ -130,6 +136,10 @@ def merged(held: table_pb2.View, change: table_pb2.View) -> table_pb2.View:
         ],
         zones=[changed.get(_place(zone), zone) for zone in held.zones],
     )
+    # Every other field comes whole.
+    rest = {part.name: item for part, item in change.ListFields() if part.name not in _PIECEMEAL}
+    whole.MergeFrom(table_pb2.View(**rest))
+    return whole
 
 
 def move(answer: Move) -> table_pb2.Move:
@@ -159,6 +169,7 @@ def as_json(item: Any) -> Any:
 
 
 _OWNERS: Any = ("seat", "host")
+_PIECEMEAL = ("values", "seats", "zones", "partial")
 _NOTE_LENGTH = 200
 
 

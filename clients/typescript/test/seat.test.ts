@@ -106,6 +106,20 @@ test("on a real server", {
     assert.ok(turns >= 5 && outcome.sharedSeed);
   });
 
+  await t.test("a view keeps up with the effects", async (t) => {
+    const content = await readFile(new URL("../../../../tests/clients/lanterns.rules", import.meta.url));
+    const { rulesHash } = await server.uploadRules({ files: [{ name: "lanterns.rules", content }] });
+    const [token = "", ...others] = (await server.createMatch({ rules: { hash: rulesHash } })).seatTokens;
+    for (const other of others) await server.takeSeat({ token: other });
+    const seat = await Seat.join({ addresses: [address], token });
+    t.after(() => seat.close());
+    await seat.submit(await nextTurn(seat), { index: 0 });
+    const { view } = await nextTurn(seat);
+    const whole = (await server.getUpdate({ token })).update?.view;
+    assert.ok(whole && equals(ViewSchema, whole, view));
+    assert.deepEqual([view.effects.length, view.pending.length], [1, 1]);
+  });
+
   await t.test("a refusal is typed and leaves the decision open", async (t) => {
     const seat = await sit(t);
     const turn = await nextTurn(seat);
