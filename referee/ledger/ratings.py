@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 Array = NDArray[np.float64]
 # The entrants of one team, by their numbers.
@@ -21,7 +22,7 @@ _DRAWS = 1
 # With 4, two bots up to 1,200 points apart are covered over 95% of the time in all, and 91% at the worst distance.
 _LIGHTER_DRAWS, _MOVED_WEIGHT = 0.25, 4
 _NEWTON_STEPS = 200
-_NEGLIGIBLE = 1e-5
+_LONGEST_STEP, _SAFE_STEP, _NEGLIGIBLE = 20, 0.1, 1e-5
 
 
 class Rating(NamedTuple):
@@ -39,7 +40,12 @@ def ratings(entrants: int, ahead: Mapping[tuple[Side, Side], float]) -> list[Rat
     """`ahead` has how often one side finished ahead of another."""
     if entrants < 2:
         return [Rating(_MEAN, 0, _MEAN)] * entrants
+    # NumPy's threads spin as they wait for each other, which on a busy machine costs many times the work.
+    with threadpool_limits(1):
+        return _fitted(entrants, ahead)
 
+
+def _fitted(entrants: int, ahead: Mapping[tuple[Side, Side], float]) -> list[Rating]:
     def normal_margins(information: Array) -> Array:
         margins: Array = _95_PERCENT * np.sqrt(np.linalg.inv(information).diagonal() - 1 / entrants)
         return margins
@@ -73,10 +79,18 @@ class _Results:
         for _ in range(_NEWTON_STEPS):
             slope, information = self._derivatives(draws, strengths)
             step = np.linalg.solve(information, slope)
-            strengths = strengths + step / max(1, abs(step).max())
+            step /= max(1, abs(step).max() / _LONGEST_STEP)
+            before = self._log_likelihood(draws, strengths)
+            while abs(step).max() > _SAFE_STEP and self._log_likelihood(draws, strengths + step) < before:
+                step /= 2
+            strengths = strengths + step
             if abs(step).max() < _NEGLIGIBLE:
                 break
         return strengths, information
+
+    def _log_likelihood(self, draws: float, strengths: Array) -> float:
+        drawn = np.logaddexp(0, strengths[:, None] - strengths[None, :]).sum() * draws / (self._entrants - 1) / 2
+        return -float(drawn + self._counts @ np.logaddexp(0, -(strengths[self._members] * self._shares).sum(axis=1)))
 
     def _derivatives(self, draws: float, strengths: Array) -> tuple[Array, Array]:
         size, members, shares = self._entrants, self._members, self._shares

@@ -84,10 +84,12 @@ def test_the_margin_holds_for_two_bots_at_every_distance(matches):
     assert min(coverages) >= 0.91 and np.mean(coverages) >= 0.95
 
 
-@pytest.mark.slow
 def test_the_largest_field_is_rated_though_it_never_has_an_upset():
     found = ratings(MOST_BOTS, {((one,), (other,)): 1000 for one, other in combinations(range(MOST_BOTS), 2)})
-    assert all(better[0] > worse[0] and worse[1] > 0 for better, worse in pairwise(found))
+    assert all(better.rating > worse.rating and worse.margin > 0 for better, worse in pairwise(found))
+    # At the likeliest ratings, the best expects to lose only the half of its imagined draw.
+    losses = sum(1000 / (1 + 10 ** ((found[0].rating - other.rating) / 400)) for other in found[1:9])
+    assert losses == pytest.approx(0.5, rel=0.02)
 
 
 @pytest.mark.slow
