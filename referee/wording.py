@@ -5,7 +5,7 @@ difference is that it says `true` and `false`, which stays because receipts hash
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -51,6 +51,14 @@ def _item_worded(item: Any, titles: Titles) -> str:
 
 def seat_words(seat: int) -> str:
     return f"seat {seat}"
+
+
+def teams_words(teams: Sequence[Sequence[int]]) -> str:
+    """A sentence that says who plays with whom. It is empty if every seat plays alone."""
+    if all(len(team) == 1 for team in teams):
+        return ""
+    sides = (f"seats {', '.join(map(str, first))} and {last}" if first else seat_words(last) for *first, last in teams)
+    return "All seats are one team." if len(teams) == 1 else f"Teams: {' against '.join(sides)}."
 
 
 def zone_words(title: str, owner: str | None) -> str:

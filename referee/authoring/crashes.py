@@ -10,11 +10,13 @@ from referee.data import Data
 from referee.errors import IllegalMove
 from referee.game import Fault, Game
 from referee.game.arguments import submit_named
-from referee.game.core import Decision, Position, seed_key
+from referee.game.core import Decision, DropOut, Position, seed_key
 from referee.wording import quoted
 
 # A seat, and its move as a log names it.
 Played = tuple[int, Data]
+# What stands for a seat's resignation among them.
+RESIGNS: Data = {"move": "", "args": {}}
 
 LONGEST = 5_000
 _MOST_REPLAYS = 300
@@ -30,6 +32,10 @@ class Script:
     moves: list[Played] = field(default_factory=list)
     chance: list[list[Data]] = field(default_factory=list)
     fault: Fault | None = None
+
+
+def resign(seat: int, position: Position) -> None:
+    position.drop_out(DropOut((seat,), "resignation"))
 
 
 def shortened(game: Game, script: Script) -> Script:
@@ -79,6 +85,9 @@ class _Replay:
     def _move(self) -> Played:
         while self.wanted:
             seat, record = self.wanted.popleft()
+            if record is RESIGNS and seat not in self.position.out:
+                resign(seat, self.position)
+                return seat, record
             try:
                 decision = Decision.due(self.position, seat)
                 return seat, submit_named(decision, record["move"], record["args"], by_handle=False)
@@ -119,6 +128,8 @@ def last_moves(game: Game, script: Script) -> str:
 
 
 def _play(game: Game, seat: int, record: Data) -> str:
+    if record is RESIGNS:
+        return f"drop_out({seat})"
     args = ", ".join(_spelled(game, value) for value in record["args"].values())
     return f"play {seat}: {record['move']}" + (args and f"({args})")
 

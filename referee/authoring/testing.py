@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from referee import limits
 from referee.authoring import crashes
 from referee.authoring.crashes import Script
+from referee.authoring.early_endings import EarlyEndings
 from referee.authoring.scenarios import Failure, Trial, trials
 from referee.authoring.secrecy import Leak, Secrecy, Transition, traced
 from referee.authoring.subject import Subject, is_test
@@ -21,6 +23,8 @@ from referee.game.state import state_of
 
 # Random games stop once this many have been aborted, since each may have used a whole budget.
 _MOST_ABORTS = 10
+# If the rules watch `drop_out`, a seat resigns in one of this many games.
+_RESIGNING = 4
 
 
 @dataclass
@@ -91,9 +95,11 @@ def _play(
 ) -> None:
     secrecy = Secrecy(traced_game, tracer, Random(seeds.start))
     aborted: dict[tuple[str, int], list[tuple[int, Script]]] = {}
+    early = EarlyEndings(game)
     for seed in seeds:
         shadow = _Shadow(traced_game, tracer, secrecy, seed)
-        state, script = _random_game(game, shadow, seed)
+        state, script = _random_game(game, shadow, seed, _resigns_at(game, seed))
+        early.note(seed, state, script.moves)
         if shadow.mismatch:
             findings.mismatches.append(shadow.mismatch)
         findings.decisions += state.decisions
@@ -103,15 +109,33 @@ def _play(
             aborted.setdefault((script.fault.file, script.fault.line), []).append((seed, script))
             if findings.reasons["aborted"] >= _MOST_ABORTS or script.fault.guard or state.decisions > crashes.LONGEST:
                 break
+    findings.warnings += tuple(early.warnings())
     findings.crashes = [_crash(game, aborted[line]) for line in sorted(aborted)]
     findings.pairs, findings.leaks = secrecy.pairs, [secrecy.leaks[line] for line in sorted(secrecy.leaks)]
 
 
-def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Script]:
+def _resigns_at(game: Game, seed: int) -> int | None:
+    """After how many decisions a seat resigns in the game of this seed: at any point of the game as it would go."""
+    if game.engine.layout.dropping is None or seed % _RESIGNING != _RESIGNING - 1:
+        return None
+    rng, state = Random(seed), game.start(seed)
+    with suppress(UsageError):
+        state.playout(rng, crashes.LONGEST)
+    return rng.randrange(state.decisions or 1)
+
+
+def _random_game(game: Game, shadow: "_Shadow", seed: int, resigns_at: int | None) -> tuple[State, Script]:
     rng, state = Random(seed), game.start(seed, watch=True)
     script = Script(chance=[state.take_chance()])
-    shadow.follow(state.position)
+    shadow.follow(state.position, Position.begin)
     while state.result is None:
+        if len(script.moves) == resigns_at:
+            seat = Random(-seed).randrange(game.seats)
+            state.drop_out(seat)
+            script.moves.append((seat, crashes.RESIGNS))
+            script.chance.append(state.take_chance())
+            shadow.follow(state.position, partial(crashes.resign, seat), examined=False)
+            continue
         try:
             state.playout(rng, 1)
         except UsageError as error:
@@ -124,7 +148,7 @@ def _random_game(game: Game, shadow: "_Shadow", seed: int) -> tuple[State, Scrip
         seat, move = state.position.last_move
         script.moves.append((seat, game.engine.record(move)))
         script.chance.append(state.take_chance())
-        shadow.follow(state.position)
+        shadow.follow(state.position, shadow.move)
     script.fault = state.result.fault
     return state, script
 
@@ -139,28 +163,31 @@ class _Shadow:
         self._rng = Random(seed)
         self._previous: Transition | None = None
 
-    def follow(self, served: Position) -> None:
-        """Do what `served` has just done, and compare the two. It stops following once they may have parted."""
+    def follow(self, served: Position, act: Callable[[Position], None], *, examined: bool = True) -> None:
+        """Do what `served` has just done, and compare the two. It stops following once they may have parted.
+
+        The secrecy test makes a move again in other worlds, so what is no move is not `examined`.
+        """
         events, before, self._position = served.take_events(), self._position, None
         if before is None:
             return
         # Listing picks raises UsageError when it runs out of time.
         with suppress(UsageError, *MACHINE_FAULTS):
             with untimed(0 if served.was_cut_short else limits.REPLAY_SECONDS):
-                latest = traced(self._tracer, before, Position.begin if self._previous is None else self._move)
+                latest = traced(self._tracer, before, act)
             if served.was_cut_short or latest.after.was_cut_short:
                 return
             if _observed(served, events) != _observed(latest.after, latest.events):
                 self.mismatch = Mismatch(self._seed, served.decisions)
                 return
-            previous, self._previous, self._position = self._previous, latest, latest.after
-            if previous and before.decisions <= crashes.LONGEST:
+            previous, self._previous, self._position = self._previous, latest if examined else None, latest.after
+            if previous and examined and before.decisions <= crashes.LONGEST:
                 self._secrecy.examine(previous, latest)
             if before.decisions == 1:
                 # The bots' own lines run in no game.
                 before.estimate(latest.seat)
 
-    def _move(self, position: Position) -> None:
+    def move(self, position: Position) -> None:
         state_of(position).playout(self._rng, 1)
 
 

@@ -24,6 +24,7 @@ from referee.replay.receipts import Receipt
 from referee.replay.signing import public_key_from
 from referee.replay.verdict import CHECKS
 from referee.text import printable, spreadsheet_cell
+from referee.wording import teams_words
 
 _COLUMNS = (
     "path",
@@ -200,6 +201,8 @@ class _Text:
                 f"seat {seat} ({verdict.names.get(seat) or 'unnamed'})" for seat in verdict.result["winners"]
             )
             _line(f"Match {verdict.header['match']} of {verdict.header['game']}, {verdict.decisions:,} decisions.")
+            if teams := teams_words(verdict.teams):
+                _line(teams)
             _line(f"Won by {winners or 'nobody'}: {verdict.result['reason']}.")
             _line(f"Key: {verdict.header['key']}")
 

@@ -8,7 +8,7 @@ from referee.cli.output import print_json, say
 from referee.data import Data
 from referee.errors import UsageError
 from referee.text import suggestion
-from referee.wording import counted, typed
+from referee.wording import counted, teams_words, typed
 
 # For each kind of name: its heading, and how a house rule changes one.
 _SECTIONS = {
@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> int:
 def _lines(game: Data) -> Iterator[str]:
     cards = counted(sum(card["copies"] for card in game["cards"]), "card")
     yield f"{game['title']} ({game['name']}): {counted(game['seats'], 'seat')}, {cards}"
-    if len(game["teams"]) < game["seats"]:
-        yield f"Teams: {', '.join(map(str, game['teams']))}"
+    yield from filter(None, [teams_words(game["teams"])])
     details = dict(_details(game))
     for kind, (heading, change) in _SECTIONS.items():
         if names := [one for one in game["names"] if one["kind"] == kind]:

@@ -16,6 +16,7 @@ from referee.errors import RefereeError
 from referee.replay import audit_log
 from referee.saving import LOG, Output
 from referee.terminal.narrator import Narrator, outcome
+from referee.wording import teams_words
 from referee_client import Result, watch
 
 
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     with client_errors(), own_server(game) as host, HostedMatch(host, game, players, clocks, args.seed) as match:
         if not args.json:
             seats = ", ".join(f"seat {seat} is {player.name}" for seat, player in enumerate(players))
-            say(f"{game.title}, on {host.address}: {seats}.")
+            say(f"{game.title}, on {host.address}: {seats}. {teams_words(game.teams)}".rstrip())
         try:
             result = _follow(match, players, args.json)
         except (KeyboardInterrupt, EOFError) as stop:

@@ -24,6 +24,7 @@ from referee.replay.reading import read_file, read_stream
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, tell
 from referee.saving import PAGE
 from referee.text import printable
+from referee.wording import teams_words
 
 Result = TypeVar("Result")
 
@@ -214,7 +215,8 @@ def _heading(story: Story) -> list[str]:
     if not story.title:
         return []
     seats = [f"seat {seat} is {name}" for seat, name in sorted(story.verdict.names.items()) if name]
-    return [f"{story.title}, match {story.verdict.header['match']}" + (f": {', '.join(seats)}." if seats else "."), ""]
+    match = f"{story.title}, match {story.verdict.header['match']}" + (f": {', '.join(seats)}." if seats else ".")
+    return [match, *filter(None, [teams_words(story.verdict.teams)]), ""]
 
 
 def _place(difference: Difference) -> str:

@@ -21,7 +21,7 @@ from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
 from referee.simulate.tables import COLUMNS, KEY, Row, fault_lines, tables
 from referee.text import printable
-from referee.wording import counted
+from referee.wording import counted, teams_words
 
 Total = TypeVar("Total", Tally, Comparison)
 
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         faults = [f"in the {side}, {line}" for side in ("base", "variant") for line in fault_lines(found[side])]
     else:
         tally, found = _follow(simulate(lineup, games, seed, executor), Tally(lineup.game.seats), games)
-        found |= {"seed": seed, "seats": list(lineup.bots), **tally.data()}
+        found |= {"seed": seed, "seats": list(lineup.bots), "teams": lineup.game.teams, **tally.data()}
         faults = fault_lines(found)
 
     if args.json:
@@ -128,6 +128,8 @@ def _print_tally(game: Game, found: Data) -> None:
     games, decisions, seconds = found["games"], found["decisions"], found["seconds"]
     say(printable(f"{game.title}: {counted(games, 'game')} with seed {found['seed']}, in {seconds:.2f} s."))
     say(f"{counted(decisions, 'decision')}: {decisions / games:,.1f} a game, {decisions / seconds:,.0f} a second.")
+    if teams := teams_words(game.teams):
+        say(teams)
     seats = [
         [f"seat {seat} ({bot})", f"{wins:,}", f"{wins / games:.1%}", f"{payoff:+z,.3f}"]
         for seat, (bot, wins, payoff) in enumerate(
@@ -146,6 +148,8 @@ def _print_comparison(found: Data) -> None:
     say(printable(f"Base: {found['base']['label']}. Variant: with {found['variant']['label']}."))
     games, bots = counted(found["games"], "game"), ", ".join(found["variant"]["seats"])
     say(f"{games} of each with seed {found['seed']}, in {found['seconds']:.2f} s. Seats: {bots}.")
+    if teams := teams_words(found["variant"]["teams"]):
+        say(teams)
     say(textwrap.fill(KEY, 100))
     for table in tables(found):
         rows = table.rows

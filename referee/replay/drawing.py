@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from referee.game import Game
-from referee.wording import Titles, worded, words
+from referee.wording import Titles, seat_words, worded, words
 
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
@@ -18,6 +18,7 @@ class Drawing:
         description = game.describe()
         self._titles = Titles.of(description)
         self._cards = {card["name"]: card for card in description["cards"]}
+        self._partners = {seat: [other for other in team if other != seat] for team in game.teams for seat in team}
         self._piles = {zone["name"] for zone in description["zones"] if zone["visibility"] in ("hidden", "shuffled")}
 
     def table(self, view: dict[str, Any]) -> list[dict[str, Any]]:
@@ -25,7 +26,7 @@ class Drawing:
         owners = [*enumerate(view["seats"]), (None, view)]
         return [
             {
-                "values": self._values(holder["values"]),
+                "values": [*self._standing(view, seat), *self._values(holder["values"])],
                 "zones": [self._zone(zone) for zone in view["zones"] if zone.get("seat") == seat],
             }
             for seat, holder in owners
@@ -40,6 +41,12 @@ class Drawing:
             yield title + (f": {_pairs(area['values'])}" if area["values"] else "")
             for zone in area["zones"]:
                 yield from _zone_lines(zone, "  ")
+
+    def _standing(self, view: dict[str, Any], seat: int | None) -> Iterator[list[str]]:
+        if seat is not None and (partners := self._partners[seat]):
+            yield ["with", ", ".join(map(seat_words, partners))]
+        if seat in view.get("out", ()):
+            yield ["out", ""]
 
     def _values(self, values: dict[str, Any]) -> list[list[str]]:
         """Names and values. What is false or empty is left out, and what is true is shown by its name alone."""

@@ -48,6 +48,7 @@ class OpenDecision:
     number: int | None = None
     ending: str = ""
     note: str = ""
+    plays_on: bool = False
 
     def lines(self) -> Iterator[str]:
         moves = self.decision["moves"]
@@ -65,7 +66,7 @@ class OpenDecision:
             if self.note:
                 yield f"  Its note: {self.note}"
         elif self.ending:
-            yield f"In the log, the match ends first: {self.ending}"
+            yield f"In the log, {'a seat drops out' if self.plays_on else 'the match ends'} first: {self.ending}"
 
 
 @dataclass
@@ -123,7 +124,7 @@ class _Listener(Observer):
     def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         story, number = self.story, sum(match.moves_made)
         if story.view is not None:
-            self._note_answers(record, number)
+            self._note_answers(record, number, match.result is None)
             return
         events = told[self._viewer]
         texts = [event["text"] for event in events] if self._detail else [text for _, text in self._teller.tell(events)]
@@ -145,7 +146,7 @@ class _Listener(Observer):
             if self._state is not None and "move" in (answer := self._answers.get(asked.seat, {})):
                 asked.played = as_played(self._state, asked.seat, answer)
 
-    def _note_answers(self, record: Record, number: int) -> None:
+    def _note_answers(self, record: Record, number: int, plays_on: bool) -> None:
         for asked in self.story.decisions:
             if asked.seat in self._answers:
                 continue
@@ -153,5 +154,5 @@ class _Listener(Observer):
                 self._answers[asked.seat], asked.number, asked.note = record, number, note_on(record, asked.seat)
                 asked.ending = "by default, after a timeout" if record["type"] == "timeout" else ""
             elif record["type"] in ("forfeit", "abort"):
-                self._answers[asked.seat] = record
+                self._answers[asked.seat], asked.plays_on = record, plays_on
                 asked.ending = record["cause"] if record["type"] == "forfeit" else "aborted"

@@ -32,7 +32,9 @@ TABLES = {
     "matches": _columns(
         "match_id path game rule_files rules_hash options label started ended moves:int reason valid:int problem"
     ),
-    "seats": _columns("match_id seat:int player won:int payoff:int moves:int timeouts:int refusals:int forfeit"),
+    "seats": _columns(
+        "match_id seat:int player won:int payoff:int moves:int timeouts:int refusals:int forfeit team:int"
+    ),
     "moves": _columns("match_id number:int seat:int player move card args timed_out:int seconds:real note text"),
     "events": _columns("match_id number:int move_number:int type seat:int card from_zone to_zone data text"),
 }
@@ -103,7 +105,10 @@ class _Recorder(Observer):
 
     def viewers(self, game: Game) -> Sequence[Viewer]:
         self.rule_files = [source.name for source in game.sources]
-        self.seats = [{"seat": seat, "moves": 0, "timeouts": 0, "refusals": 0} for seat in range(game.seats)]
+        self.seats = [
+            {"seat": seat, "team": team, "moves": 0, "timeouts": 0, "refusals": 0}
+            for seat, team in enumerate(game.engine.layout.sides)
+        ]
         return [ALL_SEEING]
 
     def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
@@ -116,6 +121,8 @@ class _Recorder(Observer):
             for seat in set(record["seats"]):
                 self.seats[seat]["forfeit"] = record["cause"]
                 self.seats[seat]["timeouts"] += record["cause"] == "timeout"
+            # If play goes on, the open decisions are asked afresh.
+            self._asked_at = {}
         if match.state is not None:
             self._asked_at = {seat: self._asked_at.get(seat) or record["time"] for seat in match.waiting}
         for event in told[ALL_SEEING]:

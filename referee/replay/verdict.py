@@ -38,6 +38,8 @@ class Verdict:
     result: Record | None = None
     decisions: int = 0
     names: dict[int, str] = field(default_factory=dict)
+    # By the log's rules, once they have compiled.
+    teams: tuple[tuple[int, ...], ...] = ()
     seats_with_entropy: list[int] = field(default_factory=list)
     outside_rulings: int = 0
     timeouts: int = 0
@@ -109,6 +111,7 @@ class Verdict:
             "unproven": self.unproven,
             **{name: self.header.get(name) for name in ("match", "game", "rules_hash", "key", "fixed_seed")},
             "names": [self.names.get(seat, "") for seat in range(max(self.names, default=-1) + 1)],
+            "teams": [*map(list, self.teams)],
             "winners": result.get("winners"),
             "reason": result.get("reason"),
             "decisions": self.decisions,

@@ -89,7 +89,8 @@ def _play(lineup: Lineup, seed: int, number: int, side: Side, unit: int) -> dict
     measures |= {("wins", seat): 1 for seat in winners}
     measures |= {("payoff", seat): payoff for seat, payoff in enumerate(state.result.payoffs)}
     if seats > 1:
-        measures["lead"] = _lead({0}, winners, seats, unit)
+        first, *others = lineup.game.teams
+        measures["lead"] = _lead({*first} if others else {0}, winners, seats, unit)
     side.tally.note(number, state)
     side.lengths[state.decisions] += 1
     for measure, value in measures.items():

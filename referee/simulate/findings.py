@@ -61,7 +61,7 @@ def _side(side: Side, lineup: Lineup, base: Game | None) -> Data:
         ]
         label = ", ".join([*(name for name in _files(game) if name not in _files(base)), *settings]) or "no change"
     about = {"label": label, "files": _files(game), "rules_hash": game.rules_hash, "options": game.options}
-    return about | {"seats": list(lineup.bots), **side.tally.data()}
+    return about | {"seats": list(lineup.bots), "teams": [*map(list, game.teams)], **side.tally.data()}
 
 
 def _files(game: Game) -> list[str]:

@@ -53,7 +53,7 @@ def tables(found: Data) -> list[Tabulation]:
     seats = [Row(f"Seat {row['seat']} wins", row, "share") for row in found["win_rates"]]
     if len(seats) > 1:
         seats.append(Row("Seat 0's lead", found["seat_advantage"], "lead"))
-    seat_note = "Seat 0's lead is its win rate less the mean of the other seats', in percentage points."
+    seat_note = "Seat 0's lead is its win rate less the mean of its opponents', in percentage points."
     if len({*found["base"]["seats"]}) > 1:
         seat_note += " The seats have different bots, so this mixes their skill with their place."
     payoffs = [Row(f"Seat {row['seat']}", row, "number", digits=3) for row in found["payoffs"]]

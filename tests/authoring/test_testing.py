@@ -107,3 +107,35 @@ def test_the_lines_that_never_ran_are_the_authors_own_that_no_game_or_scenario_r
     ]
     write('extends mine\nscenario "it":\n    with bonus = true\n    begin\n    play 0: add(1)\n', "mine.test")
     assert [one.place.line for one in findings_of(path).missed] == [7, 10, 12, 14]
+
+
+def findings_with(text, tmp_path, games=8):
+    (tmp_path / "counter.rules").write_text(COUNTER + "win exact when total == 7\n")
+    (tmp_path / "mine.rules").write_text(f"extends counter\n{text}\n")
+    return findings_of(tmp_path / "mine.rules", games)
+
+
+def test_a_win_that_is_met_before_play_has_begun_is_a_warning(tmp_path):
+    draft = "before main:\n    choose 1: head_start(n in 6 to 7)\n    total = n\n"
+    (warning,) = findings_with(draft, tmp_path).warnings
+    assert (warning.code, warning.file.endswith("counter.rules"), warning.line) == ("early_ending", True, 12)
+    assert "`exact` was won before play had begun, in " in warning.message
+    assert "of 8 random games" in warning.message and "8 of 8" not in warning.message
+    assert findings_with(f"{draft}extend win exact when false", tmp_path).warnings == ()
+
+
+def test_games_that_all_end_before_a_seat_has_moved_are_a_warning(tmp_path):
+    (warning,) = findings_with("after add: finish done", tmp_path).warnings
+    assert warning.message == "Every random game ended before seat 1 had made a move."
+    assert findings_with("after add(n) when n == 1: finish done", tmp_path).warnings == ()
+
+
+def test_seats_resign_in_random_games_if_the_rules_watch_that(tmp_path):
+    assert "resignation" not in findings_with("", tmp_path).reasons
+    findings = findings_with("instead of drop_out(me): total = 1 / (total - total)", tmp_path)
+    (crash,) = findings.crashes
+    assert (crash.games, crash.fault.line, findings.missed, findings.mismatches) == (2, 2, [], [])
+    assert crash.replay.splitlines()[1:-1] == ["    begin"]
+    (tmp_path / "mine.test.rules").write_text(f"extends mine\n{crash.replay}\n")
+    (trial,) = scenarios_of(tmp_path / "mine.rules")
+    assert "divides by zero" in trial.run().actual

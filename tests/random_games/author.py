@@ -268,6 +268,7 @@ class Author:
         first = plain.get(of, "cards(mask)[0]" if of == "Card" else "")
         first = self.value(of, SAFE, 1) if self.maybe(0.3) else first
         mark = self.one("", "", "" if self.has_house_rules else "private ", "secret " if owner else "")
+        mark += "kept " * (owner != "Card" and self.maybe(0.2))
         text = f"{mark}var {owner}{'.' * bool(owner)}{name}: {of}"
         text += self.one("", " in shelf", " in hand") if owner == "Card" else ""
         self.lines.append(text + (first and f" = {first}") + self.one("", "", " until turn", " until pass"))
@@ -401,6 +402,7 @@ class Author:
         body = indented(*lines) + self.block(inner, self.one(0, 1, 1, 2), 1)
         self.lines.append(f"{self.one('', '', '', 'secret ')}move {name}{offers} in {decisions}:{body}")
         changes = (f"extend move {name}: require more: <Bool>", f"extend decision offer with {name}")
+        changes += (f"extend move {name} first: require sooner: <Bool>",)
         if self.maybe(0.3) and not careless:
             self.house_lines.append(self.fill(self.one(*changes), scope, 1))
         self.events.append((name, types, True))
@@ -428,6 +430,9 @@ class Author:
             early = self.one("", "", self.fill("<Bool> and ", me._replace(risk=0), 0))
             form = f"win {self.fresh('w')} when {early}{self.one(*forms.WIN_STARTS)} and <Bool><WINNERS>"
             self.lines.append(self.fill(form, me, 2))
+            if self.maybe(0.2):
+                self.house_lines.append(self.fill(f"extend win {form.split()[1]} when <Bool>", me, 1))
+        self.match(seats, me)
         self.lines.append(self.fill("decision offer with decline\nmove decline: require keen: <Bool>", SAFE, 0))
         upkeep = indented(*(self.fill(form, me, 0) for form in self.upkeep)) or self.block(me, 1, 1)
         self.lines.append(f"rule upkeep(me: Seat):{upkeep}")
@@ -443,6 +448,22 @@ class Author:
             rivals = {name: f"extends base\nset wild = {wild}\n" for name, wild in (("wet", "true"), ("dry", "false"))}
             files |= rivals | {"both": "extends wet, 'dry'\nprefer dry for wild\n"}
         return files, self.one({}, {}, {"dial": 0}, {"wild": False, "trump": "red"})
+
+    def match(self, seats, me):
+        """Teams, games inside the match, and what follows a drop-out."""
+        if seats > 1 and self.maybe(0.2):
+            alone = "".join(f", [{seat}]" for seat in range(2, seats))
+            self.lines.append(self.one("teams 2", "teams 1", f"teams [0, 1]{alone}"))
+        if self.maybe(0.1):
+            self.lines.append(self.fill("extend zone Seat.hand: seen by " + self.one("partners(this)", "0"), me, 0))
+        if self.maybe(0.2):
+            after = me.naming(("victors", "[Seat]"), ("chips", "[Int]"), ("why", "Text"))
+            proceed = "proceed" + self.fill(self.one("", "\nif <Bool>: finish <x> won by me"), me, 1)
+            game = "game won by victors paying chips because why:" + indented(proceed)
+            head = self.fill("instead of turn(me)<IF> as as_a_game:", me, 1)
+            self.lines.append(head + indented(game) + self.block(after, 1))
+        if self.maybe(0.25):
+            self.lines.append(self.one("instead of", "instead of", "before") + " drop_out(me):" + self.block(me, 1))
 
     def extras(self, me):
         card = self.top.naming(("this", "Card"))

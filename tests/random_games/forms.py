@@ -81,7 +81,7 @@ LEAVES = {
     "Seat?": ["<Card>.controller"],
     "[Int]": ["<Card>.costs", "(1 to <SMALL>)"],
     "[Card]": ["<OPEN>", "<OPEN>", "<Zone>", "shelf", "under", "hand", "cards(Relic)", "cards(idol)"],
-    "[Seat]": ["seats", "seats", "others(<Seat>)"],
+    "[Seat]": ["seats", "seats", "playing", "others(<Seat>)", "team(<Seat>)", "partners(<Seat>)", "opponents(<Seat>)"],
     "[Suit]": ["Suit"],
     "[Name]": ["names(Relic)", "names(Card)"],
     "Lot": ["Lot(<SMALL>, [], none)", "Lot(<Int> % 9, take(<[Card]>, 2), <=Seat?>)"],

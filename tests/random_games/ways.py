@@ -140,6 +140,11 @@ def side_by_side(quick, plain, seed):
         yield seen, heard
         if last:
             break
+        if quick.engine.layout.dropping and rng.random() < 0.15:
+            seat = rng.choice([seat for seat in range(quick.seats) if seat not in watched.out])
+            for state in (watched, unoptimised, *unwatched.values()):
+                state.drop_out(seat)
+            continue
         decision = seen["views"][0]["decision"]
         offered = next(one["moves"] for one in description["decisions"] if one["name"] == decision)
         attempt = guess(watched, [move for move in description["moves"] if move["name"] in offered], rng)

@@ -163,8 +163,10 @@ class Seat:
         return self.result
 
     def resign(self) -> None:
-        self.connection.call(lambda stub: stub.Resign, pb.ResignRequest(token=self.token))
-        while self.result is None:
+        """Give up. If the rules let the others play on, there is no `result` yet, and `turns` waits for it."""
+        reply = self.connection.call(lambda stub: stub.Resign, pb.ResignRequest(token=self.token))
+        self._asked = None
+        while self.result is None and reply.HasField("result"):
             self.listen()
 
     def receipt(self) -> str:

@@ -42,13 +42,14 @@ def add_budgets(module: Module, sizes: Sizes) -> None:
 
 def _limit_lists(module: Module, sizes: Sizes) -> None:
     """Variables that hold lists share the room for items equally."""
-    lists = sum(module.count_of(one.owner) for one in module.layout.variables if "list" in one.type.forms)
+    sharing = {one for one in module.layout.variables if "list" in one.type.forms} - set(module.own_variables)
+    lists = sum(module.count_of(one.owner) for one in sharing)
     room = limits.LIVE_ITEMS // max(lists, 1)
 
     def needs_limit(node: ir.Node) -> bool:
         if isinstance(node, ir.Fold) and node.kind in ("list", "sorted", "moves"):
             return sizes.yields(node.body) > (_MOVES_IN_MEMORY if node.kind == "moves" else limits.LIST_LENGTH)
-        of = node.variable.type.plain if isinstance(node, ir.Write) else INT
+        of = node.variable.type.plain if isinstance(node, ir.Write) and node.variable in sharing else INT
         return "list" in of.forms and (room < limits.LIST_LENGTH or of.form == "record")
 
     def fold(node: ir.Expr) -> ir.Expr:

@@ -276,7 +276,7 @@ class Position(RunLoop):
 
     def handles_after(self, decisions: int, seat: int) -> list[int]:
         """A seat's handles as they were after that many decisions, for moves that were listed while untracked."""
-        if decisions == self.decisions:
+        if decisions == self.decisions and not self.out:
             return self.handles(seat).copy()
         if self.past_handles is None or decisions >= len(self.past_handles):
             past: list[list[list[int]]] = []

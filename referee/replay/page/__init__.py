@@ -32,6 +32,7 @@ def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
         "match": verdict.header.get("match", ""),
         "date": verdict.header.get("time", "")[:10],
         "names": [verdict.names.get(seat, "") for seat in range(camera.seats)],
+        "teams": verdict.teams,
         "result": verdict.result and {"winners": verdict.result["winners"], "reason": words(verdict.result["reason"])},
         "verdict": _verdict(verdict, in_full=viewpoint == ALL),
         "steps": camera.steps,

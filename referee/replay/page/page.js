@@ -281,7 +281,7 @@ byId("last").onclick = KEYS.End;
 byId("badge").onclick = KEYS.a;
 byId("slider").oninput = (event) => go(Number(event.target.value));
 
-const seated = match.names.map((_, seat) => fullName(seat)).join(match.names.length === 2 ? " against " : ", ");
+const seated = match.teams.map((team) => team.map(fullName).join(" and ")).join(match.teams.length === 2 ? " against " : ", ");
 byId("about").textContent = [seated, match.date, match.match && `match ${match.match}`].filter(Boolean).join(" · ");
 for (const each of match.views) {
   const button = make("button", "", { all: "All-seeing", spectator: "Spectator" }[each.id] ?? `Seat ${each.id}`);
