@@ -5,6 +5,7 @@ a record says. Live play, recovery, replay and audit all go through here.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from operator import add
 from typing import Any
@@ -46,6 +47,17 @@ class ResourcesExhausted(RefereeError):
 
     def __str__(self) -> str:
         return "{file}:{line}: {message}".format(**self.fault)
+
+
+@dataclass(frozen=True)
+class _Withdrawal:
+    """Tells a seat that its decision is withdrawn. Clients pair a seat's decisions with its `move` events by count."""
+
+    seat: int
+
+    def seen_by(self, viewer: Viewer) -> Record | None:
+        told = {"type": "move", "seat": self.seat, "withdrawn": True, "detail": True}
+        return told | {"text": f"Seat {self.seat}'s decision is withdrawn."} if viewer == self.seat else None
 
 
 class MatchState:
@@ -181,8 +193,9 @@ class MatchState:
         if self.state is not None and self.hears_drop_outs:
             asked = self.state.to_act
             self.state.drop_out(losers, cause)
-            for seat in asked:
+            for seat in asked if self.state.result is None else ():
                 self._withdrawn[seat] += 1
+                self._untold.append(_Withdrawal(seat))
             return self._played(self.state, record)
         winners = sorted(seat for team in self.game.teams if set(team).isdisjoint(losers) for seat in team)
         self._end(cause, winners, " ".join(f"Seat {seat} {CAUSES[cause]} and loses." for seat in losers))

@@ -38,8 +38,6 @@ class Verdict:
     result: Record | None = None
     decisions: int = 0
     names: dict[int, str] = field(default_factory=dict)
-    # By the log's rules, once they have compiled.
-    teams: tuple[tuple[int, ...], ...] = ()
     seats_with_entropy: list[int] = field(default_factory=list)
     outside_rulings: int = 0
     timeouts: int = 0

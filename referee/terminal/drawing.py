@@ -104,9 +104,7 @@ class Drawing:
         counts = [f"{words(zone.name)} {zone.count}" for zone in zones if not zone.cards and zone.name in in_use]
         if owner is None and not (values or listed or counts):
             return
-        title = "Table" if owner is None else printable(seat_name(owner, self._names)).replace("seat", "Seat", 1)
-        colour = "yellow" if owner is None else "green" if owner == view.seat else "red"
-        title += ", you" if owner is not None and owner == view.seat else ""
+        title, colour = ("Table", "yellow") if owner is None else self._heading(owner)
         yield Rule(Text(title, f"bold {colour}"), align="left", style=colour)
         if counts or values:
             yield Padding(Flow([*counts, *values]), (0, 0, 0, 2), expand=False)
@@ -118,6 +116,17 @@ class Drawing:
             grid.add_row(Text(f"{words(zone.name)} {zone.count}"), self._zone(zone))
         if listed:
             yield grid
+
+    def _heading(self, seat: int) -> tuple[str, str]:
+        """A seat's name with its standing, and the colour of its side."""
+        view = self.view
+        team = next((team.seats for team in self.game.description.teams if seat in team.seats), [seat])
+        parts = [printable(seat_name(seat, self._names)).replace("seat", "Seat", 1)]
+        if view.seat in team:
+            parts.append("you" if seat == view.seat else "your partner")
+        elif len(team) > 1:
+            parts.append(f"with {' and '.join(wording.seat_words(other) for other in team if other != seat)}")
+        return ", ".join(parts + ["out"] * (seat in view.out)), "green" if view.seat in team else "red"
 
     def _zone(self, zone: Zone) -> RenderableType:
         unseen = zone.count - len(zone.cards)

@@ -86,7 +86,7 @@ class Person:
         if told := list(self._teller.tell(map(plain_event, events))):
             self._console.print(Rule(Text("What happened", "bold"), align="left", style="dim"))
         for event_type, sentence in told:
-            indent = 2 if event_type in ("move", "end") else 4
+            indent = 2 if event_type in ("move", "drop_out", "game_over", "new_game", "end") else 4
             self._console.print(Padding(Text(printable(sentence)), (0, 0, 0, indent), expand=False))
 
     def _ask(self, turn: Turn, drawing: Drawing, menu: Menu) -> Move | None:

@@ -213,3 +213,41 @@ def test_best_of_three_works_under_a_house_rule_that_it_has_never_heard_of():
     for copy in (state.clone(), pickle.loads(pickle.dumps(state)), state.resample(1, 5)):
         copy.playout(rng)
         assert copy.result.reason == "games_won"
+
+
+CHANGES = """
+card chip "Chip": Gem x0, worth 0
+def value_of(c: Gem) = c.worth
+display Gem.value_of
+decision turn
+move spoil in turn:
+    put create(chip) in me.shelf
+    put cards(ruby) in me.shelf
+    turn cards(ruby)[1] face down
+    transform cards(ruby)[0] into opal
+    cards(opal)[0].owner = 1
+    destroy cards(opal)[1]
+    adjust value_of(c) by 3
+    later: finish early won by me
+    later: say "never"
+decision pause
+move rest in pause
+rule main:
+    repeat 2:
+        game:
+            say "owner {cards(opal)[0].owner}"
+            repeat: ask 0: turn
+        later: say "between"
+        ask 1: pause
+"""
+
+
+@pytest.mark.parametrize("viewer", [0, 1, ALL_SEEING])
+def test_the_next_game_has_none_of_the_cards_and_effects_that_the_last_one_made(viewer):
+    state = game_of(CHANGES).start(1)
+    first = state.view(viewer).data
+    state.submit(0, "spoil")
+    assert state.view(viewer).data["effects"]
+    state.submit(1, "rest")
+    assert without_handles(state.view(viewer).data) == without_handles(first)
+    assert said(state) == ["owner none", "between", "owner none"]

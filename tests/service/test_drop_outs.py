@@ -30,7 +30,11 @@ def test_after_a_resignation_the_open_decision_is_withdrawn_and_asked_afresh(gue
             assert not guest.call("Resign", token=third).HasField("result")
         update = stream.until("decision")
     assert (before.id, len(before.moves), update.decision.id, len(update.decision.moves)) == (1, 3, 2, 2)
-    assert [(event.type, event.text) for event in update.events] == [("drop_out", "Seat 2 resigns.")]
+    assert [(event.type, event.text, event.detail) for event in update.events] == [
+        ("move", "Seat 0's decision is withdrawn.", True),
+        ("drop_out", "Seat 2 resigns.", False),
+    ]
+    assert list(update.view.out) == [2]
     assert [clock.running for clock in update.clocks] == [True, False, False]
     assert guest.submit(first, 1, {"index": 0}).refusal.code == "stale"
     assert guest.update(third).phase == PHASE_PLAYING

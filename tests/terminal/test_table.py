@@ -211,3 +211,11 @@ def test_a_stock_of_copies_is_listed_whole_and_a_long_pile_is_cut():
     while next(zone for zone in state.view(0).data["zones"] if zone["zone"] == "discard")["count"] < 12:
         state.playout(rng, 1)
     assert "…, " in drawn(seen(state, state.to_act[0])[0].table())
+
+
+def test_a_seats_heading_says_whose_partner_it_is_and_whether_it_is_out():
+    more = "extends yard\nreplace seats 5\nteams [0, 2], [1, 3], [4]\ninstead of drop_out(me): nothing\n"
+    state = compile_sources([Source("yard", RULES), Source("more", more)]).start(1)
+    state.drop_out(4)
+    headings = [line.rstrip(" ─") for line in drawn(seen(state, 0)[0].table()).splitlines() if line.startswith("Seat")]
+    assert headings[1:] == ["Seat 2, your partner", "Seat 3, with seat 1", "Seat 4, out", "Seat 0 (Ann), you"]

@@ -42,7 +42,9 @@ def add_budgets(module: Module, sizes: Sizes) -> None:
 
 def _limit_lists(module: Module, sizes: Sizes) -> None:
     """Variables that hold lists share the room for items equally."""
-    sharing = {one for one in module.layout.variables if "list" in one.type.forms} - set(module.own_variables)
+    # The lists of the seats that drop out are short, and take no room from an author's.
+    short = {one for one in module.own_variables.values() if one.kept}
+    sharing = {one for one in module.layout.variables if "list" in one.type.forms} - short
     lists = sum(module.count_of(one.owner) for one in sharing)
     room = limits.LIVE_ITEMS // max(lists, 1)
 

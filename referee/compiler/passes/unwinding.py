@@ -12,6 +12,9 @@ from referee.compiler.ir.call_graph import CallGraph
 from referee.compiler.ir.module import InnerGames, Module
 from referee.runtime.types import RESULT
 
+# The variables that tell what was under way when a game ended. None of that goes on afterwards.
+_UNDER_WAY = ("pending", "resolving", "earlier")
+
 
 def unwind_games(module: Module) -> None:
     if (games := module.inner_games) is None:
@@ -21,9 +24,15 @@ def unwind_games(module: Module) -> None:
     wins.body = (ir.when(ir.Read(games.between), ir.Return()), *wins.body)
     own_wins = module.function(wins.name, wins.place, [])
     own_wins.body = wins.body
-    calls = ir.Rewrite(statement=lambda node: (ir.Do(ir.Call(own_wins, ())) if _callee(node) is wins else node,))
+    dropped = tuple(ir.Reset(variable) for name, variable in module.own_variables.items() if name in _UNDER_WAY)
+
+    def prepared(node: ir.Stmt) -> ir.Block:
+        if isinstance(node, ir.Do) and ir.applied(node.value, ops.GAME_OVER):
+            return *dropped, node
+        return (ir.Do(ir.Call(own_wins, ())) if _callee(node) is wins else node,)
+
     for function in module.functions:
-        function.body = calls.block(function.body)
+        function.body = ir.Rewrite(statement=prepared).block(function.body)
 
     graph, ending = CallGraph(one for one in module.functions if one is not wins), set[ir.Function]()
     for group in graph.components():
