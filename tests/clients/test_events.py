@@ -2,18 +2,26 @@
 
 import json
 import shlex
+import shutil
+import sqlite3
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from referee.cli.main import main
+from referee.ledger import export_event
 from referee.service.embedded import ServerProcess
-from referee_client import ServerError, practice_seat, sign_up
+from referee_client import ServerError, enter, practice_seat, sign_up
+from tests.cli.manual import blocks, run_shell
 from tests.clients.toolchains import LANGUAGES, entrant
 from tests.service.competition import Competition
 from tests.service.guest import Guest, until
 
+DOCS = Path(__file__).parents[2] / "docs"
 WAIT = 300
 
 
@@ -29,6 +37,119 @@ def guest(server, tmp_path, monkeypatch):
     monkeypatch.setenv("REFEREE_ADDRESS", server.address)
     with Guest(server.address) as connected:
         yield connected
+
+
+def first_move(turn):
+    return turn.moves[0]
+
+
+def publish(event, folder):
+    def log_of(match):
+        return "".join(piece.text for piece in event.guest.call("GetLog", match_id=match)).encode()
+
+    export_event(folder, event.lines(), log_of)
+
+
+def against_a_rival(event, name, script):
+    """Run the script. Once it attends as `name`, the event starts, with one more entrant."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(script)
+        until(lambda: running.done() or getattr(event.standings().get(name), "present", False))
+        if not running.done():
+            event.play_out([event.attend("rival")])
+        return running.result()
+
+
+def audited(folder, *kept, capfd):
+    capfd.readouterr()
+    status = main(["audit", str(folder), "--json", *(f"--kept={one}" for one in kept)])
+    [event] = json.loads(capfd.readouterr().out)["events"]
+    assert (status, event["problems"]) == (0, [])
+    return event
+
+
+def kept_in(path):
+    """The matches of the pairings, the results and the final receipts in an entrant's file."""
+    lines = [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+    entries = [line["entry"] for line in lines if "entry" in line]
+    heads = ({one["match"] for one in entries if one["type"] == kind} for kind in ("pairing", "result"))
+    return [*heads, {line["receipt"]["match"] for line in lines if "receipt" in line and line["receipt"]["final"]}]
+
+
+@pytest.mark.slow
+def test_the_entrants_page_runs_as_written(guest, tmp_path):
+    page, event = DOCS / "entering.md", Competition(guest, "round_robin", "rival")
+    for name, code in zip(("bot.py", "entrant.py"), blocks(page, "python"), strict=True):
+        (tmp_path / name).write_text(code)
+    *steps, last = blocks(page, "sh")
+    told = against_a_rival(event, "My bot", lambda: run_shell(steps, tmp_path, INVITATION=event.invite()))
+    assert "'s note: one of 2" in told and told.count(" against 'rival'") == 4 and "Wrote 2 matches" in told
+    publish(event, tmp_path / "published")
+    run_shell([last], tmp_path)
+
+
+@pytest.mark.slow
+def test_the_protocol_pages_entrant_finishes_an_event_and_keeps_what_the_audit_reads(guest, server, tmp_path, capfd):
+    if not (shutil.which("grpcurl") and shutil.which("jq")):
+        pytest.skip("grpcurl or jq is not installed")
+    event = Competition(guest, "round_robin", "rival")
+    [script] = [block for block in blocks(DOCS / "protocol.md", "sh") if "Attend" in block]
+    settings = {"ADDRESS": server.address, "INVITATION": event.invite()}
+    against_a_rival(event, "shell", lambda: run_shell([script], tmp_path, **settings))
+    publish(event, tmp_path / "published")
+    audited("published", "kept.jsonl", capfd=capfd)
+    assert kept_in(tmp_path / "kept.jsonl") == [{one["match"] for one in event.entries("pairing")}] * 3
+    assert event.standings()["shell"].forfeits == 0
+
+
+@pytest.mark.slow
+def test_entrants_of_every_kind_ride_out_a_killed_server_and_their_notes_reach_the_tables(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    Path("noting.py").write_text("from referee_client import play\nplay(lambda t: t.moves[0].with_note('one of them'))")
+    commands = {language: entrant(language) for language in LANGUAGES}
+    commands["command"] = [sys.executable, "-m", "referee", "enter", "--as", "noting.py"]
+    with ExitStack() as exits:
+        server = exits.enter_context(ServerProcess(tmp_path, "--search"))
+        event = Competition(exits.enter_context(Guest(server.address)), "round_robin", *commands, "holder")
+        monkeypatch.setenv("REFEREE_ADDRESS", server.address)
+        processes = []
+        for name, command in commands.items():
+            monkeypatch.setenv("REFEREE_TOKEN", event.tokens[name])
+            monkeypatch.setenv("REFEREE_KEPT", f"kept/{name}")
+            processes.append(exits.enter_context(subprocess.Popen(command)))
+            exits.callback(processes[-1].kill)
+        holder = event.attend("holder", matches_at_once=4)
+        until(lambda: all(row.present for row in event.standings().values()))
+        event.call("StartEvent")
+        # This entrant takes no seat until the server has been killed, so that matches are open then.
+        holder.next("assignment")
+        until(lambda: event.info().matches_finished)
+        server.kill()
+        server.start()
+        enter(first_move, event.tokens["holder"], kept="kept/holder")
+        assert [process.wait(WAIT) for process in processes] == [0] * len(processes)
+        publish(event, tmp_path / "published")
+        pairings = event.entries("pairing")
+    assert len(pairings) == 20
+    report = audited("published", *(f"kept/{name}" for name in event.tokens), capfd=capfd)
+    assert [row["forfeits"] for row in report["standings"]] == [0] * 5
+    for name in event.tokens:
+        own = {one["match"] for one in pairings if name in one["seats"]}
+        announced, ended, receipts = kept_in(Path("kept", name, f"{event.id}.jsonl"))
+        assert own == receipts and own <= announced & ended
+    assert main(["tables", "published", "--sqlite", "all.db"]) == 0
+    with closing(sqlite3.connect("all.db")) as tables:
+        noted = tables.execute("SELECT DISTINCT player FROM moves WHERE note LIKE 'one of %'").fetchall()
+    assert {name for (name,) in noted} == {*LANGUAGES, "command"}
+
+
+@pytest.mark.slow
+def test_a_built_in_bot_enters(guest, tmp_path):
+    event = Competition(guest, "round_robin", "rival", "house")
+    script = f"referee enter {event.tokens['house']} --as greedy --json > out.json"
+    against_a_rival(event, "house", lambda: run_shell([script], tmp_path))
+    matches = json.loads(Path("out.json").read_text())["matches"]
+    assert sorted(one["seat"] for one in matches) == [0, 1] and event.standings()["house"].forfeits == 0
 
 
 def test_a_limit_on_practice_is_told_at_once(guest):
