@@ -75,7 +75,7 @@ def _process(*arguments: str) -> Iterator["subprocess.Popen[str]"]:
             child.kill()
 
 
-def _megabytes(server: ServerProcess) -> float:
+def megabytes(server: ServerProcess) -> float:
     process = psutil.Process(server.pid)
     return float(sum(each.memory_info().rss for each in (process, *process.children())) / 2**20)
 
@@ -116,7 +116,7 @@ async def _many_at_once(matches: int) -> Figure:
 
             def enough() -> bool:
                 nonlocal peak
-                peak = max(peak, _megabytes(server))
+                peak = max(peak, megabytes(server))
                 return load.tally.matches >= matches // 2
 
             await load.keep_up(matches, partial(load.play_new, KN), enough)
@@ -128,7 +128,7 @@ def _many_finished(runner: asyncio.Runner, matches: int, seconds: float, repeats
     async def fill(server: ServerProcess, count: int) -> float:
         async with Load(server.address) as load:
             await load.keep_up(32, partial(load.play_new, KUHN), lambda: load.tally.matches >= count)
-        return _megabytes(server)
+        return megabytes(server)
 
     async def speed(server: ServerProcess) -> float:
         async with Load(server.address) as load:

@@ -45,9 +45,9 @@ class Load:
 
     def __init__(self, address: str, *, differences: bool = True) -> None:
         self.tally = Tally()
-        self._channel = grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
-        self.stub: Any = RefereeServiceStub(self._channel)
-        self._play: Any = self._channel.stream_stream("/referee.v1.RefereeService/Play")
+        self.channel = grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+        self.stub: Any = RefereeServiceStub(self.channel)
+        self._play: Any = self.channel.stream_stream("/referee.v1.RefereeService/Play")
         self._differences = differences
         self._rng = random.Random(0)
 
@@ -55,7 +55,7 @@ class Load:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._channel.close()
+        await self.channel.close()
 
     async def upload(self, text: str, **options: int) -> Rules:
         files = [RuleFile(name="bench.rules", content=text.encode())]

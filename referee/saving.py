@@ -138,6 +138,14 @@ def drafted(path: Path, *, private: bool = False) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def flush_to_disk(folder: Path, files: Iterable[Path] = ()) -> None:
+    """Make these files and their names in the folder outlast a power cut, before their originals are deleted."""
+    for file in files:
+        _sync(file, os.O_RDWR)
+    with suppress(OSError):  # Windows cannot open a folder.
+        _sync(folder, os.O_RDONLY)
+
+
 def create_secret(path: Path, data: bytes) -> None:
     """Make a file for this user only, unless there is one. Of two processes that do so at once, the first one wins."""
     target, draft = _resolved(path), _new_draft(path, private=True)
@@ -153,8 +161,7 @@ def create_secret(path: Path, data: bytes) -> None:
                 draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    with suppress(OSError):  # Windows cannot open a folder.
-        _sync(target.parent, os.O_RDONLY)
+    flush_to_disk(target.parent)
 
 
 def ignores_permissions(path: Path) -> bool:

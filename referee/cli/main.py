@@ -31,7 +31,10 @@ COMMANDS = {
     "replay": "re-run a log and tell the story",
     "audit": "judge logs offline",
     "tables": "turn logs into tables of matches, moves and events, as SQLite or CSV",
-    "export": "write the logs of a server's matches to files",
+    "event": "open, run and export a competition on a server",
+    "matches": "list and end a server's matches, or reissue a seat's token",
+    "export": "write a server's logs or an event to files, and free their space",
+    "rotate": "give a server a new signing key",
 }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from referee.cli.arguments import organiser_key, whole_number
+from referee.cli.server_files import key_file_of
 from referee.process_limits import allow_many_files
 from referee.service import logs
 from referee.service.server import serving
@@ -66,10 +67,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    beside = Path("referee.key") if "://" in args.db else Path(f"{args.db.removesuffix('.db')}.key")
     settings = Settings(
         db=args.db,
-        key_file=args.key_file or beside,
+        key_file=key_file_of(args),
         listen=args.listen,
         organiser_key=organiser_key(args.organiser_key_file),
         tls_cert=args.tls_cert,

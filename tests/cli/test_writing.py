@@ -3,6 +3,7 @@
 import argparse
 import errno
 import importlib
+import itertools
 import os
 import re
 import shutil
@@ -72,7 +73,9 @@ def test_every_flag_that_takes_a_path_is_known_to_the_writer():
     through_the_writer, others = set(), set()
     for command in COMMANDS:
         importlib.import_module(f"referee.cli.{command}").configure(parser := argparse.ArgumentParser())
-        for action in (action for action in parser._actions if action.option_strings and action.nargs != 0):
+        nested = [one.choices.values() for one in parser._actions if isinstance(one, argparse._SubParsersAction)]
+        actions = [action for one in itertools.chain([parser], *nested) for action in one._actions]
+        for action in (action for action in actions if action.option_strings and action.nargs != 0):
             flag = action.option_strings[0]
             if action.type is Path or re.search(r"FILE|FOLDER|DIR|PATH|[Ww]rit", f"{action.metavar} {action.help}"):
                 is_output = action.type is not None and isinstance(action.type("1"), Requested)

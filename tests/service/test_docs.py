@@ -1,6 +1,7 @@
 """The protocol page and the operator's page tell the truth."""
 
 import argparse
+import csv
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ import pytest
 from referee.cli import serve
 from referee.service.metrics import Metrics
 from referee.service.settings import Limits
+from tests.cli.manual import blocks, run_shell
 from tests.service.test_secrecy import METHODS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -55,3 +57,31 @@ def test_every_call_flag_limit_and_metric_is_documented():
         assert f"| `--{limit.name.replace('_', '-')}` | {limit.default:,} |" in OPERATING
     names = [family.name for family in Metrics().registry.collect() if family.name.startswith("referee_")]
     assert [name for name in names if f"`{name}" not in OPERATING] == []
+
+
+@pytest.mark.slow
+def test_the_organisers_page_leads_from_nothing_to_audited_standings(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    serving, *others = blocks(DOCS / "organising.md", "sh")
+    script = serving.replace(":50051", ":0").replace("referee serve", f"exec {sys.executable} -m referee serve")
+    with subprocess.Popen(["sh", "-ec", script], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = server.stdout.readline().strip().rpartition(":")[2]
+            printed = run_shell([block.replace("50051", port) for block in others], tmp_path)
+        finally:
+            server.terminate()
+    assert "Wrote the ledger, 3 logs and the standings to spring-cup" in printed
+    with (tmp_path / "spring-cup/standings.csv").open() as table:
+        rows = {row["name"]: (row["played"], row["byes"], row["no_shows"]) for row in csv.DictReader(table)}
+    assert rows == dict.fromkeys(["ann", "bo", "cy"], ("2", "1", "0"))
+
+
+@pytest.mark.slow
+def test_the_commands_for_keeping_a_server_work_as_the_page_shows(start, tmp_path):
+    server, guest = start()
+    match = guest.create("kuhn_poker").match.id
+    for heading in ("Ending matches and replacing tokens", "Freeing space", "Changing the key"):
+        run_example(OPERATING, heading, tmp_path, REFEREE_ADDRESS=server.address, MATCH_ID=match)
+    assert (tmp_path / "archive" / f"{match}.jsonl.gz").exists() and not guest.call("ListMatches").matches
+    assert server.key_file.read_text().count("BEGIN") == 2

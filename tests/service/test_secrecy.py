@@ -8,6 +8,7 @@ import asyncio
 import functools
 import random
 import tempfile
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import grpc
@@ -21,16 +22,17 @@ from referee.service.settings import Limits, Settings
 from referee.service.storage.server_time import ServerTime
 from referee.service.workers.pool import WorkerPool
 from referee.service.workers.worker import InProcessWorker
-from referee.v1 import referee_pb2, search_pb2
+from referee.v1 import event_pb2, referee_pb2, search_pb2
 from tests.service.guest import CHANNEL_OPTIONS, random_move
 from tests.service.samples import write_key
 
 METHODS = {
     method.name: (f"/{service.full_name}/{method.name}", module, method.server_streaming)
-    for module in (referee_pb2, search_pb2)
+    for module in (referee_pb2, search_pb2, event_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
+EVENT_METHODS = {name for name, (_, module, _) in METHODS.items() if module is event_pb2}
 ME, THEM = 0, 1
 ROUNDS = 10
 
@@ -90,48 +92,54 @@ class Tap:
             assert not (await self.call("SubmitMove", token=token, decision_id=decision.id, move=move)).verdict.accepted
 
 
-async def listen_in(rules, their_moves, rounds, their_note):
+@asynccontextmanager
+async def own_server():
     with tempfile.TemporaryDirectory() as folder:
         write_key(Path(folder, "key"))
         limits = Limits(heartbeat_seconds=10**6, streams_per_seat=100)
         settings = Settings(f"{folder}/db", Path(folder, "key"), "127.0.0.1:0", search=True, limits=limits)
         async with serving(settings) as address, grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
-            tap, rng = Tap(channel), random.Random(0)
-            match = await tap.call("CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9})
-            mine, theirs = match.seat_tokens
-            await tap.call("GetServer")
-            theirs = (await tap.call("ReissueSeatToken", match_id=match.match.id, seat=THEM)).token
-            await tap.call("DescribeGame", token=mine, with_sources=True)
-            join = referee_pb2.PlayRequest(join={"token": mine, "differences": True}).SerializeToString()
-            watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()
-            streams = {
-                "Play": channel.stream_stream(METHODS["Play"][0])(iter([join])),
-                "Watch": channel.unary_stream(METHODS["Watch"][0])(watch),
-            }
-            await streams["Play"].read()
-            await streams["Watch"].read()
-            await tap.call("TakeSeat", keep=False, token=theirs)
-            for _ in range(rounds):
-                await tap.look_around(match)
-                update = (await tap.call("GetUpdate", keep=False, token=theirs)).update
-                if update.HasField("decision"):
-                    for move in their_moves(update.decision):
-                        sent = {"decision_id": update.decision.id, "move": move | {"note": their_note}}
-                        await tap.call("SubmitMove", keep=False, token=theirs, **sent)
-                else:
-                    decision = (await tap.call("GetUpdate", token=mine)).update.decision
-                    await tap.guess(mine, decision)
-                    await tap.call("SubmitMove", token=mine, decision_id=decision.id, move=random_move(decision, rng))
+            yield channel
+
+
+async def listen_in(rules, their_moves, rounds, their_note):
+    async with own_server() as channel:
+        tap, rng = Tap(channel), random.Random(0)
+        match = await tap.call("CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9})
+        mine, theirs = match.seat_tokens
+        await tap.call("GetServer")
+        theirs = (await tap.call("ReissueSeatToken", match_id=match.match.id, seat=THEM)).token
+        await tap.call("DescribeGame", token=mine, with_sources=True)
+        join = referee_pb2.PlayRequest(join={"token": mine, "differences": True}).SerializeToString()
+        watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()
+        streams = {
+            "Play": channel.stream_stream(METHODS["Play"][0])(iter([join])),
+            "Watch": channel.unary_stream(METHODS["Watch"][0])(watch),
+        }
+        await streams["Play"].read()
+        await streams["Watch"].read()
+        await tap.call("TakeSeat", keep=False, token=theirs)
+        for _ in range(rounds):
             await tap.look_around(match)
-            await tap.call("Resign", token=mine)
-            await tap.call("EndMatch", token=match.organiser_token)
-            for name, stream in streams.items():
-                while (data := await stream.read()) is not grpc.aio.EOF:
-                    tap.heard.append((name, data))
-            events = (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
-            log = (await tap.call("GetLog", keep=False, token=mine)).text
-            assert not their_note or f'"note":"{their_note}"' in log
-            return tap.heard, events
+            update = (await tap.call("GetUpdate", keep=False, token=theirs)).update
+            if update.HasField("decision"):
+                for move in their_moves(update.decision):
+                    sent = {"decision_id": update.decision.id, "move": move | {"note": their_note}}
+                    await tap.call("SubmitMove", keep=False, token=theirs, **sent)
+            else:
+                decision = (await tap.call("GetUpdate", token=mine)).update.decision
+                await tap.guess(mine, decision)
+                await tap.call("SubmitMove", token=mine, decision_id=decision.id, move=random_move(decision, rng))
+        await tap.look_around(match)
+        await tap.call("Resign", token=mine)
+        await tap.call("EndMatch", token=match.organiser_token)
+        for name, stream in streams.items():
+            while (data := await stream.read()) is not grpc.aio.EOF:
+                tap.heard.append((name, data))
+        events = (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
+        log = (await tap.call("GetLog", keep=False, token=mine)).text
+        assert not their_note or f'"note":"{their_note}"' in log
+        return tap.heard, events
 
 
 def hear(monkeypatch, rules, chance, their_moves, rounds, their_note=""):
@@ -169,7 +177,7 @@ def test_the_other_seats_hand_and_refusals_change_no_byte_of_any_call(monkeypatc
     (first, told), (second, told_otherwise) = kn_pair(monkeypatch)
     assert told != told_otherwise
     assert first == second
-    assert {method for method, _ in first} == set(METHODS) - {"UploadRules"}
+    assert {method for method, _ in first} == set(METHODS) - EVENT_METHODS - {"UploadRules"}
 
 
 def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
@@ -200,3 +208,54 @@ def test_a_planted_leak_is_found(monkeypatch):
     monkeypatch.setattr(LiveViews, "data", leaky)
     (first, _), (second, _) = kn_pair(monkeypatch)
     assert first != second
+
+
+async def listen_in_at_an_event(variant):
+    """The other entrant's sealed bid, its note and its practice differ. Nothing that I am told of the event may."""
+    async with own_server() as channel:
+        tap = Tap(channel)
+        terms = {"rules": {"bundled": ["goofspiel"]}, "form": "EVENT_FORM_SWISS"}
+        opened = await tap.call("OpenEvent", terms=terms)
+        event = {"event_id": opened.event.id}
+        [invitation] = (await tap.call("Invite", uses=2, **event)).invitations
+        mine, theirs = [(await tap.call("SignUp", token=invitation, name=name)).token for name in ("me", "them")]
+        attend = channel.unary_stream(METHODS["Attend"][0])
+        streams = [attend(event_pb2.AttendRequest(token=token).SerializeToString()) for token in (mine, theirs)]
+        for stream in streams:
+            await stream.read()
+        await tap.call("StartEvent", **event)
+        told = [[await stream.read(), await stream.read()] for stream in streams]
+        tap.heard += [("Attend", data) for data in told[ME]]
+        my_seat, their_seat = (event_pb2.AttendResponse.FromString(data).assignment.seat_token for _, data in told)
+        for token in (my_seat, their_seat):
+            await tap.call("TakeSeat", keep=False, token=token)
+        move = {"index": 5 * variant, "note": "I bid high" * variant}
+        assert (await tap.call("SubmitMove", keep=False, token=their_seat, decision_id=1, move=move)).verdict.accepted
+        if variant:
+            assert await tap.call("Practise", keep=False, token=theirs)
+
+        await tap.call("Withdraw", token=mine)
+        await tap.call("Practise", token=mine)
+        await tap.call("Attend", token=mine)
+        await tap.call("ReissueEntrantToken", name="them", **event)
+        await tap.call("CloseEvent", **event)
+        await tap.call("ListEvents")
+        streams[THEM].cancel()
+        for token in (mine, opened.spectator_token):
+            for method in ("GetEvent", "GetLedger"):
+                await tap.call(method, token=token)
+            [pairing] = (await tap.call("ListPairings", token=token)).pairings
+            for method in ("GetUpdate", "GetLog"):
+                await tap.call(method, token=pairing.spectator_token)
+        standings = await tap.call("GetStandings", keep=False, token=mine)
+        for row in standings.standings:
+            row.ClearField("present")  # That turns on the moment at which their stream closed.
+        return [*tap.heard, ("GetStandings", standings.SerializeToString())]
+
+
+def test_another_entrants_bid_note_and_practice_change_no_byte_of_any_call_about_the_event(monkeypatch):
+    monkeypatch.setattr("secrets.token_bytes", bytes)
+    monkeypatch.setattr("secrets.randbelow", lambda _: 0)
+    first, second = (asyncio.run(listen_in_at_an_event(variant)) for variant in (0, 1))
+    assert first == second
+    assert {method for method, _ in first} >= EVENT_METHODS

@@ -51,6 +51,14 @@ class Database(ABC):
         """Take the database for a server, or raise a UsageError that says why it will not do."""
 
     @abstractmethod
+    def allow_long_statements(self) -> None:
+        """For a command that tidies up, and not for a server."""
+
+    @abstractmethod
+    def free_space(self) -> None:
+        """Give back the room of deleted rows."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @abstractmethod
@@ -122,6 +130,13 @@ class Sqlite(Database):
                 raise DatabaseError(str(error)) from None
             raise UsageError(f"{self.name}: another server is using it. Only PostgreSQL can be shared.") from None
         self.run("PRAGMA journal_mode = WAL")
+
+    def allow_long_statements(self) -> None:
+        """SQLite sets them no limit."""
+
+    def free_space(self) -> None:
+        self.run("VACUUM")
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._disconnect()
@@ -212,6 +227,14 @@ class Postgres(Database):
                 f"{self.name} has the encoding {encoding}, which cannot hold every name and rule file. Make one with "
                 "`createdb --encoding=UTF8 --locale=C --template=template0`, and move any matches there with pg_dump."
             )
+
+    def allow_long_statements(self) -> None:
+        self.run("SET statement_timeout = 0")
+
+    def free_space(self) -> None:
+        self.allow_long_statements()
+        # Not FULL, which would lock every server out. New rows use the room, and only a table's end is given back.
+        self.run("VACUUM entries, matches, ledger, seats")
 
     def notices(self, seconds: float) -> Iterator[str]:
         """What the trigger on `entries` announces during the next few seconds."""

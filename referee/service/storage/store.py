@@ -75,22 +75,28 @@ class Store:
             return self._change_key(stored_key, public_key, replaced)
 
     def _change_key(self, old: str, new: str, replaced: Sequence[str]) -> list[str]:
-        name = self.database.name
-        earlier = [key for (key,) in self._run("SELECT public_key FROM earlier_keys ORDER BY number")]
+        name, earlier = self.database.name, self._earlier_keys()
         if new in earlier:
             raise UsageError(f"{name} has had the key {new} before. The first key in the key file must be the newest.")
         if old != new:
             self._run("INSERT INTO earlier_keys VALUES (?, ?)", [len(earlier), old])
             self._run("UPDATE about SET public_key = ?", [new])
             earlier.append(old)
-        if retired := set(earlier) - set(replaced):
-            for match in map(_stored, self._run(f"{_MATCHES} AND key IN (SELECT key FROM live)")):
-                if (key := match.terms.key or earlier[0]) in retired:
-                    raise UsageError(
-                        f"the match {match.terms.id} in {name} is not over, and its key, {key}, is not in the key "
-                        "file. Put that key back until such matches have ended."
-                    )
+        if not set(earlier) <= set(replaced) and (matches := self.unfinished_without([new, *replaced])):
+            raise UsageError(
+                f"the match {matches[0]} in {name} is not over, and its key is not in the key file. "
+                "Put that key back until such matches have ended."
+            )
         return earlier
+
+    def _earlier_keys(self) -> list[str]:
+        return [key for (key,) in self._run("SELECT public_key FROM earlier_keys ORDER BY number")]
+
+    def unfinished_without(self, public_keys: Sequence[str]) -> list[str]:
+        """The ids of the unfinished matches that began under none of these keys."""
+        first = [*self._earlier_keys(), self.about()[1]][0]
+        matches = map(_stored, self._run(f"{_MATCHES} AND key IN (SELECT key FROM live)"))
+        return [match.terms.id for match in matches if (match.terms.key or first) not in public_keys]
 
     def about(self) -> tuple[int, str]:
         """The schema's version and the server's public key."""
