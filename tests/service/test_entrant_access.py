@@ -48,7 +48,7 @@ def event(guarded, stranger):
 
 
 def try_everything(guest, **known):
-    """Make every call with each of these fields that its request has. Gives the calls let in, and all that they said."""
+    """Make every call with each of these fields that its request has. Gives those let in, and all that they said."""
     let_in, heard = set(), b""
     for method, (path, module, streams) in METHODS.items():
         kind = getattr(module, f"{method}Request")

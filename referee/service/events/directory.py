@@ -104,7 +104,7 @@ class EventDirectory:
             (await self.live(event_id)).step_soon()
         for event_id, event in list(self._live.items()):
             phase, now = event.stored.progress.phase, time.monotonic()
-            if event.is_busy or context.stopping:
+            if not event.is_ready or context.stopping:
                 continue
             if event_id not in versions and not event.attendees and now - event.used_at > context.limits.idle_seconds:
                 del self._live[event_id]

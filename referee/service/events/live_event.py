@@ -24,6 +24,10 @@ T = TypeVar("T")
 _LINES_AT_ONCE = 250
 # A step looks at every entrant, so after each the next one waits this long, and takes whatever has come by then.
 _REST_SECONDS = 0.01
+# Any entrant can cause steps that change nothing, so such a one is followed by a rest of so many times its cost.
+_IDLE_REST = 10
+# After a failure the ledger is read again, which the regular steps put off for this long.
+_RETRY_SECONDS = 2
 # How long other servers believe what this one has said of its attendees. It says so again every second.
 _PRESENCE_MS = 5_000
 
@@ -39,6 +43,8 @@ class LiveEvent:
         self.present: Present = {}
         self.attendees = Attendees()
         self.stepped_at = 0.0
+        self._failed_at = float("-inf")
+        self._rest = _REST_SECONDS
         self.used_at = time.monotonic()
         self._context = context
         self._server = secrets.token_hex(8)
@@ -49,8 +55,9 @@ class LiveEvent:
         self._stepping: asyncio.Task[None] | None = None
 
     @property
-    def is_busy(self) -> bool:
-        return self._stepping is not None
+    def is_ready(self) -> bool:
+        """For a step that nobody waits for."""
+        return self._stepping is None and time.monotonic() - self._failed_at > _RETRY_SECONDS
 
     def change(self, work: Callable[[Step], T]) -> asyncio.Future[T]:
         """Do the work in the next step. Its answer comes once that is durable."""
@@ -79,7 +86,7 @@ class LiveEvent:
             try:
                 answers = await self._step([ending for ending, _ in endings], [work for work, _ in works])
             except Exception as error:
-                self._record = None
+                self._record, self._failed_at = None, time.monotonic()
                 # `Health` reports the database's trouble, once.
                 failure = error if isinstance(error, DatabaseError) else reported(error, event_id=self.stored.id)
                 answers = [_Failed(failure)] * (len(endings) + len(works))
@@ -91,7 +98,7 @@ class LiveEvent:
                 else:
                     waiter.set_result(answer)
             self.stepped_at = time.monotonic()
-            await asyncio.sleep(_REST_SECONDS)
+            await asyncio.sleep(self._rest)
         self._stepping = None
 
     async def _step(self, endings: list[Ending], works: list[Callable[[Step], Any]]) -> list[Any]:
@@ -100,6 +107,7 @@ class LiveEvent:
         here = self.attendees.present()
 
         def transact(store: Store) -> tuple[Step, StoredEvent, list[Any]]:
+            began = time.thread_time()
             with store.database.transaction():
                 step = Step(context, store, before.id, record)
                 step.present = self._everybody(store, here)
@@ -109,6 +117,7 @@ class LiveEvent:
                 after = step.finish()
                 if after.progress.last_practice != before.progress.last_practice:
                     record.concerned.update(queries.practising(store, after.key, before.progress.last_practice))
+            self._rest = max(_REST_SECONDS, _IDLE_REST * (time.thread_time() - began) if after is step.event else 0)
             return step, after, answers
 
         step, self.stored, answers = await context.journal.write(transact)

@@ -30,7 +30,7 @@ class StandingsCache:
         answer = GetStandingsResponse()
         answer.CopyFrom(self._last)
         for standing in answer.standings:
-            standing.present = standing.name in event.present
+            standing.present = standing.name in event.present and progress.phase != EVENT_PHASE_FINISHED
         return answer
 
     async def _work_out(self) -> None:
