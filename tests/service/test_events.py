@@ -227,6 +227,12 @@ def test_the_server_plays_the_built_in_bots_of_a_practice_match_which_the_ledger
     assert event.lines() == before and not event.call("ListPairings").pairings
 
 
+def test_a_built_in_bot_has_more_time_than_the_events_clocks_since_a_busy_server_is_not_its_fault(guest):
+    event = Competition(guest, "swiss", "ann", time_control=HASTY | {"seating_ms": 1})
+    seat = guest.call("Practise", token=event.tokens["ann"], seat=0).assignment
+    assert guest.update(seat.seat_token, wait_ms=60_000).result.winners == [1]
+
+
 def test_another_entrant_is_a_practice_partner_only_while_it_offers_that(guest):
     event = Competition(guest, "swiss", "ann", "bo")
     asked = {"token": event.tokens["ann"], "opponents": [{"entrant": "bo"}]}
@@ -237,10 +243,19 @@ def test_another_entrant_is_a_practice_partner_only_while_it_offers_that(guest):
     bo = event.attend("bo", accept_practice=True)
     mine, theirs = guest.call("Practise", **asked).assignment, bo.next("assignment")
     assert (theirs.match_id, theirs.seat, theirs.practice) == (mine.match_id, 1 - mine.seat, True)
+    guest.call("Practise", token=event.tokens["bo"])
+    event.call("CloseEvent")
+    assert not [response for response in bo.rest() if response.HasField("assignment")], "it asked for that itself"
+
+
+def test_practice_has_one_seat_for_an_entrant_and_no_budget_for_a_bot(guest):
+    event = Competition(guest, "swiss", "bo")
+    bo = event.attend("bo", accept_practice=True)
     with fails("INVALID_ARGUMENT", "only one seat"):
         guest.call("Practise", token=event.tokens["bo"], opponents=[{"entrant": "bo"}])
     with fails("INVALID_ARGUMENT", "built-in bots are"):
         guest.call("Practise", token=event.tokens["bo"], opponents=[{"bot": "mcts:1000000"}])
+    bo.leave()
 
 
 @pytest.mark.slow

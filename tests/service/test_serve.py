@@ -25,6 +25,7 @@ from referee.service.embedded import ServerProcess, embedded_server
 from referee.service.settings import Settings
 from referee.service.storage.database import connect
 from tests.service import postgres, samples
+from tests.service.competition import Competition
 from tests.service.guest import CHANNEL_OPTIONS, Guest, fails, logged, until
 
 ROOT = Path(__file__).parents[2]
@@ -180,13 +181,17 @@ def test_a_postgres_user_needs_each_right_that_is_documented_and_no_other(tmp_pa
         pass
     role = urlsplit(postgres_url).path[1:]
     url = f"{postgres_url}&options=-crole%3D{role}"
-    rights = ["SELECT ON ALL TABLES IN SCHEMA public", "INSERT ON rules, matches, live, entries", "DELETE ON live"]
-    rights += ["UPDATE ON about, clock, matches, live"]
+    rights = ["SELECT ON ALL TABLES IN SCHEMA public", "DELETE ON live, seats, presence"]
+    rights += ["INSERT ON rules, matches, live, entries, earlier_keys, reissues"]
+    rights += ["INSERT ON events, ledger, entrants, seats, presence"]
+    rights += ["UPDATE ON about, clock, matches, live, entries, events, seats"]
     postgres.administer(postgres_url, f"CREATE ROLE {role}; " + "".join(f"GRANT {one} TO {role};" for one in rights))
     try:
         with ServerProcess(tmp_path, db=url) as server, Guest(server.address) as guest:
             assert guest.play_on(guest.seated(guest.create("kuhn_poker")), random.Random(0)).result.winners
-        for right, table in (("DELETE", "live"), ("INSERT", "entries")):
+            event = Competition(guest, "round_robin", "ann", "bo")
+            assert all(event.play_out([event.attend(name) for name in event.tokens]))
+        for right, table in (("DELETE", "live"), ("INSERT", "ledger"), ("INSERT", "entries")):
             postgres.administer(postgres_url, f"REVOKE {right} ON {table} FROM {role}")
             assert f"permission denied for table {table}" in refusal(tmp_path, f"--db={url}")
     finally:

@@ -83,8 +83,7 @@ class AccessControl:
         if policy.is_search and not self._offers_search:
             raise Forbidden("Search is switched off on this server.")
         if not _FITS[policy.needs](caller):
-            hint = " Trade this invitation for a token first, with `referee signup`." if caller.uses else ""
-            raise Forbidden(f"This call needs {policy.needs.value}.{hint}")
+            raise Forbidden(f"This call needs {policy.needs.value}.{_hint(caller)}")
         return caller
 
     def check_still_admitted(self, caller: Caller) -> None:
@@ -99,3 +98,11 @@ class AccessControl:
             raise
         self._quotas.organiser_requests.charge(None)
         return Caller()
+
+
+def _hint(caller: Caller) -> str:
+    if caller.uses:
+        return " Trade this invitation for a token first, with `referee signup`."
+    if caller.role == ENTRANT:
+        return " With an entrant's token, enter the event: `referee enter`, or `enter` in the place of `play`."
+    return ""

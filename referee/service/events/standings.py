@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from dataclasses import asdict
 
+from referee.ledger import Row
 from referee.service.events.live_event import LiveEvent
 from referee.v1.event_pb2 import EVENT_PHASE_FINISHED, GetStandingsResponse, Standing
 from referee.v1.match_pb2 import Signed
@@ -41,9 +41,13 @@ class StandingsCache:
 
         def timed() -> tuple[list[Standing], float]:
             began = time.thread_time()
-            rows = [{name: value for name, value in asdict(row).items() if name != "score"} for row in standings.rows()]
-            return [Standing(**row, active=row["name"] not in left) for row in rows], time.thread_time() - began
+            return [_standing(row, row.name not in left) for row in standings.rows()], time.thread_time() - began
 
         rows, seconds = await asyncio.to_thread(timed)
         self._last = GetStandingsResponse(standings=rows, head=Signed(json=head.line))
         self._good_until = time.monotonic() + _KEPT * seconds
+
+
+def _standing(row: Row, active: bool) -> Standing:
+    told = {name: value for name, value in vars(row).items() if name in Standing.DESCRIPTOR.fields_by_name}
+    return Standing(**told, active=active)

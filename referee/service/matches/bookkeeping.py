@@ -21,7 +21,7 @@ Answer = tuple[int, int, str]
 
 class Bookkeeping:
     def __init__(self, terms: Terms, now: int = 0) -> None:
-        self.clocks = Clocks(terms.control, terms.seats, now)
+        self.clocks = Clocks(terms.control, terms.seats, now, [seat for seat, bot in enumerate(terms.bots) if bot])
         self._most_illegal = terms.max_illegal_moves
         self._accepted: list[dict[int, str]] = [{} for _ in range(terms.seats)]
         self._illegal = [0] * terms.seats

@@ -5,10 +5,14 @@ from typing import Any
 
 from referee.service.terms import TimeControl
 
+# A built-in bot that is slow shows only that the server is busy. Its clock just ends a match that no server has in use.
+_BUILT_IN_MS = 120_000
+
 
 class Clocks:
-    def __init__(self, control: TimeControl, seats: int, now: int) -> None:
+    def __init__(self, control: TimeControl, seats: int, now: int, built_in: Collection[int] = ()) -> None:
         self.control = control
+        self._built_in = built_in
         self.playing = False
         self.banks = [control.bank_ms] * seats
         # Since when each seat has been waited on, if it is.
@@ -44,6 +48,8 @@ class Clocks:
     def allowance(self, seat: int) -> int | None:
         """How long the seat may take over what it is asked now."""
         control = self.control
+        if seat in self._built_in:
+            return max(_BUILT_IN_MS, control.seating_ms, control.decision_ms, self.banks[seat])
         if not self.playing:
             return control.seating_ms or None
         if not control.bank_ms:

@@ -137,11 +137,14 @@ def end_seats(store: Store, ended: Mapping[int, int]) -> None:
 
 
 def news(store: Store, event_key: int, name: str, after: int, most: int) -> list[SeatNews]:
-    """An entrant's seats whose results come after that line of the ledger, in order, and then its running ones."""
+    """An entrant's seats whose results come after that line of the ledger, in order, and then its running ones.
+
+    A practice match that it asked for is left out: it may be for another of its bots than the one that attends.
+    """
     sql = """SELECT seat, ended, (SELECT terms FROM matches WHERE matches.key = seats.key),
         (SELECT line FROM ledger WHERE ledger.event = seats.event AND number = paired),
         (SELECT line FROM ledger WHERE ledger.event = seats.event AND number = ended)
-        FROM seats WHERE event = ? AND name = ? AND ended > ? ORDER BY ended, key LIMIT ?"""
+        FROM seats WHERE event = ? AND name = ? AND ended > ? AND asked IS NULL ORDER BY ended, key LIMIT ?"""
     return [*map(SeatNews._make, store.database.run(sql, [event_key, name, min(after, RUNNING - 1), most]))]
 
 
