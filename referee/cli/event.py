@@ -113,18 +113,25 @@ def _close(organiser: Organiser, args: argparse.Namespace) -> Done:
 def _show(organiser: Organiser, args: argparse.Namespace) -> Done:
     reply = organiser.call(pb.GetEventRequest(event_id=args.event))
     standings = organiser.call(pb.GetStandingsRequest(event_id=args.event)).standings
+    is_ladder = reply.event.terms.form == pb.EVENT_FORM_LADDER
     rows = [
         (
-            *(row.rank, row.name, f"{row.points:,.2f}", f"{row.rating} ± {row.uncertainty}", row.played, row.no_shows),
+            row.rank,
+            row.name,
+            (row.rating_floor if is_ladder else f"{row.points:,.2f}") if row.played or row.byes else "-",
+            f"{row.rating} ± {row.uncertainty}" if row.played else "-",
+            row.played,
+            row.no_shows,
             ("present" if row.present else "away") if row.active else "out",
         )
         for row in standings
     ]
+    headings = "#", "Bot", "Floor" if is_ladder else "Points", "Rating", "Played", "Missed", "Now"
     lines = [
         _in_words(reply.event),
         f"Public key: {reply.event.public_key}",
         f"Spectator token: {reply.spectator_token}",
-        *(["", table(["#", "Bot", "Points", "Rating", "Played", "Missed", "Now"], rows)] if rows else []),
+        *(["", table(headings, rows)] if rows else []),
     ]
     return Done(plain(reply) | {"standings": [*map(plain, standings)]}, "\n".join(lines))
 

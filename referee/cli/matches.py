@@ -51,6 +51,8 @@ def _list(organiser: Organiser, args: argparse.Namespace) -> Done:
 
 def _end(organiser: Organiser, args: argparse.Namespace) -> Done:
     reply = organiser.call(pb.EndMatchRequest(match_id=args.match, forfeit_seats=args.forfeit, note=args.note))
+    if not reply.HasField("result"):
+        return Done(plain(reply), "The rules let the other seats play on.")
     return Done(plain(reply), f"The match is over: {_in_words(reply.result)}.")
 
 

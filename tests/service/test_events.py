@@ -1,13 +1,15 @@
 """Events, as entrants and organisers see them through the protocol."""
 
 from collections import Counter
+from contextlib import closing, contextmanager
 from itertools import permutations
 
 import pytest
 
+from referee.service.storage.database import connect
 from referee.v1 import event_pb2 as pb
 from tests.service.competition import KUHN, PATIENT, Competition, entry_of
-from tests.service.guest import fails, simplest_bot, until
+from tests.service.guest import COUNTER, fails, simplest_bot, until
 
 HASTY = {"decision_ms": 600_000, "seating_ms": 300}
 
@@ -292,3 +294,46 @@ def test_entrants_on_two_servers_meet_in_one_ledger_and_either_server_honours_a_
     event.call("ReissueEntrantToken", name="b")
     with fails("UNAUTHENTICATED", "revoked"):
         until(lambda: not other.call("GetEvent", token=event.tokens["b"]))
+
+
+@contextmanager
+def refusing_new_rows(db, table):
+    with closing(connect(db)) as database:
+        if database.shared:
+            database.run(f"ALTER TABLE {table} ADD CONSTRAINT refusing CHECK (false) NOT VALID")
+        else:
+            database.run(f"CREATE TRIGGER refusing BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'full'); END")
+        yield
+        database.run(f"ALTER TABLE {table} DROP CONSTRAINT refusing" if database.shared else "DROP TRIGGER refusing")
+
+
+@pytest.mark.slow
+def test_a_matchs_start_and_end_are_stored_together_with_their_lines_of_the_ledger_or_not_at_all(start, db):
+    _, guest = start(db=db)
+    event = Competition(guest, "swiss", "ann", "bo", rounds=1)
+    ann, _ = event.attend("ann"), event.attend("bo")
+
+    def stores_nothing(attempt):
+        for table in ("ledger", "entries"):
+            before = event.lines(), guest.call("ListMatches")
+            with refusing_new_rows(db, table), fails("UNAVAILABLE"):
+                attempt()
+            assert (event.lines(), guest.call("ListMatches")) == before
+
+    stores_nothing(lambda: event.call("StartEvent"))
+    event.call("StartEvent")
+    token = ann.next("assignment").seat_token
+    stores_nothing(lambda: guest.call("Resign", token=token))
+    guest.call("Resign", token=token)
+    assert [len(event.entries(kind)) for kind in ("round", "pairing", "result", "end")] == [1] * 4
+    assert event.entries("result")[0]["log"] in "".join(piece.text for piece in guest.call("GetLog", token=token))
+
+
+@pytest.mark.slow
+def test_an_event_keeps_the_teams_of_its_rules_and_changes_partners(guest):
+    rules = guest.upload(COUNTER.replace("seats 2", "seats 4\nteams [0, 2], [1, 3]"))
+    event = Competition(guest, "round_robin", *"abcd", rules={"hash": rules}, matches_at_once=100)
+    attendees = [event.attend(name, matches_at_once=100) for name in event.tokens]
+    event.call("StartEvent")
+    partners = Counter(seats[seats.index("a") - 2] for seats in (one["seats"] for one in event.entries("pairing")))
+    assert partners.keys() == set("bcd") and len(set(partners.values())) == 1 and attendees
