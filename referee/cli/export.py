@@ -85,11 +85,8 @@ def _export_logs(args: argparse.Namespace, store: Store, deletion: Deletion | No
     flush_to_disk(args.out)
     deletion.delete_matches(keys)
     left = f" Matches that were left, since they go only with their --event: {needed:,}" if needed else ""
-    return {
-        "logs": logs,
-        "deleted": len(keys),
-        "left_for_events": needed,
-    }, f"{summary}, and deleted what was written from the database.{left}"
+    summary += f", and deleted what was written from the database.{left}"
+    return {"logs": logs, "deleted": len(keys), "left_for_events": needed}, summary
 
 
 def _export_event(args: argparse.Namespace, store: Store, deletion: Deletion | None) -> tuple[object, str]:

@@ -806,7 +806,7 @@ Global___Opponent: _TypeAlias = Opponent  # noqa: Y015
 
 @_typing.final
 class PractiseRequest(_message.Message):
-    """Asks for a practice match. `Attend` need not be open. If it is, it tells of the match too."""
+    """Asks for a practice match. `Attend` need not be open, and tells of the match only to the other entrants in it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -1730,7 +1730,7 @@ func (*Opponent_Bot) isOpponent_Kind() {}
 
 func (*Opponent_Entrant) isOpponent_Kind() {}
 
-// Asks for a practice match. `Attend` need not be open. If it is, it tells of the match too.
+// Asks for a practice match. `Attend` need not be open, and tells of the match only to the other entrants in it.
 type PractiseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The entrant's token.

@@ -835,7 +835,7 @@ export const OpponentSchema: GenMessage<Opponent> = /*@__PURE__*/
   messageDesc(file_referee_v1_event, 22);
 
 /**
- * Asks for a practice match. `Attend` need not be open. If it is, it tells of the match too.
+ * Asks for a practice match. `Attend` need not be open, and tells of the match only to the other entrants in it.
  *
  * @generated from message referee.v1.PractiseRequest
  */
