@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import Literal, Self
 
 from lark import Token, Tree
@@ -124,7 +124,9 @@ def _opens_later_form(line: Sequence[Word], index: int) -> bool:
     if not rest or rest[0].kind != "SIGN":
         return bool(rest) and rest[0].text != "when"
     assigns = any(word.kind == "SIGN" and word.text in ("=", "+=", "-=") for word in rest)
-    return rest[0].text == ":" or (rest[0].text == "[" and not assigns)
+    depths = accumulate((word.text == "(") - (word.text == ")") if word.kind == "SIGN" else 0 for word in rest)
+    is_call = rest[0].text == "(" and (rest[0].column == line[index].end or all(list(depths)[:-1]))
+    return rest[0].text == ":" or (rest[0].text in "[(" and not (assigns or is_call))
 
 
 def _reads_as_attribute(line: Sequence[Word], index: int) -> bool:

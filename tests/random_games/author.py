@@ -87,6 +87,7 @@ class Author:
         self.leaves, self.values, self.statements = defaultdict(list), defaultdict(list), []
         self.lines, self.house_lines = [], []
         self.has_house_rules = self.maybe(0.3)
+        self.changes = self.maybe(0.3)
         # What each turn starts with, so that few rules and definitions lie unused.
         self.upkeep = []
         # What a trigger can watch: a name, the types of its parameters, and whether it is a move.
@@ -136,6 +137,8 @@ class Author:
                 # No loop can be left from an `otherwise`.
                 allowed = tuple(one for one in scope.statements if one != BREAK or "otherwise" not in form)
                 return self.block(scope._replace(statements=allowed), depth - 1)
+            if text == "apart":
+                return self.block(scope._replace(statements=()), 0, 1)
             if text == "sentence":
                 return self.sentence(scope)
             held[label] = (self.given if text[0] == "=" else self.value)(typed(text.lstrip("=")), scope, depth)
@@ -311,7 +314,15 @@ class Author:
 
     def hook(self, types, scope):
         """The parameters and condition of a trigger or modifier, its scope, and what it stands under, if anything."""
-        bearer = self.one("", "", "", "change card idol:", "change card opal:", "extend kind Tool:")
+        bearer = self.one(
+            "",
+            "",
+            "",
+            "change card idol:",
+            "change card opal:",
+            "extend kind Tool:",
+            *["change card chip:"] * self.changes,
+        )
         names = [(self.fresh(), of) for of in types[: self.rng.randint(0, len(types))]]
         params = [
             name + (self.fill(": <KIND>", scope, 0) if of == "Card" and self.maybe(0.3) else "") for name, of in names
@@ -336,10 +347,10 @@ class Author:
         """Triggers may set each other off, so all but a few burn `fuel`. Gives its name."""
         (target, types, is_move), name = self.one(*self.events), self.fresh("t")
         params, zones, scope, bearer = self.hook(types, self.top.naming(*[("me", "Seat")] * is_move))
-        timing = self.one("before", "after", "after", "instead of")
+        timing = self.one("before", "after", "after", "instead of", *["whenever"] * 2 * self.changes)
         if timing == "instead of":
             scope = scope.allowing("proceed", *([f"proceed(<={types[0]}>)"] if types and target[0] != "m" else []))
-        test = self.fill(self.one("fuel > 0", "fuel > 0 and <Bool>"), scope._replace(chance=True), 1)
+        test = self.fill(self.one("fuel > 0", "fuel > 0 and <Bool>"), scope._replace(chance=timing != "whenever"), 1)
         body = indented("nothing" if self.maybe(scope.risk / 4) else "fuel -= 1") + self.block(scope, self.one(0, 1), 1)
         body += indented("proceed") if timing == "instead of" and (target == "turn" or self.maybe(0.6)) else ""
         self.declare_hook(f"{timing} {target}{params}{zones} when {test} as {name}:{body}", bearer)
@@ -414,6 +425,12 @@ class Author:
         self.lines += ["zone Seat.traps: public, face down" + self.one("", " Tool", " Shiny")]
         for of, place in [self.variable() for _ in self.several(0, 3)]:
             self.leaves[of] += [place] * 2
+        if self.changes:
+            self.lines.append(forms.CHANGING)
+            self.statements += forms.CHANGING_STATEMENTS
+            self.upkeep += self.rng.sample(forms.CHANGING_STATEMENTS, 3)
+            for of, leaves in forms.CHANGING_LEAVES.items():
+                self.leaves[of] += leaves
         for _ in range(self.one(0, 0, 1, 1, 2)):
             self.definition()
         for _ in range(self.one(0, 0, 1, 1, 2)):

@@ -46,6 +46,9 @@ WORDS = {
     "TO": ("", "", " to <=Seat>", " to <[Seat]>"),
     "IF": ("", " when <Bool>"),
     "PICK": ("2", "0 to 2", "1 to <Int> % 3", "2 in order", "1 to 3 repeats 2"),
+    "ENDS": ("", " until turn", " until next turn(<Seat>)", " until before upkeep", " until pass when <Bool>"),
+    "SOURCE": ("", "", " from <=Card?>", " as <sentence>"),
+    "EVENT": ("put(<Card>)", "put(<y>: <KIND>, pile)", "upkeep(<Seat>)", "pass", "turn"),
     "WINNERS": ("", "", " won by others(me)", " won by [me, next(me)]"),
 }
 
@@ -284,4 +287,53 @@ WIN_STARTS = [
     "me.shelf has mask and count(pile) > 0",
     "count(me.shelf) == 4",
     "count(pile) > 3",
+]
+
+# What only some games have, as it changes how all of a game is compiled. No modifier's condition asks for what is
+# modified. <apart> is statements that run at another time.
+CHANGING = """\
+card chip: Gem x0, worth 4, shine 9
+ability keen of Gem | Tool:
+ var edge = this.printed.worth until turn
+ move hone(depth in 1 to 2) in play: this.edge += depth
+ adjust lustre(this) by this.edge
+ability loud:
+ move shout in play while in hand, under: say '{this}'
+ whenever put(this, into) when fuel > 0:
+  fuel -= 1
+  say '{this.heat} {this.lustre} {this.controller} {into}'
+change card awl_1: abilities [keen, loud]
+def lustre(c: Card) = c.worth
+display Card.lustre in shelf
+win dazzle when any(c.lustre > 7 for c in me.shelf)
+"""
+CHANGING_LEAVES = {
+    "Bool": ["<Card>.face_down", "<Card> has keen", "<Card> has no loud", "<Card> in nowhere"],
+    "Int": ["count(<Card>.effects)", "count(pending)", "count(abilities(<Card>))"],
+    "Seat?": ["<Card>.owner"],
+    "Card?": ["first(<x>.source for <x> in effects)"],
+}
+CHANGING_STATEMENTS = [
+    "put create(<Name>) <WAY> <INTO><DOWN>",
+    "put [create(chip), duplicate(<Card>)] in <OPEN>",
+    "put <Card> at <Int> in <INTO><DOWN>",
+    "destroy <Card>",
+    "transform take(<OPEN>, 2) into <Name>",
+    "transform take(shelf, 1) into chip while in play",
+    "turn <OPEN> face up",
+    "turn <Card> face down",
+    "<Card>.owner = <=Seat?>",
+    "adjust lustre(<Card>) by <Int> % 3<ENDS><SOURCE>",
+    "adjust lustre(<y>) to value * 2 % 9 when <y> is <KIND><ENDS><SOURCE>",
+    "adjust abilities(<Card>) by [loud]<ENDS>",
+    "adjust abilities(<Card>) to abilities(<Card>)<ENDS>",
+    "after <EVENT> when fuel > 0<ENDS><SOURCE>:\n fuel -= 1<apart>",
+    "before <EVENT> when fuel > 0 once<ENDS>:\n fuel -= 1<apart>",
+    "whenever <EVENT> when fuel > 0 once<SOURCE>:\n fuel -= 1<apart>",
+    "instead of <EVENT> when fuel > 0 once<ENDS>:\n fuel -= 1<apart>\n proceed",
+    "if fuel > 0:\n fuel -= 1\n later<SOURCE>: nothing\n later: say <sentence>",
+    "at once:<apart>",
+    "cancel <Card>.effects",
+    "cancel take(effects + pending, 1)",
+    "resolve reversed(pending)",
 ]
