@@ -120,6 +120,7 @@ _KEYWORDS = frozenset(
         "adder",
         "multiplier",
         "side",
+        "own_mark",
         "moment",
     }
 )
@@ -148,6 +149,7 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "family_loop": tree.FamilyLoop,
     "ability": lambda at, name, title, kinds, traits=(): tree.Ability(at, name, title, kinds, traits),
     "own_variable": lambda at, variable: tree.OwnVariable(at, *variable.fields()),
+    "marked_trait": lambda at, *parts: tree.Marked(at, parts[:-1], parts[-1]),
     "attribute": tree.Attribute,
     "field": tree.Field,
     "multiple": lambda at, factor, name: tree.Arithmetic(at, factor, "*", name),

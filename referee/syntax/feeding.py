@@ -18,7 +18,7 @@ RESERVED = frozenset({"and", "or", "not", "if", "then", "elif", "else", "for", "
 LATER = frozenset(
     {
         *("move", "var", "before", "after", "instead", "adjust", "whenever", "next", "later", "at"),
-        *("destroy", "transform", "turn", "cancel", "resolve"),
+        *("destroy", "transform", "turn", "cancel", "resolve", "private", "secret"),
     }
 )
 

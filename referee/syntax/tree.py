@@ -867,6 +867,13 @@ class Move(Node):
     body: Block
 
 
+class Marked(Node):
+    """`private var …` or `secret move …`, under a card, a kind or an ability."""
+
+    marks: tuple[Literal["private", "secret"], ...]
+    trait: OwnVariable | Move
+
+
 class Win(Node):
     """`win name when test won by winners`"""
 
@@ -1014,7 +1021,7 @@ class Added(Node):
 
 Hook = Trigger | Modifier
 # What a card, a kind or an ability can have under it that is declared as it is at the left margin.
-Borne = Hook | Move | OwnVariable
+Borne = Hook | Move | OwnVariable | Marked
 Trait = Attribute | Field | Start | Borne | Broken
 # The declarations that a house rule can replace or remove.
 Named = (

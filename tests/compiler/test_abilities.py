@@ -102,6 +102,14 @@ def test_a_cards_own_move_and_variable():
     assert len(state.legal_moves(0)) == 2
 
 
+def test_a_cards_own_variable_may_be_private_and_its_move_secret():
+    text = OWN.replace("    var", "    private var").replace("    move", "    secret move")
+    state = game_of(text + "for n in [1]: card awl: Tool\n    var edge = n").start(1)
+    state.apply(0, state.legal_moves(0)[1])
+    assert "charge" not in state.view(0).to_json()
+    assert "Seat 0 makes a secret move." in [event["text"] for event in state.history(1)]
+
+
 def test_a_house_rule_replaces_extends_and_removes_a_cards_own_move():
     def depths(house):
         return [

@@ -32,7 +32,8 @@ remove card a
 zone Seat.z: private, seen by seats
 assume fits(card, zone): true
 def f(z: Zone of Trap?) = {1: -2}[1]
-ability a "A" of Trap
+ability a "A" of Trap:
+    private var v = 1
 rule effects:
     put a at 2 in deck
     after draw(me, n: Int) once: resolve pending

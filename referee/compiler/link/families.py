@@ -119,6 +119,8 @@ def _title(pattern: tree.Quoted, items: _Items) -> str:
 
 def _labelled(trait: tree.Trait, card: tree.Name, items: _Items) -> tree.Trait:
     """Each card's moves and hooks need names of their own. A hook that has none goes by its file and its line."""
+    if isinstance(trait, tree.Marked):
+        return structs.replace(trait, trait=_labelled(trait.trait, card, items))
     if isinstance(trait, tree.Move):
         return structs.replace(trait, name=_name(trait.name, items))
     if not isinstance(trait, tree.Hook):
@@ -143,7 +145,7 @@ def _filled(node: tree.Trait, items: _Items) -> tree.Trait:
                 return tree.Number(part.place, item.value)
             return _word(part, {} if field in ("name", "label") else items)
         if isinstance(part, tree.Node):
-            fields = type(part).__annotations__
+            fields = (tree.Variable if isinstance(part, tree.Variable) else type(part)).__annotations__
             return type(part)(part.place, *map(copied, part.fields(), fields, fields.values()))
         return part
 

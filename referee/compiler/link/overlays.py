@@ -248,5 +248,6 @@ class _Linker:
         for bearer in bearers:
             for trait in bearer.traits:
                 if isinstance(trait, tree.Borne) and bearer.name.text not in self._report.removed:
+                    node, marks = (trait.trait, trait.marks) if isinstance(trait, tree.Marked) else (trait, ())
                     with self._report:
-                        self._declare(trait, tree.Declaration(trait, frozenset(), ""), bearer.name)
+                        self._declare(node, tree.Declaration(node, frozenset(marks), ""), bearer.name)

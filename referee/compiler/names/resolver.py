@@ -238,6 +238,8 @@ class _Resolver:
                     self._zone(trait.zone)
                 case tree.Broken():
                     self._broken(trait, _implicit(trait.place, "this"))
+                case tree.Marked():
+                    self._traits([trait.trait])
                 case _:
                     self._named(trait, borne=True)
 
