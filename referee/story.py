@@ -12,6 +12,8 @@ from referee.wording import Titles, capitalised, counted, worded, zone_words
 
 # More copies of a card than this are counted, and not named one by one.
 _MOST_REPEATS = 3
+# The zones that a created card comes from, and that a destroyed one goes to.
+_NEW, _NOWHERE = "(new)", "(nowhere)"
 
 
 class Storyteller:
@@ -27,7 +29,7 @@ class Storyteller:
         for way, group in groupby(self._without_detail(events), self._way):
             run = list(group)
             if way and len(run) > 1:
-                yield "put", self._all_go([event["card"] for event in run], *way)
+                yield "put", self._all_go([event["card"] for event in run], way)
             else:
                 yield from ((event["type"], event["text"]) for event in run)
 
@@ -39,11 +41,16 @@ class Storyteller:
             if not event.get("detail"):
                 yield event
 
-    def _way(self, event: Data) -> tuple[str, str] | None:
-        """Where a card goes from and to, if that is what happened and both can be named."""
-        if event["type"] == "put" and (source := self._zone(event["from"])) and (goal := self._zone(event["to"])):
-            return source, goal
-        return None
+    def _way(self, event: Data) -> str | None:
+        """What is said of cards that go as this one does, if that is what happened and both zones can be named."""
+        if event["type"] != "put":
+            return None
+        source, goal = self._zone(event["from"]), self._zone(event["to"])
+        if not (source and goal):
+            return None
+        if event["to"]["zone"] == _NOWHERE:
+            return f"are destroyed in {source}"
+        return f"are created, and go to {goal}" if event["from"]["zone"] == _NEW else f"go from {source} to {goal}"
 
     def _zone(self, zone: Data) -> str | None:
         if "host" not in zone:
@@ -51,7 +58,7 @@ class Storyteller:
         host = self._by_handle.get(zone["host"])
         return host and zone_words(self._titles.zones[zone["zone"]], host)
 
-    def _all_go(self, cards: Sequence[Data], source: str, goal: str) -> str:
+    def _all_go(self, cards: Sequence[Data], way: str) -> str:
         titles = [self._titles.cards[card["name"]] for card in cards if "name" in card]
         many = {title: copies for title, copies in Counter(titles).items() if copies > _MOST_REPEATS}
         parts = [f"{title} ×{copies}" for title, copies in many.items()]
@@ -59,4 +66,4 @@ class Storyteller:
         if unseen := len(cards) - len(titles):
             parts.append(counted(unseen, "unseen card" if parts else "card"))
         all_of_them = f"{', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]}"
-        return capitalised(f"{all_of_them} go from {source} to {goal}.")
+        return capitalised(f"{all_of_them} {way}.")

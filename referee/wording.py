@@ -66,6 +66,12 @@ def zone_words(title: str, owner: str | None) -> str:
     return f"the {title}" if owner is None else f"{owner}'s {title}"
 
 
+def effect_words(text: str, until: str, on: str | None, source: str | None) -> str:
+    """An effect in a view. `on` and `source` are in words already. One that the rules do not describe has no text."""
+    what = (text.rstrip(".") or "an effect") + (f" on {on}" if on else "") + (f", from {source}" if source else "")
+    return what + (f", until {until}" if until else "")
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -46,6 +46,22 @@ def test_cards_that_go_the_same_way_share_a_sentence_whatever_their_own_sentence
     assert told(put(0), put(0), put(3, goal=DECK)) == ["2 cards go from the deck to seat 1's hand.", "任何字 3"]
 
 
+def test_cards_that_are_created_or_destroyed_together_are_told_so():
+    rules = """
+seats 1
+kind Thing
+card imp "Imp": Thing x0
+zone field: public
+rule main:
+    repeat 2: put create(imp) in field
+    for c in field: destroy c
+    finish done
+"""
+    game = written(rules)
+    sentences = [text for _, text in Storyteller(Titles.of(game.describe())).tell(game.start(1).history(ALL_SEEING))]
+    assert sentences[:2] == ["Imp and Imp are created, and go to the field.", "Imp and Imp are destroyed in the field."]
+
+
 def test_many_copies_of_a_card_are_counted():
     assert told(*(put(handle, "ox") for handle in range(1, 6)), put(6, "cat"), put(0)) == [
         "Old ox ×5, Cat goes from here and 1 unseen card go from the deck to seat 1's hand."
@@ -97,5 +113,6 @@ rule main:
 
 def test_values_are_worded_for_players_and_typed_for_authors():
     values = [True, None, 3, {"name": "ox"}, {"handle": 4}, {"seat": 0}, {"zone": "under", "seat": 1}, []]
-    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, seat 1's load, nothing"
+    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, seat 1's load, []"
+    assert worded([], TITLES) == "nothing"
     assert list(map(typed, [False, None, [3, {"name": "ox"}]])) == ["false", "", "3, ox"]

@@ -17,6 +17,7 @@ from referee.cli.writing import add_force, add_output, check_outputs, write
 from referee.errors import UsageError
 from referee.executor import Executor
 from referee.game import Game, Source, bundled_names, compile_sources, complete_upload, untimed
+from referee.replay.bulk import find_logs
 from referee.replay.compare import Difference, compare
 from referee.replay.moment import Moment
 from referee.replay.page import page
@@ -81,6 +82,9 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("a comparison of rules sees everything, so it takes no --view")
     if args.bots and args.at is None:
         raise UsageError("--bot needs --at MOVE, the move after which the bot is asked")
+    if os.path.isdir(args.log):
+        example = next((log.path for log in find_logs([args.log]) if not log.error), None)
+        raise UsageError(f"{args.log} is a folder. Give one log" + (f", such as {example}" if example else ""))
     check_outputs(args, log=[0 if args.log == "-" else args.log])
     data = read_stream(sys.stdin.buffer) if args.log == "-" else read_file(args.log)
     story, lines, more = (_compare if comparing else _draw if args.html is not None else _tell)(args, data)
@@ -112,7 +116,8 @@ def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict
         return story, lines, more
     if story.view is None and story.damage is None:
         raise UsageError(f"there is no table at move {args.at}: the match has {verdict.decisions:,} moves")
-    story.passages = story.passages[-1:]
+    numbered = [index for index, (number, _) in enumerate(story.passages) if number is not None]
+    story.passages = story.passages[numbered[-1] if numbered else 0 :]
     lines = [*_heading(story), *story.lines(), "", *story.table] if story.view else []
     more |= {"table": story.view, "decisions_open": [asdict(asked) for asked in story.decisions]}
     answers = _ask(args, data, story) if args.bots and story.view else []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from referee.game import Game
-from referee.wording import Titles, seat_words, worded, words
+from referee.wording import Titles, effect_words, seat_words, worded, words
 
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
@@ -23,12 +23,13 @@ class Drawing:
 
     def table(self, view: dict[str, Any]) -> list[dict[str, Any]]:
         """An area for each seat, and last the one that they share."""
-        owners = [*enumerate(view["seats"]), (None, view)]
+        owners, effects = [*enumerate(view["seats"]), (None, view)], self._effects(view)
         return [
             {
                 "values": [*self._standing(view, seat), *self._values(holder["values"])],
                 "zones": [self._zone(zone) for zone in view["zones"] if zone.get("seat") == seat],
             }
+            | ({"effects": effects[seat]} if seat in effects else {})
             for seat, holder in owners
         ]
 
@@ -41,6 +42,19 @@ class Drawing:
             yield title + (f": {_pairs(area['values'])}" if area["values"] else "")
             for zone in area["zones"]:
                 yield from _zone_lines(zone, "  ")
+            yield from (f"  {kind}: {text}" for kind, text in area.get("effects", ()))
+
+    def _effects(self, view: dict[str, Any]) -> dict[int | None, list[list[str]]]:
+        """By area. A lasting effect goes with the seat or the card that it is on, and those that wait in one row."""
+        found: dict[int | None, list[list[str]]] = {}
+        holders = dict(_holders(view["zones"])) if view.get("effects") else {}
+        for kind, effects in (("lasting", view.get("effects", ())), ("pending", view.get("pending", ()))):
+            for effect in effects:
+                on = effect.get("on", {})
+                area = on.get("seat", holders.get(on.get("handle"))) if kind == "lasting" else None
+                named = (worded(effect[part], self._titles) if part in effect else None for part in ("on", "source"))
+                found.setdefault(area, []).append([kind, effect_words(effect["text"], effect.get("until", ""), *named)])
+        return found
 
     def _standing(self, view: dict[str, Any], seat: int | None) -> Iterator[list[str]]:
         if seat is not None and (partners := self._partners[seat]):
@@ -74,6 +88,14 @@ class Drawing:
             "zones": [self._zone(zone) for zone in card.get("zones", ()) if zone["count"]],
         }
         return {key: value for key, value in drawn.items() if value}
+
+
+def _holders(zones: list[dict[str, Any]], seat: int | None = None) -> Iterator[tuple[int, int | None]]:
+    """Each card's handle, and the seat in whose area it lies."""
+    for zone in zones:
+        for card in zone.get("cards", ()):
+            yield card["handle"], zone.get("seat", seat)
+            yield from _holders(card.get("zones", []), zone.get("seat", seat))
 
 
 def _pairs(values: list[list[str]]) -> str:

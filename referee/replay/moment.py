@@ -80,6 +80,10 @@ class Moment:
             extent = f"has {counted(len(stops) - 1, 'move')}" if stops else "ended before the deal"
             raise damage or UsageError(f"there is no table at move {move}: the match {extent}")
         end = stops[move] + 1
+        # A drop-out that play goes on after counts with the move before it.
+        for index in range(end, stops[move + 1] if move + 1 < len(stops) else len(lines) - 1):
+            if lines[index][1]["type"] == "forfeit" and lines[index + 1][1]["type"] != "result":
+                end = index + 1
         self.records = [record for _, record in lines[:end]]
         self.header = self.records[0]
         sources = (Source(record["name"], record["text"]) for record in self.records if record["type"] == "rules")

@@ -38,6 +38,11 @@ def note_on(record: Record, viewpoint: Viewpoint) -> str:
     return str(record.get("note", "")) if "move" in record and viewpoint in (ALL, record["seat"]) else ""
 
 
+def plays_on_after(record: Record, match: MatchState) -> bool:
+    """Whether this is a drop-out that did not end the match. Having no number, it counts with the move before it."""
+    return record["type"] == "forfeit" and match.result is None
+
+
 @dataclass
 class OpenDecision:
     """What a seat was asked, and what came of it in the log: the move with that `number`, or else an `ending`."""
@@ -123,7 +128,7 @@ class _Listener(Observer):
 
     def see(self, line: int, record: Record, match: MatchState, told: Told) -> None:
         story, number = self.story, sum(match.moves_made)
-        if story.view is not None:
+        if story.view is not None and not (number == self._at and plays_on_after(record, match)):
             self._note_answers(record, number, match.result is None)
             return
         events = told[self._viewer]

@@ -15,7 +15,7 @@ from referee import wording
 from referee.terminal.narrator import seat_name
 from referee.terminal.values import plain, titles_of
 from referee.text import printable
-from referee_client import Card, Game, Move, Printed, SeatNumber, View, Zone
+from referee_client import Card, Effect, Game, Move, Printed, SeatNumber, View, Zone
 
 # A zone with more cards than this is listed on one line.
 _MOST_ROWS = 30
@@ -102,7 +102,8 @@ class Drawing:
         # like is in use elsewhere.
         in_use = {zone.name for zone in view.zones if zone.count}
         counts = [f"{words(zone.name)} {zone.count}" for zone in zones if not zone.cards and zone.name in in_use]
-        if owner is None and not (values or listed or counts):
+        effects = [(kind, effect) for kind, effect, area in self._effects() if area == owner]
+        if owner is None and not (values or listed or counts or effects):
             return
         title, colour = ("Table", "yellow") if owner is None else self._heading(owner)
         yield Rule(Text(title, f"bold {colour}"), align="left", style=colour)
@@ -116,6 +117,17 @@ class Drawing:
             grid.add_row(Text(f"{words(zone.name)} {zone.count}"), self._zone(zone))
         if listed:
             yield grid
+        for kind, effect in effects:
+            on, source = (None if part is None else self.value(part) for part in (effect.on, effect.source))
+            told = printable(wording.effect_words(effect.text, effect.until, on, source))
+            yield Padding(Text.assemble((f"{kind}: ", "magenta"), told), (0, 0, 0, 2), expand=False)
+
+    def _effects(self) -> Iterator[tuple[str, Effect, int | None]]:
+        """A lasting effect goes with the seat or the card that it is on, and those that wait are on the table."""
+        for effect in self.view.effects:
+            on = effect.on
+            yield "lasting", effect, self.places.get(on.handle, ("", None))[1] if isinstance(on, Card) else on
+        yield from (("pending", effect, None) for effect in self.view.pending)
 
     def _heading(self, seat: int) -> tuple[str, str]:
         """A seat's name with its standing, and the colour of its side."""

@@ -12,6 +12,7 @@ from referee.errors import IllegalMove
 from referee.game import ALL_SEEING
 from referee.replay.page import page
 from tests.replay.matches import DUEL, SECRET, TIME, bundled, eventful, game_of, opened, seated
+from tests.replay.test_effects import lit
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MARKUP = "</script></title><img src=x onerror=alert(1)><!-- $script"
@@ -108,6 +109,16 @@ def test_any_game_can_be_drawn_from_start_to_end(show, name):
     assert tab.locator(".status.won").count() == len(table.match.result["winners"])
     tab.set_viewport_size({"width": 390, "height": 800})
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.slow
+def test_effects_are_listed_and_a_drop_out_takes_no_number(show):
+    tab = show(lit().log, fragment="#move=1")
+    assert "Seat 2 resigns." in tab.inner_text("#story [aria-current]")
+    lasting, pending = tab.locator('.area[data-seat="table"] .effects bdi').all_inner_texts()
+    assert lasting.startswith("Polish on ") and pending == "an effect"
+    tab.keyboard.press("ArrowRight")
+    assert "nod" in tab.inner_text("#story [aria-current]") and tab.inner_text("#link").startswith("Move 2 of")
 
 
 @pytest.mark.slow

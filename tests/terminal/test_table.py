@@ -81,6 +81,21 @@ def test_markup_and_escapes_in_names_and_cards_stay_text(yard):
     assert "\x1b" not in screen
 
 
+def test_effects_are_drawn_with_the_seat_that_they_touch_and_pending_ones_on_the_table():
+    rules = RULES.replace(
+        "    ask active: turn\n",
+        """    adjust bulk(first(active.yard)) by 2 as "[b]Fattened"
+    later: ask active: turn
+    later as "Rain": say "{bulk(first(active.yard))}"
+    check wins
+""",
+    )
+    drawing, _ = seen(compile_sources([Source("yard", rules + "def bulk(c: Beast) = c.size\n")]).start(1), 0)
+    shared, _, own = drawn(drawing.table()).partition("Table")[2].partition("Seat 0")
+    assert "pending: Rain" in shared and "lasting" not in shared
+    assert f"lasting: [b]Fattened on Old Ox #{drawing.view.effects[0].on.handle}" in own
+
+
 def test_cards_that_look_alike_on_the_table_have_tags_to_name_them_by(yard):
     drawing, menu = yard
     for ox in drawing.view.zone("yard"):

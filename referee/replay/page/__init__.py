@@ -15,7 +15,7 @@ from referee.replay.audit import Observer, audit_log
 from referee.replay.drawing import Drawing
 from referee.replay.match_state import MatchState, Told
 from referee.replay.records import Record
-from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, note_on, refusal, viewer_at
+from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, note_on, plays_on_after, refusal, viewer_at
 from referee.replay.verdict import CHECKS, Verdict
 from referee.story import Storyteller
 from referee.wording import Titles, words
@@ -86,7 +86,8 @@ class _Camera(Observer):
         state = match.state
         if state is None and match.result is None:
             return
-        self.steps.append({"seat": record.get("seat"), "label": "move" if "move" in record else record["type"]})
+        if not (same_step := plays_on_after(record, match)):
+            self.steps.append({"seat": record.get("seat"), "label": "move" if "move" in record else record["type"]})
         choices = {seat: self._choices(state.decision(seat)) for seat in match.waiting if state and seat in self.frames}
         for point, viewer in self._viewers.items():
             frame: dict[str, Any] = {
@@ -96,6 +97,10 @@ class _Camera(Observer):
                 "waiting": match.waiting,
                 "choices": {str(seat): part for seat, part in choices.items() if point in (ALL, seat)},
             }
+            if same_step:
+                earlier = self.frames[point].pop()
+                frame["story"] = [*earlier.get("story", ()), *frame["refused"], *frame["story"]]
+                frame |= {"refused": earlier.get("refused"), "note": earlier.get("note")}
             if state is not None:
                 view = state.view(viewer).data
                 frame["decision"] = words(view["decision"] or "")

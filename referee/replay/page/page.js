@@ -145,6 +145,8 @@ function drawArea(index, frame) {
   const zones = drawn.filter((zone) => !zone.matches(".empty"));
   bar.append(make("div", "empties", drawn.filter((zone) => zone.matches(".empty"))));
   const element = make("div", seat === null ? "area shared" : "area", bar, make("div", "zones", zones));
+  const effects = (area.effects ?? []).map(([kind, text]) => make("li", kind, make("span", "", kind), make("bdi", "", text)));
+  if (effects.length) element.append(make("ul", "effects", effects));
   if (frame.choices?.[seat] !== undefined) element.append(drawChoices(parts[frame.choices[seat]]));
   element.classList.toggle("waiting", Boolean(waiting));
   element.dataset.seat = seat ?? "table";
