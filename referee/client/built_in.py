@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from referee.bots import is_quick, make_bot, play_decision
@@ -10,7 +10,19 @@ from referee.game import Game, compile_sources, complete_upload
 from referee.game.snapshot import restore
 from referee.v1 import game_pb2
 from referee.v1.referee_pb2 import DescribeGameRequest
-from referee_client import Card, CardName, Move, Result, Seat, SeatNumber, ServerError, Turn, Unreachable, ZoneName
+from referee_client import (
+    Card,
+    CardName,
+    Connection,
+    Move,
+    Result,
+    Seat,
+    SeatNumber,
+    ServerError,
+    Turn,
+    Unreachable,
+    ZoneName,
+)
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +42,7 @@ def play_built_in(
     """
     even, is_random = even and not is_quick(spec), spec.partition(":")[0] == "random"
     bot, dice = make_bot(spec, seed, even=even), random.Random(seed)
-    rules = (game or game_of(seat)) if seat.match.search else None
+    rules = (game or game_of(seat.connection, seat.token, seat.match.options)) if seat.match.search else None
     listing = _decisions_with_lists(seat.game.description)
 
     def needs_a_state(turn: Turn) -> bool:
@@ -53,10 +65,10 @@ def play_built_in(
     return seat.play(decide, retries=_BLIND_TRIES)
 
 
-def game_of(seat: Seat) -> Game:
-    request = DescribeGameRequest(token=seat.token, with_sources=True)
-    files = seat.connection.call(lambda stub: stub.DescribeGame, request).sources
-    return compile_sources(complete_upload([(file.name, file.content) for file in files]), dict(seat.match.options))
+def game_of(connection: Connection, token: str, options: Mapping[str, str]) -> Game:
+    request = DescribeGameRequest(token=token, with_sources=True)
+    files = connection.call(lambda stub: stub.DescribeGame, request).sources
+    return compile_sources(complete_upload([(file.name, file.content) for file in files]), dict(options))
 
 
 def _resample(seat: Seat, turn: Turn, seed: int) -> bytes | None:

@@ -1,6 +1,7 @@
 """Plays an entrant's matches with a built-in bot, or with a bot command that is started once for each."""
 
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -22,12 +23,16 @@ class BuiltInEntrant:
         self._spec, self._connection, self._server_key = spec, connection, server_key
         # Every match of an event has the same rules.
         self._game: Game | None = None
+        self._compiling = threading.Lock()
 
     def __call__(self, sitting: Sitting) -> Result:
         token = sitting.assignment.seat_token
+        # Once, and before the seat is taken, which starts the clock.
+        with self._compiling:
+            if self._game is None:
+                match = self._connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
+                self._game = game_of(self._connection, token, match.options) if match.search else None
         with Seat(token, self._connection, server_key=self._server_key, on_receipt=sitting.keep_receipt) as seat:
-            if seat.match.search:
-                self._game = self._game or game_of(seat)
             return play_built_in(seat, self._spec, derived_seed(None, "seat"), self._game)
 
 

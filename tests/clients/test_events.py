@@ -15,7 +15,7 @@ import pytest
 from referee.cli.main import main
 from referee.ledger import export_event
 from referee.service.embedded import ServerProcess
-from referee_client import ServerError, enter, practice_seat, sign_up
+from referee_client import Connection, ServerError, enter, fetch_log, play, practice_seat, sign_up
 from tests.cli.manual import blocks, run_shell
 from tests.clients.toolchains import LANGUAGES, entrant
 from tests.service.competition import Competition
@@ -105,7 +105,9 @@ def test_the_protocol_pages_entrant_finishes_an_event_and_keeps_what_the_audit_r
 @pytest.mark.slow
 def test_entrants_of_every_kind_ride_out_a_killed_server_and_their_notes_reach_the_tables(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    Path("noting.py").write_text("from referee_client import play\nplay(lambda t: t.moves[0].with_note('one of them'))")
+    Path("noting.py").write_text(
+        "from referee_client import play\nplay(lambda t: t.moves[0].with_note('one of them'))"
+    )
     commands = {language: entrant(language) for language in LANGUAGES}
     commands["command"] = [sys.executable, "-m", "referee", "enter", "--as", "noting.py"]
     with ExitStack() as exits:
@@ -150,6 +152,32 @@ def test_a_built_in_bot_enters(guest, tmp_path):
     against_a_rival(event, "house", lambda: run_shell([script], tmp_path))
     matches = json.loads(Path("out.json").read_text())["matches"]
     assert sorted(one["seat"] for one in matches) == [0, 1] and event.standings()["house"].forfeits == 0
+
+
+@pytest.mark.slow
+def test_a_bot_that_accepts_practice_plays_others_and_leaves_its_owners_practice_alone(guest, server):
+    event, asked, reports = Competition(guest, "ladder", "host", "visitor"), set(), []
+
+    def decide(turn):
+        asked.add(turn.match_id)
+        return turn.moves[0]
+
+    with ThreadPoolExecutor(1) as pool:
+        attending = pool.submit(enter, decide, event.tokens["host"], accept_practice=True, on_report=reports.append)
+        try:
+            until(lambda: event.standings()["host"].present)
+            own = practice_seat("random", token=event.tokens["host"])
+            result = play(first_move, practice_seat("host", token=event.tokens["visitor"]))
+            until(lambda: reports)
+            assert len(guest.update(own).empty_seats) > 0
+            play(first_move, own)
+        finally:
+            event.call("CloseEvent")
+        attending.result()
+    [report] = reports
+    assert (report.practice, report.result, asked) == (True, result, {report.match_id})
+    with Connection(server.address) as connection:
+        assert b'"visitor"' in fetch_log(connection, report.seat_token)
 
 
 def test_a_limit_on_practice_is_told_at_once(guest):
