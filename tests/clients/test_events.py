@@ -105,9 +105,7 @@ def test_the_protocol_pages_entrant_finishes_an_event_and_keeps_what_the_audit_r
 @pytest.mark.slow
 def test_entrants_of_every_kind_ride_out_a_killed_server_and_their_notes_reach_the_tables(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    Path("noting.py").write_text(
-        "from referee_client import play\nplay(lambda t: t.moves[0].with_note('one of them'))"
-    )
+    Path("noting.py").write_text("from referee_client import play\nplay(lambda t: t.moves[0].with_note('one of them'))")
     commands = {language: entrant(language) for language in LANGUAGES}
     commands["command"] = [sys.executable, "-m", "referee", "enter", "--as", "noting.py"]
     with ExitStack() as exits:
