@@ -55,6 +55,11 @@ class Drawing:
         # In a game of plain playing cards, a card's title says it all.
         self._wordy = any(card.text for card in game.cards.values()) or any(card.values for card in view.cards())
         self._private = {zone.name for zone in game.description.zones if zone.visibility == "private"}
+        self._records = {record.name: record.fields for record in game.description.records}
+        # A seat and a card may each have a variable of one name. If their types differ, neither is known here.
+        self._types: dict[str, str] = {}
+        for one in game.description.variables:
+            self._types[one.name] = one.type if self._types.get(one.name, one.type) == one.type else ""
         self._order = {name: place for place, name in enumerate(game.cards)}
         # By handle, where each card lies: the zone's name, its seat, and its host's handle or 0.
         self.places: dict[int, tuple[str, int | None, int]] = {}
@@ -227,10 +232,21 @@ class Drawing:
 
     def _pairs(self, values: Mapping[str, Any], keep_zero: bool = False) -> list[str]:
         return [
-            words(name) if value is True else f"{words(name)} {self.value(value)}"
+            words(name) if value is True else f"{words(name)} {self._typed(value, self._types.get(name, ''))}"
             for name, value in values.items()
             if value or isinstance(value, SeatNumber) or (keep_zero and type(value) is int)
         ]
+
+    def _typed(self, value: Any, type_name: str) -> str:
+        """A record arrives as a list. Here its fields get their names back."""
+        fields = self._records.get(type_name.strip("[]?"))
+        if fields is None or not isinstance(value, tuple):
+            return self.value(value)
+        if type_name.startswith("["):
+            item = type_name.rstrip("?")[1:-1]
+            return f"[{', '.join(self._typed(one, item) for one in value)}]"
+        told = ((field, one, self._typed(one, field.type)) for field, one in zip(fields, value, strict=True))
+        return f"({'; '.join(f'{words(field.name)}: {text}' for field, one, text in told if one not in (None, ()))})"
 
     def _survey(self) -> set[str]:
         """Note each card's place, and give the names that fit several cards which a player must tell apart."""

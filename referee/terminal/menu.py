@@ -186,6 +186,8 @@ class Menu:
 
     def _guess(self, text: str, type_name: str) -> list[Any]:
         game, view, type_name = self._drawing.game, self._drawing.view, type_name.rstrip("?")
+        if any(record.name == type_name for record in game.description.records):
+            return []
         if type_name == "Int":
             return [int(text)] if re.fullmatch(r"-?\d{1,15}", text) else []
         known: dict[str, Sequence[Any]] = {enum.name: enum.members for enum in game.description.enums}

@@ -149,6 +149,14 @@ def test_what_is_no_move_gets_an_answer_that_helps(yard, typed, answer):
     assert answer in str(caught.value)
 
 
+def test_a_record_is_drawn_with_the_names_of_its_fields():
+    state = referee.load(BUNDLES).start(3)
+    state.apply(0, next(move for move in state.legal_moves(0) if move.name == "offer"))
+    state.submit(1, "bid", [0, [1, None, "red"]])
+    screen = drawn(seen(state, 0)[0].table(), width=200)
+    assert "; bid: (seat: seat 1; hue: red); bound for: seat 0's laid)]" in screen
+
+
 MELDS = """extends gin_rummy
 replace rule main:
     put [card for card in stock if card.rank == six or (card.suit == clubs and card.rank < seven)] in active.hand
