@@ -167,6 +167,12 @@ def test_a_searching_bot_beats_random_at_poker(name):
     assert sum(played(game, seatings[seed % 2], seed).result.payoffs[seed % 2] for seed in range(300)) > 100
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["greedy", "mcts:12"])
+def test_a_searching_bot_knocks_and_wins_at_gin_rummy(name):
+    assert played(bundled("gin_rummy"), [name, "random"], 1).result.payoffs[0] > 0
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
