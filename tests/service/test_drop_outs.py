@@ -1,9 +1,14 @@
 """Matches that go on after a seat drops out."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from referee.cli.main import main
 from referee.v1.match_pb2 import PHASE_PLAYING
-from tests.service.guest import of_type
+from tests.service.competition import Competition
+from tests.service.guest import of_type, simplest_bot
 
 RULES = """\
 seats 3
@@ -70,3 +75,30 @@ def test_a_restarted_server_knows_who_is_out_and_which_decision_is_open(start, t
     assert guest.update(match.seat_tokens[0]).decision.id == 2
     assert guest.play_on(match, random.Random(1)).result.winners == [0, 2]
     assert guest.records(match)
+
+
+@pytest.mark.slow
+def test_an_events_ledger_has_a_forfeit_from_the_middle_of_a_match(server, guest, tmp_path):
+    event = Competition(guest, "swiss", *"abc", rules={"hash": guest.upload(RULES)}, rounds=1)
+    quitter, *others = (event.attend(name) for name in event.tokens)
+    event.call("StartEvent")
+    seats = [attendee.next("assignment") for attendee in (quitter, *others)]
+    for seat in seats:
+        guest.call("TakeSeat", token=seat.seat_token)
+    guest.call("Resign", token=seats[0].seat_token)
+    with ThreadPoolExecutor() as pool:
+        assert all(pool.map(lambda seat: simplest_bot(guest, seat.seat_token, 0), seats[1:]))
+    [result] = event.entries("result")
+    assert (result["reason"], result["forfeits"], result["no_shows"]) == ("goal_reached", [seats[0].seat], [])
+    assert main(["export", "--db", server.db, "--event", event.id, "--out", str(tmp_path)]) == 0
+    assert main(["audit", str(tmp_path)]) == 0
+
+
+@pytest.mark.slow
+def test_built_in_bots_play_on_when_their_decision_is_asked_afresh(guest):
+    event = Competition(guest, "swiss", "ann", rules={"hash": guest.upload(RULES)})
+    seat = guest.call("Practise", token=event.tokens["ann"], opponents=[{"bot": "mcts"}], seat=2).assignment
+    with guest.play(seat.seat_token) as stream:
+        stream.until("view")
+        guest.call("Resign", token=seat.seat_token)
+        assert stream.until("result").result.reason == "goal_reached"

@@ -175,7 +175,8 @@ class AskBot(MatchJob[tuple[int, int, tuple[int, ...]] | None]):
         match = state.matches[self.match_id].match
         if match.state is None or self.seat not in match.waiting:
             return None
-        return match.moves_made[self.seat] + 1, *make_bot(self.bot).decide(Situation(match.state, self.seat))
+        index, picks = make_bot(self.bot).decide(Situation(match.state, self.seat))
+        return match.decisions_closed[self.seat] + 1, index, picks
 
 
 @dataclass
