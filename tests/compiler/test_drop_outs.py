@@ -113,6 +113,32 @@ rule main:
     assert said(state) == ["Nobody to rob."]
 
 
+@pytest.mark.parametrize(
+    "line", ["ask 0: raid", "ask 0: raid until rob", "ask together [0]: raid", "choose 0: pinch(n in pot to 0)"]
+)
+def test_a_seat_that_is_out_and_has_no_legal_move_is_passed_over(line):
+    raid = f"decision raid\nmove rob in raid: require empty: pot == 0\nrule try:\n    {line}\n"
+    state = start(PLAY_ON, raid, "rule main:\n    try()\n    ask 1: turn")
+    state.drop_out(0)
+    assert (state.result, state.to_act) == (None, (1,))
+
+
+def test_with_two_teams_the_rules_may_still_ask_before_the_match_ends():
+    text = "teams 2\ninstead of drop_out(me):\n    choose 1: fine(n in 1 to 2)\n    finish fined paying [-n, n, -n, n]"
+    state = start(ROUND, text)
+    state.drop_out(0)
+    state.submit(1, "fine", [2])
+    assert ending(state) == ((1, 3), "resignation", (-2, 2, -2, 2))
+
+
+def test_a_lasting_effect_can_watch_a_drop_out():
+    state = start(ROUND, "before main:\n    instead of drop_out(me) once: pot += 1")
+    state.drop_out(3)
+    assert state.result is None
+    state.drop_out(2)
+    assert ending(state) == ((0, 1), "resignation", (1, 1, -1, -1))
+
+
 def test_a_choice_of_several_is_made_legally_for_a_seat_that_is_out():
     text = """
 decision picking
@@ -150,7 +176,8 @@ def test_moves_made_for_a_seat_that_is_out_count_towards_the_limit_on_steps():
     assert "100,000 steps" in state.result.fault.message
 
 
-def test_an_ending_that_comes_of_a_drop_out_ends_the_whole_match():
+@pytest.mark.parametrize(("teams", "winners"), [("", (0,)), ("teams [0, 1, 2], [3]", (0, 1, 2))])
+def test_an_ending_that_comes_of_a_drop_out_ends_the_whole_match(teams, winners):
     text = """
 instead of drop_out(me): finish forfeit paying [3, 1, 1, -5]
 rule main:
@@ -158,9 +185,9 @@ rule main:
         game:
             ask 0: turn
 """
-    state = start(text)
+    state = start(text, teams)
     state.drop_out(3, "timeout")
-    assert ending(state) == ((0,), "timeout", (3, 1, 1, -5))
+    assert ending(state) == (winners, "timeout", (3, 1, 1, -5))
 
 
 def test_a_seat_stays_out_in_later_games_of_the_match():

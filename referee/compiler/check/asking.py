@@ -3,7 +3,7 @@
 from referee.compiler import ir
 from referee.compiler.check import drop_outs, expressions, guards
 from referee.compiler.check.scope import Scope
-from referee.compiler.check.symbols import DropOutCode, Symbols
+from referee.compiler.check.symbols import Interruption, Symbols
 from referee.compiler.ir import operations as ops
 from referee.compiler.ir.module import PEEKED, DecisionCode
 from referee.compiler.report import Reported
@@ -46,14 +46,14 @@ def ask(node: tree.Ask, scope: Scope, otherwise: ir.Block | None) -> ir.Block:
     before: ir.Block = (ir.CheckWins(), ir.Let(moves, ir.Call(decision.lister, (ir.use(seat),)), place))
     question = ir.Ask(ir.use(seat), ir.use(moves), decision.info)
     run = ir.Do(ir.Call(decision.dispatcher, (ir.use(seat), ir.use(move)), place), place)
-    stuck, instead = _none_in(moves), _no_move(decision, place) if otherwise is None else otherwise
+    stuck, instead = _none_in(moves), _stuck(symbols, decision, seat, place) if otherwise is None else otherwise
     wait: ir.Stmt = ir.Wait(move, question, place)
-    if symbols.drop_out:
-        before, stuck, wait = _despite_drop_outs(symbols.drop_out, before, question, move, place)
+    if symbols.interruption:
+        before, stuck, wait = _despite_drop_outs(symbols.interruption, before, question, move, place)
     if not node.until:
-        if otherwise is None:
+        if otherwise is None and not symbols.interruption:
             return asked, *before, ir.when(stuck, *instead), wait, run
-        return asked, *before, ir.If((ir.Arm(stuck, otherwise),), (wait, run))
+        return asked, *before, ir.If((ir.Arm(stuck, instead),), (wait, run))
     last, ends = ir.Local("last", BOOL), ir.Const(_numbers_of(symbols, node.until, decision), list_of(INT))
     is_last = ir.Let(last, ir.apply(ops.IN, ir.apply(ops.MOVE_NUMBER, ir.use(move)), ends))
     body = (*before, ir.when(stuck, *instead, ir.Break()), wait, is_last, run, ir.when(ir.use(last), ir.Break()))
@@ -61,7 +61,7 @@ def ask(node: tree.Ask, scope: Scope, otherwise: ir.Block | None) -> ir.Block:
 
 
 def _despite_drop_outs(
-    code: DropOutCode, listing: ir.Block, question: ir.Ask, move: ir.Local, place: Place
+    code: Interruption, listing: ir.Block, question: ir.Ask, move: ir.Local, place: Place
 ) -> tuple[ir.Block, ir.Expr, ir.Stmt]:
     """What gets one seat's answer, the test for its having had no legal move, and what then declares `move`."""
     held = ir.Local("held", optional(MOVE), mutable=True)
@@ -89,7 +89,7 @@ def _numbers_of(symbols: Symbols, names: tuple[tree.Name, ...], decision: Decisi
 
 def _ask_together(symbols: Symbols, decision: DecisionCode, who: ir.Expr, place: Place) -> ir.Block:
     """Every seat decides before any move is run. The moves then run in the order in which the seats were listed."""
-    code = symbols.drop_out
+    code = symbols.interruption
     seats, moves = ir.Local("seats", list_of(SEAT), bool(code)), ir.Local("moves", _MOVES, bool(code))
     seat, listed, index = ir.Local("seat", SEAT), ir.Local("listed", _MOVES), ir.Local("index", INT)
     lists = ir.Local("lists", list_of(_MOVES))
@@ -151,12 +151,12 @@ def choose(node: tree.Choose, scope: Scope, otherwise: ir.Block | None) -> ir.Bl
     before: ir.Block = (ir.CheckWins(), ir.Let(moves, ir.Call(decision.lister, (ir.use(seat), *context)), place))
     question, stuck = ir.Ask(ir.use(seat), ir.use(moves), decision.info, context), _none_in(moves)
     wait: ir.Stmt = ir.Wait(move, question, place)
-    if symbols.drop_out:
-        before, stuck, wait = _despite_drop_outs(symbols.drop_out, before, question, move, place)
+    if symbols.interruption:
+        before, stuck, wait = _despite_drop_outs(symbols.interruption, before, question, move, place)
     return (
         *(() if isinstance(chooser, ir.Use) else (ir.Let(seat, chooser, place),)),
         *before,
-        ir.when(stuck, *(_no_move(decision, place) if otherwise is None else otherwise), ir.Return()),
+        ir.when(stuck, *(_stuck(symbols, decision, seat, place) if otherwise is None else otherwise), ir.Return()),
         wait,
         _hold(seat, move),
         *(ir.Let(offer.local, value) for offer, value in zip(guard.offers, _arguments(move, guard.info), strict=True)),
@@ -190,6 +190,14 @@ def _hold(seat: ir.Local, move: ir.Local) -> ir.Stmt:
 
 def _none_in(items: ir.Local) -> ir.Expr:
     return ir.apply(ops.IS_EMPTY, ir.use(items))
+
+
+def _stuck(symbols: Symbols, decision: DecisionCode, seat: ir.Local, place: Place) -> ir.Block:
+    """A seat that is out may well have no move, as the rules may have taken its cards. That is no fault."""
+    if symbols.interruption is None:
+        return _no_move(decision, place)
+    is_out = ir.apply(ops.IN, ir.use(seat), ir.Read(symbols.interruption.variables.out))
+    return (ir.when(ir.negated(is_out), *_no_move(decision, place)),)
 
 
 def _no_move(decision: DecisionCode, place: Place) -> ir.Block:

@@ -73,11 +73,10 @@ class PureCode(NamedTuple):
     what: str
 
 
-class DropOutCode(NamedTuple):
-    """`rule` is the built-in `drop_out`. `interruption` runs it for each seat that is leaving."""
+class Interruption(NamedTuple):
+    """What a decision needs if a seat may drop out meanwhile. `function` runs `drop_out` for each that is leaving."""
 
-    rule: ir.Function
-    interruption: ir.Function
+    function: ir.Function
     variables: Dropping
 
 
@@ -129,7 +128,9 @@ class Symbols:
         # Set if a trigger watches `put`: every movement of a card then goes through this rule.
         self.put: ir.Function | None = None
         # Set if a trigger watches `drop_out`.
-        self.drop_out: DropOutCode | None = None
+        self.drop_out: ir.Function | None = None
+        # Set if, besides, there may be decisions after a seat has dropped out.
+        self.interruption: Interruption | None = None
         self._tables: dict[object, tuple[Value, ...]] = {}
 
     # Names

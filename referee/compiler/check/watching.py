@@ -37,7 +37,7 @@ def _target(symbols: Symbols, word: tree.Name, modifier: bool) -> ir.Function | 
     if not modifier and word.text == "put":
         return symbols.put
     if not modifier and word.text == drop_outs.RULE and symbols.drop_out:
-        return symbols.drop_out.rule
+        return symbols.drop_out
     if modifier and word.text == "abilities" and not value:
         return abilities.definition(symbols)
     if other := action or value:

@@ -132,6 +132,8 @@ class Module:
         # What code outside the rules calls.
         self.main: Function | None = None
         self.check_wins = self.function("wins", top, [])
+        # Ends the match when a seat drops out, if play cannot go on after that.
+        self.last_rule: Function | None = None
         self.estimate: Function | None = None
         self.abilities: Function | None = None
         self.assumptions: list[Function] = []
@@ -169,7 +171,7 @@ class Module:
         """The functions that code outside the rules calls, but for scenarios and the listers and judges of moves."""
         first_values = (one for one in self.first_values.values() if isinstance(one, Function))
         texts = (function for _, function in self.texts.values())
-        named = (self.main, self.estimate, self.abilities, self.check_wins)
+        named = (self.main, self.last_rule, self.estimate, self.abilities, self.check_wins)
         return [*filter(None, named), *first_values, *self.displays, *self.assumptions, *self.seen_by.values(), *texts]
 
     def count_of(self, owner: str) -> int:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from referee.compiler.link.linked import Symbol
 from referee.syntax.source import Place
-from referee.syntax.tree import Name
+from referee.syntax.tree import Name, Node
 
 # The words for the symbols that are not entries of the linker's.
 LOCAL, MEMBER, ATTRIBUTE, REQUIREMENT, CHOICE = "local", "member", "attribute", "require", "choose"
@@ -26,6 +26,8 @@ class Resolution:
     needs: set[Need] = field(default_factory=set)
     # The first hook or effect that watches `put`, if one does.
     watching_put: Place | None = None
+    # The hooks and effects that watch the built-in `drop_out`.
+    watching_drop_out: list[Node] = field(default_factory=list)
 
     def at(self, file: str, line: int, column: int) -> Symbol | None:
         """The symbol that is declared or used there."""

@@ -260,6 +260,8 @@ class _Resolver:
         in_force = not isinstance(node, tree.Trigger) or (entry and entry.node is node and not entry.removed)
         if not adjusts and word.text == "put" and in_force:
             self._found.watching_put = self._found.watching_put or node.place
+        if not adjusts and word.text == "drop_out" and in_force and not target:
+            self._found.watching_drop_out.append(node)
         if isinstance(node, tree.Trigger | tree.LastingTrigger) and node.timing == "whenever":
             needs.add("whenever")
         return _implicit(word.place, *["me"] * declares(target, tree.Move))

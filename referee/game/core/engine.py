@@ -22,6 +22,7 @@ class Engine:
         self.main: Callable[..., Any] = self.program.code[module.main.symbol]
         self.check_wins: Callable[[Table], None] = self.program.code[module.check_wins.symbol]
         self.estimate = self.program.code[module.estimate.symbol] if module.estimate else None
+        self.last_rule = self.program.code[module.last_rule.symbol] if module.last_rule else None
         self.assumptions = [(self.program.code[one.symbol], bool(one.params)) for one in module.assumptions]
         self.game = game
         # The program has no continuation 0, so that number serves for the frame that starts a rule.

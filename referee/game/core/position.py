@@ -164,6 +164,8 @@ class Position(RunLoop):
         table[layout.dropping.causes.slot] += (drop_out.cause,)
         table[slots.HELD] = self.sealed = self.picking = None
         table[slots.DIRTY] |= self.engine.program.initial[slots.DIRTY]
+        if self.engine.last_rule:
+            self.frame, table[slots.DEPTH] = first_frame(self.engine.last_rule), 0
         self.run(None, None, before)
 
     def finish(self, result: Result) -> None:
