@@ -16,7 +16,7 @@ _SECTIONS = {
     "enum": ("Enums", "`extend enum`"),
     "record": ("Records", "`replace`"),
     "kind": ("Kinds of card", "`extend kind`, `change every`"),
-    "zone": ("Zones", "`replace`"),
+    "zone": ("Zones", "`extend zone`, `replace`"),
     "var": ("Variables", "`replace`"),
     "def": ("Definitions", "`adjust`, `replace`"),
     "rule": ("Rules", "`before`, `after`, `instead of`, `replace`"),
@@ -83,6 +83,8 @@ def _details(game: Data) -> Iterator[tuple[tuple[str, str], str]]:
         prefix = "" if one["owner"] == "table" else f"{one['owner'].title()}."
         seers = " / ".join(map(str, one.get("seen_by", ())))
         yield ("zone", prefix + one["name"]), f": {one['visibility']}" + (seers and f", seen by {seers}")
+    for one in (one for one in game["variables"] if "kept" in one):
+        yield ("var", f"{'Seat.' * (one['owner'] == 'seat')}{one['name']}"), ", kept between games"
     for one in game["decisions"]:
         yield ("decision", one["name"]), f" with {', '.join(one['moves']) or 'no moves'}"
     for one in game["cards"]:

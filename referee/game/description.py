@@ -55,6 +55,7 @@ def describe(compiled: Compiled) -> Data:
         "variables": [
             *(
                 {"name": v.name, "owner": v.owner, "type": str(v.type), "secret": v.secret, "doc": v.doc}
+                | ({"kept": True} if v.kept else {})
                 for v in variables
             ),
             *(
