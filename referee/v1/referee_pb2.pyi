@@ -432,7 +432,9 @@ class EndMatchResponse(_message.Message):
 
     RESULT_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def result(self) -> _table_pb2.Result: ...
+    def result(self) -> _table_pb2.Result:
+        """Not set if the rules let the other seats play on."""
+
     def __init__(
         self,
         *,
@@ -836,7 +838,7 @@ Global___SubmitMoveResponse: _TypeAlias = SubmitMoveResponse  # noqa: Y015
 
 @_typing.final
 class ResignRequest(_message.Message):
-    """Gives up a match, so that the other seats win."""
+    """Gives up a match, for the seat and its team."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -863,7 +865,9 @@ class ResignResponse(_message.Message):
 
     RESULT_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def result(self) -> _table_pb2.Result: ...
+    def result(self) -> _table_pb2.Result:
+        """Not set if the rules let the other seats play on."""
+
     def __init__(
         self,
         *,

@@ -526,7 +526,9 @@ class Event(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     ARGS_FIELD_NUMBER: _builtins.int
     type: _builtins.str
-    """"move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". More may be added."""
+    """"move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". docs/protocol.md has them all, and
+    more may be added.
+    """
     text: _builtins.str
     """A sentence for people."""
     detail: _builtins.bool

@@ -841,8 +841,9 @@ func (*EndMatchRequest_MatchId) isEndMatchRequest_Match() {}
 
 // How the match ended. If it was over already, this is the result that it had.
 type EndMatchResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Result        *Result                `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Not set if the rules let the other seats play on.
+	Result        *Result `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1732,7 +1733,7 @@ func (x *SubmitMoveResponse) GetVerdict() *Verdict {
 	return nil
 }
 
-// Gives up a match, so that the other seats win.
+// Gives up a match, for the seat and its team.
 type ResignRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -1779,8 +1780,9 @@ func (x *ResignRequest) GetToken() string {
 
 // How the match ended. If it was over already, this is the result that it had.
 type ResignResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Result        *Result                `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Not set if the rules let the other seats play on.
+	Result        *Result `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

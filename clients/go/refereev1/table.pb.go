@@ -797,7 +797,8 @@ func (x *Effect) GetSource() *CardRef {
 // Something that happened, as one viewer is told it.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". More may be added.
+	// "move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". docs/protocol.md has them all, and
+	// more may be added.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	// A sentence for people.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`

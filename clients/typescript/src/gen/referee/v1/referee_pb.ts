@@ -454,6 +454,8 @@ export const EndMatchRequestSchema: GenMessage<EndMatchRequest> = /*@__PURE__*/
  */
 export type EndMatchResponse = Message<"referee.v1.EndMatchResponse"> & {
   /**
+   * Not set if the rules let the other seats play on.
+   *
    * @generated from field: referee.v1.Result result = 1;
    */
   result?: Result | undefined;
@@ -866,7 +868,7 @@ export const SubmitMoveResponseSchema: GenMessage<SubmitMoveResponse> = /*@__PUR
   messageDesc(file_referee_v1_referee, 26);
 
 /**
- * Gives up a match, so that the other seats win.
+ * Gives up a match, for the seat and its team.
  *
  * @generated from message referee.v1.ResignRequest
  */
@@ -891,6 +893,8 @@ export const ResignRequestSchema: GenMessage<ResignRequest> = /*@__PURE__*/
  */
 export type ResignResponse = Message<"referee.v1.ResignResponse"> & {
   /**
+   * Not set if the rules let the other seats play on.
+   *
    * @generated from field: referee.v1.Result result = 1;
    */
   result?: Result | undefined;

@@ -427,7 +427,8 @@ export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
  */
 export type Event = Message<"referee.v1.Event"> & {
   /**
-   * "move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". More may be added.
+   * "move", "decided", "put", "show", "roll", "shuffle", "say", "timeout" or "end". docs/protocol.md has them all, and
+   * more may be added.
    *
    * @generated from field: string type = 1;
    */
