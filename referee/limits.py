@@ -57,3 +57,6 @@ DECISIONS = 100_000
 GUARD_SECONDS = 2.0
 # The same for a move that was accepted once and is played again, maybe by a slower machine or in slower code.
 REPLAY_SECONDS = 30.0
+# A sample is given up after this many playings of the game so far, and this many moves besides.
+SAMPLE_PLAYINGS = 100
+SAMPLE_STEPS = 20_000

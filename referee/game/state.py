@@ -12,7 +12,7 @@ from referee.game.core.decision import Decision
 from referee.game.core.history import history, picking_event
 from referee.game.core.playout import playout
 from referee.game.core.position import Position
-from referee.game.core.resample import resample
+from referee.game.core.sampling import resample
 from referee.game.moves import Move, Moves, next_picks, plain_listing
 from referee.game.view import View, view_of
 from referee.runtime.events import Event
@@ -217,7 +217,7 @@ class State:
         return copy
 
     def resample(self, seat: int, seed: int | None = None) -> "State":
-        """A state with the same view and legal moves for this seat, and all that it does not know dealt anew."""
+        """A state that play could have reached, in which this seat has the same history, view and legal moves."""
         self._require_seat(seat)
         if seed is not None and not isinstance(seed, int):
             raise UsageError(f"A seed is a whole number, not {seed!r:.40}.")

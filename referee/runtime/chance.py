@@ -10,6 +10,7 @@ from referee.errors import UsageError
 from referee.runtime.budget import fault
 from referee.runtime.primitives import large
 from referee.runtime.slots import ANSWERS, CALLBACK, KEY, USED, WATCH, WORDS, Table
+from referee.runtime.types import VOID, Type
 
 # Given `roll`, `draw` or `random` and the equally likely outcomes, it answers with the index of one.
 Chance = Callable[[str, Sequence[Any]], int]
@@ -40,15 +41,15 @@ def below(table: Table, n: int) -> int:
             return word % n
 
 
-class _Outcomes(Sequence[Any]):
-    """Values as a log names them. Most are never looked at, so each is named on demand."""
+class Outcomes(Sequence[Any]):
+    """Values as a log names them. Most are never looked at, so each is named on demand. `of` is their type."""
 
-    def __init__(self, values: Sequence[Any], name: Callable[[Any], Any]) -> None:
-        self._values = values
+    def __init__(self, values: Sequence[Any], name: Callable[[Any], Any], of: Type) -> None:
+        self.values, self.of = values, of
         self._name = name
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
     @overload
     def __getitem__(self, index: int) -> Any: ...
@@ -56,17 +57,17 @@ class _Outcomes(Sequence[Any]):
     def __getitem__(self, index: slice) -> list[Any]: ...
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return [self._name(value) for value in self._values[index]]
-        return self._name(self._values[index])
+            return [self._name(value) for value in self.values[index]]
+        return self._name(self.values[index])
 
 
-def pick(table: Table, kind: str, values: Sequence[Any], name: Callable[[Any], Any]) -> int:
+def pick(table: Table, kind: str, values: Sequence[Any], name: Callable[[Any], Any], of: Type = VOID) -> int:
     """One chance event: the index of one of `values`."""
     if table[CALLBACK] is None:
         index = below(table, len(values))
     else:
         try:
-            index = table[CALLBACK](kind, _Outcomes(values, name))
+            index = table[CALLBACK](kind, Outcomes(values, name, of))
             if not isinstance(index, int) or not 0 <= index < len(values):
                 raise UsageError(f"The chance callback answered {index!r} to a {kind} with {len(values)} outcomes.")
         except Exception as error:

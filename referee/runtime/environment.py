@@ -37,7 +37,7 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
             return None
         # Having named a card does not tell a seat whether chance now picks it.
         table[HELD] = None
-        return items[chance.pick(table, "random", items, lambda value: logged(zones.layout, value, of))]
+        return items[chance.pick(table, "random", items, lambda value: logged(zones.layout, value, of), of)]
 
     knowledge = zones.knowledge
     methods = (zones.put, zones.put_all, zones.deal, zones.top, zones.shuffle, zones.show, zones.bearers)

@@ -54,6 +54,31 @@ class Event:
             told["detail"] = True
         return told
 
+    def gist(self, seat: int) -> object:
+        """Equal for two events if and only if the seat is told the same of them, and quicker to make than that."""
+        tell, facts = self.tell, self.facts
+        if self.audience is not None and seat not in self.audience:
+            return None
+        if tell is _put and len(self.handles) == 1:
+            told = self.move is not None and self.move.names(facts[0], seat)
+            return self._card_gist(facts[0], seat), facts[1:], told
+        if tell is _move and not (facts[1].secret or facts[3] or facts[4]):
+            values, types = facts[2], [of for _, of in facts[1].params]
+        elif tell is _say:
+            values, types = facts[1] or (), facts[0].types
+        else:
+            return self.seen_by(seat)
+        if any(of.form != "card" and not of.forms.isdisjoint(("card", "zone")) for of in types):
+            return self.seen_by(seat)
+        seen = [
+            self._card_gist(one, seat) if of.form == "card" else one for one, of in zip(values, types, strict=False)
+        ]
+        return facts[:2] if tell is _move else facts[0], seen
+
+    def _card_gist(self, card: int, seat: int) -> tuple[int, Design | None]:
+        handle = self.handles[card][seat]
+        return handle, self.layout.cards[self.prints[card] if self.prints else card] if handle > 0 else None
+
     def names(self, card: int, viewer: Viewer) -> bool:
         """Whether this move, as the viewer is told of it, says which card was its argument."""
         seat, info = self.facts[:2]

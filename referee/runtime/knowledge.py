@@ -11,7 +11,7 @@ from typing import Any
 
 from referee.runtime.budget import fault
 from referee.runtime.layout import Family, Layout, RawMove
-from referee.runtime.slots import HELD, HINTS, KNOWN, PEEKED, PLACED, RESAMPLED, WHERE, ZONES, Table
+from referee.runtime.slots import HELD, HINTS, KNOWN, PEEKED, PLACED, WHERE, ZONES, Table
 from referee.runtime.types import Type, leaves, mapped, sort_key
 
 
@@ -160,8 +160,6 @@ class Knowledge:
     def offer(self, table: Table, seat: int, cards: Sequence[int]) -> tuple[int, ...]:
         """Cards that a move may name, in an order that tells the seat nothing new."""
         column = table[KNOWN][seat]
-        if table[RESAMPLED]:
-            self.show(table, [card for card in cards if not column[card]], (seat,))
         if not all(column[card] for card in cards):
             fault(f"This offers seat {seat} a card that it cannot see. `show` it first, or take one with `random`.")
         unordered = {card for card in cards if self._has_no_place(table, seat, card)}

@@ -12,7 +12,7 @@ from referee.runtime.slots import ARMED, DIRTY, KNOWN, ORIGINS, WATCH, Table
 
 # The slots that belong to the match, and not to the table of one game.
 _OF_THE_MATCH = (
-    *(KNOWN, WATCH, slots.RESAMPLED),
+    *(KNOWN, WATCH),
     *(slots.STEPS, slots.TICKS, slots.DEPTH, slots.DEADLINES),
     *(slots.KEY, slots.WORDS, slots.USED, slots.CALLBACK, slots.ANSWERS),
 )

@@ -37,13 +37,11 @@ ORIGINS: Final = 16
 ACTIVE: Final = 17
 # The seat that made the last move, and the cards that it named and can therefore follow. Kept only once PEEKED.
 HELD: Final = 18
-# Whether this table was resampled, so that what the other seats had been shown is lost.
-RESAMPLED: Final = 19
+# What has been shown of cards' attributes, by (viewer, handle): see hints.py. Replaced, never changed.
+HINTS: Final = 19
 # One bit for each win condition whose gate has opened, such as a score that has reached its mark.
 ARMED: Final = 20
-# What has been shown of cards' attributes, by (viewer, handle): see hints.py. Replaced, never changed.
-HINTS: Final = 21
-FIRST_VARIABLE: Final = 22
+FIRST_VARIABLE: Final = 21
 
 # DIRTY and ARMED fit a machine word.
 WIN_BITS: Final = 60

@@ -161,14 +161,14 @@ class ViewBuilder:
             if values := self._values(table, renderer, shown, card, insider):
                 data["values"] = values
         unusual = handle > 0 and (self._borne or self.layout.owners or self.layout.abilities)
-        if unusual and (values := self._unusual(table, renderer, card, data.pop("values", {}))):
+        if unusual and (values := self.unusual(table, renderer, card, data.pop("values", {}))):
             data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
         if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
             data["zones"] = [self._zone(table, renderer, viewer, zone, hosts, {}) for zone in filled]
         return data
 
-    def _unusual(self, table: Table, renderer: Renderer, card: int, values: Data) -> Data:
+    def unusual(self, table: Table, renderer: Renderer, card: int, values: Data) -> Data:
         """Some values are shown only where they tell something: a borrowed card's owner, and changed abilities."""
         layout, zone, shown = self.layout, table[WHERE][card], self.layout.print_of(table, card)
         for one in self._borne:

@@ -422,7 +422,7 @@ class Author:
         """The rule files by name, and the options to set."""
         seats = self.one(1, 2, 2, 2, 2, 3, 4)
         self.lines += [self.one(f"seats {seats}", f"option players = {seats} from 1 to 4\nseats players")]
-        self.lines += ["zone Seat.traps: public, face down" + self.one("", " Tool", " Shiny")]
+        self.lines += ["zone Seat.traps: public, face down" + self.one("", " Tool", " Shiny", ", seen by others(this)")]
         for of, place in [self.variable() for _ in self.several(0, 3)]:
             self.leaves[of] += [place] * 2
         if self.changes:

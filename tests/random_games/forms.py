@@ -239,6 +239,8 @@ STATEMENTS = [
     "show <=Card><TO>",
     "show <[Card]><TO>",
     "show top(deck, 2)<TO>",
+    "show suit of <[Card]><TO>",
+    "show whether worth of <[Card]> is <Int><TO>",
     "say <sentence><TO>",
     "say <sentence>",
     "ask <=Seat>: answer",

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 
 from referee.data import Data
-from referee.game.core.position import Position, Resampled
+from referee.game.core.position import Position
+from referee.runtime.events import Recorder
 from referee.runtime.rendering import Viewer
 
 
 def history(position: Position, viewer: Viewer) -> list[Data]:
     """The events of whole moves."""
-    origin = position.origin
     told: list[Data] = []
     values: Data = {}
-    if isinstance(origin, Resampled) and viewer == origin.seat and origin.source is not None:
-        told, values = history(origin.source, viewer), visible_values(origin.start, viewer)
-    for again in position.replay(watch=True):
+    for again in position.replay(Recorder(position.engine.program.zones.knowledge)):
         told += filter(None, (event.seen_by(viewer) for event in again.take_events()))
         # Events do not tell of variables, so the history notes each that the viewer sees change.
         before, values = values, visible_values(again, viewer)

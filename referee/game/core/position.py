@@ -1,14 +1,13 @@
 """A game in progress, in the engine's own terms. `State` puts a seat's terms on top of it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from referee import limits
 from referee.errors import RefereeError
 from referee.game.core.engine import Engine, first_frame
-from referee.game.core.loop import RunLoop
+from referee.game.core.loop import RunLoop, Trail
 from referee.runtime import slots
 from referee.runtime.budget import Over, untimed
 from referee.runtime.chance import CallbackError, Chance, below
@@ -29,13 +28,12 @@ class Picking(NamedTuple):
     picks: Picks
 
 
-@dataclass(frozen=True)
-class Resampled:
-    """The origin of a sample. Only `seat` has a past, in `source`: the others' was dealt anew, and is not known."""
+class Script(NamedTuple):
+    """The origin of a sample. Chance gave these `answers` until the trail had `entries`, and then went by the `key`."""
 
-    start: "Position"
-    seat: int
-    source: "Position | None"
+    key: bytes
+    answers: tuple[int, ...]
+    entries: int
 
 
 class Position(RunLoop):
@@ -43,26 +41,28 @@ class Position(RunLoop):
 
     Most games are played out with nobody looking, so a position may start *untracked*, keeping no account of who knows
     which card. The first look plays the `trail` again from the `origin` with tracking on, and takes that table. The
-    origin is the key for chance, a Resampled, or None if the trail would not lead here again.
+    origin is the key for chance, a Script, or None if the trail would not lead here again.
 
     `sealed` has the moves that wait for other seats' in a simultaneous decision, and `picking` each seat's choice in
     progress. Both are replaced and never changed, so that clones can share them.
     """
 
-    __slots__ = ("origin", "past_handles", "picking", "sealed")
+    __slots__ = ("origin", "past_handles", "picking", "samplers", "sealed")
 
-    origin: bytes | Resampled | None
+    origin: bytes | Script | None
     sealed: dict[int, RawMove] | None
     picking: dict[int, Picking] | None
     # Every seat's handles after each move, once `handles_after` has played the trail again to find them.
     past_handles: list[list[list[int]]] | None
+    # For each seat, what `resample` has last worked out here.
+    samplers: dict[int, Any] | None
 
     def __init__(self, engine: Engine, key: bytes, tracked: bool = True) -> None:
         """The table before play, on which no rule has run."""
         self.engine = engine
         self.table = table = engine.program.copy(engine.program.initial if tracked else engine.untracked)
         table[KEY] = self.origin = key
-        self.result = self.trail = self.sealed = self.picking = self.past_handles = None
+        self.result = self.trail = self.sealed = self.picking = self.past_handles = self.samplers = None
         self.frame = engine.start
         self.asked = self.listed = self.context = self.to_act = ()
         self.decisions = self.decision_number = 0
@@ -104,7 +104,7 @@ class Position(RunLoop):
         if isinstance(move, DropOut):
             self.drop_out(move)
         elif isinstance(move, Result):
-            self.finish(move)
+            self.end(move)
         elif seat is not None:
             self.play(seat, move)
 
@@ -196,6 +196,13 @@ class Position(RunLoop):
         """All seats of a simultaneous decision, whether or not they have answered. Empty at any other."""
         return self.asked if isinstance(self.asked, tuple) else ()
 
+    def entries(self, since: Trail = None) -> list[tuple[int | None, Any]]:
+        """The trail, or its part after `since`. A move that cut the game short counts as an ending from outside."""
+        entries = _unlinked(self.trail, since)
+        if entries and self.was_cut_short and not isinstance(entries[-1][1], Result):
+            entries[-1] = (None, self.result)
+        return entries
+
     @property
     def out(self) -> tuple[int, ...]:
         """The seats that have dropped out, in a game whose rules watch that."""
@@ -240,6 +247,13 @@ class Position(RunLoop):
     def generate(self, n: int) -> int:
         """The generator's next number from 0 to n - 1, for a callback that has no answer of its own."""
         return below(self.table, n)
+
+    def leave_script(self, key: bytes) -> None:
+        """Let the generator take over from the callback, whose answers so far become the origin."""
+        table = self.table
+        self.origin = Script(key, tuple(answer for (answer,) in _unlinked(table[ANSWERS])), len(self.entries()))
+        table[KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
+        table[CALLBACK] = table[ANSWERS] = table[WATCH] = None
 
     def reseed(self, key: bytes) -> None:
         """Give a tracked position other dice and draws to come. It has no history after this."""
@@ -292,28 +306,24 @@ class Position(RunLoop):
         self.track()
         return self.engine.views.renderer(self.table, viewer)
 
-    def replay(self, *, watch: bool = False) -> Iterator["Position"]:
+    def replay(self, recorder: Recorder | None = None) -> Iterator["Position"]:
         """One tracked position that plays the trail again, untimed. It is given at the start and after each move."""
-        assert self.origin is not None
-        if isinstance(self.origin, Resampled):
-            again = self.origin.start.clone()
-            acts: list[Callable[[], None]] = [lambda: None]
-        else:
-            again = Position(self.engine, self.origin)
-            acts = [again.begin]
-        if self.table[CALLBACK] is not None:
-            answers = iter(_unlinked(self.table[ANSWERS]))
-            again.use_chance(lambda *_: next(answers)[0])
-        if watch:
-            again.watch()
-        for seat, move in _unlinked(self.trail):
-            acts.append(partial(again.redo, seat, move))
-        ended_from_outside = self.trail is not None and isinstance(self.trail[2], Result)
-        if self.result and self.was_cut_short and again.result is None and not ended_from_outside:
-            acts[-1] = partial(again.finish, self.result)
-        for act in acts:
+        origin = self.origin
+        assert origin is not None
+        script = origin if isinstance(origin, Script) else None
+        again = Position(self.engine, origin if isinstance(origin, bytes) else origin.key)
+        again.table[WATCH] = recorder
+        if script or self.table[CALLBACK] is not None:
+            answers = iter(script.answers if script else [answer for (answer,) in _unlinked(self.table[ANSWERS])])
+            again.use_chance(lambda *_: next(answers))
+        acts: list[Callable[[], None]] = [again.begin, *(partial(again.redo, *entry) for entry in self.entries())]
+        if self.result and self.was_cut_short and not self.trail:
+            acts[0] = partial(again.finish, self.result)
+        for entries, act in enumerate(acts):
             with untimed(limits.REPLAY_SECONDS):
                 act()
+            if script and entries == script.entries:
+                again.table[CALLBACK] = again.table[ANSWERS] = None
             if again.was_cut_short and again.result and again.result != self.result:
                 # A watched replay also works out what `say` lines tell, which an unwatched game has never done.
                 raise RefereeError(f"The game cannot be played again: {again.result.fault}")
@@ -328,7 +338,7 @@ class Position(RunLoop):
         copy = _blank(Position)
         copy.engine = self.engine
         copy.table = self.engine.program.copy(self.table)
-        copy.table[WATCH] = copy.past_handles = None
+        copy.table[WATCH] = copy.past_handles = copy.samplers = None
         copy.frame = self.frame
         copy.asked = self.asked
         copy.listed = self.listed
@@ -359,10 +369,10 @@ class Position(RunLoop):
 _blank = object.__new__
 
 
-def _unlinked(chain: Any) -> list[Any]:
+def _unlinked(chain: Any, since: Any = None) -> list[Any]:
     """Nested tuples, each starting with the one before it, as a list of their other parts, oldest first."""
     found = []
-    while chain is not None:
+    while chain is not since:
         found.append(chain[1:])
         chain = chain[0]
     return found[::-1]

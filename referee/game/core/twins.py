@@ -12,7 +12,7 @@ from typing import Any, Self
 from referee.errors import ResampleError
 from referee.game.core.position import Position
 from referee.game.core.relabel import Relabelling, relabel
-from referee.game.core.resample import allowed_cards, assumptions_hold, deal_to_spots, pick_secrets, unknown_spots
+from referee.game.core.spots import allowed_cards, assumptions_hold, deal_to_spots, pick_secrets, unknown_spots
 from referee.runtime.layout import RawMove
 from referee.runtime.program import FAULTS
 from referee.runtime.slots import TICKS, ZONES

@@ -1,0 +1,411 @@
+"""The ways that cards may have taken while one seat could not name them, as a graph.
+
+An *edge* is a stretch in which one card keeps apart from others. A *pool* is cards of one zone that the seat cannot
+tell apart: edges enter it, edges leave it, and its `stay` edge carries the rest on to the zone's next pool. An edge
+that leaves no pool is a *source*, a card that the seat knew. What the seat learns narrows the mask of an edge.
+
+The graph only proposes. It allows more than the rules do, and the rules have the last word when a plan is played.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count, groupby
+from typing import NamedTuple
+
+from referee.game.core.sampling.observing import (
+    ANY,
+    Cleared,
+    Experience,
+    Found,
+    Holds,
+    Lost,
+    Moved,
+    Pile,
+    Shown,
+    Shuffled,
+    Step,
+    is_single,
+)
+from referee.runtime.layout import Family
+from referee.runtime.slots import KNOWN, ZONES
+from referee.runtime.zones import AT_BOTTOM, DEEPER, FROM_TOP, ON_TOP
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Edge:
+    """`size` cards that fit `mask` go from the pool `leaves` to the pool `enters`. Either may be None."""
+
+    leaves: "Pool | None"
+    mask: int = ANY
+    size: int = 1
+    enters: "Pool | None" = None
+    stays: bool = False
+    # In a zone that keeps an order: where the card lay as it entered. None if it came out of that zone's own pool.
+    rank: int | None = None
+    # The clock at which it came to its zone.
+    arrived: int | None = None
+    # While the graph is built: whether the seat follows it.
+    followed: bool = False
+    # Whether it is still in the zone whose pool it left.
+    inside: bool = False
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Pool:
+    """All of a pool's cards enter before any leaves. `chain` is the zone's pools for as long as it is not empty."""
+
+    number: int
+    chain: list["Pool"]
+    entries: list[Edge] = field(default_factory=list)
+    exits: list[Edge] = field(default_factory=list)
+    stay: Edge | None = None
+    size: int = 0
+    # If it is the last of a zone that keeps an order: an exit for each card that never leaves.
+    ends: list[Edge] = field(default_factory=list)
+
+
+class Ordered(NamedTuple):
+    """Cards that left a pool in the order in which they lay there, and if `first`, from before all that remained."""
+
+    exits: list[Edge]
+    first: bool
+
+
+class Departure(NamedTuple):
+    """A movement that the seat saw, and the edge of that card."""
+
+    moved: Moved
+    edge: Edge
+    # Whether the edge left a pool of this very zone, and if not, the clock at which it came there.
+    pooled: bool
+    arrived: int | None
+    by_choice: bool
+
+
+@dataclass(eq=False)
+class _Spread:
+    """A zone while the graph is built: its cards from the top, with None for where those of its pool lie."""
+
+    family: Family
+    cards: list[Edge | None] = field(default_factory=list)
+    pool: Pool | None = None
+    # The lowest and the highest rank given.
+    ranks: tuple[int, int] = (0, 0)
+
+
+class Paths:
+    """The graph of one seat's experience.
+
+    Rules mostly take cards from a zone in order, though nobody sees that. With `in_order`, the graph counts on it.
+    """
+
+    def __init__(self, experience: Experience, in_order: bool) -> None:
+        self.pools: list[Pool] = []
+        self.ordered: list[Ordered] = []
+        # By the clock.
+        self.departures: dict[int, Departure] = {}
+        # For each pile, the cards that chance may have drawn from it: their clocks, and their edges and handles.
+        self._takings: dict[Pile, tuple[list[int], list[tuple[Edge, int]]]] = {}
+        # By the step of another seat's move: the unnamed cards in its private zones, and the pools there as they were.
+        self.held: dict[int, tuple[list[Edge], list[tuple[Pool, int]]]] = {}
+        # Whether `in_order` has made any difference.
+        self.guessed = False
+        self._experience, self._in_order = experience, in_order
+        self._layout = experience.engine.layout
+        self._spreads: dict[Pile, _Spread] = {}
+        self._followed: dict[int, tuple[Edge, _Spread]] = {}
+        self._shares: dict[int, list[list[tuple[Edge, float]]]] = {}
+        self._lay_out(0)
+        for number, step in enumerate(experience.steps):
+            self._step(number, step)
+        for holds in experience.contents:
+            self._holds(holds)
+        self._close(experience.assumed)
+        self.narrowed = [edge for pool in self.pools for edge in _out_of(pool) if edge.mask != ANY]
+
+    def takings(self, pile: Pile, clock: int, most: int) -> list[tuple[Edge, int]]:
+        """The next cards to come out of a pile from places that the seat does not know, with their handles or 0."""
+        clocks, edges = self._takings.get(pile, ((), []))
+        start = bisect_left(clocks, clock)
+        return edges[start : start + most]
+
+    def ways(self, mask: int) -> list[list[tuple[Edge, float]]]:
+        """For each pool, the entries that can bring a card that fits, each with the rough share of its that do."""
+        if mask not in self._shares:
+            ways = self._shares[mask] = []
+            shares: list[float] = []
+            for pool in self.pools:
+                fitting = [
+                    (edge, 1.0 if edge.leaves is None else shares[edge.leaves.number])
+                    for edge in pool.entries
+                    if edge.mask & mask and (edge.leaves is None or shares[edge.leaves.number])
+                ]
+                ways.append([(edge, share if edge.mask & ~mask else 1.0) for edge, share in fitting])
+                total = sum(edge.size * share for edge, share in ways[-1])
+                shares.append(total and max(total / sum(edge.size for edge in pool.entries), 1e-9))
+        return self._shares[mask]
+
+    # Building
+
+    def _lay_out(self, issued: int) -> None:
+        experience = self._experience
+        initial, printed = experience.engine.program.initial, experience.masks.printed
+        column = initial[KNOWN][experience.seat]
+        self._close({})
+        self._spreads, self._followed = {}, {}
+        for zone, cards in enumerate(initial[ZONES]):
+            if not cards or self._layout.zones[zone].outside:
+                continue
+            spread = self._spread(zone)
+            if spread.family.visibility == "shuffled":
+                copies = Counter(printed[card] for card in cards)
+                spread.cards += (Edge(None, mask, size) for mask, size in copies.items())
+                self._mix(spread)
+                continue
+            for card in cards:
+                self._lay(spread, edge := Edge(None, printed[card]), 0)
+                if column[card]:
+                    self._follow(abs(column[card]) + issued, edge, spread)
+
+    def _step(self, number: int, step: Step) -> None:
+        if step.seat not in (None, self._experience.seat):
+            zones = [one.base + step.seat for one in self._layout.families if one.owner == "seat"]
+            spreads = [one for zone in zones if (one := self._spread(zone)).family.visibility == "private"]
+            edges = [edge for one in spreads for edge in one.cards if edge and edge.leaves]
+            self.held[number] = edges, [(one.pool, len(one.pool.exits)) for one in spreads if one.pool]
+        runs = _runs(step)
+        # A move that names a card or a name may take it from anywhere.
+        params = step.move.info.params if step.move else ()
+        names = any(not of.forms.isdisjoint(("card", "name")) for _, of in params)
+        chosen = names or (step.seat is not None and step.move is None)
+        for fact in step.facts:
+            match fact:
+                case Moved():
+                    self._moved(fact, runs[fact.clock], chosen)
+                case Shown():
+                    self._shown(fact)
+                case Lost():
+                    self._lose(fact.handle)
+                case Found():
+                    self._found(fact)
+                case Holds():
+                    self._holds(fact)
+                case Shuffled():
+                    self._mix(self._spread(fact.pile))
+                case Cleared():
+                    self._lay_out(fact.issued)
+
+    def _spread(self, pile: Pile) -> _Spread:
+        if pile not in self._spreads:
+            self._spreads[pile] = _Spread(self._layout.zones[pile if isinstance(pile, int) else pile[0]])
+        return self._spreads[pile]
+
+    def _follow(self, handle: int, edge: Edge, spread: _Spread) -> None:
+        edge.followed, self._followed[handle] = True, (edge, spread)
+
+    def _lose(self, handle: int) -> None:
+        if handle in self._followed:
+            edge, spread = self._followed.pop(handle)
+            edge.followed = False
+            if edge.inside and edge in spread.cards:
+                spread.cards.remove(edge)
+                self._join(spread, [edge], 0)
+
+    def _shown(self, fact: Shown) -> None:
+        if fact.handle not in self._followed:
+            return
+        edge, spread = self._followed[fact.handle]
+        if edge.mask & fact.mask:
+            edge.mask &= fact.mask
+        elif fact.named:
+            changed = Edge(None, fact.mask, rank=edge.rank, arrived=edge.arrived)
+            spread.cards[spread.cards.index(edge)] = changed
+            self._follow(fact.handle, changed, spread)
+
+    def _found(self, fact: Found) -> None:
+        spread = self._spread(fact.pile)
+        from_top = fact.placed or (spread.family.visibility == "hidden" and self._in_order)
+        self.guessed |= from_top and not fact.placed
+        edge, place = self._take_top(spread) if from_top else (self._take(spread), 0)
+        edge.inside = edge.inside and not fact.placed
+        spread.cards.insert(place, edge)
+        self._follow(fact.handle, edge, spread)
+        if fact.placed:
+            self._note_taking(fact.pile, fact.clock, edge, 0)
+
+    def _holds(self, fact: Holds) -> None:
+        spread = self._spread(fact.pile)
+        if spread.family.visibility != "shuffled" or spread.cards == [None]:
+            edges = [self._take(spread) for _ in fact.masks]
+            for edge, mask in zip(edges, fact.masks, strict=True):
+                edge.mask &= mask
+            self._join(spread, edges, 0)
+
+    def _moved(self, fact: Moved, run: list[Moved], chosen: bool) -> None:
+        source, goal = self._spread(fact.source), self._spread(fact.goal)
+        if source is goal and source.family.visibility == "shuffled" and not fact.before:
+            # The same cards lie there in another order.
+            self._mix(source)
+            return
+        edge, by_choice = self._depart(source, fact, run, chosen)
+        edge.mask &= fact.mask if edge.mask & fact.mask else ANY
+        self.departures[fact.clock] = Departure(fact, edge, edge.inside, edge.arrived, by_choice)
+        if edge.inside or not fact.before:
+            self._note_taking(fact.source, fact.clock, edge, fact.before)
+        if fact.before and edge.leaves and is_single(edge.mask):
+            # Where a card came from no longer matters once it has been named.
+            edge = Edge(None, edge.mask)
+        edge.followed, edge.inside, edge.rank, edge.arrived = False, False, None, fact.clock
+        self._lay(goal, edge, fact.how)
+        if fact.after:
+            self._follow(fact.after, edge, goal)
+
+    def _depart(self, spread: _Spread, fact: Moved, run: list[Moved], chosen: bool) -> tuple[Edge, bool]:
+        """The edge of the card that leaves, and whether a move may have picked it."""
+        visibility, dealt = spread.family.visibility, bool(fact.how & FROM_TOP)
+        in_order = dealt or (self._in_order and len(run) > 1 and visibility != "shuffled")
+        backwards = bool(fact.how & ON_TOP) and not dealt
+        whole = len(run) > 1 and not run[-1].left
+        if fact.before in self._followed:
+            edge, lying = self._followed.pop(fact.before)
+            # In a hand, a copy that the seat could not follow may leave in the name of one that it could.
+            if not (in_order and lying is spread and visibility == "private" and _is_unsure(spread)):
+                lying.cards.remove(edge)
+                return edge, not dealt
+            edge.followed = False
+            taken = self._take(spread)
+            taken.mask &= edge.mask
+        elif dealt or (self._in_order and (whole or not (chosen or visibility == "private"))):
+            self.guessed |= not dealt and (visibility != "shuffled" or spread.cards != [None])
+            if dealt or spread.pool is None or visibility == "shuffled" or len(run) == 1:
+                edge, _ = self._take_top(spread, backwards and whole)
+                return edge, not (dealt or whole)
+            taken = self._take(spread)
+        else:
+            taken = self._take(spread)
+        mixed = self._spread(fact.goal).family.visibility == "shuffled" and not fact.how & (ON_TOP | AT_BOTTOM)
+        if in_order and taken.leaves and (dealt or not mixed):
+            self.guessed |= not dealt
+            last = self.ordered[-1].exits if self.ordered else []
+            if fact is run[0] or not last or last[0].leaves.chain is not taken.leaves.chain:  # type: ignore[union-attr]
+                self.ordered.append(Ordered(last := [], dealt))
+            last.insert(0 if backwards else len(last), taken)
+        return taken, not (dealt or whole)
+
+    def _note_taking(self, pile: Pile, clock: int, edge: Edge, handle: int) -> None:
+        clocks, edges = self._takings.setdefault(pile, ([], []))
+        clocks.append(clock)
+        edges.append((edge, handle))
+
+    def _lay(self, spread: _Spread, edge: Edge, how: int) -> None:
+        shuffled, cards = spread.family.visibility == "shuffled", spread.cards
+        if spread.family.outside:
+            return
+        if how & ON_TOP:
+            place = how // DEEPER
+            while shuffled and spread.pool and cards.index(None) < place:
+                index = cards.index(None)
+                cards.insert(index, self._draw(spread))
+            cards.insert(place, edge)
+        else:
+            cards.append(edge)
+        if shuffled and not how & (ON_TOP | AT_BOTTOM):
+            self._mix(spread)
+
+    def _take_top(self, spread: _Spread, backwards: bool = False) -> tuple[Edge, int]:
+        """The first card that the seat does not follow, and where it lay."""
+        places = range(len(spread.cards))
+        for place in reversed(places) if backwards else places:
+            edge = spread.cards[place]
+            if edge is None:
+                edge = self._draw(spread)
+                if spread.family.visibility != "shuffled":
+                    self.ordered.append(Ordered([edge], first=True))
+                return edge, place
+            if not edge.followed:
+                del spread.cards[place]
+                return edge, place
+        return Edge(None), 0
+
+    def _take(self, spread: _Spread) -> Edge:
+        """Any card that the seat does not follow. If there is none, it was created, and may be anything."""
+        self._mix(spread)
+        return self._draw(spread) if spread.pool else Edge(None)
+
+    def _draw(self, spread: _Spread) -> Edge:
+        pool = spread.pool
+        assert pool is not None
+        pool.exits.append(edge := Edge(pool, inside=True))
+        pool.size -= 1
+        if not pool.size:
+            spread.pool = None
+            spread.cards.remove(None)
+        return edge
+
+    def _mix(self, spread: _Spread) -> None:
+        """Let all the cards that the seat does not follow join the pool."""
+        cards = spread.cards
+        loose = [edge for edge in cards if edge and not edge.followed]
+        if not loose:
+            return
+        if spread.family.visibility != "shuffled":
+            middle, (low, high) = cards.index(None) if spread.pool else 0, spread.ranks
+            for side, ranks in ((cards[:middle][::-1], count(low - 1, -1)), (cards[middle:], count(high + 1))):
+                for edge in side:
+                    if edge and edge.rank is None and not edge.inside:
+                        edge.rank = next(ranks)
+            spread.ranks = low - len(cards), high + len(cards)
+        place = next(place for place, edge in enumerate(cards) if edge is None or not edge.followed)
+        spread.cards = [edge for edge in cards if edge and edge.followed]
+        if spread.pool:
+            spread.cards.insert(place, None)
+        self._join(spread, loose, place)
+
+    def _join(self, spread: _Spread, edges: list[Edge], place: int) -> None:
+        if not edges:
+            return
+        pool = old = spread.pool
+        if pool is None or pool.exits or any(edge.leaves and edge.leaves.number >= pool.number for edge in edges):
+            # Cards that come back to the zone's own pool are part of its story, even if it has run empty.
+            own = next((edge.leaves for edge in edges if edge.inside), None) or old
+            pool = spread.pool = Pool(len(self.pools), own.chain if own else [])
+            self.pools.append(pool)
+            pool.chain.append(pool)
+            if old is None:
+                spread.cards.insert(place, None)
+            else:
+                old.stay = Edge(old, size=old.size, stays=True)
+                edges = [old.stay, *edges]
+        for edge in edges:
+            edge.enters = pool
+            pool.entries.append(edge)
+            pool.size += edge.size
+
+    def _close(self, assumed: dict[Pile, int]) -> None:
+        """The cards stay where they lie."""
+        for pile, spread in self._spreads.items():
+            mask = assumed.get(pile, ANY)
+            if spread.pool:
+                spread.pool.stay = Edge(spread.pool, mask, spread.pool.size, stays=True)
+                if spread.family.visibility != "shuffled":
+                    spread.pool.ends = [Edge(spread.pool) for _ in range(spread.pool.size)]
+            for edge in spread.cards:
+                if edge and edge.mask & mask:
+                    edge.mask &= mask
+
+
+def _out_of(pool: Pool) -> list[Edge]:
+    return [*pool.exits, pool.stay] if pool.stay else pool.exits
+
+
+def _is_unsure(spread: _Spread) -> bool:
+    """Whether the seat does not know the order of the zone's cards."""
+    return any(edge is None or edge.inside or not edge.followed for edge in spread.cards)
+
+
+def _runs(step: Step) -> dict[int, list[Moved]]:
+    """By the clock: the movements in a row that go the same way as that one."""
+    moves = (fact for fact in step.facts if type(fact) is Moved)
+    runs = [[*run] for _, run in groupby(moves, lambda fact: fact[1:4])]
+    return {fact.clock: run for run in runs for fact in run}

@@ -1,0 +1,218 @@
+"""Changes the plan and the other hidden choices, a little at a time, until every step agrees with the true game."""
+
+import secrets
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+from itertools import count
+from random import Random
+
+from referee import limits
+from referee.errors import RefereeError, ResampleError
+from referee.game.core.loop import Trail
+from referee.game.core.position import Picking, Position
+from referee.game.core.sampling.attempts import Attempt
+from referee.game.core.sampling.guiding import Luck
+from referee.game.core.sampling.observing import Experience, contents, offered
+from referee.game.core.sampling.paths import Paths
+from referee.game.core.sampling.plans import Plan
+from referee.runtime.budget import untimed
+from referee.runtime.program import MACHINE_FAULTS
+from referee.runtime.slots import CALLBACK, KNOWN, TICKS, ZONES
+
+# The search begins afresh after this many attempts that came no nearer.
+_PATIENCE = 250
+# One sample in so many first tries a plan that takes no order of cards for granted, so that none is ruled out.
+_ONE_IN = 16
+# Steps of a route that take as long as a step of the game.
+_PLANNING = 40
+
+
+def resample(position: Position, seat: int, seed: int | None) -> Position:
+    if position.origin is None:
+        raise ResampleError("This state has no past to sample from.")
+    key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v2:%d" % seed).digest()
+    try:
+        with untimed(limits.REPLAY_SECONDS):
+            sample = _sampler(position, seat).sample(Random(key))
+    except MACHINE_FAULTS as error:
+        raise ResampleError(f"No sample could be dealt: {position.engine.program.fault(error)}") from None
+    except ResampleError:
+        raise
+    except RefereeError as error:
+        raise ResampleError(f"No sample could be dealt. {error}") from None
+    sample.leave_script(key)
+    sample.decisions = position.decisions
+    if position.picking and seat in position.picking:
+        head, picks = position.picking[seat]
+        at, index = position.engine.layout.declared(head).picks_at, position.legal(seat).index(head)
+        own = sample.legal(seat)[index]
+        sample.picking = {seat: Picking(own, tuple(own[at].candidates[head[at].candidates.index(p)] for p in picks))}
+    return sample
+
+
+def _sampler(position: Position, seat: int) -> "Sampler":
+    """The position keeps one for each seat that samples, so that the next need not begin at the start of the game."""
+    position.track()
+    samplers = position.samplers = position.samplers or {}
+    last: Sampler | None = samplers.pop(seat, None)
+    if (
+        last is None
+        or position.was_cut_short
+        or (position.table[CALLBACK] is not None
+        and last.trail is not position.trail)
+    ):
+        last = Sampler(Experience(position, seat), position.trail)
+    elif last.trail is not position.trail:
+        last.experience.follow(position, position.entries(since=last.trail))
+        last = Sampler(last.experience, position.trail)
+    samplers[seat] = last
+    return last
+
+
+class Sampler:
+    """All that the samples of one position and seat share. Making a sample changes none of it."""
+
+    def __init__(self, experience: Experience, trail: Trail) -> None:
+        self.experience, self.trail = experience, trail
+        self._paths = Paths(experience, in_order=True)
+
+    @cached_property
+    def _loose_paths(self) -> Paths:
+        return Paths(self.experience, in_order=False) if self._paths.guessed else self._paths
+
+    def sample(self, rng: Random) -> Position:
+        search = _Search(self.experience, rng)
+        if self._paths.guessed and not rng.randrange(_ONE_IN) and (found := search.climb(self._loose_paths, 0)):
+            return found
+        for start in count():
+            found = search.climb(self._loose_paths if start % 2 else self._paths, _PATIENCE)
+            if found or search.budget <= 0:
+                return found or search.give_up()
+        raise AssertionError
+
+
+class _Search:
+    """The search for one sample. `budget` is the steps that it may still play."""
+
+    def __init__(self, experience: Experience, rng: Random) -> None:
+        self._experience, self._rng = experience, rng
+        self._steps = experience.steps
+        self.budget = limits.SAMPLE_STEPS + limits.SAMPLE_PLAYINGS * len(self._steps)
+        self._best: Attempt | None = None
+
+    def climb(self, paths: Paths, patience: int) -> Position | None:
+        rng, plan = self._rng, Plan(paths, self._rng)
+        if not plan.complete() and paths.guessed:
+            patience = min(patience, 10)
+        # Now and then a hidden choice ignores the plan, so that none is ruled out.
+        rarely = 1 / _ONE_IN / min(len(self._steps), 4 + len(self._steps) / 2)
+        luck = {number: Luck(ignores_plan=True) for number in range(len(self._steps)) if rng.random() < rarely}
+        best = self._played(Attempt(self._experience, plan, luck, rng), 0)
+        tries = 0
+        while best.reached <= len(self._steps):
+            if tries >= patience or self.budget <= 0:
+                return None
+            learning = bool(best.guide.lessons) and tries % 8 < 6
+            other = self._taught(best) if learning else self._varied(best, tries)
+            tries = 0 if _score(other) > _score(best) else tries + 1
+            if _score(other) >= _score(best) or (learning and other.guide.lessons):
+                best = other
+            elif learning:
+                best.guide.lessons = []
+        return best.position
+
+    def give_up(self) -> Position:
+        assert self._best is not None
+        seat, reached, position = self._experience.seat, self._best.reached, self._best.position
+        if reached == len(self._steps):
+            cause = "None fits the present view and the `assume` lines."
+        else:
+            cause = f"None agrees with what followed {f'move {reached}' if reached else 'the deal'}"
+            cause += (
+                " (near {}:{}).".format(*position.engine.program.line_of(position.frame)) if position.to_act else "."
+            )
+            cause += " An `assume` in the rules may help."
+        raise ResampleError(f"No course of the game was found that fits what seat {seat} knows. {cause}")
+
+    def _played(self, attempt: Attempt, keeping: int) -> Attempt:
+        attempt.play(keeping)
+        position = attempt.position
+        if position.was_cut_short and position.result and position.result != self._steps[-1].own:
+            raise ResampleError(f"No sample could be dealt: {position.result.fault}")
+        if attempt.reached == len(self._steps) and self._fits_now(position):
+            attempt.reached += 1
+        self.budget -= 1 + attempt.played + attempt.guide.plan.work // _PLANNING
+        attempt.guide.plan.work = 0
+        if self._best is None or attempt.reached > self._best.reached:
+            self._best = attempt
+        return attempt
+
+    def _fits_now(self, position: Position) -> bool:
+        experience, table = self._experience, position.table
+        seat = experience.seat
+        for assume, per_card in experience.engine.assumptions if position.to_act else ():
+            table[TICKS] = 0
+            places = ((card, zone) for zone, cards in enumerate(table[ZONES]) for card in cards)
+            unknown = [place for place in places if table[KNOWN][seat][place[0]] <= 0] if per_card else [()]
+            if any(assume(table, *place) == (False,) for place in unknown):
+                return False
+        return (
+            experience.engine.views.view(table, seat) == experience.view
+            and offered(position, seat) == experience.decision
+            and contents(position, seat, experience.masks) == experience.contents
+        )
+
+    def _taught(self, best: Attempt) -> Attempt:
+        plan = best.guide.plan.copy()
+        for lesson in best.guide.lessons:
+            plan.narrow(*lesson)
+        return self._replanned(best, plan)
+
+    def _varied(self, best: Attempt, tries: int) -> Attempt:
+        """Another attempt, with one change. What went wrong is most likely to lie just before where it showed."""
+        rng, failed = self._rng, min(best.reached, len(self._steps) - 1)
+        steps = sorted(best.guide.open, reverse=True)
+        if suspects := [step for step in steps if best.guide.luck.get(step, Luck()).ignores_plan and tries < 1]:
+            return self._with_luck(best, suspects[0], Luck())
+        if failed in best.guide.open and tries < 2 and not best.guide.luck.get(failed, Luck()).clues:
+            return self._with_luck(best, failed, Luck(clues=self._experience.clues(failed)))
+        sealed = [step for step in steps[: self._experience.engine.layout.seats] if self._steps[step].effect == failed]
+        if sealed and rng.random() < 0.9 - tries / 50:
+            return self._with_luck(best, rng.choice(sealed), Luck(clues=self._experience.clues(failed), any_clue=True))
+        if best.guide.plan.paths.pools and rng.random() < (0.35 if steps else 0.9):
+            plan = best.guide.plan.copy()
+            plan.loosen(rng.choice((1, 1 / 3, 1 / 8, 1 / 20)))
+            return self._replanned(best, plan)
+        if not steps or rng.random() < 0.05:
+            return self._with_luck(best, rng.randint(0, failed), Luck())
+        step = steps[int((len(steps) + 1) ** rng.random()) - 1]
+        old, way = best.guide.luck.get(step, Luck()), rng.random()
+        if way < 0.3 and len(old.numbers) > 1:
+            numbers = old.numbers.copy()
+            numbers[rng.randrange(len(numbers))] = rng.random()
+            return self._with_luck(best, step, replace(old, numbers=numbers))
+        if way < 0.55:
+            return self._with_luck(best, step, Luck(clues=self._experience.clues(failed), any_clue=True))
+        return self._with_luck(best, step, Luck(ignores_plan=way > 0.8))
+
+    def _with_luck(self, best: Attempt, step: int, luck: Luck) -> Attempt:
+        attempt = Attempt(self._experience, best.guide.plan, best.guide.luck | {step: luck}, self._rng)
+        attempt.take_over(best, step)
+        return self._played(attempt, step)
+
+    def _replanned(self, best: Attempt, plan: Plan) -> Attempt:
+        plan.complete()
+        old = best.guide.plan
+        changed = (
+            step
+            for edge, step in best.guide.used.items()
+            if plan.wanted(edge) != old.wanted(edge) or plan.entry(edge) is not old.entry(edge)
+        )
+        attempt = Attempt(self._experience, plan, best.guide.luck.copy(), self._rng)
+        attempt.take_over(best, min(changed, default=best.reached))
+        return self._played(attempt, best.reached)
+
+
+def _score(attempt: Attempt) -> tuple[int, ...]:
+    return attempt.reached, *attempt.nearness
