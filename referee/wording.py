@@ -61,6 +61,11 @@ def teams_words(teams: Sequence[Sequence[int]]) -> str:
     return "All seats are one team." if len(teams) == 1 else f"Teams: {' against '.join(sides)}."
 
 
+def shared_score(payoffs: Sequence[int]) -> str | None:
+    """For a game without a winner. If all are paid the same, and that is not nothing, it is no draw."""
+    return f"A shared score of {payoffs[0]}" if len(payoffs) > 1 and payoffs[0] and len(set(payoffs)) == 1 else None
+
+
 def zone_words(title: str, owner: str | None) -> str:
     """`owner` is the seat or the card that has the zone, in words."""
     return f"the {title}" if owner is None else f"{owner}'s {title}"

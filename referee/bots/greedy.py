@@ -3,7 +3,7 @@
 from itertools import cycle, islice
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, active, fork, has_estimate, make, outcome, sample_cost, settle
+from referee.bots.lookahead import LONGEST_ROLLOUT, Stakes, active, fork, has_estimate, make, sample_cost, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
 
@@ -36,6 +36,7 @@ class GreedyBot:
         if len(options) == 1 or (sample := situation.sample(rng)) is None:
             return options[0]
         outcomes, estimates = [0.0] * len(options), [0] * len(options)
+        stakes = Stakes(sample, rng)
         trials_a_sample = 1 + sample_cost(sample) // _TRIAL_COST
         for trial in range(self._trials):
             if trial and trial % trials_a_sample == 0:
@@ -44,7 +45,7 @@ class GreedyBot:
             luck = rng.randbytes(32)
             for index, option in enumerate(options):
                 after = self._after(fork(sample, luck), seat, option)
-                outcomes[index] += outcome(after, seat)
+                outcomes[index] += stakes.outcome(after, seat)
                 estimates[index] += after.estimate(seat) or 0
         return options[max(range(distinct), key=lambda index: (outcomes[index], estimates[index]))]
 

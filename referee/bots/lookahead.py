@@ -1,6 +1,7 @@
 """Playing on in a sample. For speed, some of this reaches below the public `State`."""
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from random import Random
 
 from referee.bots.situation import Option
@@ -34,8 +35,8 @@ def has_estimate(state: State) -> bool:
 
 
 def sample_cost(state: State) -> int:
-    """About how many tries of a move take as long as one new sample, which has to deal every card."""
-    return 3 + 2 * len(state.position.engine.layout.cards) // 5
+    """About how many tries of a move take as long as one new sample, which plays the game so far again."""
+    return 3 + sum(design.copies for design in state.position.engine.layout.designs) // 5 + 3 * state.decisions
 
 
 def make(state: State, seat: int, option: Option, rng: Random) -> None:
@@ -57,9 +58,23 @@ def settle(state: State, seat: int, turn: int, rng: Random) -> None:
         state.playout(rng, 1)
 
 
-def outcome(state: State, seat: int) -> float:
-    """The seat's payoff beside the others', so that an ending can be weighed against play going on, which is 0."""
-    if state.result is None:
-        return 0.0
-    payoffs = state.result.payoffs
-    return payoffs[seat] - (sum(payoffs) / len(payoffs) if len(payoffs) > 1 else 0)
+class Stakes:
+    """What endings are worth to a seat in one search: its own payoff, beside play going on, which is 0.
+
+    Where the seats share out a sum, as in Hearts, play going on is worth an even share. A random game shows how much.
+    """
+
+    def __init__(self, sample: State, rng: Random) -> None:
+        self._sample, self._rng = sample, rng
+
+    def outcome(self, state: State, seat: int) -> float:
+        if state.result is None:
+            return 0.0
+        return state.result.payoffs[seat] - self._even_share
+
+    @cached_property
+    def _even_share(self) -> float:
+        state = fork(self._sample, self._rng.randbytes(32))
+        state.playout(self._rng, LONGEST_ROLLOUT)
+        payoffs = state.result.payoffs if state.result else (0,)
+        return sum(payoffs) / len(payoffs) if len(set(payoffs)) > 1 else 0.0

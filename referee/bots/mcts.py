@@ -10,7 +10,7 @@ from collections.abc import Hashable, Sequence
 from math import isqrt, log, sqrt
 from random import Random
 
-from referee.bots.lookahead import LONGEST_ROLLOUT, has_estimate, keys, outcome, sample_cost
+from referee.bots.lookahead import LONGEST_ROLLOUT, Stakes, has_estimate, keys, sample_cost
 from referee.bots.rollout import Habits, Line
 from referee.bots.situation import Option, Situation
 from referee.game import Move, State
@@ -72,7 +72,8 @@ class SearchBot:
 class _Search:
     def __init__(self, situation: Situation, sample: State, rng: Random) -> None:
         self._situation, self._seat, self._rng = situation, situation.seat, rng
-        self._habits = Habits(sample.game.seats, rng) if has_estimate(sample) else None
+        self._stakes = Stakes(sample, rng)
+        self._habits = Habits(sample.game.seats, self._stakes, rng) if has_estimate(sample) else None
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
         self._deals = [self._deal_of(sample)]
         self._samples = 1
@@ -141,8 +142,10 @@ class _Search:
 
     def _learn(self, path: list[_Edge], state: State, before: list[int], patience: float) -> None:
         seats = {edge.seat for edge in path}
-        gains = {seat: 0 if state.result else (state.estimate(seat) or 0) - before[seat] for seat in seats}
-        payoffs = {seat: outcome(state, seat) * patience for seat in seats}
+        # Where nobody wins, the estimate still tells a good ending from a poor one.
+        decided = state.result is not None and bool(state.result.winners)
+        gains = {seat: 0 if decided else (state.estimate(seat) or 0) - before[seat] for seat in seats}
+        payoffs = {seat: self._stakes.outcome(state, seat) * patience for seat in seats}
         for edge in path:
             edge.visits += 1
             edge.gains += gains[edge.seat]

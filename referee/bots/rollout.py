@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from random import Random
 
-from referee.bots.lookahead import active, fork, keys, make, outcome, settle
+from referee.bots.lookahead import Stakes, active, fork, keys, make, settle
 from referee.bots.situation import Option
 from referee.game import Move, State
 from referee.game.moves import NextPicks
@@ -59,9 +59,9 @@ class Line:
 class Habits:
     """What each move did for the seat that made it. A move is tried once in a search, and then taken on trust."""
 
-    def __init__(self, seats: int, rng: Random) -> None:
+    def __init__(self, seats: int, stakes: Stakes, rng: Random) -> None:
         self._merits: list[dict[Hashable, Merit]] = [{} for _ in range(seats)]
-        self._rng = rng
+        self._stakes, self._rng = stakes, rng
 
     def merits(self, state: State, seat: int, moves: Sequence[Move]) -> list[Merit]:
         if isinstance(moves, NextPicks):
@@ -92,7 +92,7 @@ class Habits:
             if after.result is None and after.decisions == state.decisions:
                 after.playout(self._rng, 1)
             settle(after, seat, active(state), self._rng)
-            payoff += outcome(after, seat)
+            payoff += self._stakes.outcome(after, seat)
             gain += (after.estimate(seat) or 0) - before
             if after.decisions == state.decisions + 1 and not after.position.has_used_chance:
                 break

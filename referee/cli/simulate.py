@@ -137,6 +137,8 @@ def _print_tally(game: Game, found: Data) -> None:
         )
     ]
     draws = ["nobody (a draw)", f"{found['draws']:,}", f"{found['draws'] / games:.1%}", ""]
+    if shared := found["shared"]:
+        draws = ["all (a shared score)", f"{shared:,}", f"{shared / games:.1%}", f"{found['mean_payoffs'][0]:+z,.3f}"]
     _print_columns([["Winner", "games", "share", "mean payoff"], *seats, draws])
     reasons = [[name, f"{count:,}", f"{count / games:.1%}"] for name, count in found["reasons"].items()]
     _print_columns([["Ending", "games", "share"], *reasons])

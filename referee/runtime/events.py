@@ -16,7 +16,7 @@ from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import KNOWN, WHERE, Table
 from referee.runtime.types import SEAT, Type, leaves, list_of
 from referee.runtime.zones import DEEPER, FACE_DOWN, FROM_TOP, ON_TOP
-from referee.wording import capitalised
+from referee.wording import capitalised, shared_score
 
 _CARD = Type("card")
 _ZONE = Type("zone")
@@ -335,5 +335,7 @@ def _announcement(renderer: Renderer, _: Viewer, fact: Data) -> Data:
 def ending(winners: Sequence[int], reason: str, payoffs: Sequence[int], of_what: str = "") -> Data:
     who = " and ".join(f"seat {seat}" for seat in winners)
     outcome = f"{capitalised(who)} {'wins' if len(winners) == 1 else 'win'}" if winners else "Nobody wins"
+    if not (winners or of_what):
+        outcome = shared_score(payoffs) or outcome
     text = f"{outcome}{of_what}: {reason}."
     return {"type": "end", "winners": list(winners), "reason": reason, "payoffs": list(payoffs), "text": text}

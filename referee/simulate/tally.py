@@ -59,11 +59,15 @@ class Tally:
         )
 
     def data(self) -> dict[str, Any]:
+        # Where nobody ever wins and all are paid alike, the seats play for a score together.
+        paid = {self.payoffs[seat] for seat in range(self.seats)}
+        shared = self.draws if self.seats > 1 and not self.wins and len(paid) == 1 and any(paid) else 0
         return {
             "games": self.games,
             "decisions": self.decisions,
             "wins": [self.wins[seat] for seat in range(self.seats)],
-            "draws": self.draws,
+            "draws": self.draws - shared,
+            "shared": shared,
             "aborted": self.faults.total(),
             "mean_payoffs": [self.payoffs[seat] / max(self.games, 1) for seat in range(self.seats)],
             "reasons": commonest_first(self.reasons),

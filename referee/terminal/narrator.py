@@ -7,6 +7,7 @@ from referee.story import Storyteller
 from referee.terminal.values import plain_event, titles_of
 from referee.text import printable
 from referee.v1.referee_pb2 import DescribeGameRequest
+from referee.wording import shared_score
 from referee_client import Connection, Event, Result, wire
 
 
@@ -33,6 +34,7 @@ def seat_name(seat: int, names: Sequence[str]) -> str:
 def outcome(result: Result, names: Sequence[str]) -> str:
     if result.reason in ("aborted", "abandoned"):
         return f"The match was {result.reason}."
+    nobody = shared_score(result.payoffs) or "Nobody wins"
     winners = " and ".join(seat_name(seat, names) for seat in result.winners)
-    who = f"Winner{'s' * (len(result.winners) > 1)}: {winners}" if winners else "Nobody wins"
+    who = f"Winner{'s' * (len(result.winners) > 1)}: {winners}" if winners else nobody
     return f"{who}. Reason: {result.reason}. Payoffs: {', '.join(map(str, result.payoffs))}."

@@ -76,7 +76,7 @@ var Gem.marks = 0
 kept var Seat.wins = 0
 kept secret var Seat.habit = 0
 decision turn
-move go(n in 1 to 3) in turn:
+secret move go(n in 1 to 3) in turn:
     me.plan = n
     me.habit = n
     points += 1

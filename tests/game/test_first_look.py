@@ -6,7 +6,7 @@ import random
 import pytest
 
 from referee import limits
-from referee.errors import RefereeError, ResampleError, UsageError
+from referee.errors import RefereeError, UsageError
 from referee.game import Source, compile_sources, snapshot, untimed
 from tests.game.plays import CURIOS, game_named, look, moments, step, told, viewers
 
@@ -171,9 +171,9 @@ def test_a_slow_machine_lists_all_the_picks_or_says_that_it_cannot(slow_machine)
 
 def test_a_slow_machine_gives_no_other_sample_for_the_same_seed(slow_machine):
     state = game_of(COSTLY.replace("1 in some", "false")).start(1)
+    quickly = snapshot.dump(state.clone().resample(0, 1))
     slow_machine()
-    with pytest.raises(ResampleError, match="worked for more than"):
-        state.resample(0, 1)
+    assert snapshot.dump(state.resample(0, 1)) == quickly
 
 
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])

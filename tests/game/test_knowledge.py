@@ -190,7 +190,8 @@ def test_a_sample_picks_the_secrets_of_others_anew_and_keeps_the_seats_own():
     state = dealt(CURIOS, HANDS, (0, "dream", "green"), (0, "want", ["ruby"]), (1, "dream", "red"))
     seats = [sample.view(ALL_SEEING).data["seats"] for sample in samples(state, 0)]
     assert all(own == state.view(0).data["seats"][0] for own, *_ in seats)
-    assert {other["values"]["colour"] for _, other, _ in seats} == {"red", "green", "blue"}
+    # The other seat's secret move may also have been `want`.
+    assert {other["values"]["colour"] for _, other, _ in seats} == {"red", "green", "blue", None}
 
 
 def test_a_sample_has_dice_of_its_own():
@@ -203,11 +204,15 @@ def test_a_sample_has_dice_of_its_own():
     assert len(drawn) > 2
 
 
-def test_a_samples_history_is_the_true_one_for_its_seat_and_has_no_past_for_anybody_else():
+def test_a_samples_history_is_the_true_one_for_its_seat_and_the_others_have_their_own():
     state = dealt(CURIOS, HANDS, *PRIED, (1, "lay", "pearl#1"))
     sample = state.resample(0, 1)
     assert sample.history(0) == state.history(0)
-    assert [event for viewer in (1, ALL_SEEING) for event in sample.history(viewer) if event["type"] != "values"] == []
+    dealt_to_1 = [
+        event["card"]["name"] for event in sample.history(1) if event.get("to") == {"zone": "hand", "seat": 1}
+    ]
+    assert sorted(dealt_to_1) == ["jade", "jade", "pearl"]
+    assert len({json.dumps(sample.history(2)) for sample in samples(state, 0)}) > 10
 
 
 def test_resample_raises_when_nothing_fits_and_never_falls_back_on_the_truth():

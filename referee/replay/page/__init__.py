@@ -18,7 +18,7 @@ from referee.replay.records import Record
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, note_on, plays_on_after, refusal, viewer_at
 from referee.replay.verdict import CHECKS, Verdict
 from referee.story import Storyteller
-from referee.wording import Titles, words
+from referee.wording import Titles, shared_score, words
 
 _MOST_LISTED = 100
 
@@ -33,7 +33,12 @@ def page(data: bytes, viewpoint: Viewpoint = ALL) -> tuple[str, Story]:
         "date": verdict.header.get("time", "")[:10],
         "names": [verdict.names.get(seat, "") for seat in range(camera.seats)],
         "teams": verdict.teams,
-        "result": verdict.result and {"winners": verdict.result["winners"], "reason": words(verdict.result["reason"])},
+        "result": verdict.result
+        and {
+            "winners": verdict.result["winners"],
+            "reason": words(verdict.result["reason"]),
+            "shared": shared_score(verdict.result["payoffs"]),
+        },
         "verdict": _verdict(verdict, in_full=viewpoint == ALL),
         "steps": camera.steps,
         "views": [{"id": str(point), "frames": frames} for point, frames in camera.frames.items()],

@@ -154,8 +154,8 @@ function drawArea(index, frame) {
 }
 
 function outcome() {
-  const { winners, reason } = match.result;
-  return `${winners.length ? `Won by ${winners.map(fullName).join(" and ")}` : "No winner"}: ${reason}`;
+  const { winners, reason, shared } = match.result;
+  return `${winners.length ? `Won by ${winners.map(fullName).join(" and ")}` : (shared ?? "No winner")}: ${reason}`;
 }
 
 function drawTable() {

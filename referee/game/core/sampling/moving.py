@@ -101,7 +101,8 @@ class Mover:
         if self._layout.zones[self._table[WHERE][item]].visibility == "shuffled":
             # The cards on top are being put in order.
             return sum(
-                bool(guide.masks.of_card(self._table, item) & mask) for mask, _ in guide.coming(pile, number + 1)[number:]
+                bool(guide.masks.of_card(self._table, item) & mask)
+                for mask, _ in guide.coming(pile, number + 1)[number:]
             )
         return 0
 

@@ -180,7 +180,7 @@ class Plan:
             for edge in pool.exits:
                 if edge not in links:
                     links[edge] = loose.pop(int(random() * len(loose)))
-            left[pool] = loose + released[pool.stay] if pool.stay in released else loose
+            left[pool] = loose + released[pool.stay] if pool.stay and pool.stay in released else loose
             links.update(zip(pool.ends, left[pool], strict=False))
         self.links = links
         self.work += len(links)

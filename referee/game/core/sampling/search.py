@@ -59,8 +59,7 @@ def _sampler(position: Position, seat: int) -> "Sampler":
     if (
         last is None
         or position.was_cut_short
-        or (position.table[CALLBACK] is not None
-        and last.trail is not position.trail)
+        or (position.table[CALLBACK] is not None and last.trail is not position.trail)
     ):
         last = Sampler(Experience(position, seat), position.trail)
     elif last.trail is not position.trail:
