@@ -117,8 +117,8 @@ def _domain(position: Position, seat: int, of: Type, rng: Random) -> list[Any]:
     layout = position.engine.layout
     values: Sequence[Any] = {"bool": (False, True), "int": range(-1, 12), "list": [()]}.get(of.form, ())
     if of.form == "card":
-        handles = position.handles(seat)[:-1]
-        values = [c for c, handle in enumerate(handles) if handle < 0 or (handle and layout.cards[c].kind in of.kinds)]
+        handles, design = position.handles(seat)[:-1], position.renderer(seat).design
+        values = [c for c, handle in enumerate(handles) if handle < 0 or (handle and design(c).kind in of.kinds)]
     elif of.form == "name":
         values = [design.first for design in layout.designs]
     elif of.form in ("enum", "seat", "zone"):

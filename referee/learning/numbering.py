@@ -1,7 +1,8 @@
 """Fixed numbers for the things of a game, so that one number means the same in every state.
 
 A seat is counted from the viewer's. A card that the viewer knows is the first, second, ... copy of its name that it can
-place, and a face-down one is the first, second, ... back. Cards are counted from the viewer's own zones round the
+place, and a face-down one is the first, second, ... back. A copy beyond those that the rules declare
+is the first, second, ... extra. Cards are counted from the viewer's own zones round the
 table, with the table's zones last. Handles, which depend on the course of the game, never appear.
 """
 
@@ -23,13 +24,17 @@ class Numbering:
         self.layout = layout = game.engine.layout
         self.seats = [f"seat +{seat}" for seat in range(game.seats)]
         self.names = {design.name: number for number, design in enumerate(layout.designs)}
-        has_backs = game.engine.program.lays_face_down or any(family.face_down for family in layout.families)
-        has_backs |= bool(layout.hinted)
+        has_backs = bool(layout.hinted) or any(family.backs for family in layout.families)
         backs = [f"back #{number + 1}" for number in range(len(layout.cards) * has_backs)]
-        self.cards = [*layout.card_ids, *backs]
+        printed = layout.card_ids[: layout.spare.first if layout.spare else None]
+        extras = [f"extra #{number + 1}" for number in range(len(layout.cards) if layout.prints else 0)]
+        self.cards = [*printed, *extras, *backs]
+        self.first_extra, self.first_back = len(printed), len(printed) + len(extras)
         # The zones of the table and of the seats, by name and seat.
         owners: dict[str, Iterable[int | None]] = {"table": [None], "seat": range(game.seats), "card": []}
-        zones = [(family.name, seat) for family in layout.families for seat in owners[family.owner]]
+        zones = [
+            (family.name, seat) for family in layout.families for seat in owners[family.owner] if not family.outside
+        ]
         self.zones = {zone: number for number, zone in enumerate(zones)}
         hosted = [family.name for family in layout.families if family.owner == "card"]
         self.hosted = {name: number for number, name in enumerate(hosted)}
@@ -80,8 +85,11 @@ class NumberedView:
         """The number of a card that the viewer can follow."""
         number = self._numbers.get(card["handle"])
         if number is None:
-            name, layout = card.get("name"), self.numbering.layout
-            first = len(layout.cards) if name is None else layout.design_named[name].first
+            name, numbering = card.get("name"), self.numbering
+            design = None if name is None else numbering.layout.design_named[name]
+            first = design.first if design else numbering.first_back
+            if design and self._copies[name] == design.slots:
+                name, first = "", numbering.first_extra
             number = self._numbers[card["handle"]] = first + self._copies[name]
             self._copies[name] += 1
         return number

@@ -57,6 +57,8 @@ class Encoder:
         self._said = self._add("said", [f" {word}" for word in words])
         self._last_said = self._add("said", [f"[{-1 - back}]" for back in range(list_items)])
         self._counts = self._add("count", [f" {numbering.zone_label(*zone)}" for zone in numbering.zones])
+        lists = (("effects", layout.lasting), ("pending", layout.pending))
+        self._effects = {name: self._add(name, [""]) for name, variable in lists if variable}
         shown: list[Variable | Display] = [*(one for one in layout.variables if not one.private), *layout.displays]
         self._table_values = {one.name: self._field(one.name, one, _SPREAD) for one in shown if one.owner == "table"}
         self._seat_values = [
@@ -75,6 +77,11 @@ class Encoder:
         self._hosted_counts = self._add("count", [f" {name}" for name in numbering.hosted])
         fields = [(one, self._field(one.name, one, _SPREAD_ON_A_CARD)) for one in shown if one.owner == "card"]
         self._card_values = {(kind, one.name): field for one, field in fields for kind in one.kinds}
+        self._name = self._add("name", [""] * bool(layout.prints))
+        self._on_card = self._add("effects", [""] * bool(layout.lasting))
+        # Views show these two only where they tell something.
+        unusual = {"owner": layout.owners, "abilities": layout.abilities}
+        self._unusual = {name: self._field(name, one, _SPREAD_ON_A_CARD) for name, one in unusual.items() if one}
         self._hints: dict[tuple[str, Any], int] = {}
         for name, of in layout.hinted.items():
             for value in printed_values(layout, name):
@@ -120,6 +127,11 @@ class Encoder:
                 _write(entries, 0, self._seat_values[seen.seat(seat)][name], seen, value)
         for number, lying in seen.lying.items():
             self._card(entries, self.cards_at + number * self._row, seen, lying)
+        entries |= {at: len(view[name]) for name, at in self._effects.items()}
+        for effect in view.get("effects", ()):
+            if effect.get("on", {}).get("handle"):
+                at = self.cards_at + seen.card(effect["on"]) * self._row + self._on_card
+                entries[at] = entries.get(at, 0) + 1
         vector = np.zeros(len(self.features), np.float32)
         vector[list(entries)] = list(entries.values())
         return vector
@@ -128,6 +140,8 @@ class Encoder:
         card = lying.card
         entries[row + self._zone + self._families[lying.zone]] = 1
         entries[row + self._order] = lying.order + 1
+        if self._numbering.layout.prints and "name" in card:
+            entries[row + self._name] = self._numbering.names[card["name"]] + 1
         if lying.seat is not None:
             entries[row + self._seat + lying.seat] = 1
         if lying.host is not None:
@@ -142,7 +156,7 @@ class Encoder:
             entries[row + self._hosted_counts + self._numbering.hosted[below["zone"]]] = below["count"]
         for name, value in card.get("values", {}).items():
             kind = self._numbering.layout.design_named[card["name"]].kind
-            _write(entries, row, self._card_values[kind, name], seen, value)
+            _write(entries, row, self._card_values.get((kind, name)) or self._unusual[name], seen, value)
 
     def _code(self, of: Type, spread: int) -> _Code:
         if of.form == "optional" and of.inner.form in ("int", "bool", "list", "record"):

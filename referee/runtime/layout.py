@@ -57,6 +57,13 @@ class Family:
 
     # With `seen by`: for each seat that may hold it, or once for the table, the seats that see what others do not.
     seen_by: tuple[tuple[int, ...], ...] = ()
+    # The kinds that a statement may lay or turn face down here.
+    laid_down: frozenset[str] = frozenset()
+
+    @property
+    def backs(self) -> frozenset[str]:
+        """The kinds that a face-down card here may be of."""
+        return self.face_down | self.laid_down
 
 
 @dataclass(eq=False)

@@ -54,8 +54,6 @@ class Program:
     columns: tuple[int, ...]
     # Whether play itself depends on who knows what, so that even a playout must keep track.
     needs_knowledge: bool
-    # Whether some rule lays cards `face down`, so that a card's back says nothing of its kind.
-    lays_face_down: bool
 
     def copy(self, table: Table) -> Table:
         copy = table.copy()

@@ -1,10 +1,14 @@
 """Showing one attribute of a card."""
 
+from random import Random
+
 import pytest
 
 from referee.errors import RulesError
 from referee.game import Source, compile_sources
+from referee.game.core import Twin
 from referee.game.live_views import LiveViews
+from referee.game.state import state_of
 from tests.game.test_knowledge import all_told, dealt
 
 RULES = """
@@ -94,6 +98,16 @@ def test_a_hint_lasts_while_the_card_can_be_followed():
     assert hints(state, 0, zone=0) == [{"suit": ["blue"]}]
     state.submit(0, "mix")
     assert (hints(state, 0, zone=0), hints(state, 1)) == ([], [None])
+
+
+def test_the_secrecy_test_keeps_to_hints_and_to_the_kinds_that_lie_face_down():
+    more = "zone stash: public\nmove tuck(card in me.hand) in turn: put card in stash face down\n"
+    state = dealt(game_with(FACING_AWAY, more), "r1#1 g1#1 b2#1", (0, "tell", "red"))
+    twins = filter(None, (Twin.with_other_cards(state.position, 1, Random(seed)) for seed in range(30)))
+    hands = [[card["name"] for card in state_of(twin.position).view(0).data["zones"][3]["cards"]] for twin in twins]
+    assert {first for first, *_ in hands} == {"r1", "r2"}
+    assert {name for _, *rest in hands for name in rest} == {"g1", "g2", "b1", "b2"}
+    assert {one.name for one in state.game.engine.layout.families if one.laid_down} == {"stash"}
 
 
 def test_whether_is_still_a_name():

@@ -98,17 +98,61 @@ def spellings(game, seed, lead=()):
             pending += [(*words, word) for word in allowed(table)]
 
 
+FROGS = """
+seats 2
+card frog: Card x0
+card toad: Card
+zone pond: public, in play
+start in pond
+def size(card: Card) = 1
+decision turn
+move poke(card in pond) in turn
+rule main:
+    let toad_card = pond[0]
+    adjust size(toad_card) by 1 as "Swollen"
+    repeat 3:
+        put create(frog) in pond
+    ask 0: turn
+"""
+
+
 @pytest.mark.slow_except("poker", "goofspiel", "hearts", "Every type")
 @pytest.mark.parametrize(
     "rules",
-    ["kn_beta46", "leduc_poker", "goofspiel", "hearts", EVERY_TYPE]
-    + [f"house/{name}" for name in ("most_wanted", "constructed", "ransom", "free_for_all")],
+    ["kn_beta46", "leduc_poker", "goofspiel", "hearts", "hanabi", EVERY_TYPE]
+    + [f"house/{name}" for name in ("most_wanted", "constructed", "ransom", "free_for_all", "copycat")],
     ids=lambda rules: rules.strip()[:20],
 )
 def test_pettingzoos_own_tests_pass(rules):
     game = written(rules) if "\n" in rules else bundled(rules)
     api_test(env(game), num_cycles=300)
     seed_test(lambda: env(game), num_cycles=40)
+
+
+def test_hints_are_observed_and_an_agents_own_cards_are_not():
+    table = env(bundled("hanabi"))
+    table.reset(seed=1)
+    while table.agent_selection == "seat_0":
+        allowed = table.last()[0]["action_mask"].nonzero()[0]
+        table.step(int(allowed[-1]))
+    seen = {name for name, value in zip(table.features, table.last()[0]["observation"], strict=True) if value}
+    hand = table.game_state.view(1).data["zones"][-1]["cards"]
+    left = {f"back #{at + 1}: hinted rank={rank}" for at, card in enumerate(hand) for rank in card["hints"]["rank"]}
+    assert {name for name in seen if "hinted" in name} == left
+
+
+def test_created_cards_have_rows_of_their_own():
+    table = env(written(FROGS))
+    table.reset(seed=1)
+    seen = dict(zip(table.features, table.last()[0]["observation"], strict=True))
+    assert [seen[f"{card}: name"] for card in ("frog#1", "extra #1", "extra #2", "extra #3", "toad#1")] == [
+        1,
+        1,
+        1,
+        0,
+        2,
+    ]
+    assert seen["effects"] == seen["toad#1: effects"] == 1
 
 
 def test_lists_and_records_are_spelled_and_observed():

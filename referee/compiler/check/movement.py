@@ -39,15 +39,25 @@ def _watched_puts(
     return ir.For(card, cards, (ir.step(place), ir.Do(ir.Call(rule, args, place), place)))
 
 
-def _face(node: tree.Put | tree.PutAt | tree.Deal, scope: Scope) -> int:
-    scope.symbols.module.lays_face_down |= node.face_down and not scope.in_scenario
+def _face(node: tree.Put | tree.PutAt | tree.Deal, scope: Scope, cards: ir.Expr, zone: ir.Expr) -> int:
+    if node.face_down:
+        _note_backs(scope, cards, zone)
     return zones.FACE_DOWN if node.face_down else 0
+
+
+def _note_backs(scope: Scope, cards: ir.Expr, zone: ir.Expr | None) -> None:
+    """Such cards may lie face down in that zone, or in any if it cannot be told which it is."""
+    layout, of = scope.symbols.layout, cards.type.plain
+    first = owned.args[0] if zone and (owned := ir.applied(zone, ops.ZONE_OF)) else zone
+    for family in () if scope.in_scenario else layout.families:
+        if not isinstance(first, ir.Const) or family.base <= first.number < family.base + family.size:
+            family.laid_down |= of.kinds or of.inner.plain.kinds
 
 
 def put(node: tree.Put | tree.PutAt, scope: Scope) -> ir.Block:
     moved, zone = present(expressions.expression(node.cards, scope), node.cards), _zone(node.zone, scope)
     way = _WAYS[node.way] if isinstance(node, tree.Put) else zones.ON_TOP
-    how: ir.Expr = ir.number(way | _face(node, scope))
+    how: ir.Expr = ir.number(way | _face(node, scope, moved, zone))
     if isinstance(node, tree.PutAt):
         index = ir.apply(ops.MAX, expressions.typed(node.index, scope, INT), ir.number(0))
         above = ir.apply(ops.MIN, index, ir.number(limits.LIST_LENGTH))
@@ -82,9 +92,11 @@ def _put(
     return (ir.do(ops.PUT_ALL, cards, zone, how, place=place),)
 
 
-def _each(node: tree.Transform | tree.Turn, scope: Scope, operation: Operation, *args: ir.Expr) -> ir.Block:
+def _each(
+    node: tree.Transform | tree.Turn, scope: Scope, given: ir.Expr, operation: Operation, *args: ir.Expr
+) -> ir.Block:
     symbols, card = scope.symbols, ir.Local("card", scope.symbols.card)
-    cards = one_or_many(symbols, expressions.expression(node.cards, scope), symbols.card, node.cards)
+    cards = one_or_many(symbols, given, symbols.card, node.cards)
     return (ir.For(card, cards, (ir.do(operation, ir.use(card), *args, place=node.place),), node.place),)
 
 
@@ -95,20 +107,27 @@ def transform(node: tree.Transform, scope: Scope) -> ir.Block:
         changing.keep_true_prints(symbols)
     name = ir.Local("name", into.type)
     return ir.Let(name, into, node.place), *_each(
-        node, scope, ops.TRANSFORM, ir.use(name), ir.Const(node.for_now, BOOL)
+        node,
+        scope,
+        expressions.expression(node.cards, scope),
+        ops.TRANSFORM,
+        ir.use(name),
+        ir.Const(node.for_now, BOOL),
     )
 
 
 def turn(node: tree.Turn, scope: Scope) -> ir.Block:
     changing.faces(scope.symbols)
-    scope.symbols.module.lays_face_down |= node.side == "down" and not scope.in_scenario
-    return _each(node, scope, ops.TURN, ir.Const(node.side == "down", BOOL))
+    cards = expressions.expression(node.cards, scope)
+    if node.side == "down":
+        _note_backs(scope, cards, None)
+    return _each(node, scope, cards, ops.TURN, ir.Const(node.side == "down", BOOL))
 
 
 def deal(node: tree.Deal, scope: Scope) -> ir.Block:
     symbols, place = scope.symbols, node.place
     count, source, zone = expressions.typed(node.count, scope, INT), _zone(node.source, scope), _zone(node.zone, scope)
-    how = _face(node, scope)
+    how = _face(node, scope, source, zone)
     if not symbols.put:
         return (ir.do(ops.DEAL, count, source, zone, ir.number(how), place=place),)
     times, pile, into = ir.Local("times", INT), ir.Local("pile", source.type), ir.Local("into", zone.type)

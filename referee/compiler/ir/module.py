@@ -124,7 +124,6 @@ class Module:
         self.wins: list[Win] = []
         self.inner_games: InnerGames | None = None
         self.own_variables: dict[str, Variable] = {}
-        self.lays_face_down = False
         # Where each trigger and modifier is written, and what a message calls it.
         self.hook_titles: list[tuple[Place, str]] = []
         self._symbols = 0

@@ -41,7 +41,6 @@ def load(module: Module, code: PythonText, on_probe: Callable[[int], None] | Non
         initial=table,
         columns=(slots.ZONES, slots.WHERE, *(one.slot for one in layout.variables if one.owner != "table")),
         needs_knowledge=any(function.effects & Effect.READS_KNOWLEDGE for function in module.functions),
-        lays_face_down=module.lays_face_down,
     )
     try:
         _settle_seen_by(module, program)

@@ -8,16 +8,17 @@ from referee.game.core.position import Position
 from referee.runtime import slots
 from referee.runtime.choices import Choice
 from referee.runtime.layout import Layout, Variable
-from referee.runtime.slots import KNOWN, ORIGINS, WHERE, ZONES, Table
+from referee.runtime.slots import HINTS, KNOWN, ORIGINS, WHERE, ZONES, Table
 from referee.runtime.types import sort_key
 
 
 class Spot(NamedTuple):
-    """Where an unknown card lies. `card` is what truly lies there, and `kinds` are those that may."""
+    """Where an unknown card lies. `card` is what truly lies there, and `kinds` and `hints` say what may."""
 
     card: int
     zone: int
     kinds: frozenset[str]
+    hints: tuple[tuple[str, tuple[Any, ...]], ...]
 
 
 def assumptions_hold(position: Position) -> bool:
@@ -42,9 +43,9 @@ def unknown_spots(position: Position, seat: int) -> list[Spot]:
             if column[card] <= 0 and layout.print_of(table, card) == card:
                 kinds = family.holds.kinds.intersection(*(other.hosts for other in below))
                 # If cards of some kinds lie face down here, a back is taken to be one of them.
-                if column[card] < 0 and family.face_down and not position.engine.program.lays_face_down:
-                    kinds &= family.face_down
-                spots.append(Spot(card, zone, kinds))
+                if column[card] < 0 and family.visibility == "public" and family.backs:
+                    kinds &= family.backs
+                spots.append(Spot(card, zone, kinds, table[HINTS].get((seat, -column[card]), ())))
     return spots
 
 
@@ -52,15 +53,17 @@ def allowed_cards(position: Position, spots: list[Spot], pool: list[int]) -> lis
     """For each spot, the cards that may lie there, or None if any may."""
     table, designs = position.table, position.engine.layout.cards
     tests = [assume for assume, per_card in position.engine.assumptions if per_card]
-    found: dict[tuple[int, frozenset[str]], frozenset[int] | None] = {}
-    for _, zone, kinds in spots:
-        if (zone, kinds) not in found:
+    found: dict[tuple[Any, ...], frozenset[int] | None] = {}
+    for _, zone, kinds, hints in spots:
+        if (zone, kinds, hints) not in found:
             table[slots.TICKS] = 0
             cards = [card for card in pool if designs[card].kind in kinds]
+            for name, values in hints:
+                cards = [card for card in cards if designs[card].attributes.get(name) in values]
             for test in tests:
                 cards = [card for card in cards if test(table, card, zone) != (False,)]
-            found[zone, kinds] = None if len(cards) == len(pool) else frozenset(cards)
-    return [found[zone, kinds] for _, zone, kinds in spots]
+            found[zone, kinds, hints] = None if len(cards) == len(pool) else frozenset(cards)
+    return [found[spot[1:]] for spot in spots]
 
 
 def deal_to_spots(allowed: list[frozenset[int] | None], pool: list[int], rng: Random) -> list[int] | None:

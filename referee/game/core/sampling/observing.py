@@ -182,7 +182,7 @@ class _Observer(Clocked):
     def __init__(self, position: Position, seat: int, masks: Masks) -> None:
         program = position.engine.program
         super().__init__(program.zones.knowledge, seat)
-        self._masks, self._lays_face_down = masks, program.lays_face_down
+        self._masks = masks
         self._first_column: list[int] = program.initial[KNOWN][seat]
         self._column = self._first_column
         self._prints: Sequence[int] | None = None
@@ -198,8 +198,8 @@ class _Observer(Clocked):
     def moved(self, table: Table, card: int, source: int, zone: int, before: Sequence[int], how: int) -> None:
         column, family = table[KNOWN][self.seat], self.layout.zones[zone]
         mask = self._masks.of_kinds(family.holds.kinds)
-        if column[card] < 0 and family.face_down and not self._lays_face_down:
-            mask &= self._masks.of_kinds(family.face_down)
+        if column[card] < 0 and family.visibility == "public" and family.backs:
+            mask &= self._masks.of_kinds(family.backs)
         piles = pile_of(self.layout, self._column, source), pile_of(self.layout, column, zone)
         handles = abs(before[self.seat]), abs(column[card])
         left = 0 if self.layout.zones[source].outside else len(table[ZONES][source])
