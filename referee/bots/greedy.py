@@ -6,6 +6,7 @@ from random import Random
 from referee.bots.lookahead import LONGEST_ROLLOUT, Stakes, active, fork, has_estimate, make, sample_cost, settle
 from referee.bots.situation import Option, Situation
 from referee.game import State
+from referee.game.core import Stock
 
 TRIALS = 4
 # A trial tries every move, and is taken to cost as much as this many tries.
@@ -24,6 +25,7 @@ class GreedyBot:
         self._rng = rng
         self._trials = trials
         self._even = even
+        self._stock = Stock()
 
     def decide(self, situation: Situation) -> Option:
         rng, seat = self._rng, situation.seat
@@ -33,14 +35,17 @@ class GreedyBot:
         distinct = len(options)
         if self._even:
             options += islice(cycle(options.copy()), -distinct % _EVEN_MOVES)
-        if len(options) == 1 or (sample := situation.sample(rng)) is None:
+        if len(options) == 1 or not (samples := situation.samples(rng, self._stock)):
             return options[0]
         outcomes, estimates = [0.0] * len(options), [0] * len(options)
+        sample = samples.pop()
         stakes = Stakes(sample, rng)
         trials_a_sample = 1 + sample_cost(sample) // _TRIAL_COST
         for trial in range(self._trials):
-            if trial and trial % trials_a_sample == 0:
-                sample = situation.sample(rng) or sample
+            if trial and samples:
+                sample = samples.pop()
+            elif trial and trial % trials_a_sample == 0:
+                sample = situation.sample(rng, self._stock) or sample
             # Every move meets the same luck, so that they differ by merit.
             luck = rng.randbytes(32)
             for index, option in enumerate(options):

@@ -14,6 +14,7 @@ from referee.bots.lookahead import LONGEST_ROLLOUT, Stakes, has_estimate, keys, 
 from referee.bots.rollout import Habits, Line
 from referee.bots.situation import Option, Situation
 from referee.game import Move, State
+from referee.game.core import Stock
 
 WALKS = 200
 # A walk is taken to cost as much as this many tries of a move.
@@ -46,6 +47,7 @@ class SearchBot:
         self._rng = rng
         self._walks = walks
         self._even = even
+        self._stock = Stock()
 
     def decide(self, situation: Situation) -> Option:
         options = situation.options(self._rng)
@@ -54,9 +56,9 @@ class SearchBot:
         if self._even and len(options) == 1:
             # A forced move is weighed against itself, which is the same work as a choice of two.
             options *= 2
-        if len(options) == 1 or (sample := situation.sample(self._rng)) is None:
+        if len(options) == 1 or not (samples := situation.samples(self._rng, self._stock)):
             return options[0]
-        search = _Search(situation, sample, self._rng)
+        search = _Search(situation, samples, self._stock, self._rng)
         rivals = [(option, _Edge(situation.seat)) for option in options]
         left = self._walks
         for rounds in range((len(options) - 1).bit_length(), 0, -1):
@@ -70,12 +72,13 @@ class SearchBot:
 
 
 class _Search:
-    def __init__(self, situation: Situation, sample: State, rng: Random) -> None:
+    def __init__(self, situation: Situation, samples: list[State], stock: Stock, rng: Random) -> None:
+        sample, self._stock = samples[0], stock
         self._situation, self._seat, self._rng = situation, situation.seat, rng
         self._stakes = Stakes(sample, rng)
         self._habits = Habits(sample.game.seats, self._stakes, rng) if has_estimate(sample) else None
         # The nth walk through each first move meets the same table and luck, so that the moves differ by merit.
-        self._deals = [self._deal_of(sample)]
+        self._deals = [*map(self._deal_of, samples)]
         self._samples = 1
         self._walks_a_sample = 1 + sample_cost(sample) // _WALK_COST
         self._walks = 0
@@ -164,7 +167,7 @@ class _Search:
     def _deal(self, number: int) -> tuple[State, list[int], bytes]:
         if number == len(self._deals):
             due = 1 + self._walks // self._walks_a_sample
-            if self._samples < due and (sample := self._situation.sample(self._rng)):
+            if self._samples < due and (sample := self._situation.sample(self._rng, self._stock)):
                 self._samples += 1
                 self._deals.append(self._deal_of(sample))
             else:

@@ -6,11 +6,15 @@ from typing import Any, NamedTuple, Protocol
 
 from referee.errors import ResampleError, UsageError
 from referee.game import Card, State
+from referee.game.core import Stock
+from referee.game.state import state_of
 
 # A choice can be made in too many ways to try them all. A bot weighs those that come up in this many draws,
 _DRAWS = 60
 # or in fewer, once the draws have made this many single picks between them.
 _PICKS = 400
+# With fewer decisions made than this, a new sample is as cheap as an old one.
+_SHORT = 10
 
 
 class Option(NamedTuple):
@@ -76,12 +80,20 @@ class Situation:
             copy.apply(seat, step)
         return Option(move, tuple(picks if choice["ordered"] else sorted(picks)))
 
-    def sample(self, rng: Random) -> State | None:
-        """A whole state that fits what the seat knows, or None if the engine finds none."""
+    def sample(self, rng: Random, stock: Stock | None = None) -> State | None:
+        """A whole state that fits what the seat knows, or None if the engine finds none. It joins the `stock`."""
         try:
-            return self.__state.resample(self.seat, rng.getrandbits(52))
+            sample = self.__state.resample(self.seat, rng.getrandbits(52))
         except ResampleError:
             return None
+        if stock:
+            stock.add(sample.position)
+        return sample
+
+    def samples(self, rng: Random, stock: Stock) -> list[State]:
+        """Those of a bot's earlier samples that still fit, or else one that is new. Empty if the engine finds none."""
+        carried = [] if self.__state.decisions < _SHORT else stock.carried_on(self.__state.position, self.seat, rng)
+        return [*map(state_of, carried)] or [*filter(None, [self.sample(rng, stock)])]
 
 
 class Bot(Protocol):

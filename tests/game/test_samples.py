@@ -1,6 +1,7 @@
 """A sample is a state that play could have reached with the seat's own history, and any such state can be a sample.
 
 `python -m tests.game.test_samples 1000` plays that many samples of each bundled game and house rule to their end.
+With `trees` for the number, it checks every information set of the small games, of which the tests draw some.
 """
 
 import json
@@ -13,6 +14,8 @@ import pytest
 import referee
 from referee.errors import ResampleError
 from referee.game import ALL_SEEING, Source, bundled_names, compile_sources, snapshot
+from referee.game.core import Stock
+from referee.game.state import state_of
 from tests.game.plays import game_named
 from tests.game.test_knowledge import all_told, dealt, names, samples
 
@@ -97,14 +100,14 @@ def test_the_samples_of_kuhn_poker_are_its_information_sets():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["leduc", "draft", "hanabi"])
 def test_the_samples_of_small_games_are_their_information_sets(name):
-    assert assert_samples_are_the_information_sets(*small_game(name), most=40) > 40
+    assert assert_samples_are_the_information_sets(*small_game(name), most=25) > 25
 
 
 def small_game(name):
     if name == "leduc":
-        return referee.load("leduc_poker", {"raise_limit": 1}), 8
+        return game_named("leduc_poker"), 8
     if name == "draft":
-        return game_of(DRAFT), 4
+        return game_of(DRAFT.replace("card e: Card", "")), 4
     gone = [f"{colour}_{rank}" for colour in ("red", "yellow", "green", "white", "blue") for rank in range(1, 6)]
     gone = [card for card in gone if card not in ("red_1", "red_2", "blue_1", "blue_2")]
     lines = ["extends hanabi", f"remove card {', '.join(gone)}", "change every Card: copies 1"]
@@ -130,7 +133,7 @@ def play_samples(name, count):
             played += 1
 
 
-@pytest.mark.slow_except("hanabi", "draft")
+@pytest.mark.slow_except("hanabi", "gin_rummy")
 @pytest.mark.parametrize("name", bundled_names())
 def test_samples_of_every_bundled_game_play_to_their_end(name):
     play_samples(name, 3)
@@ -141,6 +144,22 @@ def test_following_a_game_gives_the_samples_that_coming_to_it_late_does():
     for _ in range(3):
         state.playout(rng, 9)
         assert snapshot.dump(state.resample(0, 1)) == snapshot.dump(state.clone().resample(0, 1))
+
+
+def test_a_bots_stock_keeps_only_the_samples_that_still_fit():
+    state, stock, rng, kept, lost = game_named("kn_beta46").start(2), Stock(), random.Random(2), 0, 0
+    state.playout(rng, 12)
+    for _ in range(20):
+        carried = stock.carried_on(state.position, 0, rng)
+        for sample in map(state_of, carried):
+            assert (sample.view(0), sample.decision(0)) == (state.view(0), state.decision(0))
+            assert sample.view(1) != state.view(1)
+        kept, lost = kept + len(carried), lost + (not carried)
+        if not carried:
+            stock.add(state.resample(0, kept).position)
+        state.playout(rng, 1)
+    assert kept > 5 and lost > 1
+    assert stock.carried_on(state.clone().position, 0, rng) == []
 
 
 SECRETS = """
@@ -248,6 +267,12 @@ def test_a_search_that_finds_nothing_names_the_line(monkeypatch):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "trees":
+        for small in ("hanabi", "draft", "leduc"):
+            print(
+                f"{small}: {assert_samples_are_the_information_sets(*small_game(small))} information sets", flush=True
+            )
+        sys.exit()
     for bundled in sys.argv[2:] or bundled_names():
         play_samples(bundled, int(sys.argv[1]))
         print(f"{bundled}: {sys.argv[1]} samples played to their end", flush=True)

@@ -10,6 +10,7 @@ from referee.game.core.engine import Engine
 from referee.game.core.history import visible_values
 from referee.game.core.loop import RunLoop
 from referee.game.core.position import Position
+from referee.game.core.sampling import Stock
 from referee.game.core.twins import Twin
 from referee.runtime.budget import Over
 from referee.runtime.chance import CallbackError, seed_key
@@ -29,6 +30,7 @@ __all__ = [
     "Position",
     "RawMove",
     "RunLoop",
+    "Stock",
     "Twin",
     "seed_key",
     "visible_values",

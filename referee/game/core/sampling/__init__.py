@@ -13,6 +13,6 @@ the true game, and it passes on only what the seat was shown, so a sample depend
     search      changes the plan and the other hidden choices until every step agrees
 """
 
-from referee.game.core.sampling.search import resample
+from referee.game.core.sampling.search import Stock, resample
 
-__all__ = ["resample"]
+__all__ = ["Stock", "resample"]

@@ -32,6 +32,12 @@ class Attempt:
         # The position before some of the steps.
         self.checkpoints: dict[int, Position] = {}
 
+    def start_at(self, position: Position, step: int) -> None:
+        """Go on from a position that agrees with all the steps before this one."""
+        experience = self.guide.experience
+        self.reached, self.position = step, position.clone()
+        self.guide.recorder.cards = [None] * (experience.steps[step].clock if experience.steps[step:] else 0)
+
     def take_over(self, other: "Attempt", step: int) -> None:
         if start := max((number for number in other.checkpoints if number <= step), default=0):
             self.reached, self.position = start, other.checkpoints[start].clone()

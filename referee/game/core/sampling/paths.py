@@ -26,9 +26,10 @@ from referee.game.core.sampling.observing import (
     Shuffled,
     Step,
     is_single,
+    pile_of,
 )
 from referee.runtime.layout import Family
-from referee.runtime.slots import KNOWN, ZONES
+from referee.runtime.slots import KNOWN, PLACED, ZONES, Table
 from referee.runtime.zones import AT_BOTTOM, DEEPER, FROM_TOP, ON_TOP
 
 
@@ -100,7 +101,8 @@ class Paths:
     Rules mostly take cards from a zone in order, though nobody sees that. With `in_order`, the graph counts on it.
     """
 
-    def __init__(self, experience: Experience, in_order: bool) -> None:
+    def __init__(self, experience: Experience, in_order: bool, start: Table | None = None, first: int = 0) -> None:
+        """With `start`, it covers only the steps from `first` on, and takes that for the table before them."""
         self.pools: list[Pool] = []
         self.ordered: list[Ordered] = []
         # By the clock.
@@ -116,8 +118,8 @@ class Paths:
         self._spreads: dict[Pile, _Spread] = {}
         self._followed: dict[int, tuple[Edge, _Spread]] = {}
         self._shares: dict[int, list[list[tuple[Edge, float]]]] = {}
-        self._lay_out(0)
-        for number, step in enumerate(experience.steps):
+        self._lay_out(start or experience.engine.program.initial, 0)
+        for number, step in enumerate(experience.steps[first:], first):
             self._step(number, step)
         for holds in experience.contents:
             self._holds(holds)
@@ -148,25 +150,27 @@ class Paths:
 
     # Building
 
-    def _lay_out(self, issued: int) -> None:
-        experience = self._experience
-        initial, printed = experience.engine.program.initial, experience.masks.printed
-        column = initial[KNOWN][experience.seat]
+    def _lay_out(self, table: Table, issued: int) -> None:
+        """Begin with the cards where they lie on this table. Its handles come after `issued` others."""
+        masks, column = self._experience.masks, table[KNOWN][self._experience.seat]
         self._close({})
         self._spreads, self._followed = {}, {}
-        for zone, cards in enumerate(initial[ZONES]):
+        for zone, cards in enumerate(table[ZONES]):
             if not cards or self._layout.zones[zone].outside:
                 continue
-            spread = self._spread(zone)
-            if spread.family.visibility == "shuffled":
-                copies = Counter(printed[card] for card in cards)
-                spread.cards += (Edge(None, mask, size) for mask, size in copies.items())
-                self._mix(spread)
-                continue
-            for card in cards:
-                self._lay(spread, edge := Edge(None, printed[card]), 0)
-                if column[card]:
-                    self._follow(abs(column[card]) + issued, edge, spread)
+            spread = self._spread(pile_of(self._layout, column, zone))
+            shuffled = spread.family.visibility == "shuffled"
+            top, bottom = table[PLACED].get(zone, (0, 0)) if shuffled else (len(cards), 0)
+            copies: Counter[int] = Counter()
+            for place, card in enumerate(cards):
+                placed = place < top or place >= len(cards) - bottom
+                if placed or column[card]:
+                    spread.cards.append(edge := Edge(None, masks.of_card(table, card), inside=not placed))
+                    if column[card]:
+                        self._follow(abs(column[card]) + issued, edge, spread)
+                else:
+                    copies[masks.of_card(table, card)] += 1
+            self._join(spread, [Edge(None, mask, size) for mask, size in copies.items()], top)
 
     def _step(self, number: int, step: Step) -> None:
         if step.seat not in (None, self._experience.seat):
@@ -194,7 +198,7 @@ class Paths:
                 case Shuffled():
                     self._mix(self._spread(fact.pile))
                 case Cleared():
-                    self._lay_out(fact.issued)
+                    self._lay_out(self._experience.engine.program.initial, fact.issued)
 
     def _spread(self, pile: Pile) -> _Spread:
         if pile not in self._spreads:

@@ -26,11 +26,10 @@ _PATIENCE = 250
 _ONE_IN = 16
 # Steps of a route that take as long as a step of the game.
 _PLANNING = 40
+_STOCK = 8
 
 
 def resample(position: Position, seat: int, seed: int | None) -> Position:
-    if position.origin is None:
-        raise ResampleError("This state has no past to sample from.")
     key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v2:%d" % seed).digest()
     try:
         with untimed(limits.REPLAY_SECONDS):
@@ -51,8 +50,41 @@ def resample(position: Position, seat: int, seed: int | None) -> Position:
     return sample
 
 
+class Stock:
+    """One bot's samples. Many still fit at its next decision, and playing them on costs far less than new ones.
+
+    Those that were played on have no history.
+    """
+
+    def __init__(self) -> None:
+        self._experience: Experience | None = None
+        # Each sample with the number of steps that led to it.
+        self._samples: list[tuple[Position, int]] = []
+
+    def carried_on(self, position: Position, seat: int, rng: Random) -> list[Position]:
+        """The samples that still fit. Call this once at each decision, before `add`."""
+        earlier, self._samples = self._samples, []
+        try:
+            with untimed(limits.REPLAY_SECONDS):
+                experience = _sampler(position, seat).experience
+                for sample, steps in earlier if experience is self._experience else ():
+                    if found := _Search(experience, rng).carry_on(sample, steps):
+                        self.add(found)
+        except (*MACHINE_FAULTS, RefereeError):
+            self._experience, self._samples = None, []
+            return []
+        self._experience = experience
+        return [sample for sample, _ in self._samples]
+
+    def add(self, sample: Position) -> None:
+        if self._experience and len(self._samples) < _STOCK:
+            self._samples.append((sample, len(self._experience.steps)))
+
+
 def _sampler(position: Position, seat: int) -> "Sampler":
     """The position keeps one for each seat that samples, so that the next need not begin at the start of the game."""
+    if position.origin is None:
+        raise ResampleError("This state has no past to sample from.")
     position.track()
     samplers = position.samplers = position.samplers or {}
     last: Sampler | None = samplers.pop(seat, None)
@@ -74,7 +106,10 @@ class Sampler:
 
     def __init__(self, experience: Experience, trail: Trail) -> None:
         self.experience, self.trail = experience, trail
-        self._paths = Paths(experience, in_order=True)
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.experience, in_order=True)
 
     @cached_property
     def _loose_paths(self) -> Paths:
@@ -120,6 +155,18 @@ class _Search:
             elif learning:
                 best.guide.lessons = []
         return best.position
+
+    def carry_on(self, sample: Position, steps: int) -> Position | None:
+        """Play a sample of so many steps on to the present, if it agrees with all that has happened since."""
+        plan = Plan(Paths(self._experience, True, sample.table, steps), self._rng)
+        plan.complete()
+        attempt = Attempt(self._experience, plan, {}, self._rng)
+        attempt.start_at(sample, steps)
+        if self._played(attempt, 0).reached <= len(self._steps):
+            return None
+        attempt.position.leave_script(b"")
+        attempt.position.reseed(self._rng.randbytes(32))
+        return attempt.position
 
     def give_up(self) -> Position:
         assert self._best is not None
