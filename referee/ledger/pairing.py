@@ -120,20 +120,38 @@ def _seat_clash(table: Sequence[Entrant], other: Entrant) -> int:
 def _part_rematches(tables: list[list[Entrant]], level: Mapping[Entrant, int]) -> None:
     """For each in a rematch, make the swap with a near table that parts most rematches and keeps points closest."""
 
-    def flaws(others: list[Entrant], one: Entrant) -> tuple[int, int]:
-        return _rematches(others, one), sum((level[other] - level[one]) ** 2 for other in others)
+    def spread(others: list[Entrant], one: Entrant) -> int:
+        return sum((level[other] - level[one]) ** 2 for other in others)
 
-    def change(table: list[Entrant], seat: int, other: list[Entrant], other_seat: int) -> tuple[int, ...]:
+    def widening(table: list[Entrant], seat: int, other: list[Entrant], other_seat: int) -> int:
         here, there = table[:seat] + table[seat + 1 :], other[:other_seat] + other[other_seat + 1 :]
         one, two = table[seat], other[other_seat]
-        parts = zip(flaws(here, two), flaws(there, one), flaws(here, one), flaws(there, two), strict=True)
-        return tuple(a + b - c - d for a, b, c, d in parts)
+        return spread(here, two) + spread(there, one) - spread(here, one) - spread(there, two)
 
     for number, table in enumerate(tables):
-        near = [other for other in tables[max(0, number - _REACH) : number + _REACH] if other is not table]
         for seat in range(len(table)):
-            if near and _rematches(table, table[seat]):
-                swaps = ((table, seat, other, other_seat) for other in near for other_seat in range(len(other)))
-                _, _, other, other_seat = best = min(swaps, key=lambda swap: change(*swap))
-                if change(*best)[0] < 0:
+            if _rematches(table, table[seat]):
+                near = (other for other in tables[max(0, number - _REACH) : number + _REACH] if other is not table)
+                if swaps := _most_parting(table, table[seat], near):
+                    other, other_seat = min(swaps, key=lambda swap: widening(table, seat, *swap))
                     table[seat], other[other_seat] = other[other_seat], table[seat]
+
+
+def _most_parting(table: list[Entrant], one: Entrant, near: Iterable[list[Entrant]]) -> list[tuple[list[Entrant], int]]:
+    """The tables and seats with which `one` can swap to part the most rematches, if any swap parts some."""
+    # Late in a long Swiss this runs for many tables of each round, so it is written with plain loops.
+    here, now = [entrant.met for entrant in table if entrant is not one], _rematches(table, one)
+    most, swaps = 1, list[tuple[list[Entrant], int]]()
+    for other in near:
+        for seat, two in enumerate(other):
+            parted = now
+            for met in here:
+                parted -= met.get(two.name, 0)
+            for stays in other:
+                if stays is not two:
+                    parted += stays.met.get(two.name, 0) - stays.met.get(one.name, 0)
+            if parted > most:
+                most, swaps = parted, []
+            if parted == most:
+                swaps.append((other, seat))
+    return swaps
