@@ -3,17 +3,19 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.symbols import Symbols
-from referee.compiler.link.linked import Linked
+from referee.compiler.link.linked import Entry, Linked
 from referee.data import Data
 from referee.game import Game
+from referee.runtime.types import list_of
 from referee.syntax import tree
 from referee.syntax.source import Source
 from referee.syntax.tree import Node
-from referee.wording import words
+from referee.wording import ability_words, typed, words
 
 _LONGEST_NOTE = 300
 _SENTENCE = re.compile(r".*?(?:[.!?](?=\s|$)|[。！？]|$)")
@@ -23,14 +25,26 @@ _ABOUT_PLAY = tree.Hook | tree.Definition | tree.Rule | tree.Move | tree.Check |
 
 
 def card_list(game: Game) -> list[Data]:
-    """`game.describe()`'s cards. Each also has `rules`: a `file`, a `line` and a `text` in prose for each."""
-    symbols, cards = game.compiled.symbols, game.describe()["cards"]
+    """`game.describe()`'s cards, each with more for a reader.
+
+    `abilities` has its named ones, `moves` and `variables` the names of its own, and `rules` a `file`, a `line` and a
+    `text` in prose for each.
+    """
+    symbols, described = game.compiled.symbols, game.describe()
+    cards, abilities = described["cards"], {one["name"]: one for one in described["abilities"]}
+    borne = [one for one in symbols.linked.entries.values() if not one.removed and "private" not in one.marks]
+    moves, variables = (_by_bearer(one for one in borne if one.word == word) for word in ("move", "var"))
     prose, reworded = _Prose(symbols.linked), set(_reworded(symbols.linked))
     notes: dict[str, list[tuple[Node, str, bool]]] = defaultdict(list)
     for name, node, text, told in (*_abilities(symbols.linked, prose), *_mentions(symbols, prose)):
         notes[name].append((node, text, told))
     for card in cards:
         names = (card["name"], *symbols.kinds[card["kind"]].lineage)
+        listed = symbols.kinds[card["kind"]].attributes.get(ABILITIES) == list_of(symbols.ability)
+        given = card["attributes"].get(ABILITIES, ()) if listed else ()
+        card["abilities"] = [abilities[name] for name in given]
+        card["moves"] = [move for name in (*names, *given) for move in moves.get(name, ())]
+        card["variables"] = [variable for name in (*names, *given) for variable in variables.get(name, ())]
         found = (note for name in names for note in notes.get(name, ()))
         lines: dict[tuple[str, str], int] = {}
         for node, text, told in sorted(found, key=lambda note: (note[0].place.source.name, note[0].place.line)):
@@ -38,6 +52,30 @@ def card_list(game: Game) -> list[Data]:
                 lines.setdefault((node.place.source.name, text), node.place.line)
         card["rules"] = [{"file": file, "line": line, "text": text} for (file, text), line in lines.items()]
     return cards  # type: ignore[no-any-return]
+
+
+def numbers(card: Data) -> dict[str, str]:
+    """The attributes to print on a card of that list. Its abilities are told in `remarks`."""
+    values = {name: typed(value) for name, value in card["attributes"].items()}
+    return {name: value for name, value in values.items() if value and not (name == ABILITIES and card["abilities"])}
+
+
+def remarks(card: Data) -> Iterator[str]:
+    """The sentences on a card of that list, without those of house rules."""
+    yield from (ability_words(one["title"], one["doc"]) for one in card["abilities"])
+    if card["text"]:
+        yield card["text"]
+    for noun, names in (("move", card["moves"]), ("variable", card["variables"])):
+        if names:
+            yield f"Its own {noun}{'s' * (len(names) > 1)}: {', '.join(map(words, names))}."
+
+
+def _by_bearer(entries: Iterable[Entry[Node]]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.bearer:
+            names[entry.bearer.text].append(entry.name.rpartition(".")[2])
+    return names
 
 
 class _Prose:
@@ -75,7 +113,9 @@ def _bearing(node: Node) -> str:
             return f"an effect on “{words(node.owner.text)}”"
         case tree.Win():
             return f"a part in the win “{words(node.name.text)}”"
-        case tree.Definition() | tree.Rule() | tree.Move() | tree.Check() | tree.ExtendGuard():
+        case tree.Move():
+            return f"a part in the move “{words(node.name.text)}”"
+        case tree.Definition() | tree.Rule() | tree.Check() | tree.ExtendGuard():
             return f"a part in “{words(node.name.text)}”"
     return "an effect"
 
@@ -96,7 +136,7 @@ def _abilities(linked: Linked, prose: _Prose) -> Iterator[_Note]:
     for entry in linked.entries.values():
         if entry.bearer and entry.removed and entry.name in removed:
             yield entry.bearer.text, removed[entry.name], prose.of_loss(removed[entry.name], entry.original), False
-        elif entry.bearer and not entry.removed:
+        elif entry.bearer and not entry.removed and entry.word != "var":
             own = not entry.replaced and declared.get(entry.bearer.text) == entry.node.place.source
             yield entry.bearer.text, entry.node, prose.of(entry.node), own
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from referee import limits
 from referee.authoring.spreadsheet import Row, key, read_rows
+from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.options import wanted
 from referee.compiler.link.files import SUFFIX, bundled_names, parents, stem
 from referee.compiler.link.linked import declares
@@ -39,6 +40,8 @@ _TRUTHS = {
     "n": "false",
     "0": "false",
 }
+# In place of a number of copies, for a card that is in no deck. A 0 there removes the card.
+CREATED = "created"
 _NOTHING = ("", "-", "–", "—", "n/a", "#n/a", "na", "null")
 _TAKEN = RESERVED | {"true", "false", "none", "active", "seats", "me", "this", "value"}
 _WHOLE = re.compile(r"([-+]?)(\d{1,15})(?:[.,]00?)?")
@@ -116,7 +119,9 @@ class _Importer:
         self.attributes = {key(name): name for kind in symbols.kinds.values() for name in kind.attributes}
         self.columns = {key(one): name for name, headers in _COLUMNS.items() for one in headers} | self.attributes
         self.titles = {design.title.casefold(): design.name for design in symbols.layout.designs}
-        self.present = {card["name"]: card for card in game.describe()["cards"]}
+        described = game.describe()
+        self.present = {card["name"]: card for card in described["cards"]}
+        self.abilities = {one["title"].casefold(): one["name"] for one in described["abilities"]}
         self.given: set[str] = set()
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
@@ -203,18 +208,23 @@ class _Importer:
             # What the table has no column for stays as it is.
             kept = {name: value for name, value in present["attributes"].items() if name not in self.given}
             card.cells = {
-                name: (0, typed(value)) for name, value in (kept | {"copies": present["copies"]}).items()
+                name: (0, typed(value)) for name, value in (kept | {"copies": present["copies"] or CREATED}).items()
             } | card.cells
+        created = card.cells.get("copies", (0, ""))[1].casefold() == CREATED
+        if created:
+            card.cells["copies"] = (0, "0")
         values = dict(self._values(card, kind))
         copies, text = values.pop("copies", "1"), values.pop("text", None)
         listed = "".join(f", {name} {value}" for name, value in values.items())
         notes = f"  # {printable('; '.join(card.notes))[:200]}".rstrip() if card.notes else ""
         entry = self.symbols.linked.entries.get(("value", card.name))
-        if copies == "0":
+        if copies == "0" and not created:
             return [f"remove card {card.name}{notes}"] if entry else []
         if declares(entry, Card) and entry.node.place.end_line > entry.node.place.line and entry.node.kind.text == kind:
             # Replacing it would drop the abilities that it was declared with.
             listed += f", text {text}" if text else ""
+            if ABILITIES not in values and present and present["attributes"].get(ABILITIES):
+                listed += f", {ABILITIES} []"
             return [f"change card {card.name}: title {quoted(card.title)}, copies {copies}{listed}{notes}"]
         head = f"{'replace ' * bool(entry)}card {card.name} {quoted(card.title)}: {kind} x{copies}{listed}{notes}"
         return [head, f"    text {text}"] if text else [head]
@@ -251,9 +261,13 @@ class _Importer:
             return _TRUTHS[plain.casefold()]
         if of.form == "name":
             return self.titles.get(cell.casefold()) or self._name(cell)
-        if member := _find(plain, of.members):
+        members = of.members
+        if of == self.symbols.ability:
+            members = tuple(self.abilities.values())
+            plain = self.abilities.get(cell.casefold(), plain)
+        if member := _find(plain, members):
             return member
-        expected = f"one of {', '.join(of.members)}" if of.members else wanted(of)
+        expected = f"one of {', '.join(members)}" if members else wanted(of)
         raise _BadCell(f"`{column}` must be {expected}, not `{cell[:60]}`.")
 
 

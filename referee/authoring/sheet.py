@@ -8,7 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from referee.authoring.card_list import card_list
+from referee.authoring.card_list import card_list, numbers, remarks
+from referee.authoring.importing import CREATED
 from referee.data import Data
 from referee.game import Game
 from referee.text import printable, spreadsheet_cell
@@ -21,8 +22,8 @@ _SMALLEST = 3
 
 
 def html_sheet(game: Game) -> str:
-    """Every copy of every card, at the size of a poker card, nine to a page."""
-    faces = [face for card in card_list(game) for face in [_face(card)] * card["copies"]]
+    """Every copy of every card, at the size of a poker card, nine to a page. A card that is in no deck comes once."""
+    faces = [face for card in card_list(game) for face in [_face(card)] * (card["copies"] or 1)]
     pages = [faces[at : at + _PER_PAGE] for at in range(0, len(faces), _PER_PAGE)]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.finalize = lambda value: printable(str(value))
@@ -31,16 +32,17 @@ def html_sheet(game: Game) -> str:
 
 
 def _face(card: Data) -> Data:
-    values = {name: typed(value) for name, value in card["attributes"].items() if typed(value)}
+    values = numbers(card)
+    texts = list(remarks(card))
     lines = [
         card["title"] * 3,
-        card["text"],
+        *texts,
         *values.values(),
         *(rule["file"] + rule["text"] for rule in card["rules"]),
     ]
     room = sum(25 + sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in line) for line in lines)
     size = next((points for most, points in _SIZES if room <= most), _SMALLEST)
-    return card | {"numbers": values, "size": size, "hue": zlib.crc32(card["kind"].encode()) % 360}
+    return card | {"numbers": values, "texts": texts, "size": size, "hue": zlib.crc32(card["kind"].encode()) % 360}
 
 
 def csv_table(game: Game) -> str:
@@ -51,6 +53,7 @@ def csv_table(game: Game) -> str:
     writer = csv.writer(file)
     writer.writerow(["id", "name", "kind", "copies", *columns])
     for card in cards:
-        values = [card["name"], card["title"], card["kind"], card["copies"], *map(card["attributes"].get, columns)]
+        values = [card["name"], card["title"], card["kind"], card["copies"] or CREATED]
+        values += map(card["attributes"].get, columns)
         writer.writerow(value if type(value) is int else spreadsheet_cell(typed(value)) for value in values)
     return "\ufeff" + file.getvalue()

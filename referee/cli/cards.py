@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from referee.authoring.card_list import card_list
-from referee.authoring.importing import import_cards
+from referee.authoring.card_list import card_list, numbers, remarks
+from referee.authoring.importing import CREATED, import_cards
 from referee.authoring.sheet import csv_table, html_sheet
 from referee.cli.arguments import add_json, add_rules, load_game
 from referee.cli.output import print_diagnostics, print_json, say
@@ -20,7 +20,7 @@ from referee.errors import UsageError
 from referee.game import Game
 from referee.saving import CARD_TABLE, PAGE, RULES
 from referee.text import printable
-from referee.wording import counted, typed
+from referee.wording import counted
 
 _WIDEST_COLUMN = 40
 
@@ -75,19 +75,22 @@ def _import(args: argparse.Namespace, game: Game) -> tuple[Game, Data]:
 
 def _size(game: Game) -> str:
     layout = game.engine.layout
-    return f"{counted(len(layout.cards), 'card')}, {len(layout.designs):,} of them different"
+    copies = [design.copies for design in layout.designs]
+    created = f", and {copies.count(0):,} that can only be created" if 0 in copies else ""
+    return f"{counted(sum(copies), 'card')}, {len(copies) - copies.count(0):,} of them different{created}"
 
 
 def _table(cards: list[Data]) -> Iterator[str]:
     rows = [["Card", "Kind", "Copies", "Printed on it"]]
     for card in cards:
-        values = (f"{name} {typed(value)}" for name, value in card["attributes"].items() if typed(value))
-        rows.append([printable(card["title"]), card["kind"], str(card["copies"]), ", ".join(values)])
+        values = (f"{name} {value}" for name, value in numbers(card).items())
+        rows.append([printable(card["title"]), card["kind"], str(card["copies"] or CREATED), ", ".join(values)])
     widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     room = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize
-    for row, card in zip(rows, [{"text": "", "rules": []}, *cards], strict=True):
+    told = ([*remarks(card), *(f"[{rule['file']}] {rule['text']}" for rule in card["rules"])] for card in cards)
+    for row, texts in zip(rows, [[], *told], strict=True):
         yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for text in filter(None, (card["text"], *(f"[{rule['file']}] {rule['text']}" for rule in card["rules"]))):
+        for text in texts:
             yield from textwrap.wrap(text, room, initial_indent="    ", subsequent_indent="    ")
 
 

@@ -16,6 +16,7 @@ _SECTIONS = {
     "enum": ("Enums", "`extend enum`"),
     "record": ("Records", "`replace`"),
     "kind": ("Kinds of card", "`extend kind`, `change every`"),
+    "ability": ("Abilities", "`replace`, `adjust abilities`"),
     "zone": ("Zones", "`extend zone`, `replace`"),
     "var": ("Variables", "`replace`"),
     "def": ("Definitions", "`adjust`, `replace`"),
@@ -64,6 +65,7 @@ def _lines(game: Data) -> Iterator[str]:
             yield f"\n{heading} (change with {change})"
         for one in names:
             detail = details.get((kind, one["name"]), "")
+            detail += f" (under {one['under']})" if "under" in one else ""
             yield f"  {one['signature']}{detail}" + (f"  # {one['doc']}" if one["doc"] else "")
 
 
@@ -77,8 +79,10 @@ def _details(game: Data) -> Iterator[tuple[tuple[str, str], str]]:
         yield ("enum", one["name"]), f": {', '.join(one['members'])}"
     for one in game["kinds"]:
         parents = f" is {', '.join(one['parents'])}" if one["parents"] else ""
-        fields = ", ".join(f"{name}: {of}" for name, of in one["attributes"].items())
+        fields = ", ".join(f"{name}: {of}" for name, of in one["attributes"].items() if of != "[Ability]")
         yield ("kind", one["name"]), parents + (fields and f" has {fields}")
+    for one in game["abilities"]:
+        yield ("ability", one["name"]), f' "{one["title"]}"'
     for one in game["zones"]:
         prefix = "" if one["owner"] == "table" else f"{one['owner'].title()}."
         seers = " / ".join(map(str, one.get("seen_by", ())))
@@ -88,4 +92,5 @@ def _details(game: Data) -> Iterator[tuple[tuple[str, str], str]]:
     for one in game["decisions"]:
         yield ("decision", one["name"]), f" with {', '.join(one['moves']) or 'no moves'}"
     for one in game["cards"]:
-        yield ("card", one["name"]), f' "{one["title"]}": {one["kind"]} x{one["copies"]}'
+        created = "" if one["copies"] else " (only created in play)"
+        yield ("card", one["name"]), f' "{one["title"]}": {one["kind"]} x{one["copies"]}{created}'

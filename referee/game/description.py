@@ -101,7 +101,8 @@ def _public_names(symbols: Symbols) -> Iterator[Data]:
     for entry in symbols.linked.entries.values():
         if entry.removed or "private" in entry.marks or ":" in entry.name or entry.word in _NAMELESS:
             continue
-        yield {"kind": entry.word, "name": entry.name, "signature": _signature(symbols, entry), "doc": entry.doc}
+        named = {"kind": entry.word, "name": entry.name, "signature": _signature(symbols, entry), "doc": entry.doc}
+        yield named | ({"under": entry.bearer.text} if entry.bearer and entry.word in ("move", "var") else {})
         for name in symbols.linked.requirement_names(entry) if entry.word in ("move", "check") else ():
             yield {"kind": "require", "name": f"{entry.name}.{name}", "signature": f"{entry.name}.{name}", "doc": ""}
 

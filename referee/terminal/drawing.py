@@ -47,6 +47,7 @@ class Drawing:
     def __init__(self, game: Game, view: View, names: Sequence[str], moves: Sequence[Move] = ()) -> None:
         self.game, self.view, self._names = game, view, names
         self._titles = titles_of(game)
+        self._abilities = {one.name: one for one in game.description.abilities}
         # Unseen cards get their handles only when a move may name them.
         named = (
             item for move in moves for item in (*move.args.values(), *((move.choice and move.choice.candidates) or ()))
@@ -95,8 +96,20 @@ class Drawing:
 
     def printed(self, card: Printed) -> RenderableType:
         facts = ", ".join([words(card.kind), *self._pairs(card.attributes, keep_zero=True)])
-        text = Text.assemble((printable(card.title), "bold"), f": {facts}. ", (f"{card.copies} in the game.", "dim"))
-        return Group(text, *(Padding(Text(printable(line)), (0, 0, 0, 2)) for line in card.text.splitlines()))
+        copies = f"{card.copies} in the game." if card.copies else "It is in no deck, and is created in play."
+        text = Text.assemble((printable(card.title), "bold"), f": {facts}. ", (copies, "dim"))
+        lines = [
+            *(self.ability(name) for name in self._named(card.attributes.get("abilities"))),
+            *(Text(printable(line)) for line in card.text.splitlines()),
+        ]
+        return Group(text, *(Padding(line, (0, 0, 0, 2)) for line in lines))
+
+    def ability(self, name: str) -> Text:
+        return Text(printable(wording.ability_words(self._abilities[name].title, self._abilities[name].doc)))
+
+    def _named(self, abilities: Any) -> list[str]:
+        """Those that have a title. What stands under a card or a kind is told by the card's text."""
+        return [name for name in abilities if name in self._abilities] if isinstance(abilities, tuple) else []
 
     def _area(self, owner: int | None) -> Iterator[RenderableType]:
         view = self.view
@@ -175,7 +188,9 @@ class Drawing:
             return False
         if any(card.values or card.zones for card in zone):
             return True
-        telling = any(card.face_down or (card.printed and card.printed.text) for card in zone)
+        # A long row of open cards that have no values is a pile of spent ones.
+        few = len(zone.cards) <= _MOST_IN_A_PILE
+        telling = any(card.face_down or (few and card.printed and card.printed.text) for card in zone)
         return zone.seat is not None and (zone.name in self._private or telling)
 
     def _in_order(self, zone: Zone) -> Sequence[Card]:
@@ -231,9 +246,11 @@ class Drawing:
         return facts
 
     def _pairs(self, values: Mapping[str, Any], keep_zero: bool = False) -> list[str]:
-        return [
+        titles = [printable(self._abilities[name].title) for name in self._named(values.get("abilities"))]
+        return titles + [
             words(name) if value is True else f"{words(name)} {self._typed(value, self._types.get(name, ''))}"
             for name, value in values.items()
+            if not (name == "abilities" and titles)
             if value or isinstance(value, SeatNumber) or (keep_zero and type(value) is int)
         ]
 

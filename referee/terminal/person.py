@@ -25,8 +25,8 @@ from referee_client import Connection, Event, Move, Refused, Result, Seat, Turn
 _HELP = """\
   7             the move with that number
   NAME ARG, ARG a move in words, which may be shortened; if it is not legal, you are told why
-  ? WORD        a card, a zone or a move in full
-  rules         the ways to win, and the options
+  ? WORD        a card, an ability, a zone or a move in full
+  rules         the ways to win, the abilities and the options
   table         the table and the moves again
   story         all that has happened
   resign        give up
@@ -155,6 +155,11 @@ class Person:
             for move in game.description.moves
             if folded(move.name) == word
         ]
+        found += [
+            drawing.ability(one.name)
+            for one in game.description.abilities
+            if word in (folded(one.name), folded(one.title))
+        ]
         tagged = {card.name for card in view.cards() if word == f"#{card.handle}"}
         found = found or [
             drawing.printed(card)
@@ -173,6 +178,8 @@ class Person:
         grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
         for win in game.description.wins:
             grid.add_row(Text(words(win.name), "bold"), Text(printable(" ".join(win.doc.split()))))
+        for one in game.description.abilities:
+            grid.add_row(Text(printable(one.title), "bold"), Text(printable(" ".join(one.doc.split()))))
         options = [printable(f"{name}={self.seat.match.options[name]}") for name in game.options]
         grid.add_row(Text("options", "bold"), Flow(options or ["none"]))
         self._console.print(grid)

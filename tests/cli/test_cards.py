@@ -225,3 +225,53 @@ def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
         )
         for paper in ("A4", "Letter"):
             assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 14
+
+
+YARD = """game "Yard"
+seats 2
+kind Beast:
+    has size: Int
+# It keeps the others safe.
+ability watchful "On Watch" of Beast
+card ox "Ox": Beast x2, size 5, abilities [watchful]
+    var has_pulled = false
+    move pull in turn:
+        put create(calf) in me.yard
+card calf "Calf": Beast x0, size 1
+zone Seat.yard: public, in play
+zone barn: hidden
+start in barn
+decision turn
+move rest in turn
+rule main:
+    ask active: turn
+"""
+
+
+def test_abilities_own_moves_and_created_cards_are_told_in_words(referee):
+    Path("yard.rules").write_text(YARD, encoding="utf-8")
+    told = referee("cards", "yard.rules").out
+    assert (
+        "    On Watch: It keeps the others safe.\n    Its own move: pull.\n    Its own variable: has pulled.\n" in told
+    )
+    assert re.search(r"^Calf +Beast +created +size 1$", told, re.MULTILINE)
+    assert told.endswith("Yard: 2 cards, 1 of them different, and 1 that can only be created.\n")
+    referee("cards", "yard.rules", "--html", "sheet.html")
+    sheet = Path("sheet.html").read_text(encoding="utf-8")
+    assert (sheet.count("On Watch: It keeps"), sheet.count("<h2>Calf")) == (2, 1)
+    described = referee("describe", "yard.rules").out
+    assert '  watchful "On Watch"  # It keeps the others safe.\n' in described
+    assert re.search(r"^  pull\(this: \w+\) \(under ox\)$", described, re.MULTILINE)
+    assert not re.search(r"\((new|nowhere)\)", told + sheet + described)
+
+
+def test_a_table_keeps_and_changes_abilities_and_created_cards(referee):
+    Path("yard.rules").write_text(YARD, encoding="utf-8")
+    referee("cards", "yard.rules", "--csv", "out.csv")
+    referee("cards", "yard.rules", "--import", "out.csv", "--whole-pool", "-o", "again.rules")
+    assert load("again.rules").describe()["cards"] == load("yard.rules").describe()["cards"]
+    table = "name,copies,size,abilities\nOx,,5,\nCalf,,2,on watch\nLamb,Created,1,watchful\n"
+    Path("new.csv").write_text(table, encoding="utf-8")
+    referee("cards", "yard.rules", "--import", "new.csv", "-o", "new.rules")
+    found = {name: (one["copies"], len(one["abilities"])) for name, one in cards(referee, "new.rules").items()}
+    assert found == {"ox": (2, 0), "calf": (0, 1), "lamb": (0, 1)}

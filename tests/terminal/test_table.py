@@ -242,3 +242,14 @@ def test_a_seats_heading_says_whose_partner_it_is_and_whether_it_is_out():
     state.drop_out(4)
     headings = [line.rstrip(" ─") for line in drawn(seen(state, 0)[0].table()).splitlines() if line.startswith("Seat")]
     assert headings[1:] == ["Seat 2, your partner", "Seat 3, with seat 1", "Seat 4, out", "Seat 0 (Ann), you"]
+
+
+def test_abilities_are_drawn_by_their_titles_and_told_in_full():
+    rules = RULES.replace("size 5", "size 5, abilities [calm]") + '# It never bolts.\nability calm "Very Calm"\n'
+    rules += 'card calf "Calf": Beast x0, size 1\n'
+    drawing, _ = seen(compile_sources([Source("yard", rules)]).start(1), 0)
+    console = Console(file=io.StringIO(), width=100)
+    console.print(drawing.table(), *(drawing.printed(drawing.game.cards[name]) for name in ("ox", "calf")))
+    shown = console.file.getvalue()
+    assert "Very Calm, size 5" in shown and "Very Calm: It never bolts." in shown
+    assert "is created in play" in shown and "abilities" not in shown
