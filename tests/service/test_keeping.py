@@ -190,6 +190,7 @@ def test_a_server_that_missed_a_rotation_does_not_write_to_a_ledger(start, postg
         guest.call("SignUp", token=invitation, name="ann")
 
 
+@pytest.mark.slow
 def test_the_organisers_commands_name_what_is_wrong(start, referee, monkeypatch):
     Path("organiser.key").write_text("an-organiser-key-of-some-length\r\n", "utf-16")
     server, _ = start("--organiser-key-file=organiser.key", "--events=1")
