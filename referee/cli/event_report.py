@@ -28,10 +28,10 @@ def print_event(verdict: EventVerdict) -> None:
         say("")
         _line(f"Head: entry {document['head']['number']:,}, {document['head']['hash']}")
         _line(f"Key: {', then '.join(document['keys'])}")
-    if verdict.unproven:
-        _line("Still unproven:")
-    for doubt in verdict.unproven:
-        _line(f"  - {doubt}")
+        if verdict.unproven:
+            _line("Still unproven:")
+        for doubt in verdict.unproven:
+            _line(f"  - {doubt}")
 
 
 def complain_of_event(verdict: EventVerdict) -> None:
@@ -43,7 +43,7 @@ def _in_a_word(verdict: EventVerdict) -> str:
     if verdict.problems:
         return "NOT VALID"
     if not verdict.has_ledger:
-        return "the checks of the event are not made"
+        return "the checks of the event are not made, since a folder of format 1 has no ledger"
     if not verdict.valid:
         return "not judged, since some of its logs were not"
     return "valid" if verdict.standings and verdict.standings["complete"] else "valid so far, and it has not ended"

@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         say(f"{schedule.game.title}: {standings.matches:,} matches.\n")
         print_standings(rows)
-        say(f"\nRatings are on the scale of Elo, with a 95% margin. To check it all: referee audit {folder.path}")
+        say(f"\nRatings are on the scale of Elo, with a 95% margin. To check the folder: referee audit {folder.path}")
     if not complete:
         sys.stdout.flush()
         complain(f"stopped after {standings.matches:,} of {schedule.matches:,} matches. The same command resumes.")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -246,6 +247,12 @@ def test_the_command_counts_copies_among_logs_alone_and_wants_a_ledger_for_what_
     assert json.loads(command(capsys, "audit", folder / "logs", "--json")[1])["summary"]["repeated"] == 1
     status, _, err = command(capsys, "audit", folder / "logs", "--kept", kept)
     assert status == 2 and "whole folder" in err
+
+
+@pytest.mark.slow
+def test_the_command_judges_the_logs_of_a_folder_of_format_1_and_says_what_it_leaves(capsys):
+    status, out, _ = command(capsys, "audit", Path(__file__).parents[1] / "samples/tournament", "--workers=1")
+    assert status == 0 and "Logs: 2 valid" in out and "the checks of the event are not made" in out
 
 
 def test_an_event_with_no_match_yet_is_valid_so_far_and_its_name_stays_text(tmp_path, capsys):

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from referee.cli.main import main
+from referee.ledger import audit_event
 from referee.replay import Expected, audit_log
 from tests.cli.manual import blocks, run_shell
 from tests.test_executor import dask_cluster
@@ -125,6 +126,17 @@ def test_a_bot_that_never_takes_its_seat_does_not_win_and_is_named_in_the_log(ot
     found = [verdict.to_json() for verdict in verdicts("tournament")]
     assert [(one["valid"], one["reason"], one["winners"]) for one in found] == [(True, reason, [])] * 2
     assert [one["names"] for one in found] == [["quick", "slow"], ["slow", "quick"]]
+
+
+@pytest.mark.slow
+def test_a_bank_that_a_bot_really_uses_up_passes_the_audit_of_the_folder(capfd):
+    Path("slow.py").write_text(
+        "import time\nfrom referee_client import play\nplay(lambda turn: time.sleep(0.9) or turn.moves[0])\n"
+    )
+    clocks = "--bank-seconds=2", "--increment-seconds=0.1", "--start-seconds=0"
+    assert tournament(capfd, "goofspiel", "slow.py", "random", "--rounds=1", *clocks)[0] == 0
+    assert [result["reason"] for result in results("tournament")] == ["timeout"] * 2
+    assert audit_event("tournament").valid
 
 
 @pytest.mark.slow
