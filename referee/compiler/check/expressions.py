@@ -73,7 +73,11 @@ def expression(node: tree.Expression, scope: Scope) -> ir.Expr:
             return _table(node, scope)
         case tree.Text():
             if node.plain is None:
-                raise Mistake(node.place, "misplaced", "Only `say`, a refusal and a card's text may hold `{values}`.")
+                raise Mistake(
+                    node.place,
+                    "misplaced",
+                    "Only `say`, a refusal, a card's text and the `as` of an effect may hold `{values}`.",
+                )
             return ir.text(node.plain)
         case _:
             assert_never(node)

@@ -50,6 +50,7 @@ class _Effect:
         hook, scope = self._hook(watched, node, timing)
         # It is on the first card that its own brackets name, or else on the first seat.
         holder = min(self._holders, key=lambda one: one.type.plain.form, default=None)
+        hook.pinned = holder is not None
         written = expressions.sentence(node.text, self._outer) if node.text else None
         source = self._keep("source", deferring.source(node, self._outer))
         if isinstance(node, tree.LastingModifier):

@@ -43,7 +43,8 @@ class Hook:
     """A trigger, a replacement or a modifier: the game's own, a `bearer`'s, or that of the effects that a `line` makes.
 
     A bearer's is `bound` if `this` is one of the arguments, and otherwise works in `zones`. That of an effect starts by
-    declaring the locals that the effect has `kept`. A `whenever` has no action, but is `deferred`.
+    declaring the locals that the effect has `kept`, and is `pinned` if it is for just the card or seat that it is on.
+    A `whenever` has no action, but is `deferred`.
     """
 
     timing: Timing
@@ -56,6 +57,7 @@ class Hook:
     zones: list[Family] = field(default_factory=list)
     line: EffectInfo | None = None
     kept: ir.Block = ()
+    pinned: bool = False
     deferred: Deferred | None = None
 
 

@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
 from referee.compiler import ir
-from referee.compiler.check import abilities, deferring, effect_lists
+from referee.compiler.check import abilities, deferring, effect_lists, gaining
 from referee.compiler.check.effect_lists import EFFECTS
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.check.watched import Hook, Timing, Watched
@@ -153,19 +153,13 @@ class _Weaver:
         return (ir.For(this, cards, body),)
 
     def _candidates(self, hooks: list[Hook], zones: ir.Expr) -> ir.Expr:
-        """The cards that have one of these hooks: all of them if that is fixed, and otherwise those in the zones."""
-        symbols, of = self._symbols, list_of(self._symbols.card)
+        """Cards among which are all that have one of these hooks, and lie in the zones."""
         bearers = [hook.bearer for hook in hooks if hook.bearer]
-        if not self._abilities or not hooks:
-            return ir.Const(tuple(sorted({card for bearer in bearers for card in bearer.cards})), of)
-        card, one = ir.Local("card", symbols.card), ir.Local("ability", symbols.ability)
-        test = symbols.printed(symbols.bearer_table(bearers), ir.use(card))
-        if "changing abilities" in symbols.resolution.needs:
-            numbers = {bearer.number for bearer in bearers}
-            wanted = ir.Lookup(tuple(number in numbers for number in range(len(symbols.bearers))), ir.use(one))
-            test = ir.Fold("any", (ir.For(one, ir.Call(self._abilities, (ir.use(card),)), (ir.Yield(wanted),)),), BOOL)
-        loop = ir.For(card, ir.apply(ops.LYING_IN, zones, of=of), (ir.when(test, ir.Yield(ir.use(card))),))
-        return ir.Fold("list", (loop,), of, hooks[0].place)
+        if self._abilities and hooks:
+            return gaining.possible_bearers(self._symbols, bearers, zones, hooks[0].place)
+        return ir.Const(
+            tuple(sorted({card for bearer in bearers for card in bearer.cards})), list_of(self._symbols.card)
+        )
 
 
 def _tiers(symbols: Symbols) -> dict[str, int]:
