@@ -65,16 +65,16 @@ def step(table: Table) -> None:
         _stop_after(table[DEADLINES][0])
 
 
-def tick(table: Table, weight: int = 1) -> None:
+def tick(table: Table) -> None:
     """Pure work is not counted in steps, so that optimising it never changes a replay. Only the clock limits it.
 
-    `weight` is how many ticks were just counted. Dear work counts as many, so that it does not keep the clock waiting.
+    This is called when the count of ticks has the bit FREE_TICKS. The bit above it says that the clock has started.
     """
-    ticks = table[TICKS]
-    if ticks - weight <= FREE_TICKS:
+    if table[TICKS] < 2 * FREE_TICKS:
         table[DEADLINES] = (table[DEADLINES][0], time.thread_time() + limits.GUARD_SECONDS)
-    elif (ticks - 1) % 8 < weight:
+    else:
         _stop_after(table[DEADLINES][1])
+    table[TICKS] = 2 * FREE_TICKS + FREE_TICKS // 2
 
 
 def _stop_after(deadline: float) -> None:

@@ -72,7 +72,7 @@ def completion(table: Table, spec: Choice, picks: Picks, allowed: Callable[[Pick
                 "Drop `pick`, and go over a list of those that pass."
             )
         table[TICKS] += 1
-        if table[TICKS] > budget.FREE_TICKS:
+        if table[TICKS] & budget.FREE_TICKS:
             budget.tick(table)
         settled = attempt if spec.ordered else tuple(sorted(attempt, key=rank.__getitem__))
         if len(attempt) >= spec.least and allowed(settled):

@@ -57,6 +57,11 @@ class Effects:
     def defer(self, table: Table, effects: Sequence[Effect]) -> None:
         self._add(table, self._layout.pending, effects)
 
+    def duplicate_effect(self, table: Table, effect: Effect) -> Effect:
+        assert self._layout.serial
+        self.start_effect(table, effect) if self._layout.effects[effect.line].lasts else self.defer(table, (effect,))
+        return effect._replace(serial=table[self._layout.serial.slot])
+
     def _add(self, table: Table, to: Variable | None, effects: Sequence[Effect]) -> None:
         assert to and self._layout.serial
         if len(table[to.slot]) + len(effects) > limits.EFFECTS:
@@ -81,6 +86,11 @@ class Effects:
             pairs = zip(effect.values, self._layout.effects[effect.line].types, strict=True)
             values = tuple(copy if of.plain.form == "card" and value == card else value for value, of in pairs)
             self._add(table, self._layout.lasting, [effect._replace(card=copy, values=values)])
+
+
+def is_seen(renderer: Renderer, effect: Effect) -> bool:
+    """An effect on a card goes with that card, so a viewer that cannot place the card does not see it."""
+    return effect.card is None or renderer.handle(effect.card) != 0
 
 
 def shown_effect(renderer: Renderer, effect: Effect) -> Data:

@@ -45,7 +45,7 @@ def environment(zones: Zones, initial: Table) -> dict[str, Any]:
     if isinstance(zones, ChangingZones):
         effects = zones.effects
         changes = (zones.create, zones.duplicate, zones.transform, zones.turn, zones.reset_cards)
-        changes += (effects.new_effect, effects.start_effect, effects.defer, effects.cancel)
+        changes += (effects.new_effect, effects.start_effect, effects.defer, effects.duplicate_effect, effects.cancel)
     functions: tuple[Any, ...] = (
         *_PLAIN,
         *methods,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from referee.data import Data
-from referee.runtime.effects import Effect, shown_effect
+from referee.runtime.effects import Effect, is_seen, shown_effect
 from referee.runtime.hints import tell_hint
 from referee.runtime.knowledge import Knowledge
 from referee.runtime.layout import NEW, NOWHERE, Design, Layout, MoveInfo, Sentence
@@ -294,7 +294,9 @@ def _turn(renderer: Renderer, _: Viewer, card: int, down: bool) -> Data:
     return {"type": "turn", "card": renderer.card(card), "face_down": down, "text": text}
 
 
-def _effect(renderer: Renderer, _: Viewer, effect: Effect) -> Data:
+def _effect(renderer: Renderer, _: Viewer, effect: Effect) -> Data | None:
+    if not is_seen(renderer, effect):
+        return None
     told = shown_effect(renderer, effect)
     on = renderer.words(effect.seat, SEAT) if effect.card is None else renderer.words(effect.card, _CARD)
     text = f"{f'On {on}' if 'on' in told else 'From now on'}: {told['text'].rstrip('.')}"

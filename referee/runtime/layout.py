@@ -130,7 +130,8 @@ class EffectInfo:
     number: int
     types: tuple[Type, ...]
     text: Sentence
-    until: str = ""
+    lasts: bool
+    until: str
 
 
 # A move's number, then its arguments. Generated code makes so many that they are plain tuples.

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any
 
 from referee.data import Data
-from referee.runtime.effects import shown_effect
+from referee.runtime.effects import is_seen, shown_effect
 from referee.runtime.hints import shown_hints
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
@@ -82,7 +82,7 @@ class ViewBuilder:
             "zones": [*map(zones.__getitem__, self._top_zones)],
         }
         for name, slot in self._effects.items():
-            view[name] = [shown_effect(renderer, effect) for effect in table[slot]]
+            view[name] = [shown_effect(renderer, effect) for effect in table[slot] if is_seen(renderer, effect)]
         return view
 
     def renderer(self, table: Table, viewer: Viewer) -> Renderer:

@@ -231,9 +231,11 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "require": tree.Require,
     "require_check": lambda at, name, arguments: tree.RequireCheck(at, name, arguments or ()),
     # Effects
-    "lasting_trigger": lambda at, timing, target, patterns, test, once, *rest: tree.LastingTrigger(
-        at, timing, target, patterns or (), test, bool(once), *rest
+    "lasting_trigger": lambda at, timing, target, patterns, hearing, *rest: tree.LastingTrigger(
+        at, timing, target, patterns or (), *hearing or (None, False), *rest
     ),
+    "once_when": lambda _, test: (test, True),
+    "when_once": lambda _, test, once: (test, bool(once)),
     "lasting_modifier": lambda at, target, patterns, *rest: tree.LastingModifier(at, target, patterns or (), *rest),
     "pattern": tree.Pattern,
     "until": lambda at, moment, target, patterns, test: tree.Until(at, moment, target, patterns or (), test),

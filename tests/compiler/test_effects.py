@@ -51,6 +51,12 @@ def played(lines):
         ("after day(1): nothing; say '{count(seats[1].effects)} {count(seats[0].effects)}'", ["1 0"]),
         ("whenever hit(gem, n) once: say 'later {n}'; hit(gem, 1); hit(gem, 2)", ["hit 1", "hit 2", "later 1"]),
         ("for n in 1 to 2:;   later: say '{n}'; say 'first'; check wins; say 'last'", ["first", "1", "2", "last"]),
+        (
+            "after hit(c, n) once when n > 1: say 'big'; hit(gem, 1); hit(gem, 2); hit(gem, 3)",
+            ["hit 1", "hit 2", "big", "hit 3"],
+        ),
+        ("whenever day: say 'x'; after day: resolve duplicate(last(pending)); day(0); say 'y'", ["x", "y", "x"]),
+        (f"adjust glow(gem) by 2; let twin = duplicate(effects[0]); {GLOW}; cancel twin; {GLOW}", ["5", "3"]),
         ("for n in 1 to 3:;   later from gem: say '{n}'; cancel pending[0]; resolve last(pending)", ["3", "2"]),
     ],
 )
@@ -96,6 +102,15 @@ def test_views_and_events_show_effects_with_their_source():
     ]
     for copy in (pickle.loads(pickle.dumps(state)), snapshot.restore(game, snapshot.dump(state)), state.resample(1, 4)):
         assert copy.view(1).data == view
+
+
+def test_an_effect_on_a_card_in_a_hand_is_seen_only_by_its_holder():
+    state = game_of(
+        played("let held = create(ruby); put held in seats[0].hand; adjust glow(held) by 1; ask 0: wait")
+    ).start(1)
+    for seat, seen in ((0, 1), (1, 0)):
+        assert len(state.view(seat).data["effects"]) == seen
+        assert sum(event["type"] == "effect" for event in state.history(seat)) == seen
 
 
 def test_a_win_notices_an_effect():

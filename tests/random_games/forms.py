@@ -338,4 +338,5 @@ CHANGING_STATEMENTS = [
     "cancel <Card>.effects",
     "cancel take(effects + pending, 1)",
     "resolve reversed(pending)",
+    "if fuel > 0:\n fuel -= 1\n resolve [duplicate(<x>) for <x> in take(pending + effects, 1)]",
 ]

@@ -17,6 +17,9 @@ free_for_all 快攻"""
 ADD_NO_NAME = {"quick_game", "errata", "two_dice", "critical_hits", "recoil", "war_hammer", "wheel_spins"}
 ADD_NO_NAME |= {"summoning_sickness", "bodyguard", "moon_shield", "open_hands", "full_deck", "快攻"}
 
+OF_FIFTEEN_LINES = {"tokens", "transform", "silence", "copycat", "ambush", "battle_cry", "sniper"}
+OF_FIFTEEN_LINES |= {"teams", "best_of_three", "draft"}
+
 # A trigger or a modifier, with the lines under it. Nothing refers to one, so a file compiles without it.
 HOOK = re.compile(r"^( *)(?:before|after|instead of|adjust) .*\n(?:\1 +.*\n)*", re.MULTILINE)
 # This one matters only with more than two seats, so combinations/poison_for_all.rules has its scenario.
@@ -81,4 +84,5 @@ def test_a_scenario_fails_without_any_one_trigger_or_modifier(name, text, tmp_pa
 def test_a_house_rule_is_short_and_says_what_it_does(name):
     lines = path_of(name).read_text(encoding="utf-8").splitlines()
     assert lines[0][0] in "#＃"
-    assert len([line for line in lines if line.strip() and line.strip()[0] not in "#＃"]) <= 25
+    code = [line for line in lines if line.strip() and not line.strip().startswith(("#", "＃", "added "))]
+    assert len(code) <= (15 if name.removeprefix("house/") in OF_FIFTEEN_LINES else 25)

@@ -10,7 +10,7 @@ from referee.compiler.check.conversions import as_list, common, convert, in_rang
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.ir import operations as ops
 from referee.compiler.ir.operations import Operation
-from referee.runtime.types import BOOL, INT, SEAT, Type, list_of, optional
+from referee.runtime.types import BOOL, EFFECT, INT, SEAT, Type, list_of, optional
 from referee.syntax import tree
 from referee.syntax.source import Mistake, Place
 
@@ -161,6 +161,8 @@ def _create(args: Arguments) -> ir.Expr:
 
 
 def _duplicate(args: Arguments) -> ir.Expr:
+    if args.values and args.values[0].type.plain == EFFECT:
+        return ir.apply(ops.DUPLICATE_EFFECT, args.only(EFFECT), place=args.place)
     card = args.only(args.symbols.card)
     return ir.apply(ops.DUPLICATE, card, of=card.type, place=args.place)
 

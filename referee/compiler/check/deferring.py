@@ -40,7 +40,9 @@ def _deferred(symbols: Symbols, name: str, place: Place, body: ir.Block, by: ir.
     effect_lists.pending(symbols)
     function = symbols.module.function(name, place, ir.free_locals(*body))
     function.body = body
-    symbols.deferred.append(deferred := Deferred(effect_lists.new_line(symbols, told[0]), function, by, told[1]))
+    symbols.deferred.append(
+        deferred := Deferred(effect_lists.new_line(symbols, told[0], lasts=False), function, by, told[1])
+    )
     effect_lists.keep(deferred.info, function.params, place)
     return deferred
 

@@ -42,9 +42,9 @@ def source_of(symbols: Symbols, effect: ir.Expr) -> ir.Expr:
     return ir.apply(ops.EFFECT_SOURCE, effect, of=optional(symbols.card))
 
 
-def new_line(symbols: Symbols, text: Sentence, until: str = "") -> EffectInfo:
+def new_line(symbols: Symbols, text: Sentence, *, lasts: bool, until: str = "") -> EffectInfo:
     """What it keeps is noted by `keep`."""
-    symbols.layout.effects.append(EffectInfo(len(symbols.layout.effects), (), text, until))
+    symbols.layout.effects.append(EffectInfo(len(symbols.layout.effects), (), text, lasts, until))
     return symbols.layout.effects[-1]
 
 

@@ -59,7 +59,7 @@ class _Effect:
             told = deferring.plain_text(f"{node.timing} {node.target.text}")
             self._react(watched, hook, node, scope, source, written or told)
         sentence, values = written or told
-        info = effect_lists.new_line(symbols, sentence, self._end())
+        info = effect_lists.new_line(symbols, sentence, lasts=True, until=self._end())
         kept = self._used([part for _, one in self._hooks for part in _parts(one)])
         effect_lists.keep(info, kept, node.place)
         for on, one in self._hooks:

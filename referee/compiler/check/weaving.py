@@ -73,7 +73,7 @@ class _Weaver:
         """`reset` puts back the variables that last `until` this rule, which each `proceed` must do."""
         symbols, watched, target, run = self._symbols, self._watched, self.target, self._at
         listen, defer = self._whenever()
-        body = (*listen, *run("before"), ir.Do(_moved_out(symbols, target)), *run("after"), *defer)
+        body = (*listen, *run("before"), ir.Do(_moved_out(symbols, target)), *defer, *run("after"))
         if replacements := run("instead of"):
             watched.chain.params = [*target.params, watched.used]
             watched.chain.body = self._noted((*replacements, *body, *reset))
@@ -87,7 +87,7 @@ class _Weaver:
             target.body = (*self._noted((*run("until before"), whole, *run("until next"))), *ending)
 
     def _whenever(self) -> tuple[ir.Block, ir.Block]:
-        """Who hears the event is settled as it begins. Their effects are deferred when it is over."""
+        """Who hears the event is settled as it begins. Their effects are deferred once the rule itself has run."""
         hooks, target, heard = self._hooks("whenever"), self.target, ir.Local("heard", EFFECTS)
         if not hooks:
             return (), ()

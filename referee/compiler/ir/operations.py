@@ -228,6 +228,8 @@ EFFECT_VALUE = Operation("effect_value", (EFFECT, INT), T)
 # These add to the effects that last, and to those that wait. They fail past the limit on effects.
 START_EFFECT = Operation("start_effect", (EFFECT,), VOID, effects=_CHANGES | _FAILS, scans=True)
 DEFER = Operation("defer", (_EFFECTS,), VOID, effects=_CHANGES | _FAILS, scans=True)
+# Adds one like it to the list that it belongs in, and gives that.
+DUPLICATE_EFFECT = Operation("duplicate_effect", (EFFECT,), EFFECT, effects=_MAKES, scans=True)
 CANCEL = Operation("cancel", (_EFFECTS,), VOID, effects=_CHANGES, scans=True)
 
 # Budgets: see runtime/budget.py.

@@ -188,7 +188,7 @@ def _goes_deep(node: ir.Apply | ir.Yield) -> bool:
 
 def _tick(cost: int, place: Place | None) -> ir.Stmt:
     """Dear work counts as many ticks, so that it does not keep the clock waiting."""
-    return ir.do(ops.TICK, ir.number(min(1 + cost // _TICK, FREE_TICKS + 1)), place=place)
+    return ir.do(ops.TICK, ir.number(min(1 + cost // _TICK, FREE_TICKS)), place=place)
 
 
 def _asks(body: ir.Block) -> bool:

@@ -116,6 +116,7 @@ EXPRESSIONS = {
     ops.EFFECT_VALUE: "{0}.values[{1}]",
     ops.START_EFFECT: "({at}start_effect(S, {0}))",
     ops.DEFER: "({at}defer(S, {0}))",
+    ops.DUPLICATE_EFFECT: "({at}duplicate_effect(S, {0}))",
     ops.CANCEL: "cancel(S, {0})",
 }
 # Shorter spellings, for where only the truth of the value is used.
@@ -123,6 +124,6 @@ TESTS = {ops.SHARES_BITS: "({0} & {1})"}
 # The budgets are counted in line, and the runtime is called only past their free counts.
 STATEMENTS = {
     ops.STEP: (f"S[{STEPS}] = n = S[{STEPS}] + 1", f"if n > {FREE_STEPS}: ({{at}}step(S))"),
-    ops.TICK: (f"S[{TICKS}] = n = S[{TICKS}] + {{0}}", f"if n > {FREE_TICKS}: ({{at}}tick(S, {{0}}))"),
+    ops.TICK: (f"S[{TICKS}] = n = S[{TICKS}] + {{0}}", f"if n & {FREE_TICKS}: ({{at}}tick(S))"),
     ops.ASCEND: (f"S[{DEPTH}] -= 1",),
 }
