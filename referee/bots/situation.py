@@ -92,8 +92,15 @@ class Situation:
 
     def samples(self, rng: Random, stock: Stock) -> list[State]:
         """Those of a bot's earlier samples that still fit, or else one that is new. Empty if the engine finds none."""
+        if stock.resting:
+            stock.resting -= 1
+            return []
         carried = [] if self.__state.decisions < _SHORT else stock.carried_on(self.__state.position, self.seat, rng)
-        return [*map(state_of, carried)] or [*filter(None, [self.sample(rng, stock)])]
+        if samples := [*map(state_of, carried)] or [*filter(None, [self.sample(rng, stock)])]:
+            stock.failures = 0
+        else:
+            stock.resting, stock.failures = 2**stock.failures - 1, stock.failures + 1
+        return samples
 
 
 class Bot(Protocol):

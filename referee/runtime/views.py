@@ -143,7 +143,9 @@ class ViewBuilder:
         data: Data = {"handle": handle, "name": design.name} if handle > 0 else {"handle": -handle}
         if viewer == ALL_SEEING:
             data["id"] = self.layout.card_ids[card]
-        elif hints := table[HINTS].get((self.layout.seats if viewer is None else viewer, abs(handle))):
+        elif table[KNOWN][-1][card] <= 0 and (
+            hints := table[HINTS].get((self.layout.seats if viewer is None else viewer, abs(handle)))
+        ):
             data["hints"] = shown_hints(renderer, hints)
         if family.visibility == "public":
             if table[self.layout.faces.slot][card] if self.layout.faces else table[KNOWN][-1][card] < 0:

@@ -100,6 +100,11 @@ def test_a_hint_lasts_while_the_card_can_be_followed():
     assert (hints(state, 0, zone=0), hints(state, 1)) == ([], [None])
 
 
+def test_a_card_that_everybody_knows_shows_no_hints():
+    state = dealt(game_with(FACING_AWAY), "r1#1 g1#1 b2#1", *[(0, "tell", "red")] * 4, (1, "drop", "g1#1"))
+    assert (hints(state, 1, zone=1), hints(state, 1)) == ([None], [{"suit": ["red"]}, {"suit": ["green", "blue"]}])
+
+
 def test_the_secrecy_test_keeps_to_hints_and_to_the_kinds_that_lie_face_down():
     more = "zone stash: public\nmove tuck(card in me.hand) in turn: put card in stash face down\n"
     state = dealt(game_with(FACING_AWAY, more), "r1#1 g1#1 b2#1", (0, "tell", "red"))

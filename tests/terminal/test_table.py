@@ -157,6 +157,16 @@ def test_a_record_is_drawn_with_the_names_of_its_fields():
     assert "; bid: (seat: seat 1; hue: red); bound for: seat 0's laid)]" in screen
 
 
+def test_a_card_that_faces_away_is_drawn_with_its_hints_and_named_by_its_tag():
+    state = referee.load("hanabi").start(chance=lambda kind, cards: 0)
+    state.submit(0, "hint_colour", [1, "green"])
+    drawing, menu = seen(state, 1)
+    screen = drawn(drawing.table(), width=120)
+    assert screen.count("(hinted: colour green)") == 3
+    assert screen.count("(hinted: colour red/yellow/white/blue)") == 2
+    assert menu.read("play #8").args["card"].handle == 8
+
+
 MELDS = """extends gin_rummy
 replace rule main:
     put [card for card in stock if card.rank == six or (card.suit == clubs and card.rank < seven)] in active.hand

@@ -11,8 +11,9 @@ the true game, and it passes on only what the seat was shown, so a sample depend
     moving      the other seats' moves by a plan
     attempts    plays the game again, and compares each step, with `sight` for the values
     search      changes the plan and the other hidden choices until every step agrees
+    samples     `resample`, and a bot's stock of samples
 """
 
-from referee.game.core.sampling.search import Stock, resample
+from referee.game.core.sampling.samples import Stock, resample
 
 __all__ = ["Stock", "resample"]

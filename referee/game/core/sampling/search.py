@@ -1,24 +1,19 @@
 """Changes the plan and the other hidden choices, a little at a time, until every step agrees with the true game."""
 
-import secrets
 from dataclasses import replace
 from functools import cached_property
-from hashlib import sha256
-from itertools import count
 from random import Random
 
 from referee import limits
-from referee.errors import RefereeError, ResampleError
+from referee.errors import ResampleError
 from referee.game.core.loop import Trail
-from referee.game.core.position import Picking, Position
+from referee.game.core.position import Position
 from referee.game.core.sampling.attempts import Attempt
 from referee.game.core.sampling.guiding import Luck
 from referee.game.core.sampling.observing import Experience, contents, offered
 from referee.game.core.sampling.paths import Paths
 from referee.game.core.sampling.plans import Plan
-from referee.runtime.budget import untimed
-from referee.runtime.program import MACHINE_FAULTS
-from referee.runtime.slots import CALLBACK, KNOWN, TICKS, ZONES
+from referee.runtime.slots import KNOWN, TICKS, ZONES
 
 # The search begins afresh after this many attempts that came no nearer.
 _PATIENCE = 250
@@ -26,79 +21,6 @@ _PATIENCE = 250
 _ONE_IN = 16
 # Steps of a route that take as long as a step of the game.
 _PLANNING = 40
-_STOCK = 8
-
-
-def resample(position: Position, seat: int, seed: int | None) -> Position:
-    key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v2:%d" % seed).digest()
-    try:
-        with untimed(limits.REPLAY_SECONDS):
-            sample = _sampler(position, seat).sample(Random(key))
-    except MACHINE_FAULTS as error:
-        raise ResampleError(f"No sample could be dealt: {position.engine.program.fault(error)}") from None
-    except ResampleError:
-        raise
-    except RefereeError as error:
-        raise ResampleError(f"No sample could be dealt. {error}") from None
-    sample.leave_script(key)
-    sample.decisions = position.decisions
-    if position.picking and seat in position.picking:
-        head, picks = position.picking[seat]
-        at, index = position.engine.layout.declared(head).picks_at, position.legal(seat).index(head)
-        own = sample.legal(seat)[index]
-        sample.picking = {seat: Picking(own, tuple(own[at].candidates[head[at].candidates.index(p)] for p in picks))}
-    return sample
-
-
-class Stock:
-    """One bot's samples. Many still fit at its next decision, and playing them on costs far less than new ones.
-
-    Those that were played on have no history.
-    """
-
-    def __init__(self) -> None:
-        self._experience: Experience | None = None
-        # Each sample with the number of steps that led to it.
-        self._samples: list[tuple[Position, int]] = []
-
-    def carried_on(self, position: Position, seat: int, rng: Random) -> list[Position]:
-        """The samples that still fit. Call this once at each decision, before `add`."""
-        earlier, self._samples = self._samples, []
-        try:
-            with untimed(limits.REPLAY_SECONDS):
-                experience = _sampler(position, seat).experience
-                for sample, steps in earlier if experience is self._experience else ():
-                    if found := _Search(experience, rng).carry_on(sample, steps):
-                        self.add(found)
-        except (*MACHINE_FAULTS, RefereeError):
-            self._experience, self._samples = None, []
-            return []
-        self._experience = experience
-        return [sample for sample, _ in self._samples]
-
-    def add(self, sample: Position) -> None:
-        if self._experience and len(self._samples) < _STOCK:
-            self._samples.append((sample, len(self._experience.steps)))
-
-
-def _sampler(position: Position, seat: int) -> "Sampler":
-    """The position keeps one for each seat that samples, so that the next need not begin at the start of the game."""
-    if position.origin is None:
-        raise ResampleError("This state has no past to sample from.")
-    position.track()
-    samplers = position.samplers = position.samplers or {}
-    last: Sampler | None = samplers.pop(seat, None)
-    if (
-        last is None
-        or position.was_cut_short
-        or (position.table[CALLBACK] is not None and last.trail is not position.trail)
-    ):
-        last = Sampler(Experience(position, seat), position.trail)
-    elif last.trail is not position.trail:
-        last.experience.follow(position, position.entries(since=last.trail))
-        last = Sampler(last.experience, position.trail)
-    samplers[seat] = last
-    return last
 
 
 class Sampler:
@@ -116,17 +38,18 @@ class Sampler:
         return Paths(self.experience, in_order=False) if self._paths.guessed else self._paths
 
     def sample(self, rng: Random) -> Position:
-        search = _Search(self.experience, rng)
+        search = Search(self.experience, rng)
         if self._paths.guessed and not rng.randrange(_ONE_IN) and (found := search.climb(self._loose_paths, 0)):
             return found
-        for start in count():
-            found = search.climb(self._loose_paths if start % 2 else self._paths, _PATIENCE)
-            if found or search.budget <= 0:
-                return found or search.give_up()
-        raise AssertionError
+        loose = False
+        while search.budget > 0:
+            if found := search.climb(self._loose_paths if loose else self._paths, _PATIENCE):
+                return found
+            loose = not loose
+        raise search.failure()
 
 
-class _Search:
+class Search:
     """The search for one sample. `budget` is the steps that it may still play."""
 
     def __init__(self, experience: Experience, rng: Random) -> None:
@@ -168,7 +91,7 @@ class _Search:
         attempt.position.reseed(self._rng.randbytes(32))
         return attempt.position
 
-    def give_up(self) -> Position:
+    def failure(self) -> ResampleError:
         assert self._best is not None
         seat, reached, position = self._experience.seat, self._best.reached, self._best.position
         if reached == len(self._steps):
@@ -179,7 +102,7 @@ class _Search:
                 " (near {}:{}).".format(*position.engine.program.line_of(position.frame)) if position.to_act else "."
             )
             cause += " An `assume` in the rules may help."
-        raise ResampleError(f"No course of the game was found that fits what seat {seat} knows. {cause}")
+        return ResampleError(f"No course of the game was found that fits what seat {seat} knows. {cause}")
 
     def _played(self, attempt: Attempt, keeping: int) -> Attempt:
         attempt.play(keeping)
