@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from referee.errors import UsageError
 from referee.learning.numbering import Lying, NumberedView, Numbering
-from referee.runtime.hints import printed_values
 from referee.runtime.layout import Display, Variable
 from referee.runtime.types import Type
 
@@ -84,7 +83,7 @@ class Encoder:
         self._unusual = {name: self._field(name, one, _SPREAD_ON_A_CARD) for name, one in unusual.items() if one}
         self._hints: dict[tuple[str, Any], int] = {}
         for name, of in layout.hinted.items():
-            for value in printed_values(layout, name):
+            for value in layout.printed_values(name):
                 label = of.members[value] if of.form == "enum" else value
                 self._hints[name, label] = self._add(f"hinted {name}", [f"={label}"])
         row, self.cards_at = self.features, len(table)

@@ -8,7 +8,6 @@ from typing import Any
 
 from referee.data import Data
 from referee.runtime.knowledge import Knowledge
-from referee.runtime.layout import Layout
 from referee.runtime.rendering import Renderer, Viewer
 from referee.runtime.slots import HINTS, KNOWN, PEEKED, WATCH, WHERE, Table
 from referee.runtime.types import SEAT, Type, list_of
@@ -23,7 +22,7 @@ class Hints:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._layout = layout = knowledge.layout
-        self._values = {name: printed_values(layout, name) for name in layout.hinted}
+        self._values = {name: layout.printed_values(name) for name in layout.hinted}
 
     def hint(self, table: Table, cards: Sequence[int], name: str, value: Any, seats: Sequence[int] | None) -> None:
         """Show whether each card's attribute has this value, or with None which value it has."""
@@ -67,11 +66,6 @@ class Hints:
                 table[PEEKED] = True
         placed: list[int] = column
         return placed
-
-
-def printed_values(layout: Layout, name: str) -> tuple[Any, ...]:
-    """The values that an attribute has on any card."""
-    return tuple(sorted({one.attributes[name] for one in layout.designs if name in one.attributes}))
 
 
 def shown_hints(renderer: Renderer, hints: Sequence[tuple[str, Sequence[Any]]]) -> Data:

@@ -278,6 +278,10 @@ class Layout:
     def _owners(self, owner: str) -> list[int | None]:
         return [index if family.owner == owner else None for family in self.families for index in range(family.size)]
 
+    def printed_values(self, name: str) -> tuple[Any, ...]:
+        """The values that an attribute has on any card."""
+        return tuple(sorted({one.attributes[name] for one in self.designs if name in one.attributes}))
+
     def declared(self, move: RawMove) -> MoveInfo:
         info: MoveInfo = self.moves[move[0]]
         return info

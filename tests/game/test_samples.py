@@ -258,6 +258,49 @@ def test_a_draft_is_remembered():
     assert hands(state, 10) == {("c", "e")}
 
 
+def test_secret_dice_that_are_told_later_are_found():
+    rules = """
+seats 2
+secret var Seat.dice: [Int]
+decision turn
+move go in turn
+rule main:
+    repeat 2:
+        for seat in seats: seat.dice = [random(1 to 6) for n in 1 to 4]
+        ask 0: turn
+        say "{seats[1].dice}"
+"""
+    state = game_of(rules).start(1)
+    state.submit(0, "go")
+    found = samples(state, 0, 5)
+    assert all(sample.history(0) == state.history(0) for sample in found)
+    assert len({json.dumps(sample.view(1).data["seats"]) for sample in found}) == 5
+
+
+def test_cards_that_are_turned_up_from_a_hidden_pile_are_found_in_their_order():
+    rules = """
+seats 1
+kind Card
+for n in 1 to 30: card c_n: Card
+zone deck: shuffled
+zone stack: hidden
+zone pile: public
+start in deck
+decision turn
+move flip in turn:
+    put top(stack) in pile
+rule main:
+    deal 25 from deck to stack
+    repeat:
+        ask 0: turn
+"""
+    state = game_of(rules).start(1)
+    state.playout(random.Random(1), 20)
+    found = samples(state, 0, 5)
+    assert all(sample.history(0) == state.history(0) for sample in found)
+    assert len({tuple(names(sample, ALL_SEEING, "stack")) for sample in found}) == 5
+
+
 def test_a_search_that_finds_nothing_names_the_line(monkeypatch):
     monkeypatch.setattr(referee.limits, "SAMPLE_STEPS", 0)
     state = game_of(SECRETS.replace("1 to 6", "1 to 9000").replace("hidden % 2 == 0", "hidden * 7")).start(1)

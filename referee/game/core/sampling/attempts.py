@@ -1,5 +1,6 @@
 """Plays a game again, until a step looks different to the seat from the true one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
@@ -11,9 +12,11 @@ from referee.game.core.sampling.guiding import Guide, Luck
 from referee.game.core.sampling.moving import Mover
 from referee.game.core.sampling.observing import Experience, Step
 from referee.game.core.sampling.plans import Plan
+from referee.game.core.sampling.sight import Clue, clues_in
 from referee.runtime.choices import with_picks
+from referee.runtime.events import Event
 from referee.runtime.layout import RawMove
-from referee.runtime.slots import WATCH
+from referee.runtime.slots import WATCH, WHERE
 
 _CHECKPOINT_EVERY = 6
 
@@ -29,6 +32,8 @@ class Attempt:
         self.position = Position(experience.engine, bytes(32))
         self.reached = self.played = 0
         self.nearness = (0, 0)
+        # What was told there, beside what should have been.
+        self.slips: list[tuple[Clue, Clue]] = []
         # The position before some of the steps.
         self.checkpoints: dict[int, Position] = {}
 
@@ -45,6 +50,7 @@ class Attempt:
             guide, theirs = self.guide, other.guide
             guide.recorder.cards = theirs.recorder.cards[: guide.experience.steps[start].clock]
             guide.open = {number: None for number in theirs.open if number < start}
+            guide.chosen = [one for one in theirs.chosen if one.step < start]
             guide.used = {edge: number for edge, number in theirs.used.items() if number < start}
 
     def play(self, keeping: int) -> None:
@@ -61,13 +67,35 @@ class Attempt:
             guide.begin_step(position.table, number)
             if not self._act(step):
                 return
+            events = guide.recorder.events
             if (told := guide.recorder.take_told()) != step.told:
-                self.nearness = (1 + sum(takewhile(bool, map(eq, told, step.told))), 0)
+                self._note_event(sum(takewhile(bool, map(eq, told, step.told))), events)
                 return
             if (sight := look(position)) != step.sight:
-                self.nearness = (2 + len(told), -sight.differences(step.sight))
+                changes = guide.experience.looker.changes
+                self._note_clues(len(told) + 1, [*changes(None, sight)], [*changes(None, step.sight)])
                 return
         self.reached = len(steps)
+
+    def _note_event(self, index: int, events: list[Event]) -> None:
+        """This event is the first that differs. A hidden card that shows in it should not have been there."""
+        guide, experience = self.guide, self.guide.experience
+        heard = [(event, told) for event in events if (told := event.seen_by(guide.seat))][index : index + 1]
+        wanted = experience.told(self.reached)[index : index + 1]
+        self._note_clues(index, [*clues_in([told for _, told in heard])], [*clues_in(wanted)])
+        for event, told in heard:
+            if told["type"] == "show" or (
+                told["type"] == "put" and told["from"] not in [one.get("from") for one in wanted]
+            ):
+                surplus = Counter(clues_in(told)) - Counter(clues_in(wanted))
+                for card in event.movement[:1] if event.movement else event.handles:
+                    if surplus[guide.layout.design(guide.table, card).name]:
+                        pile = event.movement[1] if event.movement else guide.table[WHERE][card]
+                        guide.forbid(pile, ~guide.masks.of_card(guide.table, card))
+
+    def _note_clues(self, index: int, found: list[Clue], wanted: list[Clue]) -> None:
+        self.slips = [pair for pair in zip(found, wanted, strict=False) if pair[0] != pair[1]]
+        self.nearness = (1 + index, -len(self.slips) - abs(len(found) - len(wanted)))
 
     def _act(self, step: Step) -> bool:
         position = self.position

@@ -21,7 +21,7 @@ Option = TypeVar("Option")
 class Luck:
     """What settles the choices of one step that the plan leaves open: one of `numbers` for each.
 
-    With `clues`, a choice takes a value that the seat was told of: each in turn, or with `any_clue` one at random.
+    With `clues`, a new choice takes a value that the seat was told of: each in turn, or with `any_clue` one at random.
     """
 
     numbers: list[float] = field(default_factory=list)
@@ -31,10 +31,20 @@ class Luck:
 
 
 class Lesson(NamedTuple):
-    """The cards on these edges seem to have to fit this mask."""
+    """The cards on these edges, or `any_one` of them, seem to have to fit this mask."""
 
     edges: list[Edge]
     mask: int
+    any_one: bool = False
+
+
+class Chosen(NamedTuple):
+    """An open choice that was made. `slot` is the place of its number in the luck of its step."""
+
+    step: int
+    slot: int
+    options: Sequence[Any]
+    clues_of: Callable[[Any], Sequence[Clue]]
 
 
 class Guide:
@@ -48,6 +58,7 @@ class Guide:
         self.open: dict[int, None] = {}
         self.used: dict[Edge, int] = {}
         self.lessons: list[Lesson] = []
+        self.chosen: list[Chosen] = []
         self._rng = rng
         self.begin_step([], 0)
 
@@ -72,14 +83,17 @@ class Guide:
         if len(options) == 1:
             return options[0]
         self.open[self.number] = None
-        luck = self._luck()
-        fitting = {clue: option for option in options for clue in clues_of(option)} if luck.clues else {}
-        if not (hits := [at for at, clue in enumerate(luck.clues) if clue in fitting and at >= self._clued]):
-            return self.any_of(options)
-        if luck.any_clue:
-            return fitting[self.any_of([*dict.fromkeys(luck.clues[at] for at in hits)])]
-        self._clued = hits[0] + 1
-        return fitting[luck.clues[hits[0]]]
+        luck, slot = self._luck(), self._drawn
+        self.chosen.append(Chosen(self.number, slot, options, clues_of))
+        if slot == len(luck.numbers) and luck.clues:
+            fitting = {clue: index for index, option in enumerate(options) for clue in clues_of(option)}
+            if hits := [at for at, clue in enumerate(luck.clues) if clue in fitting and at >= self._clued]:
+                clues = [*dict.fromkeys(luck.clues[at] for at in hits)]
+                self._clued = 0 if luck.any_clue else hits[0] + 1
+                luck.numbers.append(
+                    (fitting[self._rng.choice(clues) if luck.any_clue else clues[0]] + 0.5) / len(options)
+                )
+        return self.any_of(options)
 
     def clues(self, value: Any, of: Type) -> list[Clue]:
         """How the seat would be told of a value."""
@@ -128,6 +142,17 @@ class Guide:
         takings = self.plan.paths.takings(pile, len(self.recorder.cards), most)
         return [(self.wanted(edge), handle) for edge, handle in takings]
 
+    def forbid(self, pile: Pile, mask: int) -> None:
+        """Learn that the cards in a private zone fit a mask at this step, but for those that leave it then."""
+        leaving = self.departures(range(self.experience.steps[self.number].clock, self._end_of_step()))
+        spared = {edge for one in leaving for edge in (one.edge, self.plan.entry(one.edge))}
+        if edges := [edge for edge in self.plan.paths.holding(self.number, pile) if edge not in spared]:
+            self.lessons.append(Lesson(edges, mask))
+
+    def _end_of_step(self) -> int:
+        later = self.experience.steps[self.number + 1 : self.number + 2]
+        return later[0].clock if later else self.experience.clock
+
     # Chance
 
     def chance(self, kind: str, outcomes: Sequence[Any]) -> int:
@@ -164,10 +189,8 @@ class Guide:
 
     def _random(self, items: Sequence[Any], of: Type) -> int:
         indexes: Sequence[int] = range(len(items))
-        steps = self.experience.steps
         if of.form in ("card", "name") and len(items) > 1 and self.follows_plan:
-            end = steps[self.number + 1].clock if self.number + 1 < len(steps) else self.experience.clock
-            coming = self.departures(range(len(self.recorder.cards), end))
+            coming = self.departures(range(len(self.recorder.cards), self._end_of_step()))
             indexes = (self._leaving if of.form == "card" else self._created)(items, coming) or indexes
         return self.choose(indexes, lambda index: self.clues(items[index], of))
 

@@ -188,7 +188,7 @@ class Mover:
     # Learning from a move that could not be made
 
     def _learn(self) -> None:
-        """Find out which of the mover's hidden cards stand in the way, as one does when it must follow suit."""
+        """Find out which of the mover's hidden cards stand in the way, as in following suit, or which it lacks."""
         guide, zones = self._guide, self._table[ZONES]
         leaving = [one for one in self._departures if one.by_choice and one.edge.leaves]
         families = (one for one in self._layout.families if one.owner == "seat" and one.visibility == "private")
@@ -197,25 +197,26 @@ class Mover:
             max(zones[hand], key=lambda card: guide.fit(card, one), default=0) for one in leaving for hand in hands
         ]
         kept = {hand: tuple(card for card in zones[hand] if self._column[card] > 0 or card in needed) for hand in hands}
-        if not (self._step.move and hands and self._is_possible(kept)):
+        if not (self._step.move and hands) or (leaving and not self._is_possible(kept)):
             guide.lessons += [Lesson([one.edge], ~guide.wanted(one.edge)) for one in leaving[:1]]
             return
         hand = max(hands, key=lambda hand: len(zones[hand]) - len(kept[hand]))
-        spare = {
-            self._layout.design(self._table, card): card for card, handle in enumerate(self._column[:-1]) if not handle
-        }
-        fitting = [
-            design not in spare
-            or spare[design] in kept[hand]
-            or self._is_possible(kept | {hand: (*kept[hand], spare[design])})
-            for design in guide.masks.designs
-        ]
-        edges, pools = guide.plan.paths.held[guide.number]
-        later = [edge for pool, gone in pools for edge in (*pool.exits[gone:], pool.stay) if edge]
-        spared = {edge for one in leaving for edge in (one.edge, guide.plan.entry(one.edge))}
-        guide.lessons.append(
-            Lesson([one for one in (*edges, *later) if one not in spared], guide.masks.narrowed(fitting))
+        spare = {self._layout.design(self._table, card): card for card, own in enumerate(self._column[:-1]) if not own}
+        # Either some of the cards forbid the move, or it needs one that is not there.
+        forbidden = self._is_possible(kept)
+        mask = guide.masks.narrowed(
+            [
+                self._is_possible(kept | {hand: (*kept[hand], spare[design])})
+                if design in spare and spare[design] not in kept[hand]
+                else forbidden
+                for design in guide.masks.designs
+            ]
         )
+        if forbidden:
+            guide.forbid(hand, mask)
+        elif mask:
+            edges = guide.plan.singly(guide.plan.paths.holding(guide.number, hand))
+            guide.lessons.append(Lesson(edges, mask, any_one=True))
 
     def _is_possible(self, hands: dict[int, tuple[int, ...]]) -> bool:
         """Whether the move would be legal if the mover's private zones held these cards."""

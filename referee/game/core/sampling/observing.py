@@ -97,6 +97,7 @@ class Step:
     seat: int | None = None
     # The seat's own move by its place among the legal ones, with those of its picks. Or the act from outside.
     own: Any = None
+    own_info: MoveInfo | None = None
     move: Told | None = None
     # The step in which another seat's move took effect, which is a later one if it was sealed, and the clock meanwhile.
     effect: int | None = None
@@ -323,9 +324,12 @@ class Experience:
     def clock(self) -> int:
         return len(self._observer.cards)
 
+    def told(self, number: int) -> list[Data]:
+        return [told for event in self._events[number] if (told := event.seen_by(self.seat))]
+
     def clues(self, number: int) -> list[Clue]:
         """What the seat was told of in a step: what was said, what changed, and the cards that moved."""
-        told = [one for event in self._events[number] if (one := event.seen_by(self.seat))]
+        told = self.told(number)
         said = [event for event in told if event["type"] not in ("move", "put")]
         changes = self.looker.changes(self.steps[number - 1].sight if number else None, self.steps[number].sight)
         return [*clues_in(said), *changes, *clues_in([event["card"] for event in told if event["type"] == "put"])]
@@ -336,7 +340,7 @@ class Experience:
             step.own = move
             self._waiting.clear()
         elif seat == self.seat:
-            step.own = by_place(self._again, seat, move)
+            step.own, step.own_info = by_place(self._again, seat, move), self.engine.layout.declared(move)
         else:
             self._waiting[seat] = step
 

@@ -109,8 +109,8 @@ class Paths:
         self.departures: dict[int, Departure] = {}
         # For each pile, the cards that chance may have drawn from it: their clocks, and their edges and handles.
         self._takings: dict[Pile, tuple[list[int], list[tuple[Edge, int]]]] = {}
-        # By the step of another seat's move: the unnamed cards in its private zones, and the pools there as they were.
-        self.held: dict[int, tuple[list[Edge], list[tuple[Pool, int]]]] = {}
+        # Before each step, for each other seat's private zone: its unnamed cards, its pool, and how many had left that.
+        self.held: dict[int, dict[Pile, tuple[list[Edge], Pool | None, int]]] = {}
         # Whether `in_order` has made any difference.
         self.guessed = False
         self._experience, self._in_order = experience, in_order
@@ -131,6 +131,11 @@ class Paths:
         clocks, edges = self._takings.get(pile, ((), []))
         start = bisect_left(clocks, clock)
         return edges[start : start + most]
+
+    def holding(self, step: int, pile: Pile) -> list[Edge]:
+        """Edges that between them carry the unnamed cards which lay in a private zone before a step."""
+        edges, pool, gone = self.held[step].get(pile, ([], None, 0))
+        return [*edges, *(filter(None, (*pool.exits[gone:], pool.stay)) if pool else ())]
 
     def ways(self, mask: int) -> list[list[tuple[Edge, float]]]:
         """For each pool, the entries that can bring a card that fits, each with the rough share of its that do."""
@@ -155,6 +160,10 @@ class Paths:
         masks, column = self._experience.masks, table[KNOWN][self._experience.seat]
         self._close({})
         self._spreads, self._followed = {}, {}
+        layout, seat = self._layout, self._experience.seat
+        hands = (one for one in layout.families if one.owner == "seat" and one.visibility == "private")
+        zones = (one.base + other for one in hands for other in range(layout.seats) if other != seat)
+        self._hands: dict[Pile, _Spread] = {zone: self._spread(zone) for zone in zones}
         for zone, cards in enumerate(table[ZONES]):
             if not cards or self._layout.zones[zone].outside:
                 continue
@@ -173,16 +182,18 @@ class Paths:
             self._join(spread, [Edge(None, mask, size) for mask, size in copies.items()], top)
 
     def _step(self, number: int, step: Step) -> None:
-        if step.seat not in (None, self._experience.seat):
-            zones = [one.base + step.seat for one in self._layout.families if one.owner == "seat"]
-            spreads = [one for zone in zones if (one := self._spread(zone)).family.visibility == "private"]
-            edges = [edge for one in spreads for edge in one.cards if edge and edge.leaves]
-            self.held[number] = edges, [(one.pool, len(one.pool.exits)) for one in spreads if one.pool]
+        self.held[number] = {
+            pile: (
+                [edge for edge in one.cards if edge and edge.leaves],
+                one.pool,
+                len(one.pool.exits) if one.pool else 0,
+            )
+            for pile, one in self._hands.items()
+        }
         runs = _runs(step)
-        # A move that names a card or a name may take it from anywhere.
-        params = step.move.info.params if step.move else ()
-        names = any(not of.forms.isdisjoint(("card", "name")) for _, of in params)
-        chosen = names or (step.seat is not None and step.move is None)
+        # A move that names a card or a name may take it from anywhere, and so may a secret one.
+        info = step.own_info or (step.move and step.move.info)
+        chosen = any(of.forms & {"card", "name"} for _, of in info.params) if info else step.seat is not None
         for fact in step.facts:
             match fact:
                 case Moved():

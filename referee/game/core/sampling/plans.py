@@ -22,7 +22,7 @@ _ROUNDS = 40
 
 
 class Plan:
-    """`links` has the edge by which each card entered the pool that it leaves, and `wanted` what it is."""
+    """`links` has the edge by which each card entered the pool that it leaves. Call `complete` after any change."""
 
     def __init__(self, paths: Paths, rng: Random) -> None:
         self.paths = paths
@@ -50,16 +50,36 @@ class Plan:
         """The edge by which the card came to the zone that it leaves by this one."""
         return self.links[self._first_exit(edge)] if edge.leaves else edge
 
-    def narrow(self, edges: Iterable[Edge], mask: int) -> None:
-        """Call `complete` afterwards."""
+    def singly(self, edges: Iterable[Edge]) -> list[Edge]:
+        """One edge for each card on these."""
+        found = []
         for edge in edges:
-            if edge.leaves and self._mask(edge) & mask:
-                self._masks[edge] = self._mask(edge) & mask
-                for route in [route for route in self._routes[edge] if not route[-1].mask & mask]:
-                    self._remove(route)
+            if not edge.stays:
+                found.append(edge)
+            elif pool := edge.leaves:
+                later = [one for other in pool.chain[pool.chain.index(pool) + 1 :] for one in other.exits]
+                found += [
+                    one for one in map(self.entry, [*later, *pool.chain[-1].ends]) if _entered(one) <= pool.number
+                ]
+        return found
+
+    def narrow(self, edges: Iterable[Edge], mask: int, any_one: bool) -> bool:
+        """Let the cards on these edges fit a mask, or `any_one` of them. Returns whether that changes anything."""
+        edges = [edge for edge in edges if edge.leaves and self._mask(edge) & mask not in (0, self._mask(edge))]
+        if any_one:
+            edges = self._rng.sample(edges, min(len(edges), 1))
+        for edge in edges:
+            self._masks[edge] = self._mask(edge) & mask
+            for route in [route for route in self._routes[edge] if not route[-1].mask & mask]:
+                self._remove(route)
+        return bool(edges)
+
+    def unlearn(self) -> None:
+        """Undo about half of the narrowing, since some of it is mistaken."""
+        self._masks = {edge: mask for edge, mask in self._masks.items() if self._rng.randrange(2)}
 
     def loosen(self, share: float) -> None:
-        """Let about this share of the cards find other ways. Call `complete` afterwards."""
+        """Let about this share of the cards find other ways."""
         random = self._rng.random
         self.links = {edge: entry for edge, entry in self.links.items() if random() > share}
         for route in [route for edge, routes in self._routes.items() for route in routes if route[0] is edge]:

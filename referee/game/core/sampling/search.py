@@ -21,6 +21,8 @@ _PATIENCE = 250
 _ONE_IN = 16
 # Steps of a route that take as long as a step of the game.
 _PLANNING = 40
+# A wrong value is looked for among this many of the latest choices.
+_SUSPECTS = 200
 
 
 class Sampler:
@@ -57,26 +59,27 @@ class Search:
         self._steps = experience.steps
         self.budget = limits.SAMPLE_STEPS + limits.SAMPLE_PLAYINGS * len(self._steps)
         self._best: Attempt | None = None
+        # The steps that have been tried with their own clues.
+        self._clued: set[int] = set()
 
     def climb(self, paths: Paths, patience: int) -> Position | None:
-        rng, plan = self._rng, Plan(paths, self._rng)
+        rng, plan, self._clued = self._rng, Plan(paths, self._rng), set()
         if not plan.complete() and paths.guessed:
             patience = min(patience, 10)
         # Now and then a hidden choice ignores the plan, so that none is ruled out.
         rarely = 1 / _ONE_IN / min(len(self._steps), 4 + len(self._steps) / 2)
         luck = {number: Luck(ignores_plan=True) for number in range(len(self._steps)) if rng.random() < rarely}
         best = self._played(Attempt(self._experience, plan, luck, rng), 0)
-        tries = 0
+        tries, record = 0, _score(best)
         while best.reached <= len(self._steps):
             if tries >= patience or self.budget <= 0:
                 return None
             learning = bool(best.guide.lessons) and tries % 8 < 6
             other = self._taught(best) if learning else self._varied(best, tries)
-            tries = 0 if _score(other) > _score(best) else tries + 1
-            if _score(other) >= _score(best) or (learning and other.guide.lessons):
+            tries, record = (0, _score(other)) if _score(other) > record else (tries + 1, record)
+            # A lesson is worth keeping even if the new plan fails sooner, for some other cause.
+            if learning or _score(other) >= _score(best):
                 best = other
-            elif learning:
-                best.guide.lessons = []
         return best.position
 
     def carry_on(self, sample: Position, steps: int) -> Position | None:
@@ -134,8 +137,11 @@ class Search:
 
     def _taught(self, best: Attempt) -> Attempt:
         plan = best.guide.plan.copy()
-        for lesson in best.guide.lessons:
-            plan.narrow(*lesson)
+        changed = [plan.narrow(*lesson) for lesson in best.guide.lessons]
+        if not (any(changed) and plan.complete()):
+            plan.unlearn()
+            plan.loosen(1 / 3)
+            plan.complete()
         return self._replanned(best, plan)
 
     def _varied(self, best: Attempt, tries: int) -> Attempt:
@@ -144,14 +150,18 @@ class Search:
         steps = sorted(best.guide.open, reverse=True)
         if suspects := [step for step in steps if best.guide.luck.get(step, Luck()).ignores_plan and tries < 1]:
             return self._with_luck(best, suspects[0], Luck())
-        if failed in best.guide.open and tries < 2 and not best.guide.luck.get(failed, Luck()).clues:
+        if failed in best.guide.open and failed not in self._clued:
+            self._clued.add(failed)
             return self._with_luck(best, failed, Luck(clues=self._experience.clues(failed)))
+        if best.slips and rng.random() < 0.8 - tries / 100 and (mended := self._mended(best)):
+            return self._with_luck(best, *mended)
         sealed = [step for step in steps[: self._experience.engine.layout.seats] if self._steps[step].effect == failed]
         if sealed and rng.random() < 0.9 - tries / 50:
             return self._with_luck(best, rng.choice(sealed), Luck(clues=self._experience.clues(failed), any_clue=True))
         if best.guide.plan.paths.pools and rng.random() < (0.35 if steps else 0.9):
             plan = best.guide.plan.copy()
             plan.loosen(rng.choice((1, 1 / 3, 1 / 8, 1 / 20)))
+            plan.complete()
             return self._replanned(best, plan)
         if not steps or rng.random() < 0.05:
             return self._with_luck(best, rng.randint(0, failed), Luck())
@@ -165,13 +175,29 @@ class Search:
             return self._with_luck(best, step, Luck(clues=self._experience.clues(failed), any_clue=True))
         return self._with_luck(best, step, Luck(ignores_plan=way > 0.8))
 
+    def _mended(self, best: Attempt) -> tuple[int, Luck] | None:
+        """A step, with luck in which a choice that gave a wrong value gives the right one. Late ones come first."""
+        found, wanted = self._rng.choice(best.slips)
+        suspects = []
+        for choice in reversed(best.guide.chosen[-_SUSPECTS:]):
+            options, luck = choice.options, best.guide.luck[choice.step]
+            if found in choice.clues_of(options[int(luck.numbers[choice.slot] * len(options))]):
+                suspects.append(choice)
+        if not suspects:
+            return None
+        step, slot, options, clues_of = suspects[int((len(suspects) + 1) ** self._rng.random()) - 1]
+        if not (right := [index for index, option in enumerate(options) if wanted in clues_of(option)]):
+            return None
+        numbers = best.guide.luck[step].numbers.copy()
+        numbers[slot] = (self._rng.choice(right) + 0.5) / len(options)
+        return step, replace(best.guide.luck[step], numbers=numbers)
+
     def _with_luck(self, best: Attempt, step: int, luck: Luck) -> Attempt:
         attempt = Attempt(self._experience, best.guide.plan, best.guide.luck | {step: luck}, self._rng)
         attempt.take_over(best, step)
         return self._played(attempt, step)
 
     def _replanned(self, best: Attempt, plan: Plan) -> Attempt:
-        plan.complete()
         old = best.guide.plan
         changed = (
             step

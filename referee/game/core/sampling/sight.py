@@ -39,12 +39,6 @@ class Sight(NamedTuple):
     # Effects, and the owners and abilities of cards.
     others: list[Any]
 
-    def differences(self, other: "Sight") -> int:
-        shared = (
-            zip(row[1], other.values[key][1], strict=False) for key, row in self.values.items() if key in other.values
-        )
-        return (self[::2] != other[::2]) + sum(one != two for row in shared for one, two in row)
-
 
 class Looker:
     """The maker of one seat's Sights."""
