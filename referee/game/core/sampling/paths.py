@@ -9,6 +9,7 @@ The graph only proposes. It allows more than the rules do, and the rules have th
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from referee.game.core.sampling.observing import (
     ANY,
     Cleared,
     Experience,
+    Fact,
     Found,
     Holds,
     Lost,
@@ -194,7 +196,7 @@ class Paths:
         # A move that names a card or a name may take it from anywhere, and so may a secret one.
         info = step.own_info or (step.move and step.move.info)
         chosen = any(of.forms & {"card", "name"} for _, of in info.params) if info else step.seat is not None
-        for fact in step.facts:
+        for fact in self._with_named_cards_followed(step) if self._in_order and step.move else step.facts:
             match fact:
                 case Moved():
                     self._moved(fact, runs[fact.clock], chosen)
@@ -210,6 +212,26 @@ class Paths:
                     self._mix(self._spread(fact.pile))
                 case Cleared():
                     self._lay_out(self._experience.engine.program.initial, fact.issued)
+
+    def _with_named_cards_followed(self, step: Step) -> Iterator[Fact]:
+        """The step's facts. A card that the move names is taken to be the one that then leaves its zone unseen."""
+        assert step.move is not None
+        params = zip(step.move.args, step.move.info.params, strict=True)
+        named = {marks[0][0] for marks, (_, of) in params if of.form == "card"}
+        lost: list[Lost] = []
+        for fact in step.facts:
+            if isinstance(fact, Lost):
+                lost.append(fact)
+                continue
+            handles = [one.handle for one in lost if one.handle in named and one.handle in self._followed]
+            unseen = isinstance(fact, Moved) and not (fact.before or fact.how & FROM_TOP) and fact
+            if handles and unseen and self._followed[handles[0]][1] is self._spread(unseen.source):
+                self.guessed = True
+                yield from (*(one for one in lost if one.handle != handles[0]), unseen._replace(before=handles[0]))
+            else:
+                yield from (*lost, fact)
+            lost = []
+        yield from lost
 
     def _spread(self, pile: Pile) -> _Spread:
         if pile not in self._spreads:
