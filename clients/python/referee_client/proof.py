@@ -26,8 +26,6 @@ class Proof:
         self._running_hashes = [bytes(32)]
         self._moves_told: list[Event] = []
         self._moves_sent: dict[int, Move] = {}
-        # For each decision, the number of the move that would answer it. One that is withdrawn gets no move.
-        self._move_numbers: dict[int, int] = {}
 
     def note_commitment(self, text: str, match: Match, seat: int) -> None:
         document = _parsed(text, "commitment")
@@ -55,11 +53,8 @@ class Proof:
         if event.type == "move" and event.fields.get("seat") == self._terms["seat"]:
             self._moves_told.append(event)
 
-    def note_asked(self, decision_id: int) -> None:
-        self._move_numbers.setdefault(decision_id, len(self._moves_told) + 1)
-
     def note_accepted(self, decision_id: int, move: Move) -> None:
-        self._moves_sent[self._move_numbers[decision_id]] = move
+        self._moves_sent[decision_id] = move
 
     @property
     def events(self) -> int:

@@ -217,9 +217,9 @@ class Seat:
     def _take_verdict(self, verdict: match_pb2.Verdict) -> None:
         if self._unanswered is None:
             return
-        (request, move), self._unanswered = self._unanswered, None
+        move, self._unanswered = self._unanswered[1], None
         if verdict.accepted:
-            self._proof.note_accepted(request.submit.decision_id, move)
+            self._proof.note_accepted(verdict.decision_id, move)
         else:
             self._refusal = wire.refusal(verdict.refusal)
         if self._refusal is None or self._refusal.too_late:
@@ -248,7 +248,6 @@ class Seat:
             if self.number not in self._view.to_act:
                 self._asked = None
         if update.decision.id > self._answered:
-            self._proof.note_asked(update.decision.id)
             self._asked, self._deadline = update.decision, None
             if update.clocks and update.clocks[self.number].HasField("remaining_ms"):
                 self._deadline = time.monotonic() + update.clocks[self.number].remaining_ms / 1000
