@@ -56,6 +56,13 @@ def test_a_word_is_a_keyword_only_where_it_acts_as_one():
     assert scopes("　　say　「你好」") == [("say", "keyword.control"), ("「你好」", "string.quoted")]
 
 
+def test_what_stands_under_a_card_or_a_family_is_highlighted():
+    assert scopes("    private var used = false")[0] == ("private var", "keyword.control")
+    assert scopes('    card suit_n "{n}": Number')[0] == ("card", "keyword.control")
+    assert scopes("    card = other")[0] == ("card", "variable.other")
+    assert ("until before", "keyword.other") in scopes("    adjust power(c) by 1 until before dawn")
+
+
 def test_the_editor_extension_points_at_the_grammar():
     (grammar,) = json.loads((EDITORS / "package.json").read_text())["contributes"]["grammars"]
     assert json.loads((EDITORS / grammar["path"]).read_text(encoding="utf-8"))["scopeName"] == grammar["scopeName"]
