@@ -56,11 +56,10 @@ class MatchOperations:
             table[WATCH].announce(told | {"type": "game_over"})
 
     def stand_in(
-        self, table: Table, seat: int, moves: Sequence[RawMove], decision: int, context: Sequence[Any]
+        self, table: Table, seat: int, moves: Sequence[RawMove], wanted: Sequence[int], context: Sequence[Any]
     ) -> RawMove:
-        """The move that is made for a seat that is out: the decision's default, or else the first that is legal."""
-        default = self._layout.decisions[decision].default
-        move = next((one for one in moves if default and one[0] == default.number), moves[0])
+        """The move that is made for a seat that is out: one with the first `wanted` number that can be, or else any."""
+        move = next((one for number in wanted for one in moves if one[0] == number), moves[0])
         info = self._layout.declared(move)
         if at := info.picks_at:
             head, judge = move, self._code[info.judge]

@@ -170,8 +170,15 @@ instead of drop_out(me):
     assert ending(state) == ((0,), "scored", (3, 0, 0, 0))
 
 
+@pytest.mark.parametrize(("more", "made"), [("", "take(0)"), ("extend move take: require first: pot == 0", "pass")])
+def test_a_seat_that_is_out_makes_one_move_under_until(more, made):
+    state = start(PLAY_ON, "rule main:\n    ask 0: turn until take\n    ask 1: turn\n", more)
+    state.drop_out(0)
+    assert (texts(state), state.to_act) == (["Seat 0 resigns.", f"Seat 0: {made}"], (1,))
+
+
 def test_moves_made_for_a_seat_that_is_out_count_towards_the_limit_on_steps():
-    state = start(PLAY_ON, "rule main: ask 0: turn until take")
+    state = start(PLAY_ON, "rule main:\n    repeat: ask 0: turn")
     state.drop_out(0)
     assert "100,000 steps" in state.result.fault.message
 

@@ -48,24 +48,26 @@ def ask(node: tree.Ask, scope: Scope, otherwise: ir.Block | None) -> ir.Block:
     run = ir.Do(ir.Call(decision.dispatcher, (ir.use(seat), ir.use(move)), place), place)
     stuck, instead = _none_in(moves), _stuck(symbols, decision, seat, place) if otherwise is None else otherwise
     wait: ir.Stmt = ir.Wait(move, question, place)
+    ends = _numbers_of(symbols, node.until, decision)
+    final: ir.Expr = ir.apply(ops.IN, ir.apply(ops.MOVE_NUMBER, ir.use(move)), ir.Const(ends, list_of(INT)))
     if symbols.interruption:
-        before, stuck, wait = _despite_drop_outs(symbols.interruption, before, question, move, place)
+        before, stuck, wait = _despite_drop_outs(symbols.interruption, before, question, move, place, ends)
+        final = ir.Logic("or", (final, ir.apply(ops.IN, ir.use(seat), ir.Read(symbols.interruption.variables.out))))
     if not node.until:
         if otherwise is None and not symbols.interruption:
             return asked, *before, ir.when(stuck, *instead), wait, run
         return asked, *before, ir.If((ir.Arm(stuck, instead),), (wait, run))
-    last, ends = ir.Local("last", BOOL), ir.Const(_numbers_of(symbols, node.until, decision), list_of(INT))
-    is_last = ir.Let(last, ir.apply(ops.IN, ir.apply(ops.MOVE_NUMBER, ir.use(move)), ends))
+    is_last = ir.Let(last := ir.Local("last", BOOL), final)
     body = (*before, ir.when(stuck, *instead, ir.Break()), wait, is_last, run, ir.when(ir.use(last), ir.Break()))
     return asked, ir.Loop(body, place)
 
 
 def _despite_drop_outs(
-    code: Interruption, listing: ir.Block, question: ir.Ask, move: ir.Local, place: Place
+    code: Interruption, listing: ir.Block, question: ir.Ask, move: ir.Local, place: Place, until: tuple[int, ...] = ()
 ) -> tuple[ir.Block, ir.Expr, ir.Stmt]:
     """What gets one seat's answer, the test for its having had no legal move, and what then declares `move`."""
     held = ir.Local("held", optional(MOVE), mutable=True)
-    made = drop_outs.stand_in(question.who, question.moves, question.decision, question.context, place)
+    made = drop_outs.stand_in(question, until, place)
     is_out = ir.apply(ops.IN, question.who, ir.Read(code.variables.out))
     body = (
         *listing,
@@ -110,7 +112,7 @@ def _ask_together(symbols: Symbols, decision: DecisionCode, who: ir.Expr, place:
         return ir.Let(seats, distinct, place), ir.when(ir.negated(_none_in(seats)), *asking)
     everybody, absent, own = ir.Local("everybody", seats.type), ir.Local("absent", SEAT), ir.Local("own", _MOVES)
     present = ir.Assign(seats, ir.apply(ops.WITHOUT, ir.use(seats), ir.Read(code.variables.out), of=seats.type))
-    made = drop_outs.stand_in(ir.use(absent), ir.use(own), decision.info, (), place)
+    made = drop_outs.stand_in(ir.Ask(ir.use(absent), ir.use(own), decision.info), (), place)
     for_absent = (
         ir.step(place),
         ir.Let(own, ir.Call(decision.lister, (ir.use(absent),))),

@@ -12,7 +12,7 @@ from referee.compiler.check import endings
 from referee.compiler.check.symbols import Interruption, Symbols
 from referee.compiler.check.teams import playing
 from referee.compiler.ir import operations as ops
-from referee.runtime.layout import DecisionInfo, Dropping
+from referee.runtime.layout import Dropping
 from referee.runtime.types import INT, SEAT, TEXT, list_of
 from referee.syntax import tree
 from referee.syntax.source import Place
@@ -74,7 +74,9 @@ def answer(code: Interruption, question: ir.Ask, into: ir.Local, place: Place) -
     )
 
 
-def stand_in(
-    seat: ir.Expr, moves: ir.Expr, decision: DecisionInfo, context: tuple[ir.Expr, ...], place: Place
-) -> ir.Expr:
-    return ir.apply(ops.STAND_IN, seat, moves, ir.number(decision.number), ir.NewRecord(context), place=place)
+def stand_in(question: ir.Ask, until: tuple[int, ...], place: Place) -> ir.Expr:
+    """The move of a seat that is out. `until` has the numbers of the moves that end the asking."""
+    default = [question.decision.default.number] if question.decision.default else []
+    wanted = sorted(dict.fromkeys([*default, *until]), key=lambda number: number not in until)
+    parts = question.who, question.moves, ir.Const(tuple(wanted), list_of(INT)), ir.NewRecord(question.context)
+    return ir.apply(ops.STAND_IN, *parts, place=place)

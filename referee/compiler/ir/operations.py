@@ -153,10 +153,10 @@ TEAM_RESULT = Operation("team_result", (list_of(INT), _SEATS, *NEW_RESULT.params
 WINNERS = Operation("winners", (RESULT,), _SEATS)
 PAYOFFS = Operation("payoffs", (RESULT,), list_of(INT))
 REASON = Operation("reason", (RESULT,), TEXT)
-# See runtime/matches.py. `STAND_IN` takes the seat's legal moves, the decision's number and a record of its context.
+# See runtime/matches.py. `STAND_IN` takes the legal moves, the numbers of those wanted, and the decision's context.
 NEW_GAME = Operation("new_game", (), VOID, effects=_CHANGES, scans=True)
 GAME_OVER = Operation("game_over", (RESULT,), VOID, effects=_CHANGES)
-STAND_IN = Operation("stand_in", (SEAT, list_of(MOVE), INT, T), MOVE, effects=_CHANGES | _FAILS, scans=True)
+STAND_IN = Operation("stand_in", (SEAT, list_of(MOVE), list_of(INT), T), MOVE, effects=_CHANGES | _FAILS, scans=True)
 # What a rule that can wait gives when the game is over.
 ENDED = Operation("ended", (RESULT,), FRAME)
 
