@@ -14,7 +14,14 @@ ROOT = Path(__file__).parent.parent
 
 
 def examples(language):
-    for page in ("README.md", "docs/language.md", "docs/matches.md", "docs/library.md", "docs/games.md"):
+    for page in (
+        "README.md",
+        "docs/language.md",
+        "docs/matches.md",
+        "docs/library.md",
+        "docs/games.md",
+        "docs/module.md",
+    ):
         found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
         yield from (pytest.param(text, id=f"{page} {number}") for number, text in enumerate(found, 1))
 

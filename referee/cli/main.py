@@ -21,6 +21,7 @@ COMMANDS = {
     "withdraw": "take an entrant out of an event's pairing, or put it back",
     "serve": "run the gRPC service",
     "check": "compile rule files and report every mistake",
+    "compile": "write rules as a WebAssembly module, for bots that search",
     "test": "run a rule file's scenarios, random games and the secrecy test",
     "fmt": "lay out rule files in the one standard way",
     "describe": "list a game's options, zones, moves and public names",

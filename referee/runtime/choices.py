@@ -9,7 +9,7 @@ from referee.runtime import budget
 from referee.runtime.slots import TICKS, Table
 
 Picks = tuple[Any, ...]
-_PROBES = 200
+PROBES = 200
 
 
 class Choice(NamedTuple):
@@ -89,7 +89,7 @@ def _attempts(spec: Choice, picks: Picks, rank: dict[Any, int]) -> Iterator[Pick
     # A few scattered guesses find a way quickly where ways are common. The sequence is fixed, and no chance event.
     yield (*picks, *pool[:least])
     scatter, mixed = 1, pool[:]
-    for probe in range(min(_PROBES, len(pool) * most)):
+    for probe in range(min(PROBES, len(pool) * most)):
         size = least + probe % (most - least + 1)
         for index in range(size):
             scatter = (scatter * 48271) % 2147483647

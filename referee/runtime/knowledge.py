@@ -29,11 +29,11 @@ class Knowledge:
     def find_audiences(self) -> None:
         """Call this before play, once each zone's `seen_by` is known."""
         self._audiences = [
-            None if host is not None else self._audience_of(family, seat)
+            None if host is not None else self.audience_of(family, seat)
             for family, seat, host in zip(self._families, self._seats, self._hosts, strict=True)
         ]
 
-    def _audience_of(self, family: Family, seat: int | None) -> tuple[int, int]:
+    def audience_of(self, family: Family, seat: int | None) -> tuple[int, int]:
         owner = 0 if seat is None else 1 << seat
         if family.seen_by and (seat is not None or family.owner == "table"):
             owner = sum(1 << seer for seer in family.seen_by[seat or 0])
@@ -46,7 +46,7 @@ class Knowledge:
         if fixed is not None:
             return fixed
         host = self._families[zone].base
-        watchers, owner = self._audience_of(self._families[zone], self.seat_of(table, zone))
+        watchers, owner = self.audience_of(self._families[zone], self.seat_of(table, zone))
         if (self._audiences[table[WHERE][zone - host]] or (0, 0))[0] != self.everyone:
             watchers &= sum(1 << viewer for viewer, column in enumerate(table[KNOWN]) if column[zone - host])
         return watchers, owner & watchers

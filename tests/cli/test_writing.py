@@ -31,6 +31,7 @@ OUTPUTS = {
     ("play", "--log"): ("mine.rules", "base.rules"),
     ("join", "--log"): (f"--new mine.rules {NOBODY}", "base.rules"),
     ("join", "--receipt"): (f"--new mine.rules {NOBODY}", "base.rules"),
+    ("compile", "--wasm"): ("mine.rules", "base.rules"),
     ("cards", "--html"): ("mine.rules", "base.rules"),
     ("cards", "--csv"): ("mine.rules", "base.rules"),
     ("cards", "--output"): ("mine.rules --import table.csv", "table.csv"),

@@ -13,14 +13,11 @@ from referee.compiler.build import build
 from referee.compiler.link.files import closed_set
 from referee.game import Source
 from tests.random_games.author import random_game
+from tests.random_games.lockstep import Difference, in_lockstep
 
 # How many moves are looked at closely, and how many decisions a playout has.
 MOVES = 14
 PLAYOUT = 40
-
-
-class Difference(AssertionError):
-    pass
 
 
 class Played(NamedTuple):
@@ -182,5 +179,6 @@ def compare(seed):
     """Raises a Difference if any two ways of running this seed's game differ."""
     quick, plain = compiled_both_ways(*random_game(seed))
     observed = [*side_by_side(quick, plain, seed), end := playouts(quick, plain, seed + 1)]
+    in_lockstep(quick, seed + 2, PLAYOUT)
     digest = hashlib.sha256(json.dumps(observed, sort_keys=True, default=str).encode()).hexdigest()[:16]
     return Played(digest, end["decisions"], end["result"] and end["result"].reason)
