@@ -258,6 +258,12 @@ def test_a_draft_is_remembered():
     assert hands(state, 10) == {("c", "e")}
 
 
+def test_a_draft_among_three_is_followed_through_packs_that_pass_unseen():
+    state = referee.load("kn_beta46", house_rules=["house/draft", "house/free_for_all"]).start(1)
+    state.playout(random.Random(1), 21)
+    assert state.resample(0, 1).history(0) == state.history(0)
+
+
 def test_secret_dice_that_are_told_later_are_found():
     rules = """
 seats 2

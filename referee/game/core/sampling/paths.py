@@ -9,7 +9,7 @@ The graph only proposes. It allows more than the rules do, and the rules have th
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import NamedTuple
@@ -192,7 +192,7 @@ class Paths:
             )
             for pile, one in self._hands.items()
         }
-        runs = _runs(step)
+        runs, self._clock = _runs(step), step.clock
         # A move that names a card or a name may take it from anywhere, and so may a secret one.
         info = step.own_info or (step.move and step.move.info)
         chosen = any(of.forms & {"card", "name"} for _, of in info.params) if info else step.seat is not None
@@ -303,7 +303,14 @@ class Paths:
         visibility, dealt = spread.family.visibility, bool(fact.how & FROM_TOP)
         in_order = dealt or (self._in_order and len(run) > 1 and visibility != "shuffled")
         backwards = bool(fact.how & ON_TOP) and not dealt
-        whole = len(run) > 1 and not run[-1].left
+        # A zone is passed on whole, or whole but for what has come to it in this step, as packs are in a draft.
+        new = (
+            [edge for edge in spread.cards if edge and (edge.arrived or -1) >= self._clock]
+            if visibility == "private"
+            else []
+        )
+        new = new if self._in_order and len(new) == run[-1].left == len(run) else []
+        whole = (len(run) > 1 or bool(new)) and run[-1].left == len(new)
         if fact.before in self._followed:
             edge, lying = self._followed.pop(fact.before)
             # In a hand, a copy that the seat could not follow may leave in the name of one that it could.
@@ -311,14 +318,14 @@ class Paths:
                 lying.cards.remove(edge)
                 return edge, not dealt
             edge.followed = False
-            taken = self._take(spread)
+            taken = self._take(spread, new)
             taken.mask &= edge.mask
         elif dealt or (self._in_order and (whole or not (chosen or visibility == "private"))):
             self.guessed |= not dealt and (visibility != "shuffled" or spread.cards != [None])
             if dealt or spread.pool is None or visibility == "shuffled" or len(run) == 1:
                 edge, _ = self._take_top(spread, backwards and whole)
                 return edge, not (dealt or whole)
-            taken = self._take(spread)
+            taken = self._take(spread, new)
         else:
             taken = self._take(spread)
         mixed = self._spread(fact.goal).family.visibility == "shuffled" and not fact.how & (ON_TOP | AT_BOTTOM)
@@ -365,9 +372,9 @@ class Paths:
                 return edge, place
         return Edge(None), 0
 
-    def _take(self, spread: _Spread) -> Edge:
+    def _take(self, spread: _Spread, apart: Sequence[Edge] = ()) -> Edge:
         """Any card that the seat does not follow. If there is none, it was created, and may be anything."""
-        self._mix(spread)
+        self._mix(spread, apart)
         return self._draw(spread) if spread.pool else Edge(None)
 
     def _draw(self, spread: _Spread) -> Edge:
@@ -380,10 +387,10 @@ class Paths:
             spread.cards.remove(None)
         return edge
 
-    def _mix(self, spread: _Spread) -> None:
-        """Let all the cards that the seat does not follow join the pool."""
+    def _mix(self, spread: _Spread, apart: Sequence[Edge] = ()) -> None:
+        """Let all the cards that the seat does not follow join the pool, but for those that lie `apart`."""
         cards = spread.cards
-        loose = [edge for edge in cards if edge and not edge.followed]
+        loose = [edge for edge in cards if edge and not edge.followed and edge not in apart]
         if not loose:
             return
         if spread.family.visibility != "shuffled":
@@ -394,7 +401,7 @@ class Paths:
                         edge.rank = next(ranks)
             spread.ranks = low - len(cards), high + len(cards)
         place = next(place for place, edge in enumerate(cards) if edge is None or not edge.followed)
-        spread.cards = [edge for edge in cards if edge and edge.followed]
+        spread.cards = [edge for edge in cards if edge and (edge.followed or edge in apart)]
         if spread.pool:
             spread.cards.insert(place, None)
         self._join(spread, loose, place)

@@ -148,8 +148,9 @@ class Search:
         """Another attempt, with one change. What went wrong is most likely to lie just before where it showed."""
         rng, failed = self._rng, min(best.reached, len(self._steps) - 1)
         steps = sorted(best.guide.open, reverse=True)
-        if suspects := [step for step in steps if best.guide.luck.get(step, Luck()).ignores_plan and tries < 1]:
-            return self._with_luck(best, suspects[0], Luck())
+        strayed = [step for step in steps if best.guide.luck.get(step, Luck()).ignores_plan]
+        if strayed and (not tries or rng.random() < 0.3):
+            return self._with_luck(best, rng.choice(strayed), Luck())
         if failed in best.guide.open and failed not in self._clued:
             self._clued.add(failed)
             return self._with_luck(best, failed, Luck(clues=self._experience.clues(failed)))
