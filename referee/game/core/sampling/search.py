@@ -17,6 +17,8 @@ from referee.runtime.slots import KNOWN, TICKS, ZONES
 
 # The search begins afresh after this many attempts that came no nearer.
 _PATIENCE = 250
+# Plans that may fail before a guess at the order of cards is doubted.
+_PLANS = 6
 # One sample in so many first tries a plan that takes no order of cards for granted, so that none is ruled out.
 _ONE_IN = 16
 # Steps of a route that take as long as a step of the game.
@@ -63,9 +65,14 @@ class Search:
         self._clued: set[int] = set()
 
     def climb(self, paths: Paths, patience: int) -> Position | None:
-        rng, plan, self._clued = self._rng, Plan(paths, self._rng), set()
-        if not plan.complete() and paths.guessed:
-            patience = min(patience, 10)
+        rng, self._clued = self._rng, set()
+        for _ in range(_PLANS if paths.guessed else 1):
+            if (plan := Plan(paths, rng)).complete():
+                break
+            self.budget -= plan.work // _PLANNING
+        else:
+            # The order that was guessed may be one that cannot be.
+            patience = min(patience, 10) if paths.guessed else patience
         # Now and then a hidden choice ignores the plan, so that none is ruled out.
         rarely = 1 / _ONE_IN / min(len(self._steps), 4 + len(self._steps) / 2)
         luck = {number: Luck(ignores_plan=True) for number in range(len(self._steps)) if rng.random() < rarely}
