@@ -227,9 +227,11 @@ class Paths:
             unseen = isinstance(fact, Moved) and not (fact.before or fact.how & FROM_TOP) and fact
             if handles and unseen and self._followed[handles[0]][1] is self._spread(unseen.source):
                 self.guessed = True
-                yield from (*(one for one in lost if one.handle != handles[0]), unseen._replace(before=handles[0]))
+                yield from (one for one in lost if one.handle != handles[0])
+                yield unseen._replace(before=handles[0])
             else:
-                yield from (*lost, fact)
+                yield from lost
+                yield fact
             lost = []
         yield from lost
 
