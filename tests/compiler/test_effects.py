@@ -91,13 +91,13 @@ def test_views_and_events_show_effects_with_their_source():
     view = state.view(1).data
     gem, other = {"handle": 1, "name": "opal"}, {"handle": 3, "name": "ruby"}
     assert view["effects"] == [
-        {"text": "glow -2", "until": "the end of the next day", "on": gem, "source": other},
+        {"text": "glow -2", "until": "the next “day” ends", "on": gem, "source": other},
         {"text": "Haunted by Ruby", "on": {"seat": 1}, "source": {"handle": 0}},
     ]
     assert view["pending"] == [{"text": "A spell", "source": gem}]
     assert state.view(0).data["effects"][1]["source"]["name"] == "pick"
     assert [event["text"] for event in state.history(1) if event["type"] == "effect"] == [
-        "On Opal: glow -2, until the end of the next day.",
+        "On Opal: glow -2, until the next “day” ends.",
         "On seat 1: Haunted by Ruby.",
     ]
     for copy in (pickle.loads(pickle.dumps(state)), snapshot.restore(game, snapshot.dump(state)), state.resample(1, 4)):

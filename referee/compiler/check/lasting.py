@@ -17,7 +17,7 @@ from referee.runtime.types import INT, TEXT, optional
 from referee.syntax import tree
 
 _ENDS: dict[str | None, Timing] = {None: "until", "next": "until next", "before": "until before"}
-_END_WORDS = {None: "the end of", "next": "the end of the next", "before": "the start of the next"}
+_END_WORDS = {None: "“{}” ends", "next": "the next “{}” ends", "before": "the next “{}” begins"}
 
 
 def lasting(node: tree.Lasting, scope: Scope, lower: Lower) -> ir.Block:
@@ -165,7 +165,7 @@ class _Effect:
         hook, scope = self._hook(watched, node, _ENDS[node.moment])
         watching.require_written(hook, node.test, scope)
         hook.action = _ending(watched)
-        return f"{_END_WORDS[node.moment]} {node.target.text.split('@')[0].replace('_', ' ')}"
+        return _END_WORDS[node.moment].format(node.target.text.split("@")[0].replace("_", " "))
 
 
 def _ending(watched: Watched) -> ir.Block:

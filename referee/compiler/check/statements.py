@@ -27,6 +27,13 @@ from referee.syntax import tree
 from referee.syntax.source import Mistake
 from referee.text import suggestion
 
+# With brackets, these read as a call. They are one only if the game has a rule of that name.
+_LIKE_CALLS: dict[str, type[tree.Destroy | tree.Cancel | tree.Resolve]] = {
+    "destroy": tree.Destroy,
+    "cancel": tree.Cancel,
+    "resolve": tree.Resolve,
+}
+
 
 def statements(nodes: Sequence[tree.Statement], scope: Scope) -> ir.Block:
     """Check a run of statements. What they declare stays in `scope`."""
@@ -171,6 +178,8 @@ def _run(node: tree.Run, scope: Scope) -> ir.Block:
     entry = symbols.resolution.uses.get(word) if isinstance(word, tree.Name) else None
     if isinstance(word, tree.Name) and word.text == drop_outs.RULE and entry is None:
         return (scenarios.drop_out(node, given, scope),)
+    if isinstance(word, tree.Name) and not entry and word.text in _LIKE_CALLS and len(given) == 1:
+        return _statement(_LIKE_CALLS[word.text](node.place, given[0]), scope)
     if not isinstance(word, tree.Name) or not isinstance(entry, Entry):
         raise _no_rule(node, word, scope)
     if entry.word != "rule":

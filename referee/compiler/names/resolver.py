@@ -373,6 +373,8 @@ class _Resolver:
                 self._use(name, self._entry("action", name.text), scope.get(name.text))
             case tree.Run(rule=tree.Call() as call) | (tree.RequireCheck() as call):
                 self._global("action", call.name)
+                if call.name.text == "destroy" and call.name not in self._found.uses:
+                    self._found.needs.add("changing cards")
                 self._expressions(scope, *call.arguments)
             case tree.Ask():
                 self._expressions(scope, node.who)
