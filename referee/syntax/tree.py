@@ -521,7 +521,7 @@ class Until(Node):
 
 
 class LastingTrigger(Node):
-    """`after target(patterns) when test once until … from source as "text":`"""
+    """`after target(patterns) when test once until … on holder from source as "text":`"""
 
     timing: Timing
     target: Name
@@ -529,13 +529,14 @@ class LastingTrigger(Node):
     test: Expression | None
     once: bool
     until: Until | None
+    holder: Expression | None
     source: Expression | None
     text: Text | None
     body: Block
 
 
 class LastingModifier(Node):
-    """`adjust target(patterns) by amount when test until … from source as "text"`"""
+    """`adjust target(patterns) by amount when test until … on holder from source as "text"`"""
 
     target: Name
     patterns: tuple[Pattern, ...]
@@ -543,6 +544,7 @@ class LastingModifier(Node):
     amount: Expression
     test: Expression | None
     until: Until | None
+    holder: Expression | None
     source: Expression | None
     text: Text | None
 

@@ -49,6 +49,7 @@ KEPT = {
     ("tournament", "--out"),
     ("conformance", "--keep"),
     ("tables", "--csv"),
+    ("audit", "--kept"),
     ("signup", "--kept"),
     ("enter", "--kept"),
     ("withdraw", "--kept"),

@@ -57,6 +57,7 @@ def played(lines):
         ),
         ("whenever day: say 'x'; after day: resolve duplicate(last(pending)); day(0); say 'y'", ["x", "y", "x"]),
         (f"adjust glow(gem) by 2; let twin = duplicate(effects[0]); {GLOW}; cancel twin; {GLOW}", ["5", "3"]),
+        ("after day(0) on gem: say 'poison'; day(0); smash(gem); day(0)", ["poison"]),
         ("for n in 1 to 3:;   later from gem: say '{n}'; cancel pending[0]; resolve last(pending)", ["3", "2"]),
     ],
 )

@@ -7,7 +7,7 @@ With `trees` for the number, it checks every information set of the small games,
 import json
 import random
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -278,9 +278,11 @@ rule main:
 """
     state = game_of(rules).start(1)
     state.submit(0, "go")
-    found = samples(state, 0, 5)
+    found = samples(state, 0, 30)
     assert all(sample.history(0) == state.history(0) for sample in found)
-    assert len({json.dumps(sample.view(1).data["seats"]) for sample in found}) == 5
+    # The new dice owe nothing to those that were told. Each face should come up 20 times.
+    faces = Counter(die for sample in found for die in sample.view(1).data["seats"][1]["values"]["dice"])
+    assert len(faces) == 6 and max(faces.values()) < 35
 
 
 def test_cards_that_are_turned_up_from_a_hidden_pile_are_found_in_their_order():

@@ -329,7 +329,7 @@ CHANGING_STATEMENTS = [
     "adjust lustre(<y>) to value * 2 % 9 when <y> is <KIND><ENDS><SOURCE>",
     "adjust abilities(<Card>) by [loud]<ENDS>",
     "adjust abilities([<Card>][0]) to abilities(<Card>)<ENDS>",
-    "after <EVENT> when fuel > 0<ENDS><SOURCE>:\n fuel -= 1<apart>",
+    "after <EVENT> when fuel > 0<ENDS> on <Card><SOURCE>:\n fuel -= 1<apart>",
     "before <EVENT> when fuel > 0 once<ENDS>:\n fuel -= 1<apart>",
     "whenever <EVENT> when fuel > 0 once<SOURCE>:\n fuel -= 1<apart>",
     "instead of <EVENT> when fuel > 0 once<ENDS>:\n fuel -= 1<apart>\n proceed",

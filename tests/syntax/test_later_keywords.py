@@ -30,5 +30,10 @@ rule main:
 
 
 def test_a_later_form_may_start_with_a_bracket():
-    text = "rule main:\n turn (bag + bag)[0] face down\n destroy [bag[1]]\n destroy(bag[1])\n say '{bag[0].face_down} {count(bag)}'"
+    text = """rule main:
+    turn (bag + bag)[0] face down
+    destroy [bag[1]]
+    destroy(bag[1])
+    say "{bag[0].face_down} {count(bag)}"
+"""
     assert story(text) == ["True 3"]

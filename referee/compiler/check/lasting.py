@@ -13,7 +13,7 @@ from referee.compiler.check.watched import Hook, Timing, Watched
 from referee.compiler.check.watching import Lower
 from referee.compiler.ir import operations as ops
 from referee.runtime.layout import Sentence
-from referee.runtime.types import INT, TEXT, optional
+from referee.runtime.types import INT, SEAT, TEXT, optional
 from referee.syntax import tree
 
 _ENDS: dict[str | None, Timing] = {None: "until", "next": "until next", "before": "until before"}
@@ -50,7 +50,8 @@ class _Effect:
         hook, scope = self._hook(watched, node, timing)
         # It is on the first card that its own brackets name, or else on the first seat.
         holder = min(self._holders, key=lambda one: one.type.plain.form, default=None)
-        hook.pinned = holder is not None
+        hook.pinned = holder is not None and node.holder is None
+        holder = self._holder(node.holder) if node.holder else holder
         written = expressions.sentence(node.text, self._outer) if node.text else None
         source = self._keep("source", deferring.source(node, self._outer))
         if isinstance(node, tree.LastingModifier):
@@ -98,6 +99,11 @@ class _Effect:
         if pinned.type.plain.form in ("card", "seat"):
             self._holders.append(pinned)
         return pinned
+
+    def _holder(self, node: tree.Expression) -> ir.Expr:
+        value = expressions.expression(node, self._outer)
+        wanted = self._symbols.card if value.type.plain.form == "card" else SEAT
+        return self._keep("holder", convert(self._symbols, value, wanted, node))
 
     def _warn_if_hiding(self, name: tree.Name) -> None:
         if ("value", name.text) in self._symbols.linked.entries or name.text in self._symbols.members:

@@ -287,7 +287,7 @@ class _Resolver:
             self._expressions(scope | _implicit(node.target.place, "value"), node.amount, node.test)
         if node.until:
             self._expressions(self._patterns(node.until, outer), node.until.test)
-        self._expressions(outer, node.source, node.text)
+        self._expressions(outer, node.holder, node.source, node.text)
 
     def _hook(self, node: tree.Hook, borne: bool) -> None:
         self._zone(*node.zones)

@@ -28,6 +28,8 @@ class Luck:
     clues: Sequence[Clue] = ()
     any_clue: bool = False
     ignores_plan: bool = False
+    # The places of the numbers that a clue has set.
+    steered: tuple[int, ...] = ()
 
 
 class Lesson(NamedTuple):
@@ -90,6 +92,7 @@ class Guide:
             if hits := [at for at, clue in enumerate(luck.clues) if clue in fitting and at >= self._clued]:
                 clues = [*dict.fromkeys(luck.clues[at] for at in hits)]
                 self._clued = 0 if luck.any_clue else hits[0] + 1
+                luck.steered += (slot,)
                 luck.numbers.append(
                     (fitting[self._rng.choice(clues) if luck.any_clue else clues[0]] + 0.5) / len(options)
                 )

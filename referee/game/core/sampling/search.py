@@ -25,6 +25,8 @@ _ONE_IN = 16
 _PLANNING = 40
 # A wrong value is looked for among this many of the latest choices.
 _SUSPECTS = 200
+# So many of the latest choices that followed a clue are tried without it.
+_RELAXED = 16
 
 
 class Sampler:
@@ -87,7 +89,7 @@ class Search:
             # A lesson is worth keeping even if the new plan fails sooner, for some other cause.
             if learning or _score(other) >= _score(best):
                 best = other
-        return best.position
+        return self._relaxed(best).position
 
     def carry_on(self, sample: Position, steps: int) -> Position | None:
         """Play a sample of so many steps on to the present, if it agrees with all that has happened since."""
@@ -198,7 +200,18 @@ class Search:
             return None
         numbers = best.guide.luck[step].numbers.copy()
         numbers[slot] = (self._rng.choice(right) + 0.5) / len(options)
-        return step, replace(best.guide.luck[step], numbers=numbers)
+        luck = best.guide.luck[step]
+        return step, replace(luck, numbers=numbers, steered=tuple({*luck.steered, slot}))
+
+    def _relaxed(self, found: Attempt) -> Attempt:
+        """Draw anew the choices that followed a clue, so that those which are free do not lean towards it."""
+        steered = [(step, slot) for step, luck in sorted(found.guide.luck.items()) for slot in luck.steered]
+        for step, slot in steered[-_RELAXED:]:
+            numbers = (luck := found.guide.luck[step]).numbers.copy()
+            numbers[slot] = self._rng.random()
+            other = self._with_luck(found, step, replace(luck, numbers=numbers, clues=()))
+            found = other if other.reached > len(self._steps) else found
+        return found
 
     def _with_luck(self, best: Attempt, step: int, luck: Luck) -> Attempt:
         attempt = Attempt(self._experience, best.guide.plan, best.guide.luck | {step: luck}, self._rng)
