@@ -58,5 +58,7 @@ GUARD_SECONDS = 2.0
 # The same for a move that was accepted once and is played again, maybe by a slower machine or in slower code.
 REPLAY_SECONDS = 30.0
 # A sample is given up after this many playings of the game so far, and this many moves besides.
-SAMPLE_PLAYINGS = 100
-SAMPLE_STEPS = 20_000
+SAMPLE_PLAYINGS = 1_000
+SAMPLE_STEPS = 200_000
+# One whose clock is running gives up this many times sooner.
+SAMPLE_HURRY = 10

@@ -83,7 +83,7 @@ class Situation:
     def sample(self, rng: Random, stock: Stock | None = None) -> State | None:
         """A whole state that fits what the seat knows, or None if the engine finds none. It joins the `stock`."""
         try:
-            sample = self.__state.resample(self.seat, rng.getrandbits(52))
+            sample = self.__state.resample(self.seat, rng.getrandbits(52), hurry=True)
         except ResampleError:
             return None
         if stock:

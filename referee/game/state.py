@@ -216,12 +216,12 @@ class State:
         copy.result = self.result
         return copy
 
-    def resample(self, seat: int, seed: int | None = None) -> "State":
+    def resample(self, seat: int, seed: int | None = None, *, hurry: bool = False) -> "State":
         """A state that play could have reached, in which this seat has the same history, view and legal moves."""
         self._require_seat(seat)
         if seed is not None and not isinstance(seed, int):
             raise UsageError(f"A seed is a whole number, not {seed!r:.40}.")
-        return state_of(resample(self.position, seat, seed))
+        return state_of(resample(self.position, seat, seed, hurry))
 
     def estimate(self, seat: int) -> int | None:
         """How well the seat stands, by the rules' own `def estimate`. None if they have none."""

@@ -75,7 +75,7 @@ def test_a_bot_knows_no_hidden_card_no_future_die_and_no_sealed_move(name):
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
 def test_a_planted_leak_is_caught(name, monkeypatch):
-    monkeypatch.setattr(State, "resample", lambda state, seat, seed: state.clone())
+    monkeypatch.setattr(State, "resample", lambda state, *_, **__: state.clone())
     coins, _, sealed = (choices_in(states, seat, name, 0) for seat, states in hidden_pairs())
     assert coins[0] != coins[1]
     assert [args["n"] for _, args in sealed] == [1, 2, 3, 4]
@@ -83,7 +83,7 @@ def test_a_planted_leak_is_caught(name, monkeypatch):
 
 @pytest.mark.parametrize("name", ["greedy", "mcts"])
 def test_with_no_sample_a_bot_moves_at_random_and_does_not_look(name, monkeypatch):
-    def fail(state, seat, seed):
+    def fail(*_, **__):
         raise ResampleError("No deal.")
 
     monkeypatch.setattr(State, "resample", fail)

@@ -215,7 +215,8 @@ def test_a_samples_history_is_the_true_one_for_its_seat_and_the_others_have_thei
     assert len({json.dumps(sample.history(2)) for sample in samples(state, 0)}) > 10
 
 
-def test_resample_raises_when_nothing_fits_and_never_falls_back_on_the_truth():
+def test_resample_raises_when_nothing_fits_and_never_falls_back_on_the_truth(monkeypatch):
+    monkeypatch.setattr("referee.limits.SAMPLE_STEPS", 2000)
     for assumption in ("assume never(card, zone): zone != deck", "assume never(): count(deck) == 0"):
         with pytest.raises(ResampleError, match="seat 0"):
             curios_with(assumption).start(1).resample(0, 1)

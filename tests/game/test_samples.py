@@ -311,6 +311,7 @@ rule main:
 
 def test_a_search_that_finds_nothing_names_the_line(monkeypatch):
     monkeypatch.setattr(referee.limits, "SAMPLE_STEPS", 0)
+    monkeypatch.setattr(referee.limits, "SAMPLE_PLAYINGS", 100)
     state = game_of(SECRETS.replace("1 to 6", "1 to 9000").replace("hidden % 2 == 0", "hidden * 7")).start(1)
     state.submit(1, "left")
     with pytest.raises(ResampleError, match=r"what followed move 1 \(near game.rules:15\)"):

@@ -28,7 +28,7 @@ class Worlds:
         if self._match.state is None or self._match.result is not None:
             raise WrongPhase("A match can be resampled only while it is being played.")
         try:
-            return self._match.state.resample(self._seat, seed)
+            return self._match.state.resample(self._seat, seed, hurry=True)
         except ResampleError as error:
             raise WrongPhase(str(error)) from None
 

@@ -137,7 +137,7 @@ def test_a_leak_planted_in_a_refusal_is_found(tmp_path):
 
 
 def test_a_sample_that_is_the_truth_is_found(monkeypatch):
-    monkeypatch.setattr(State, "resample", lambda state, seat, seed: snapshot.restore(state.game, snapshot.dump(state)))
+    monkeypatch.setattr(State, "resample", lambda state, *_, **__: snapshot.restore(state.game, snapshot.dump(state)))
     assert "sample" in differences(kn(**USUAL), USUAL, 1, 0, 25)
 
 

@@ -16,11 +16,11 @@ from referee.runtime.slots import CALLBACK
 _STOCK = 8
 
 
-def resample(position: Position, seat: int, seed: int | None) -> Position:
+def resample(position: Position, seat: int, seed: int | None, hurry: bool = False) -> Position:
     key = secrets.token_bytes(32) if seed is None else sha256(b"referee resample v2:%d" % seed).digest()
     try:
         with untimed(limits.REPLAY_SECONDS):
-            sample = _sampler(position, seat).sample(Random(key))
+            sample = _sampler(position, seat).sample(Random(key), hurry)
     except MACHINE_FAULTS as error:
         raise ResampleError(f"No sample could be dealt: {position.engine.program.fault(error)}") from None
     except ResampleError:

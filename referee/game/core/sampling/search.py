@@ -43,8 +43,9 @@ class Sampler:
     def _loose_paths(self) -> Paths:
         return Paths(self.experience, in_order=False) if self._paths.guessed else self._paths
 
-    def sample(self, rng: Random) -> Position:
+    def sample(self, rng: Random, hurry: bool) -> Position:
         search = Search(self.experience, rng)
+        search.budget //= limits.SAMPLE_HURRY if hurry else 1
         if self._paths.guessed and not rng.randrange(_ONE_IN) and (found := search.climb(self._loose_paths, 0)):
             return found
         loose = False
