@@ -58,7 +58,10 @@ def test_cards_are_conserved(game, seeds):
     for seed in seeds:
         for number, state in enumerate(moments(game, seed)):
             if number % 8 == 0 or state.result:
-                assert sorted(card["id"] for card in cards_in(state.view(ALL_SEEING).data["zones"])) == pool
+                ids = sorted(card["id"] for card in cards_in(state.view(ALL_SEEING).data["zones"]))
+                assert len(set(ids)) == len(ids)
+                # Created cards come and go. No bundled rule destroys another.
+                assert [one for one in ids if not one.startswith("#")] == pool
 
 
 def test_every_listed_move_applies_and_no_two_are_the_same(game, seeds):
