@@ -41,7 +41,8 @@ class Moves(Sequence["Move"]):
     moment: object
     position: Position
     handles: Sequence[int] | int
-    prints: Sequence[int] | None
+    # Set only where cards can change.
+    prints: Sequence[int]
 
     def is_of(self, decision: Decision) -> bool:
         """Whether these are still the moves that are open in this decision."""
@@ -50,7 +51,8 @@ class Moves(Sequence["Move"]):
     def renderer(self) -> Renderer:
         if isinstance(self.handles, int):
             self.handles = self.position.handles_after(self.handles, self.seat)
-        return Renderer(self.position.engine.layout, self.handles.__getitem__, self.prints)
+        engine = self.position.engine
+        return Renderer(engine.layout, self.handles.__getitem__, self.prints if engine.prints_slot else None)
 
     def info(self, number: int) -> MoveInfo:
         return self.position.engine.layout.moves[number]

@@ -76,7 +76,8 @@ class State:
         moves.moment = position.listed
         moves.seat = seat
         moves.position = position
-        moves.prints = None if (prints := engine.layout.prints) is None else position.table[prints.slot]
+        if engine.prints_slot:
+            moves.prints = position.table[engine.prints_slot]
         known = position.table[KNOWN]
         moves.handles = position.decisions if known is None else known[seat].copy()
         return moves

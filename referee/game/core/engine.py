@@ -28,6 +28,7 @@ class Engine:
         # The program has no continuation 0, so that number serves for the frame that starts a rule.
         self.continuations = [_enter, *self.program.continuations[1:]]
         self.start = first_frame(self.main)
+        self.prints_slot = self.layout.prints.slot if self.layout.prints else 0
         self.alone = tuple((seat,) for seat in range(self.layout.seats))
         # By decision: whether any of its moves picks several things, and whether none has a parameter at all.
         self.has_choice = tuple(any(move.picks_at for move in one.moves) for one in self.layout.decisions)
