@@ -21,7 +21,7 @@ from referee.runtime.teams import DropOut
 # The fields of a position that are packed as they are.
 _FIELDS = ("frame", "asked", "listed", "decision_number", "context", "sealed", "to_act", "decisions", "result")
 # The tuples that have classes of their own, by the tags that they are packed with.
-_TAGGED: dict[str, Any] = {one.__name__: one for one in (Choice, DropOut, Effect, Result, Script)}
+_TAGGED: dict[str, Any] = {one.__name__: one for one in (Choice, Effect, Result, Script)}
 
 
 def dump(state: State) -> bytes:
@@ -66,6 +66,8 @@ def _packed(value: Any) -> Any:
             return {"tagged": [type(value).__name__, _packed(tuple(value))]}
         case Fault():
             return {"fault": _packed(astuple(value))}
+        case DropOut():
+            return {"drop_out": _packed(astuple(value))}
         case tuple():
             return [item if type(item) is int else _packed(item) for item in value]
         case list():
@@ -85,6 +87,8 @@ def _unpacked(value: Any) -> Any:
             return _TAGGED[tag](*_unpacked(fields))
         case {"fault": fields}:
             return Fault(*_unpacked(fields))
+        case {"drop_out": fields}:
+            return DropOut(*_unpacked(fields))
         case {"list": items}:
             return list(_unpacked(items))
         case {"dict": pairs}:

@@ -77,12 +77,12 @@ def test_a_resignation_loses_for_the_team_and_blames_only_its_seat(referee):
 
 
 @pytest.mark.slow
-def test_bots_play_on_after_one_has_resigned_and_left(referee):
+def test_bots_play_on_after_one_has_resigned_and_left(referee, caplog):
     status, out, err = referee("play three.rules --seats greedy,quitter.py,random --log m.jsonl --json")
     played = json.loads(out)
     assert (played["reason"], played["winners"], played["payoffs"]) == ("counted", [0, 2], [1, -1, 1])
     assert (status, played["forfeits"]) == (1, [{"seat": 1, "why": "resigned"}])
-    assert len(err.splitlines()) == 1
+    assert len(err.splitlines()) == 1 and "moving at random" not in caplog.text
 
 
 @pytest.mark.slow

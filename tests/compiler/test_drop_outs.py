@@ -8,6 +8,7 @@ import pytest
 import referee
 from referee import IllegalMove, UsageError
 from referee.game import ALL_SEEING, Source, compile_sources
+from referee.game.snapshot import dump, restore
 from tests.compiler.writing import game_of, mistakes, said
 
 TABLE = """
@@ -44,6 +45,13 @@ def test_unless_the_rules_say_otherwise_the_seats_team_loses_at_once(hook):
     state = start(ROUND, "teams 2\n", hook)
     state.drop_out(2, "timeout")
     assert ending(state) == ((1, 3), "timeout", (-1, 1, -1, 1))
+
+
+def test_a_snapshot_after_a_drop_out_can_be_sampled_from():
+    state = start(ROUND, PLAY_ON)
+    state.drop_out(0, "resignation")
+    restored = restore(state.game, dump(state.resample(1, 1)))
+    assert restored.resample(1, 2).history(1) == state.history(1)
 
 
 def test_the_open_decision_is_asked_afresh_on_the_table_that_the_rules_leave():
