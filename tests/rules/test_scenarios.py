@@ -15,7 +15,7 @@ free_for_all 快攻"""
 
 # The files whose scenarios use no name that the file declares, so they still compile without it.
 ADD_NO_NAME = {"quick_game", "errata", "two_dice", "critical_hits", "recoil", "war_hammer", "wheel_spins"}
-ADD_NO_NAME |= {"summoning_sickness", "bodyguard", "moon_shield", "open_hands", "full_deck", "快攻"}
+ADD_NO_NAME |= {"summoning_sickness", "bodyguard", "moon_shield", "open_hands", "full_deck", "play_on", "快攻"}
 
 OF_FIFTEEN_LINES = {"tokens", "transform", "silence", "copycat", "ambush", "battle_cry", "sniper"}
 OF_FIFTEEN_LINES |= {"teams", "best_of_three", "draft"}
