@@ -139,6 +139,24 @@ def test_samples_of_every_bundled_game_play_to_their_end(name):
     play_samples(name, 3)
 
 
+@pytest.mark.parametrize(
+    ("name", "seed", "decisions", "seat"),
+    [
+        pytest.param("skirmish", 120, 131, 0, id="a third copy of a card was made unseen"),
+        pytest.param("deck_builder", 910, 159, 1, id="as many cards leave a hand as have just come"),
+        pytest.param("deck_builder", 580, 268, 1, id="what stays in a hand is no treasure"),
+        pytest.param("deck_builder", 790, 163, 1, id="only the card just drawn may be set aside"),
+    ],
+)
+def test_hard_states_are_sampled_with_little_search(monkeypatch, name, seed, decisions, seat):
+    monkeypatch.setattr(referee.limits, "SAMPLE_STEPS", 0)
+    monkeypatch.setattr(referee.limits, "SAMPLE_PLAYINGS", 30)
+    state = game_named(name).start(seed)
+    state.playout(random.Random(seed), decisions)
+    for number in range(3):
+        assert state.resample(seat, number).history(seat) == state.history(seat)
+
+
 def test_following_a_game_gives_the_samples_that_coming_to_it_late_does():
     state, rng = game_named("house/auction").start(3), random.Random(3)
     for _ in range(3):

@@ -6,6 +6,7 @@ from itertools import takewhile
 from operator import eq
 from random import Random
 
+from referee.data import Data
 from referee.game.core.decision import Decision
 from referee.game.core.position import Position
 from referee.game.core.sampling.guiding import Guide, Luck
@@ -80,18 +81,28 @@ class Attempt:
     def _note_event(self, index: int, events: list[Event]) -> None:
         """This event is the first that differs. A hidden card that shows in it should not have been there."""
         guide, experience = self.guide, self.guide.experience
-        heard = [(event, told) for event in events if (told := event.seen_by(guide.seat))][index : index + 1]
-        wanted = experience.told(self.reached)[index : index + 1]
-        self._note_clues(index, [*clues_in([told for _, told in heard])], [*clues_in(wanted)])
-        for event, told in heard:
-            if told["type"] == "show" or (
-                told["type"] == "put" and told["from"] not in [one.get("from") for one in wanted]
-            ):
-                surplus = Counter(clues_in(told)) - Counter(clues_in(wanted))
-                for card in event.movement[:1] if event.movement else event.handles:
-                    if surplus[guide.layout.design(guide.table, card).name]:
-                        pile = event.movement[1] if event.movement else guide.table[WHERE][card]
-                        guide.forbid(pile, ~guide.masks.of_card(guide.table, card))
+        heard = [(event, told) for event in events if (told := event.seen_by(guide.seat))][index:]
+        wanted = experience.told(self.reached)[index:]
+        self._note_clues(index, [*clues_in([told for _, told in heard[:1]])], [*clues_in(wanted[:1])])
+        if not heard or (first := heard[0][1])["type"] not in ("show", "put"):
+            return
+
+        def is_alike(told: Data) -> bool:
+            return all(told.get(key) == first.get(key) for key in ("type", "from", "to"))
+
+        # Cards that go the same way in a row are taken together, since the one too many may lie anywhere among them.
+        run, wanted = [*takewhile(lambda one: is_alike(one[1]), heard)], [*takewhile(is_alike, wanted)]
+        if first["type"] == "put" and len(run) <= len(wanted):
+            return
+        surplus = Counter(clues_in([told for _, told in run])) - Counter(clues_in(wanted))
+        for event, _ in run:
+            for card in event.movement[:1] if event.movement else event.handles:
+                if not surplus[guide.layout.design(guide.table, card).name]:
+                    continue
+                if event.movement:
+                    guide.forbid_staying(event.movement[1], card)
+                else:
+                    guide.forbid(guide.table[WHERE][card], ~guide.masks.of_card(guide.table, card))
 
     def _note_clues(self, index: int, found: list[Clue], wanted: list[Clue]) -> None:
         self.slips = [pair for pair in zip(found, wanted, strict=False) if pair[0] != pair[1]]

@@ -152,6 +152,12 @@ class Guide:
         if edges := [edge for edge in self.plan.paths.holding(self.number, pile) if edge not in spared]:
             self.lessons.append(Lesson(edges, mask))
 
+    def forbid_staying(self, pile: Pile, card: int) -> None:
+        """Learn that no copy of a card stays in a private zone at this step, since the rules have just moved it out."""
+        clock = len(cards := self.recorder.cards) - cards[::-1].index(card)
+        if edges := [edge for edge in self.plan.paths.holding(self.number + 1, pile) if (edge.arrived or 0) < clock]:
+            self.lessons.append(Lesson(edges, ~self.masks.of_card(self.table, card)))
+
     def _end_of_step(self) -> int:
         later = self.experience.steps[self.number + 1 : self.number + 2]
         return later[0].clock if later else self.experience.clock

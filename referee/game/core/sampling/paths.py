@@ -11,7 +11,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import count, groupby
+from operator import or_
 from typing import NamedTuple
 
 from referee.game.core.sampling.observing import (
@@ -33,6 +35,8 @@ from referee.game.core.sampling.observing import (
 from referee.runtime.layout import Family
 from referee.runtime.slots import KNOWN, PLACED, ZONES, Table
 from referee.runtime.zones import AT_BOTTOM, DEEPER, FROM_TOP, ON_TOP
+
+_SELDOM = 1e-3
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -122,10 +126,13 @@ class Paths:
         self._shares: dict[int, list[list[tuple[Edge, float]]]] = {}
         self._lay_out(start or experience.engine.program.initial, 0)
         for number, step in enumerate(experience.steps[first:], first):
-            self._step(number, step)
+            self._note_held(number)
+            self._step(step)
+        self._note_held(len(experience.steps))
         for holds in experience.contents:
             self._holds(holds)
         self._close(experience.assumed)
+        self._drop_idle_masks()
         self.narrowed = [edge for pool in self.pools for edge in _out_of(pool) if edge.mask != ANY]
 
     def takings(self, pile: Pile, clock: int, most: int) -> list[tuple[Edge, int]]:
@@ -146,7 +153,7 @@ class Paths:
             shares: list[float] = []
             for pool in self.pools:
                 fitting = [
-                    (edge, 1.0 if edge.leaves is None else shares[edge.leaves.number])
+                    (edge, _share(edge.mask, mask) if edge.leaves is None else shares[edge.leaves.number])
                     for edge in pool.entries
                     if edge.mask & mask and (edge.leaves is None or shares[edge.leaves.number])
                 ]
@@ -183,7 +190,7 @@ class Paths:
                     copies[masks.of_card(table, card)] += 1
             self._join(spread, [Edge(None, mask, size) for mask, size in copies.items()], top)
 
-    def _step(self, number: int, step: Step) -> None:
+    def _note_held(self, number: int) -> None:
         self.held[number] = {
             pile: (
                 [edge for edge in one.cards if edge and edge.leaves],
@@ -192,6 +199,8 @@ class Paths:
             )
             for pile, one in self._hands.items()
         }
+
+    def _step(self, step: Step) -> None:
         runs, self._clock = _runs(step), step.clock
         # A move that names a card or a name may take it from anywhere, and so may a secret one.
         info = step.own_info or (step.move and step.move.info)
@@ -308,7 +317,7 @@ class Paths:
         # A zone is passed on whole, or whole but for what has come to it in this step, as packs are in a draft.
         new = (
             [edge for edge in spread.cards if edge and (edge.arrived or -1) >= self._clock]
-            if visibility == "private"
+            if visibility == "private" and self._spread(fact.goal).family is spread.family
             else []
         )
         new = new if self._in_order and len(new) == run[-1].left == len(run) else []
@@ -439,6 +448,21 @@ class Paths:
             for edge in spread.cards:
                 if edge and edge.mask & mask:
                     edge.mask &= mask
+
+    def _drop_idle_masks(self) -> None:
+        """An edge that every card which can reach it fits needs no route. Such routes would be in the way of others."""
+        possible: dict[Edge, int] = {}
+        for pool in self.pools:
+            mask = reduce(or_, (possible.get(edge, edge.mask) for edge in pool.entries))
+            for edge in _out_of(pool):
+                possible[edge] = mask & edge.mask or edge.mask
+                if not (mask & ~edge.mask or is_single(edge.mask)):
+                    edge.mask = ANY
+
+
+def _share(source: int, mask: int) -> float:
+    """Rules mostly create some certain card, so one that was created unseen is seldom taken for what another can be."""
+    return _SELDOM if source & ~mask else 1.0
 
 
 def _out_of(pool: Pool) -> list[Edge]:
