@@ -146,6 +146,7 @@ def test_samples_of_every_bundled_game_play_to_their_end(name):
         pytest.param("deck_builder", 910, 159, 1, id="as many cards leave a hand as have just come"),
         pytest.param("deck_builder", 580, 268, 1, id="what stays in a hand is no treasure"),
         pytest.param("deck_builder", 790, 163, 1, id="only the card just drawn may be set aside"),
+        pytest.param("deck_builder", 96, 94, 1, id="two known copies leave a hand in each other's name"),
     ],
 )
 def test_hard_states_are_sampled_with_little_search(monkeypatch, name, seed, decisions, seat):

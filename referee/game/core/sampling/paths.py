@@ -266,7 +266,7 @@ class Paths:
         edge, spread = self._followed[fact.handle]
         if edge.mask & fact.mask:
             edge.mask &= fact.mask
-        elif fact.named:
+        elif fact.named and edge in spread.cards:
             changed = Edge(None, fact.mask, rank=edge.rank, arrived=edge.arrived)
             spread.cards[spread.cards.index(edge)] = changed
             self._follow(fact.handle, changed, spread)
@@ -328,7 +328,10 @@ class Paths:
             if not (in_order and lying is spread and visibility == "private" and _is_unsure(spread)):
                 lying.cards.remove(edge)
                 return edge, not dealt
-            edge.followed = False
+            # So may another that it follows, if both leave in this run.
+            later = (one.before for one in run if one.clock > fact.clock)
+            for one in (edge, *(self._followed[handle][0] for handle in later if handle in self._followed)):
+                one.followed = one.followed and one not in spread.cards
             taken = self._take(spread, new)
             taken.mask &= edge.mask
         elif dealt or (self._in_order and (whole or not (chosen or visibility == "private"))):
