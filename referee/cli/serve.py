@@ -1,4 +1,4 @@
-"""`referee serve`: run the gRPC service."""
+"""`referee serve`: run the service, over gRPC and for browsers."""
 
 import argparse
 import asyncio
@@ -15,7 +15,7 @@ from referee.cli.server_files import key_file_of
 from referee.process_limits import allow_many_files
 from referee.service import logs
 from referee.service.server import serving
-from referee.service.settings import Limits, Settings
+from referee.service.settings import Guests, Limits, Settings
 from referee.service.workers.main import collect_garbage_rarely
 
 _LEVELS = ("debug", "info", "warning", "error")
@@ -38,6 +38,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(parser, name, summary, nargs="?", const=True, type=_on_or_off, metavar="on|off")
 
     add(parser, "listen", "where to listen; port 0 picks a free one", Settings.listen, metavar="HOST:PORT")
+    add(parser, "http", "also serve the web app and the Connect protocol here", metavar="HOST:PORT")
+    add(parser, "http_names", "the host names that browsers know the server by", type=_listed, metavar="NAME,...")
+    add(
+        parser,
+        "http_proxies",
+        "addresses or networks of proxies, whose X-Forwarded-For is believed",
+        type=_listed,
+        metavar="ADDRESS,...",
+    )
+    add(
+        parser,
+        "guests",
+        "which rules may be played without the organiser key",
+        "none",
+        type=_guests,
+        metavar="none|bundled|uploads",
+    )
     add(parser, "db", "a SQLite file or a postgresql:// URL", "referee.db", metavar="PATH_OR_URL")
     add(
         parser,
@@ -78,6 +95,10 @@ def run(args: argparse.Namespace) -> int:
         metrics=args.metrics,
         search=bool(args.search),
         limits=Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)}),
+        http=args.http,
+        http_names=args.http_names or (),
+        http_proxies=args.http_proxies or (),
+        guests=args.guests,
     )
     allow_many_files()
     collect_garbage_rarely()
@@ -103,8 +124,9 @@ async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
         signal.signal(number, ask_to_stop)
     if stop_with_stdin:
         threading.Thread(target=read_to_the_end, daemon=True).start()
-    async with serving(settings) as address:
-        print(f"listening on {address}", flush=True)
+    urls: list[str] = []
+    async with serving(settings, urls.append) as address:
+        print(f"listening on {address}", *(f"web on {url}" for url in urls), sep="\n", flush=True)
         await stop.wait()
 
 
@@ -112,6 +134,16 @@ def _on_or_off(text: str) -> bool:
     if text.lower() not in _SWITCH:
         raise argparse.ArgumentTypeError(f"{text!r} is neither on nor off")
     return _SWITCH[text.lower()]
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def _guests(text: str) -> Guests:
+    if text.upper() not in Guests.__members__:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of none, bundled, uploads")
+    return Guests[text.upper()]
 
 
 def _level(text: str) -> str:

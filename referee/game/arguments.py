@@ -21,11 +21,11 @@ def submit_named(decision: Decision, name: str, args: Arguments, by_handle: bool
     """Make the move. Its cards are given by the seat's handles, or else by their true ids, as in a log."""
     position = decision.position
     handles = position.handles(decision.seat) if by_handle else None
-    reader = _Reader(position.engine.layout, handles, position.table)
+    reader = Reader(position.engine.layout, handles, position.table)
     return decision.submit(_raw_move(reader, decision.move_named(name), args))
 
 
-def _raw_move(reader: "_Reader", info: MoveInfo, args: Arguments) -> RawMove:
+def _raw_move(reader: "Reader", info: MoveInfo, args: Arguments) -> RawMove:
     names = [name for name, _ in info.params]
     if isinstance(args, Mapping):
         values = [args[name] for name in names] if args.keys() == set(names) else None
@@ -51,7 +51,7 @@ def _wanted(of: Type) -> str:
     return _FORMS.get(of.form) or (f"one of {', '.join(of.members)}" if of.members else f"a {of.form}")
 
 
-class _Reader:
+class Reader:
     """Reads the arguments of one move. Cards go by a seat's `handles`, or else by their true ids."""
 
     def __init__(self, layout: Layout, handles: Sequence[int] | None, table: Table) -> None:

@@ -7,6 +7,7 @@ from referee.compiler.build import Compiled
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.link.linked import Entry, declares
 from referee.data import Data
+from referee.game.catalogue import summary
 from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
 from referee.runtime.types import Type
@@ -20,6 +21,7 @@ def describe(compiled: Compiled) -> Data:
     renderer = Renderer(layout, all_seeing)
     variables = [one for one in layout.variables if not one.private]
     return {
+        "files": [summary(file, symbols.linked.files[0].source.name) for file in symbols.linked.files],
         "teams": [*map(list, layout.teams)],
         "options": [
             {"name": one.name, "type": str(one.type), "value": one.shown(one.value)}
@@ -49,6 +51,7 @@ def describe(compiled: Compiled) -> Data:
         ],
         "zones": [
             {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc}
+            | ({"in_play": True} if z.in_play else {})
             | ({"seen_by": [list(seats) for seats in z.seen_by]} if z.seen_by else {})
             for z in layout.families
         ],

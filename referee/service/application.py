@@ -12,6 +12,7 @@ from referee.service.api.entrant_handlers import EntrantHandlers
 from referee.service.api.organiser_handlers import OrganiserHandlers
 from referee.service.api.quotas import Quotas
 from referee.service.api.referee_handlers import RefereeHandlers
+from referee.service.api.rules_handlers import RulesHandlers
 from referee.service.api.search_handlers import SearchHandlers
 from referee.service.api.stream_handlers import StreamHandlers
 from referee.service.api.tokens import Tokens
@@ -39,13 +40,14 @@ class Application:
         self.tokens = tokens = Tokens(context)
         routes = [
             *RefereeHandlers(context, lobby, tokens, quotas).routes(),
+            *RulesHandlers(context, lobby).routes(),
             *StreamHandlers(context, lobby, quotas).routes(),
             *SearchHandlers(context, self._searched, quotas).routes(),
             *OrganiserHandlers(context, events, tokens).routes(),
             *EntrantHandlers(context, events, tokens).routes(),
             *AudienceHandlers(context, events, tokens).routes(),
         ]
-        access = AccessControl(tokens, quotas, context.settings.search)
+        access = AccessControl(tokens, quotas, context.settings)
         self.endpoints = endpoints(routes, access, quotas, context.metrics)
 
     async def tidy(self) -> None:

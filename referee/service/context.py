@@ -21,7 +21,7 @@ class Context:
         self.journal = Journal(settings.db, self.metrics)
         self.time = ServerTime(self.journal)
         self.pool = WorkerPool(self.limits, self.metrics)
-        self.rule_sets = RuleSetRepository(self.journal, self.pool, self.limits)
+        self.rule_sets = RuleSetRepository(self.journal, self.pool, settings)
         self.stopping = False
         self.tasks = Tasks()
 

@@ -14,7 +14,7 @@ from typing import Self
 
 from referee.errors import RefereeError
 
-_READY = "listening on "
+_READY, _WEB_READY = "listening on ", "web on "
 _START_SECONDS = 120
 _STOP_SECONDS = 30
 
@@ -23,13 +23,15 @@ class ServerProcess:
     """A real `referee serve` that can be stopped, killed and started again on the same address and database.
 
     It is a process and not a thread, so a bot that thinks hard in the caller cannot hold it up. It ends when the
-    caller does, however that happens. `arguments` are further flags of `referee serve`.
+    caller does, however that happens. `arguments` are further flags of `referee serve`. With `web` it also serves
+    browsers, at the URL `self.web`.
     """
 
-    def __init__(self, folder: Path, *arguments: str, db: str | None = None) -> None:
+    def __init__(self, folder: Path, *arguments: str, db: str | None = None, web: bool = False) -> None:
         self.db = db or str(folder / "referee.db")
         self.key_file = folder / "referee.key"
         self.address = "127.0.0.1:0"
+        self.web = "http://127.0.0.1:0" if web else ""
         self._log = tempfile.NamedTemporaryFile(dir=folder, prefix="server-", suffix=".log", delete=False)  # noqa: SIM115
         self._log.close()
         self._arguments = arguments
@@ -48,6 +50,7 @@ class ServerProcess:
         """Return once it takes calls. The first start picks a free port, and later ones keep it."""
         command = [sys.executable, "-P", "-m", "referee", "serve", "--listen", self.address, "--db", self.db]
         command += ["--key-file", str(self.key_file), "--stop-with-stdin", *self._arguments]
+        command += ["--http", self.web.partition("://")[2]] if self.web else []
         # Settings meant for the user's real server must not reach this one.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("REFEREE_")}
         with open(self._log.name, "ab") as log:
@@ -77,6 +80,8 @@ class ServerProcess:
             cause = self.log().strip().rpartition("\n")[2].removeprefix("referee: ")
             raise RefereeError(f"the server did not start: {cause or 'it gave no reason'}")
         self.address = line.removeprefix(_READY).strip()
+        if self.web:
+            self.web = process.stdout.readline().removeprefix(_WEB_READY).strip()
 
     def stop(self) -> int | None:
         """Let it drain, as SIGTERM does. Gives its exit status, or None if it was not running."""

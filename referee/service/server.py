@@ -1,6 +1,7 @@
 """Runs the application on the network, and stops it in order."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from prometheus_client import start_http_server
@@ -15,24 +16,35 @@ from referee.service.settings import Settings
 
 
 @asynccontextmanager
-async def serving(settings: Settings) -> AsyncIterator[str]:
-    """Run a server on the current loop, and give its address."""
+async def serving(settings: Settings, on_web: Callable[[str], object] = str) -> AsyncIterator[str]:
+    """Run a server on the current loop, and give its address for gRPC. `on_web` is told the URL, if it has one."""
     check_exposure(settings)
     server = GrpcServer(settings)
     async with AsyncExitStack() as stack:
+        web = None
+        if settings.http is not None:
+            # Its libraries take a while to load.
+            from referee.service.web.listener import WebServer
+
+            web = WebServer(settings, settings.http)
+            stack.enter_context(web.socket)
         application = await stack.enter_async_context(running(settings))
         context = application.context
         metrics = None if settings.metrics is None else _serve_metrics(context, settings.metrics, stack)
         server.add(application.endpoints)
         await application.health.report_to(server.set_health)
         await server.start()
-        log.info("started", address=server.address, metrics=metrics, public_key=context.signer.public_key)
+        if web is not None:
+            web.start(application.endpoints)
+            on_web(web.url)
+        addresses = {"address": server.address, "web": web and web.url, "metrics": metrics}
+        log.info("started", **addresses, public_key=context.signer.public_key)
         try:
             yield server.address
         finally:
             log.info("stopping")
             application.drain()
-            await server.stop(DRAIN_SECONDS)
+            await asyncio.gather(*(one.stop(DRAIN_SECONDS) for one in (server, web) if one))
     log.info("stopped")
 
 

@@ -1,6 +1,7 @@
 """What an operator can set."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
 
@@ -20,6 +21,7 @@ class Limits:
     backlog_bytes: int = _limit(2**20, "updates queued for one stream before it is cut off")
     requests_per_second: int = _limit(200, "requests on one token, or from one address without a good token")
     organiser_requests_per_second: int = _limit(2_000, "requests that need the organiser key")
+    guest_requests_per_minute: int = _limit(60, "requests as a guest, rematches and replay pages, from one address")
     upload_megabytes: int = _limit(1_024, "all uploaded rule files in the database")
     upload_queue: int = _limit(16, "uploads that are being compiled or wait for it")
     workers: int = _limit(8, "processes that play uploaded rules")
@@ -36,7 +38,20 @@ class Limits:
     events: int = _limit(100, "unfinished events in the database")
     practices_at_once: int = _limit(2, "unfinished practice matches of one entrant")
     practices_per_hour: int = _limit(120, "practice matches that one entrant asks for in an hour")
-    bot_workers: int = _limit(1, "processes that think for the built-in bots of practice matches")
+    bot_workers: int = _limit(1, "processes that think for the built-in bots")
+
+
+class Guests(IntEnum):
+    """What a caller without the organiser key may do. Each allows more than the last, and has its number in the API."""
+
+    NONE = 1
+    BUNDLED = 2
+    UPLOADS = 3
+
+
+def share(limit: int, for_guest: bool) -> int:
+    """Guests can fill only half of what the server has room for, so that they cannot keep the organiser out."""
+    return (limit + 1) // 2 if for_guest else limit
 
 
 @dataclass(frozen=True)
@@ -51,3 +66,8 @@ class Settings:
     metrics: str | None = None
     search: bool = False
     limits: Limits = field(default_factory=Limits)
+    http: str | None = None
+    http_names: tuple[str, ...] = ()
+    # Addresses and networks whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
+    http_proxies: tuple[str, ...] = ()
+    guests: Guests = Guests.NONE

@@ -62,12 +62,16 @@ class Terms:
     # The id of its event, if it has one. A practice match is not in that event's ledger.
     event: str = ""
     practice: bool = False
-    # For a practice match: the built-in bot that the server plays in each seat, or an empty name.
+    # The built-in bot that the server plays in each seat, or an empty name. Or none at all.
     bots: list[str] = field(default_factory=list)
+    rematches: bool = False
 
     @property
     def seats(self) -> int:
         return len(self.players)
+
+    def has_bot(self, seat: int) -> bool:
+        return bool(self.bots and self.bots[seat])
 
     def secret(self, signer: Signer) -> bytes:
         return signer.derive(f"secret:{self.id}:{self.nonce}")
@@ -105,6 +109,8 @@ class Terms:
             phase=match_pb2.Phase.ValueType(phase),
             result=None if result is None else wire.result(result),
             created_at=self.created_at,
+            bots=self.bots if any(self.bots) else (),
+            rematches=self.rematches,
         )
 
     def to_json(self) -> str:

@@ -121,24 +121,25 @@ def game(described: Data, rules_hash: str) -> game_pb2.Game:
     for row, option in zip(options, described["options"], strict=True):
         row["value"], row["default_value"] = value(option["value"]), value(option["default"])
         row["choices"] = [value(choice) for choice in option.get("choices") or ()]
-    cards = rows("cards", "name", "title", "kind", "copies", "attributes", "text")
+    cards = rows("cards", "name", "title", "kind", "copies", "attributes", "text", "look")
     return game_pb2.Game(
         name=described["name"],
         title=described["title"],
         seats=described["seats"],
         rules_hash=rules_hash,
         options=options,
-        enums=rows("enums", "name", "members"),
-        kinds=rows("kinds", "name", "parents", "attributes", "doc"),
+        enums=rows("enums", "name", "members", "looks"),
+        kinds=rows("kinds", "name", "parents", "attributes", "doc", "looks"),
         cards=[card | {"attributes": values(card["attributes"])} for card in cards],
-        zones=rows("zones", "name", "owner", "visibility", "doc"),
-        variables=rows("variables", "name", "owner", "type", "secret", "doc"),
+        zones=rows("zones", "name", "owner", "visibility", "doc", "title", "look", "in_play"),
+        variables=rows("variables", "name", "owner", "type", "secret", "doc", "look"),
         decisions=rows("decisions", "name", "prompt", "moves"),
-        moves=rows("moves", "name", "params", "requirements", "doc"),
-        wins=rows("wins", "name", "doc"),
+        moves=rows("moves", "name", "params", "requirements", "doc", "look"),
+        wins=rows("wins", "name", "doc", "condition", "impossible", "look"),
         teams=[game_pb2.Team(seats=team) for team in described["teams"]],
         records=rows("records", "name", "fields", "doc"),
         abilities=rows("abilities", "name", "title", "doc"),
+        files=rows("files", "name", "title", "doc", "game"),
     )
 
 
@@ -151,7 +152,7 @@ def plain_move(move: table_pb2.Move) -> PlainMove:
     if kind == "index" and not move.args:
         return move.index, list(move.picks)
     if kind == "name" and not move.picks:
-        return move.name, {name: _plain(move.args[name], _MOVE_NESTING) for name in sorted(move.args)}
+        return move.name, {name: plain_value(move.args[name]) for name in sorted(move.args)}
     return None, None
 
 
@@ -159,13 +160,13 @@ def not_a_move() -> IllegalMove:
     return IllegalMove("unknown_move", "A move is an index with picks, or a name with arguments.")
 
 
-def _plain(item: table_pb2.Value, depth: int) -> Any:
+def plain_value(item: table_pb2.Value, depth: int = _MOVE_NESTING) -> Any:
     match item.WhichOneof("kind"):
         case None:
             return None
         case "list":
             # No parameter is nested this deeply, so the engine refuses what is left.
-            return [_plain(each, depth - 1) for each in item.list.items] if depth else {}
+            return [plain_value(each, depth - 1) for each in item.list.items] if depth else {}
         case "card":
             return {"handle": item.card.handle}
         case "card_name":

@@ -161,6 +161,7 @@ class Game(_message.Message):
     TEAMS_FIELD_NUMBER: _builtins.int
     RECORDS_FIELD_NUMBER: _builtins.int
     ABILITIES_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     title: _builtins.str
     seats: _builtins.int
@@ -192,6 +193,10 @@ class Game(_message.Message):
     def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecordInfo]: ...
     @_builtins.property
     def abilities(self) -> _containers.RepeatedCompositeFieldContainer[Global___AbilityInfo]: ...
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___RulesInfo]:
+        """The game's own file, and then the house rules in force."""
+
     def __init__(
         self,
         *,
@@ -211,14 +216,90 @@ class Game(_message.Message):
         teams: _abc.Iterable[Global___Team] | None = ...,
         records: _abc.Iterable[Global___RecordInfo] | None = ...,
         abilities: _abc.Iterable[Global___AbilityInfo] | None = ...,
+        files: _abc.Iterable[Global___RulesInfo] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abilities", b"abilities", "cards", b"cards", "decisions", b"decisions", "enums", b"enums", "kinds", b"kinds", "moves", b"moves", "name", b"name", "options", b"options", "records", b"records", "rules_hash", b"rules_hash", "seats", b"seats", "teams", b"teams", "title", b"title", "variables", b"variables", "wins", b"wins", "zones", b"zones"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abilities", b"abilities", "cards", b"cards", "decisions", b"decisions", "enums", b"enums", "files", b"files", "kinds", b"kinds", "moves", b"moves", "name", b"name", "options", b"options", "records", b"records", "rules_hash", b"rules_hash", "seats", b"seats", "teams", b"teams", "title", b"title", "variables", b"variables", "wins", b"wins", "zones", b"zones"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Game: _TypeAlias = Game  # noqa: Y015
+
+@_typing.final
+class RulesInfo(_message.Message):
+    """A rule file, in a few words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    DOC_FIELD_NUMBER: _builtins.int
+    GAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """From `ListRules`, the name that `Rules.bundled` takes. In a `Game`, the file's stem."""
+    title: _builtins.str
+    doc: _builtins.str
+    """The comment at its top, with a line for each paragraph."""
+    game: _builtins.str
+    """For a house rule: the name of the game that it changes. Empty for a game."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        title: _builtins.str = ...,
+        doc: _builtins.str = ...,
+        game: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "game", b"game", "name", b"name", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RulesInfo: _TypeAlias = RulesInfo  # noqa: Y015
+
+@_typing.final
+class Look(_message.Message):
+    """How the rules ask for something to be shown. It changes nothing in play, and any field may be empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    SYMBOL_FIELD_NUMBER: _builtins.int
+    COLOUR_FIELD_NUMBER: _builtins.int
+    CORNER_FIELD_NUMBER: _builtins.int
+    HIDDEN_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    """What people call it."""
+    symbol: _builtins.str
+    """A few characters that stand for it, such as "♥"."""
+    colour: _builtins.str
+    """"red", "orange", "yellow", "green", "blue", "purple", "brown", "grey", "white" or "black"."""
+    corner: _builtins.str
+    """A few characters for a card's corner, such as "Q"."""
+    hidden: _builtins.bool
+    """It is not worth a place on the table. It is no secret, and is sent like any other."""
+    layout: _builtins.str
+    """For a zone: "row", "pile", "piles" (one for each colour) or "middle" (a seat's zone in the middle of the table)."""
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        symbol: _builtins.str = ...,
+        colour: _builtins.str = ...,
+        corner: _builtins.str = ...,
+        hidden: _builtins.bool = ...,
+        layout: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["colour", b"colour", "corner", b"corner", "hidden", b"hidden", "layout", b"layout", "symbol", b"symbol", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Look: _TypeAlias = Look  # noqa: Y015
 
 @_typing.final
 class Team(_message.Message):
@@ -357,20 +438,47 @@ class EnumInfo(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LooksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Look: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Look | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     MEMBERS_FIELD_NUMBER: _builtins.int
+    LOOKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     @_builtins.property
     def members(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def looks(self) -> _containers.MessageMap[_builtins.str, Global___Look]:
+        """By member, for those that have one."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         members: _abc.Iterable[_builtins.str] | None = ...,
+        looks: _abc.Mapping[_builtins.str, Global___Look] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["members", b"members", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["looks", b"looks", "members", b"members", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -402,10 +510,32 @@ class KindInfo(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class LooksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Look: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Look | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     PARENTS_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
+    LOOKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     doc: _builtins.str
     @_builtins.property
@@ -414,6 +544,10 @@ class KindInfo(_message.Message):
     def attributes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The type of each attribute."""
 
+    @_builtins.property
+    def looks(self) -> _containers.MessageMap[_builtins.str, Global___Look]:
+        """By attribute, for those that have one."""
+
     def __init__(
         self,
         *,
@@ -421,10 +555,11 @@ class KindInfo(_message.Message):
         parents: _abc.Iterable[_builtins.str] | None = ...,
         attributes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         doc: _builtins.str = ...,
+        looks: _abc.Mapping[_builtins.str, Global___Look] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "doc", b"doc", "name", b"name", "parents", b"parents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "doc", b"doc", "looks", b"looks", "name", b"name", "parents", b"parents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -463,6 +598,7 @@ class CardInfo(_message.Message):
     COPIES_FIELD_NUMBER: _builtins.int
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     title: _builtins.str
     kind: _builtins.str
@@ -470,6 +606,10 @@ class CardInfo(_message.Message):
     text: _builtins.str
     @_builtins.property
     def attributes(self) -> _containers.MessageMap[_builtins.str, _table_pb2.Value]: ...
+    @_builtins.property
+    def look(self) -> Global___Look:
+        """With all that it takes from its kind and its attributes."""
+
     def __init__(
         self,
         *,
@@ -479,10 +619,11 @@ class CardInfo(_message.Message):
         copies: _builtins.int = ...,
         attributes: _abc.Mapping[_builtins.str, _table_pb2.Value] | None = ...,
         text: _builtins.str = ...,
+        look: Global___Look | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "copies", b"copies", "kind", b"kind", "name", b"name", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "copies", b"copies", "kind", b"kind", "look", b"look", "name", b"name", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -499,6 +640,8 @@ class ZoneInfo(_message.Message):
     VISIBILITY_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
+    IN_PLAY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     owner: _builtins.str
     """"table", "seat" or "card"."""
@@ -507,6 +650,10 @@ class ZoneInfo(_message.Message):
     doc: _builtins.str
     title: _builtins.str
     """What a sentence calls it."""
+    in_play: _builtins.bool
+    """Whether the abilities of the cards in it work."""
+    @_builtins.property
+    def look(self) -> Global___Look: ...
     def __init__(
         self,
         *,
@@ -515,10 +662,12 @@ class ZoneInfo(_message.Message):
         visibility: _builtins.str = ...,
         doc: _builtins.str = ...,
         title: _builtins.str = ...,
+        look: Global___Look | None = ...,
+        in_play: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "owner", b"owner", "title", b"title", "visibility", b"visibility"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "in_play", b"in_play", "look", b"look", "name", b"name", "owner", b"owner", "title", b"title", "visibility", b"visibility"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -535,12 +684,15 @@ class VariableInfo(_message.Message):
     TYPE_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     owner: _builtins.str
     """"table", "seat" or "card"."""
     type: _builtins.str
     secret: _builtins.bool
     doc: _builtins.str
+    @_builtins.property
+    def look(self) -> Global___Look: ...
     def __init__(
         self,
         *,
@@ -549,10 +701,11 @@ class VariableInfo(_message.Message):
         type: _builtins.str = ...,
         secret: _builtins.bool = ...,
         doc: _builtins.str = ...,
+        look: Global___Look | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "owner", b"owner", "secret", b"secret", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "look", b"look", "name", b"name", "owner", b"owner", "secret", b"secret", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -596,6 +749,7 @@ class MoveInfo(_message.Message):
     PARAMS_FIELD_NUMBER: _builtins.int
     REQUIREMENTS_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     doc: _builtins.str
     @_builtins.property
@@ -604,6 +758,8 @@ class MoveInfo(_message.Message):
     def requirements(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of its `require` lines."""
 
+    @_builtins.property
+    def look(self) -> Global___Look: ...
     def __init__(
         self,
         *,
@@ -611,10 +767,11 @@ class MoveInfo(_message.Message):
         params: _abc.Iterable[Global___ParamInfo] | None = ...,
         requirements: _abc.Iterable[_builtins.str] | None = ...,
         doc: _builtins.str = ...,
+        look: Global___Look | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name", "params", b"params", "requirements", b"requirements"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "look", b"look", "name", b"name", "params", b"params", "requirements", b"requirements"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -652,17 +809,29 @@ class WinInfo(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     DOC_FIELD_NUMBER: _builtins.int
+    CONDITION_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
+    IMPOSSIBLE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     doc: _builtins.str
+    condition: _builtins.str
+    """When it is met, in the rule language, with the value in force in the place of each option."""
+    impossible: _builtins.bool
+    """True if the options or the house rules have switched it off."""
+    @_builtins.property
+    def look(self) -> Global___Look: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         doc: _builtins.str = ...,
+        condition: _builtins.str = ...,
+        look: Global___Look | None = ...,
+        impossible: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doc", b"doc", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["condition", b"condition", "doc", b"doc", "impossible", b"impossible", "look", b"look", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

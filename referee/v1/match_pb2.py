@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from referee.v1 import table_pb2 as referee_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16referee/v1/match.proto\x12\nreferee.v1\x1a\x16referee/v1/table.proto\"\x88\x01\n\x0bTimeControl\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\x12\x14\n\x0cincrement_ms\x18\x03 \x01(\r\x12)\n\non_timeout\x18\x04 \x01(\x0e\x32\x15.referee.v1.OnTimeout\x12\x12\n\nseating_ms\x18\x05 \x01(\r\"j\n\tSeatClock\x12\x0f\n\x07running\x18\x01 \x01(\x08\x12\x19\n\x0cremaining_ms\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07\x62\x61nk_ms\x18\x03 \x01(\rH\x01\x88\x01\x01\x42\x0f\n\r_remaining_msB\n\n\x08_bank_ms\"\x9f\x03\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x12\n\nrules_hash\x18\x04 \x01(\t\x12/\n\x07options\x18\x05 \x03(\x0b\x32\x1e.referee.v1.Match.OptionsEntry\x12\r\n\x05seats\x18\x06 \x01(\r\x12\x0f\n\x07players\x18\x07 \x03(\t\x12-\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x17.referee.v1.TimeControl\x12\x19\n\x11max_illegal_moves\x18\t \x01(\r\x12\x12\n\nfixed_seed\x18\n \x01(\x08\x12\x0e\n\x06search\x18\x0b \x01(\x08\x12 \n\x05phase\x18\x0c \x01(\x0e\x32\x11.referee.v1.Phase\x12\"\n\x06result\x18\r \x01(\x0b\x32\x12.referee.v1.Result\x12\x12\n\ncreated_at\x18\x0e \x01(\t\x12\x10\n\x08\x65vent_id\x18\x0f \x01(\t\x1a.\n\x0cOptionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x16\n\x06Signed\x12\x0c\n\x04json\x18\x01 \x01(\t\"\xbc\x03\n\x06Update\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\r\x12 \n\x05phase\x18\x02 \x01(\x0e\x32\x11.referee.v1.Phase\x12!\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x11.referee.v1.Event\x12\x1e\n\x04view\x18\x04 \x01(\x0b\x32\x10.referee.v1.View\x12&\n\x08\x64\x65\x63ision\x18\x05 \x01(\x0b\x32\x14.referee.v1.Decision\x12%\n\x06\x63locks\x18\x06 \x03(\x0b\x32\x15.referee.v1.SeatClock\x12\"\n\x06result\x18\x07 \x01(\x0b\x32\x12.referee.v1.Result\x12\x12\n\nreveal_due\x18\x08 \x01(\x08\x12 \n\x05match\x18\t \x01(\x0b\x32\x11.referee.v1.Match\x12&\n\ncommitment\x18\n \x01(\x0b\x32\x12.referee.v1.Signed\x12#\n\x07receipt\x18\x0b \x01(\x0b\x32\x12.referee.v1.Signed\x12\x11\n\x04seat\x18\x0c \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0e\x65ntropy_hashes\x18\r \x03(\x0c\x12\x13\n\x0b\x65mpty_seats\x18\x0e \x03(\rB\x07\n\x05_seat\"A\n\nSubmission\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12\x1e\n\x04move\x18\x02 \x01(\x0b\x32\x10.referee.v1.Move\"V\n\x07Verdict\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\x08\x12$\n\x07refusal\x18\x03 \x01(\x0b\x32\x13.referee.v1.Refusal*m\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x11\n\rPHASE_SEATING\x10\x01\x12\x13\n\x0fPHASE_REVEALING\x10\x02\x12\x11\n\rPHASE_PLAYING\x10\x03\x12\x12\n\x0ePHASE_FINISHED\x10\x04*\\\n\tOnTimeout\x12\x1a\n\x16ON_TIMEOUT_UNSPECIFIED\x10\x00\x12\x16\n\x12ON_TIMEOUT_FORFEIT\x10\x01\x12\x1b\n\x17ON_TIMEOUT_DEFAULT_MOVE\x10\x02\x42\x1a\n\nreferee.v1B\nMatchProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16referee/v1/match.proto\x12\nreferee.v1\x1a\x16referee/v1/table.proto\"\x88\x01\n\x0bTimeControl\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\x12\x14\n\x0cincrement_ms\x18\x03 \x01(\r\x12)\n\non_timeout\x18\x04 \x01(\x0e\x32\x15.referee.v1.OnTimeout\x12\x12\n\nseating_ms\x18\x05 \x01(\r\"j\n\tSeatClock\x12\x0f\n\x07running\x18\x01 \x01(\x08\x12\x19\n\x0cremaining_ms\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07\x62\x61nk_ms\x18\x03 \x01(\rH\x01\x88\x01\x01\x42\x0f\n\r_remaining_msB\n\n\x08_bank_ms\"\xc0\x03\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x12\n\nrules_hash\x18\x04 \x01(\t\x12/\n\x07options\x18\x05 \x03(\x0b\x32\x1e.referee.v1.Match.OptionsEntry\x12\r\n\x05seats\x18\x06 \x01(\r\x12\x0f\n\x07players\x18\x07 \x03(\t\x12-\n\x0ctime_control\x18\x08 \x01(\x0b\x32\x17.referee.v1.TimeControl\x12\x19\n\x11max_illegal_moves\x18\t \x01(\r\x12\x12\n\nfixed_seed\x18\n \x01(\x08\x12\x0e\n\x06search\x18\x0b \x01(\x08\x12 \n\x05phase\x18\x0c \x01(\x0e\x32\x11.referee.v1.Phase\x12\"\n\x06result\x18\r \x01(\x0b\x32\x12.referee.v1.Result\x12\x12\n\ncreated_at\x18\x0e \x01(\t\x12\x10\n\x08\x65vent_id\x18\x0f \x01(\t\x12\x0c\n\x04\x62ots\x18\x10 \x03(\t\x12\x11\n\trematches\x18\x11 \x01(\x08\x1a.\n\x0cOptionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x16\n\x06Signed\x12\x0c\n\x04json\x18\x01 \x01(\t\"\xbc\x03\n\x06Update\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\r\x12 \n\x05phase\x18\x02 \x01(\x0e\x32\x11.referee.v1.Phase\x12!\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x11.referee.v1.Event\x12\x1e\n\x04view\x18\x04 \x01(\x0b\x32\x10.referee.v1.View\x12&\n\x08\x64\x65\x63ision\x18\x05 \x01(\x0b\x32\x14.referee.v1.Decision\x12%\n\x06\x63locks\x18\x06 \x03(\x0b\x32\x15.referee.v1.SeatClock\x12\"\n\x06result\x18\x07 \x01(\x0b\x32\x12.referee.v1.Result\x12\x12\n\nreveal_due\x18\x08 \x01(\x08\x12 \n\x05match\x18\t \x01(\x0b\x32\x11.referee.v1.Match\x12&\n\ncommitment\x18\n \x01(\x0b\x32\x12.referee.v1.Signed\x12#\n\x07receipt\x18\x0b \x01(\x0b\x32\x12.referee.v1.Signed\x12\x11\n\x04seat\x18\x0c \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0e\x65ntropy_hashes\x18\r \x03(\x0c\x12\x13\n\x0b\x65mpty_seats\x18\x0e \x03(\rB\x07\n\x05_seat\"A\n\nSubmission\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12\x1e\n\x04move\x18\x02 \x01(\x0b\x32\x10.referee.v1.Move\"V\n\x07Verdict\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\x08\x12$\n\x07refusal\x18\x03 \x01(\x0b\x32\x13.referee.v1.Refusal*m\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x11\n\rPHASE_SEATING\x10\x01\x12\x13\n\x0fPHASE_REVEALING\x10\x02\x12\x11\n\rPHASE_PLAYING\x10\x03\x12\x12\n\x0ePHASE_FINISHED\x10\x04*\\\n\tOnTimeout\x12\x1a\n\x16ON_TIMEOUT_UNSPECIFIED\x10\x00\x12\x16\n\x12ON_TIMEOUT_FORFEIT\x10\x01\x12\x1b\n\x17ON_TIMEOUT_DEFAULT_MOVE\x10\x02\x42\x1a\n\nreferee.v1B\nMatchProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,24 +35,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\nreferee.v1B\nMatchProtoP\001'
   _globals['_MATCH_OPTIONSENTRY']._loaded_options = None
   _globals['_MATCH_OPTIONSENTRY']._serialized_options = b'8\001'
-  _globals['_PHASE']._serialized_start=1353
-  _globals['_PHASE']._serialized_end=1462
-  _globals['_ONTIMEOUT']._serialized_start=1464
-  _globals['_ONTIMEOUT']._serialized_end=1556
+  _globals['_PHASE']._serialized_start=1386
+  _globals['_PHASE']._serialized_end=1495
+  _globals['_ONTIMEOUT']._serialized_start=1497
+  _globals['_ONTIMEOUT']._serialized_end=1589
   _globals['_TIMECONTROL']._serialized_start=63
   _globals['_TIMECONTROL']._serialized_end=199
   _globals['_SEATCLOCK']._serialized_start=201
   _globals['_SEATCLOCK']._serialized_end=307
   _globals['_MATCH']._serialized_start=310
-  _globals['_MATCH']._serialized_end=725
-  _globals['_MATCH_OPTIONSENTRY']._serialized_start=679
-  _globals['_MATCH_OPTIONSENTRY']._serialized_end=725
-  _globals['_SIGNED']._serialized_start=727
-  _globals['_SIGNED']._serialized_end=749
-  _globals['_UPDATE']._serialized_start=752
-  _globals['_UPDATE']._serialized_end=1196
-  _globals['_SUBMISSION']._serialized_start=1198
-  _globals['_SUBMISSION']._serialized_end=1263
-  _globals['_VERDICT']._serialized_start=1265
-  _globals['_VERDICT']._serialized_end=1351
+  _globals['_MATCH']._serialized_end=758
+  _globals['_MATCH_OPTIONSENTRY']._serialized_start=712
+  _globals['_MATCH_OPTIONSENTRY']._serialized_end=758
+  _globals['_SIGNED']._serialized_start=760
+  _globals['_SIGNED']._serialized_end=782
+  _globals['_UPDATE']._serialized_start=785
+  _globals['_UPDATE']._serialized_end=1229
+  _globals['_SUBMISSION']._serialized_start=1231
+  _globals['_SUBMISSION']._serialized_end=1296
+  _globals['_VERDICT']._serialized_start=1298
+  _globals['_VERDICT']._serialized_end=1384
 # @@protoc_insertion_point(module_scope)

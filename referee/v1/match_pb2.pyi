@@ -184,6 +184,8 @@ class Match(_message.Message):
     RESULT_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     EVENT_ID_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    REMATCHES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     label: _builtins.str
     """The organiser's own words for it."""
@@ -202,6 +204,8 @@ class Match(_message.Message):
     """RFC 3339, in UTC."""
     event_id: _builtins.str
     """The event that it is a rated match of, if any."""
+    rematches: _builtins.bool
+    """Whether its seats may ask for a rematch."""
     @_builtins.property
     def options(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every option's value in force, in the form that `Rules.options` takes."""
@@ -215,6 +219,10 @@ class Match(_message.Message):
     @_builtins.property
     def result(self) -> _table_pb2.Result:
         """Set once it is finished."""
+
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If the server plays any seat: the built-in bot in each seat, or an empty name."""
 
     def __init__(
         self,
@@ -234,10 +242,12 @@ class Match(_message.Message):
         result: _table_pb2.Result | None = ...,
         created_at: _builtins.str = ...,
         event_id: _builtins.str = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+        rematches: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "event_id", b"event_id", "fixed_seed", b"fixed_seed", "game", b"game", "id", b"id", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "options", b"options", "phase", b"phase", "players", b"players", "result", b"result", "rules_hash", b"rules_hash", "search", b"search", "seats", b"seats", "time_control", b"time_control"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "created_at", b"created_at", "event_id", b"event_id", "fixed_seed", b"fixed_seed", "game", b"game", "id", b"id", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "options", b"options", "phase", b"phase", "players", b"players", "rematches", b"rematches", "result", b"result", "rules_hash", b"rules_hash", "search", b"search", "seats", b"seats", "time_control", b"time_control"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

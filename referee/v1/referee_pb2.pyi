@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from referee.v1 import game_pb2 as _game_pb2
 from referee.v1 import match_pb2 as _match_pb2
 from referee.v1 import table_pb2 as _table_pb2
@@ -20,6 +21,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Guests:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _GuestsEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Guests.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    GUESTS_UNSPECIFIED: _Guests.ValueType  # 0
+    GUESTS_NONE: _Guests.ValueType  # 1
+    GUESTS_BUNDLED: _Guests.ValueType  # 2
+    """Describe games, and create matches, of bundled rules."""
+    GUESTS_UPLOADS: _Guests.ValueType  # 3
+    """Upload rules too, and use those."""
+
+class Guests(_Guests, metaclass=_GuestsEnumTypeWrapper):
+    """What a caller without the organiser key may do."""
+
+GUESTS_UNSPECIFIED: Guests.ValueType  # 0
+GUESTS_NONE: Guests.ValueType  # 1
+GUESTS_BUNDLED: Guests.ValueType  # 2
+"""Describe games, and create matches, of bundled rules."""
+GUESTS_UPLOADS: Guests.ValueType  # 3
+"""Upload rules too, and use those."""
+Global___Guests: _TypeAlias = Guests  # noqa: Y015
 
 @_typing.final
 class GetServerRequest(_message.Message):
@@ -70,11 +95,17 @@ class GetServerResponse(_message.Message):
     SEARCH_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     EARLIER_PUBLIC_KEYS_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    NEEDS_KEY_FIELD_NUMBER: _builtins.int
+    GUESTS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     public_key: _builtins.str
     """The Ed25519 key that signs the logs, commitments and receipts of new matches, in hex."""
     search: _builtins.bool
     """Whether SearchService is switched on."""
+    needs_key: _builtins.bool
+    """Whether it has an organiser key."""
+    guests: Global___Guests.ValueType
     @_builtins.property
     def bundled_rules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names that `Rules.bundled` takes."""
@@ -87,6 +118,10 @@ class GetServerResponse(_message.Message):
     def earlier_public_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The keys that it had before, oldest first. A match keeps the key that it began with."""
 
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names that `CreateMatchRequest.bots` takes."""
+
     def __init__(
         self,
         *,
@@ -96,14 +131,56 @@ class GetServerResponse(_message.Message):
         search: _builtins.bool = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         earlier_public_keys: _abc.Iterable[_builtins.str] | None = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+        needs_key: _builtins.bool = ...,
+        guests: Global___Guests.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundled_rules", b"bundled_rules", "earlier_public_keys", b"earlier_public_keys", "limits", b"limits", "public_key", b"public_key", "search", b"search", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "bundled_rules", b"bundled_rules", "earlier_public_keys", b"earlier_public_keys", "guests", b"guests", "limits", b"limits", "needs_key", b"needs_key", "public_key", b"public_key", "search", b"search", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetServerResponse: _TypeAlias = GetServerResponse  # noqa: Y015
+
+@_typing.final
+class ListRulesRequest(_message.Message):
+    """Asks for the bundled rule files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulesRequest: _TypeAlias = ListRulesRequest  # noqa: Y015
+
+@_typing.final
+class ListRulesResponse(_message.Message):
+    """The bundled rule files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.RulesInfo]: ...
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[_game_pb2.RulesInfo] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulesResponse: _TypeAlias = ListRulesResponse  # noqa: Y015
 
 @_typing.final
 class DescribeGameRequest(_message.Message):
@@ -235,6 +312,8 @@ class CreateMatchRequest(_message.Message):
     LABEL_FIELD_NUMBER: _builtins.int
     MAX_ILLEGAL_MOVES_FIELD_NUMBER: _builtins.int
     FORBID_SEARCH_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    REMATCHES_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe: the same id gives the same match and tokens. Use a random one, such as a UUID."""
     seed: _builtins.int
@@ -245,6 +324,8 @@ class CreateMatchRequest(_message.Message):
     """A seat forfeits once this many of its moves have been illegal. 0 means never."""
     forbid_search: _builtins.bool
     """Keeps this match's seats from SearchService, on a server that offers it."""
+    rematches: _builtins.bool
+    """Lets the seats ask for a rematch."""
     @_builtins.property
     def rules(self) -> _game_pb2.Rules: ...
     @_builtins.property
@@ -252,6 +333,10 @@ class CreateMatchRequest(_message.Message):
     @_builtins.property
     def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A name for each seat, or none at all."""
+
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each seat, the built-in bot that the server plays there, or an empty name. Or none at all."""
 
     def __init__(
         self,
@@ -264,10 +349,12 @@ class CreateMatchRequest(_message.Message):
         label: _builtins.str = ...,
         max_illegal_moves: _builtins.int = ...,
         forbid_search: _builtins.bool = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+        rematches: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "rules", b"rules", "seed", b"seed", "time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "forbid_search", b"forbid_search", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "players", b"players", "request_id", b"request_id", "rules", b"rules", "seed", b"seed", "time_control", b"time_control"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "bots", b"bots", "forbid_search", b"forbid_search", "label", b"label", "max_illegal_moves", b"max_illegal_moves", "players", b"players", "rematches", b"rematches", "request_id", b"request_id", "rules", b"rules", "seed", b"seed", "time_control", b"time_control"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -295,7 +382,7 @@ class CreateMatchResponse(_message.Message):
 
     @_builtins.property
     def seat_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """One for each seat. Give each player only its own."""
+        """One for each seat. Give each player only its own. That of a built-in bot is empty."""
 
     def __init__(
         self,
@@ -837,6 +924,114 @@ class SubmitMoveResponse(_message.Message):
 Global___SubmitMoveResponse: _TypeAlias = SubmitMoveResponse  # noqa: Y015
 
 @_typing.final
+class ExplainMoveRequest(_message.Message):
+    """Asks why no legal move has all of some things among its arguments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    DECISION_ID_FIELD_NUMBER: _builtins.int
+    TAPS_FIELD_NUMBER: _builtins.int
+    MOVE_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """A seat's token."""
+    decision_id: _builtins.int
+    """`Decision.id`."""
+    move: _builtins.str
+    """Asks only about the move with this name."""
+    @_builtins.property
+    def taps(self) -> _containers.RepeatedCompositeFieldContainer[_table_pb2.Value]:
+        """The things, at most 8: cards by handle, seats, zones, numbers, members of enums."""
+
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+        decision_id: _builtins.int = ...,
+        taps: _abc.Iterable[_table_pb2.Value] | None = ...,
+        move: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_id", b"decision_id", "move", b"move", "taps", b"taps", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainMoveRequest: _TypeAlias = ExplainMoveRequest  # noqa: Y015
+
+@_typing.final
+class ExplainMoveResponse(_message.Message):
+    """The reasons."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REFUSALS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def refusals(self) -> _containers.RepeatedCompositeFieldContainer[_table_pb2.Refusal]:
+        """The requirements that such moves fail, the most telling first, or else one plain refusal. Empty if one is legal."""
+
+    def __init__(
+        self,
+        *,
+        refusals: _abc.Iterable[_table_pb2.Refusal] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["refusals", b"refusals"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainMoveResponse: _TypeAlias = ExplainMoveResponse  # noqa: Y015
+
+@_typing.final
+class RematchRequest(_message.Message):
+    """Asks for a rematch. A match has at most one, with the same rules, clocks, names and bots in the same seats."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    ONLY_IF_MADE_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """Any token of a finished match that has `rematches`. The first seat to ask makes the rematch."""
+    only_if_made: _builtins.bool
+    """Only looks whether somebody has asked. It is always so for a token that is not a seat's."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+        only_if_made: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["only_if_made", b"only_if_made", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RematchRequest: _TypeAlias = RematchRequest  # noqa: Y015
+
+@_typing.final
+class RematchResponse(_message.Message):
+    """The rematch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """Empty if there is none yet."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RematchResponse: _TypeAlias = RematchResponse  # noqa: Y015
+
+@_typing.final
 class ResignRequest(_message.Message):
     """Gives up a match, for the seat and its team."""
 
@@ -973,3 +1168,46 @@ class GetLogResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLogResponse: _TypeAlias = GetLogResponse  # noqa: Y015
+
+@_typing.final
+class GetReplayRequest(_message.Message):
+    """Asks for a replay page."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """Any token of the match."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReplayRequest: _TypeAlias = GetReplayRequest  # noqa: Y015
+
+@_typing.final
+class GetReplayResponse(_message.Message):
+    """A piece of the page. Joined in order, the pieces are an HTML file, which shows every hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReplayResponse: _TypeAlias = GetReplayResponse  # noqa: Y015

@@ -29,7 +29,8 @@ class RefereeServiceStub:
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     def __init__(self, channel):
@@ -42,6 +43,11 @@ class RefereeServiceStub:
                 '/referee.v1.RefereeService/GetServer',
                 request_serializer=referee_dot_v1_dot_referee__pb2.GetServerRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.GetServerResponse.FromString,
+                _registered_method=True)
+        self.ListRules = channel.unary_unary(
+                '/referee.v1.RefereeService/ListRules',
+                request_serializer=referee_dot_v1_dot_referee__pb2.ListRulesRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.ListRulesResponse.FromString,
                 _registered_method=True)
         self.DescribeGame = channel.unary_unary(
                 '/referee.v1.RefereeService/DescribeGame',
@@ -103,10 +109,20 @@ class RefereeServiceStub:
                 request_serializer=referee_dot_v1_dot_referee__pb2.SubmitMoveRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.SubmitMoveResponse.FromString,
                 _registered_method=True)
+        self.ExplainMove = channel.unary_unary(
+                '/referee.v1.RefereeService/ExplainMove',
+                request_serializer=referee_dot_v1_dot_referee__pb2.ExplainMoveRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.ExplainMoveResponse.FromString,
+                _registered_method=True)
         self.Resign = channel.unary_unary(
                 '/referee.v1.RefereeService/Resign',
                 request_serializer=referee_dot_v1_dot_referee__pb2.ResignRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.ResignResponse.FromString,
+                _registered_method=True)
+        self.Rematch = channel.unary_unary(
+                '/referee.v1.RefereeService/Rematch',
+                request_serializer=referee_dot_v1_dot_referee__pb2.RematchRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.RematchResponse.FromString,
                 _registered_method=True)
         self.GetReceipt = channel.unary_unary(
                 '/referee.v1.RefereeService/GetReceipt',
@@ -118,13 +134,19 @@ class RefereeServiceStub:
                 request_serializer=referee_dot_v1_dot_referee__pb2.GetLogRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.GetLogResponse.FromString,
                 _registered_method=True)
+        self.GetReplay = channel.unary_stream(
+                '/referee.v1.RefereeService/GetReplay',
+                request_serializer=referee_dot_v1_dot_referee__pb2.GetReplayRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.GetReplayResponse.FromString,
+                _registered_method=True)
 
 
 class RefereeServiceServicer:
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     def GetServer(self, request, context):
@@ -134,22 +156,29 @@ class RefereeServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRules(self, request, context):
+        """Lists the bundled games and house rules.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DescribeGame(self, request, context):
-        """Describes a game. Needs a token, or else the organiser key.
+        """Describes a game. Needs a token, or else the organiser key or a guest.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UploadRules(self, request, context):
-        """Compiles rule files and keeps them for matches. Organiser key.
+        """Compiles rule files and keeps them for matches. Organiser key, or a guest.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CreateMatch(self, request, context):
-        """Creates a match and gives out its tokens. Organiser key.
+        """Creates a match and gives out its tokens. Organiser key, or a guest.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -218,8 +247,22 @@ class RefereeServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExplainMove(self, request, context):
+        """Tells why something cannot be played now. It makes no move, and does not count as an illegal one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Resign(self, request, context):
         """Gives up the match.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rematch(self, request, context):
+        """Trades a token of a finished match for the same role in its rematch.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -239,6 +282,13 @@ class RefereeServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetReplay(self, request, context):
+        """Gives the page that `referee replay --html` makes of a finished match, in pieces.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RefereeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -246,6 +296,11 @@ def add_RefereeServiceServicer_to_server(servicer, server):
                     servicer.GetServer,
                     request_deserializer=referee_dot_v1_dot_referee__pb2.GetServerRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.GetServerResponse.SerializeToString,
+            ),
+            'ListRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRules,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.ListRulesRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.ListRulesResponse.SerializeToString,
             ),
             'DescribeGame': grpc.unary_unary_rpc_method_handler(
                     servicer.DescribeGame,
@@ -307,10 +362,20 @@ def add_RefereeServiceServicer_to_server(servicer, server):
                     request_deserializer=referee_dot_v1_dot_referee__pb2.SubmitMoveRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.SubmitMoveResponse.SerializeToString,
             ),
+            'ExplainMove': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainMove,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.ExplainMoveRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.ExplainMoveResponse.SerializeToString,
+            ),
             'Resign': grpc.unary_unary_rpc_method_handler(
                     servicer.Resign,
                     request_deserializer=referee_dot_v1_dot_referee__pb2.ResignRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.ResignResponse.SerializeToString,
+            ),
+            'Rematch': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rematch,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.RematchRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.RematchResponse.SerializeToString,
             ),
             'GetReceipt': grpc.unary_unary_rpc_method_handler(
                     servicer.GetReceipt,
@@ -321,6 +386,11 @@ def add_RefereeServiceServicer_to_server(servicer, server):
                     servicer.GetLog,
                     request_deserializer=referee_dot_v1_dot_referee__pb2.GetLogRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.GetLogResponse.SerializeToString,
+            ),
+            'GetReplay': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetReplay,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.GetReplayRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.GetReplayResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -334,7 +404,8 @@ class RefereeService:
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     @staticmethod
@@ -354,6 +425,33 @@ class RefereeService:
             '/referee.v1.RefereeService/GetServer',
             referee_dot_v1_dot_referee__pb2.GetServerRequest.SerializeToString,
             referee_dot_v1_dot_referee__pb2.GetServerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.RefereeService/ListRules',
+            referee_dot_v1_dot_referee__pb2.ListRulesRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.ListRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -689,6 +787,33 @@ class RefereeService:
             _registered_method=True)
 
     @staticmethod
+    def ExplainMove(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.RefereeService/ExplainMove',
+            referee_dot_v1_dot_referee__pb2.ExplainMoveRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.ExplainMoveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Resign(request,
             target,
             options=(),
@@ -705,6 +830,33 @@ class RefereeService:
             '/referee.v1.RefereeService/Resign',
             referee_dot_v1_dot_referee__pb2.ResignRequest.SerializeToString,
             referee_dot_v1_dot_referee__pb2.ResignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rematch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.RefereeService/Rematch',
+            referee_dot_v1_dot_referee__pb2.RematchRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.RematchResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -759,6 +911,33 @@ class RefereeService:
             '/referee.v1.RefereeService/GetLog',
             referee_dot_v1_dot_referee__pb2.GetLogRequest.SerializeToString,
             referee_dot_v1_dot_referee__pb2.GetLogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetReplay(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/referee.v1.RefereeService/GetReplay',
+            referee_dot_v1_dot_referee__pb2.GetReplayRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.GetReplayResponse.FromString,
             options,
             channel_credentials,
             insecure,

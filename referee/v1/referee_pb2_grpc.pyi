@@ -30,7 +30,8 @@ class RefereeServiceStub:
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     @_typing.overload
@@ -39,12 +40,14 @@ class RefereeServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RefereeServiceAsyncStub: ...
     GetServer: _grpc.UnaryUnaryMultiCallable[_referee_pb2.GetServerRequest, _referee_pb2.GetServerResponse]
     """Tells the server's version, public key, bundled rule files and limits."""
+    ListRules: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ListRulesRequest, _referee_pb2.ListRulesResponse]
+    """Lists the bundled games and house rules."""
     DescribeGame: _grpc.UnaryUnaryMultiCallable[_referee_pb2.DescribeGameRequest, _referee_pb2.DescribeGameResponse]
-    """Describes a game. Needs a token, or else the organiser key."""
+    """Describes a game. Needs a token, or else the organiser key or a guest."""
     UploadRules: _grpc.UnaryUnaryMultiCallable[_referee_pb2.UploadRulesRequest, _referee_pb2.UploadRulesResponse]
-    """Compiles rule files and keeps them for matches. Organiser key."""
+    """Compiles rule files and keeps them for matches. Organiser key, or a guest."""
     CreateMatch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.CreateMatchRequest, _referee_pb2.CreateMatchResponse]
-    """Creates a match and gives out its tokens. Organiser key."""
+    """Creates a match and gives out its tokens. Organiser key, or a guest."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ListMatchesRequest, _referee_pb2.ListMatchesResponse]
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]
@@ -63,30 +66,39 @@ class RefereeServiceStub:
     """Gives a snapshot, at once or when the seat is next needed."""
     SubmitMove: _grpc.UnaryUnaryMultiCallable[_referee_pb2.SubmitMoveRequest, _referee_pb2.SubmitMoveResponse]
     """Makes a move without a stream."""
+    ExplainMove: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ExplainMoveRequest, _referee_pb2.ExplainMoveResponse]
+    """Tells why something cannot be played now. It makes no move, and does not count as an illegal one."""
     Resign: _grpc.UnaryUnaryMultiCallable[_referee_pb2.ResignRequest, _referee_pb2.ResignResponse]
     """Gives up the match."""
+    Rematch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.RematchRequest, _referee_pb2.RematchResponse]
+    """Trades a token of a finished match for the same role in its rematch."""
     GetReceipt: _grpc.UnaryUnaryMultiCallable[_referee_pb2.GetReceiptRequest, _referee_pb2.GetReceiptResponse]
     """Gives a seat a signed receipt for the match so far."""
     GetLog: _grpc.UnaryStreamMultiCallable[_referee_pb2.GetLogRequest, _referee_pb2.GetLogResponse]
     """Gives the log of a finished match, in pieces."""
+    GetReplay: _grpc.UnaryStreamMultiCallable[_referee_pb2.GetReplayRequest, _referee_pb2.GetReplayResponse]
+    """Gives the page that `referee replay --html` makes of a finished match, in pieces."""
 
 @_typing.type_check_only
 class RefereeServiceAsyncStub(RefereeServiceStub):
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetServer: _aio.UnaryUnaryMultiCallable[_referee_pb2.GetServerRequest, _referee_pb2.GetServerResponse]  # type: ignore[assignment]
     """Tells the server's version, public key, bundled rule files and limits."""
+    ListRules: _aio.UnaryUnaryMultiCallable[_referee_pb2.ListRulesRequest, _referee_pb2.ListRulesResponse]  # type: ignore[assignment]
+    """Lists the bundled games and house rules."""
     DescribeGame: _aio.UnaryUnaryMultiCallable[_referee_pb2.DescribeGameRequest, _referee_pb2.DescribeGameResponse]  # type: ignore[assignment]
-    """Describes a game. Needs a token, or else the organiser key."""
+    """Describes a game. Needs a token, or else the organiser key or a guest."""
     UploadRules: _aio.UnaryUnaryMultiCallable[_referee_pb2.UploadRulesRequest, _referee_pb2.UploadRulesResponse]  # type: ignore[assignment]
-    """Compiles rule files and keeps them for matches. Organiser key."""
+    """Compiles rule files and keeps them for matches. Organiser key, or a guest."""
     CreateMatch: _aio.UnaryUnaryMultiCallable[_referee_pb2.CreateMatchRequest, _referee_pb2.CreateMatchResponse]  # type: ignore[assignment]
-    """Creates a match and gives out its tokens. Organiser key."""
+    """Creates a match and gives out its tokens. Organiser key, or a guest."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_referee_pb2.ListMatchesRequest, _referee_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists matches, oldest first. Organiser key."""
     EndMatch: _aio.UnaryUnaryMultiCallable[_referee_pb2.EndMatchRequest, _referee_pb2.EndMatchResponse]  # type: ignore[assignment]
@@ -105,18 +117,25 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
     """Gives a snapshot, at once or when the seat is next needed."""
     SubmitMove: _aio.UnaryUnaryMultiCallable[_referee_pb2.SubmitMoveRequest, _referee_pb2.SubmitMoveResponse]  # type: ignore[assignment]
     """Makes a move without a stream."""
+    ExplainMove: _aio.UnaryUnaryMultiCallable[_referee_pb2.ExplainMoveRequest, _referee_pb2.ExplainMoveResponse]  # type: ignore[assignment]
+    """Tells why something cannot be played now. It makes no move, and does not count as an illegal one."""
     Resign: _aio.UnaryUnaryMultiCallable[_referee_pb2.ResignRequest, _referee_pb2.ResignResponse]  # type: ignore[assignment]
     """Gives up the match."""
+    Rematch: _aio.UnaryUnaryMultiCallable[_referee_pb2.RematchRequest, _referee_pb2.RematchResponse]  # type: ignore[assignment]
+    """Trades a token of a finished match for the same role in its rematch."""
     GetReceipt: _aio.UnaryUnaryMultiCallable[_referee_pb2.GetReceiptRequest, _referee_pb2.GetReceiptResponse]  # type: ignore[assignment]
     """Gives a seat a signed receipt for the match so far."""
     GetLog: _aio.UnaryStreamMultiCallable[_referee_pb2.GetLogRequest, _referee_pb2.GetLogResponse]  # type: ignore[assignment]
     """Gives the log of a finished match, in pieces."""
+    GetReplay: _aio.UnaryStreamMultiCallable[_referee_pb2.GetReplayRequest, _referee_pb2.GetReplayResponse]  # type: ignore[assignment]
+    """Gives the page that `referee replay --html` makes of a finished match, in pieces."""
 
 class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs matches. The simplest bot needs only `Play`.
 
     A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-    need the metadata `authorization: Bearer KEY` on a server that has such a key.
+    need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+    it as far as `GetServerResponse.guests` allows.
     """
 
     @_abc_1.abstractmethod
@@ -128,12 +147,20 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         """Tells the server's version, public key, bundled rule files and limits."""
 
     @_abc_1.abstractmethod
+    def ListRules(
+        self,
+        request: _referee_pb2.ListRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_referee_pb2.ListRulesResponse, _abc.Awaitable[_referee_pb2.ListRulesResponse]]:
+        """Lists the bundled games and house rules."""
+
+    @_abc_1.abstractmethod
     def DescribeGame(
         self,
         request: _referee_pb2.DescribeGameRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.DescribeGameResponse, _abc.Awaitable[_referee_pb2.DescribeGameResponse]]:
-        """Describes a game. Needs a token, or else the organiser key."""
+        """Describes a game. Needs a token, or else the organiser key or a guest."""
 
     @_abc_1.abstractmethod
     def UploadRules(
@@ -141,7 +168,7 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _referee_pb2.UploadRulesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.UploadRulesResponse, _abc.Awaitable[_referee_pb2.UploadRulesResponse]]:
-        """Compiles rule files and keeps them for matches. Organiser key."""
+        """Compiles rule files and keeps them for matches. Organiser key, or a guest."""
 
     @_abc_1.abstractmethod
     def CreateMatch(
@@ -149,7 +176,7 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _referee_pb2.CreateMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.CreateMatchResponse, _abc.Awaitable[_referee_pb2.CreateMatchResponse]]:
-        """Creates a match and gives out its tokens. Organiser key."""
+        """Creates a match and gives out its tokens. Organiser key, or a guest."""
 
     @_abc_1.abstractmethod
     def ListMatches(
@@ -224,12 +251,28 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         """Makes a move without a stream."""
 
     @_abc_1.abstractmethod
+    def ExplainMove(
+        self,
+        request: _referee_pb2.ExplainMoveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_referee_pb2.ExplainMoveResponse, _abc.Awaitable[_referee_pb2.ExplainMoveResponse]]:
+        """Tells why something cannot be played now. It makes no move, and does not count as an illegal one."""
+
+    @_abc_1.abstractmethod
     def Resign(
         self,
         request: _referee_pb2.ResignRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.ResignResponse, _abc.Awaitable[_referee_pb2.ResignResponse]]:
         """Gives up the match."""
+
+    @_abc_1.abstractmethod
+    def Rematch(
+        self,
+        request: _referee_pb2.RematchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_referee_pb2.RematchResponse, _abc.Awaitable[_referee_pb2.RematchResponse]]:
+        """Trades a token of a finished match for the same role in its rematch."""
 
     @_abc_1.abstractmethod
     def GetReceipt(
@@ -246,5 +289,13 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_referee_pb2.GetLogResponse], _abc.AsyncIterator[_referee_pb2.GetLogResponse]]:
         """Gives the log of a finished match, in pieces."""
+
+    @_abc_1.abstractmethod
+    def GetReplay(
+        self,
+        request: _referee_pb2.GetReplayRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_referee_pb2.GetReplayResponse], _abc.AsyncIterator[_referee_pb2.GetReplayResponse]]:
+        """Gives the page that `referee replay --html` makes of a finished match, in pieces."""
 
 def add_RefereeServiceServicer_to_server(servicer: RefereeServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -11,7 +11,7 @@ from tests.service.guest import Guest, logged
 def server(tmp_path_factory):
     """One real server for the tests that do it no harm."""
     flags = "--search", "--metrics=127.0.0.1:0", "--heartbeat-seconds=1", "--requests-per-second=10000", "--worlds=4"
-    with ServerProcess(tmp_path_factory.mktemp("server"), *flags) as running:
+    with ServerProcess(tmp_path_factory.mktemp("server"), *flags, web=True) as running:
         yield running
     assert not logged(running, "internal_error") + logged(running, "library_warning")
 
@@ -28,8 +28,8 @@ def start(tmp_path):
     servers = []
     with ExitStack() as stack:
 
-        def started(*flags, db=None):
-            servers.append(stack.enter_context(ServerProcess(tmp_path, "--metrics=127.0.0.1:0", *flags, db=db)))
+        def started(*flags, **more):
+            servers.append(stack.enter_context(ServerProcess(tmp_path, "--metrics=127.0.0.1:0", *flags, **more)))
             return servers[-1], stack.enter_context(Guest(servers[-1].address))
 
         yield started

@@ -1,5 +1,7 @@
 """Two matches that differ only in what a viewer may not know must give that viewer the same bytes from every call.
 
+Each pair is played over gRPC and over Connect, where the HTTP status and headers count too.
+
 Keys, ids and the clock are held fixed, and the difference is put in through the `chance` callback. So that it reaches
 them, the server runs in this process, and so does what a search worker would do.
 """
@@ -8,11 +10,12 @@ import asyncio
 import functools
 import random
 import tempfile
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 import grpc
 import pytest
+from google.protobuf import json_format
 
 import referee
 from referee.game.live_views import LiveViews
@@ -25,6 +28,7 @@ from referee.service.workers.worker import InProcessWorker
 from referee.v1 import event_pb2, referee_pb2, search_pb2
 from tests.service.guest import CHANNEL_OPTIONS, random_move
 from tests.service.samples import write_key
+from tests.service.web_guest import WebGuest, enveloped, next_envelope
 
 METHODS = {
     method.name: (f"/{service.full_name}/{method.name}", module, method.server_streaming)
@@ -48,33 +52,49 @@ def held_fixed(monkeypatch):
     monkeypatch.setattr("referee.service.matches.lobby.Lobby.sweep", lambda _: asyncio.sleep(0))
 
 
+@pytest.fixture(params=["grpc", "connect"])
+def transport(request):
+    return request.param
+
+
 class Tap:
-    """Makes calls, and keeps every byte that comes back, statuses included."""
+    """Makes calls over gRPC, and keeps every byte that comes back, statuses included."""
 
     def __init__(self, channel):
         self.channel = channel
         self.heard = []
 
     async def call(self, method, *, keep=True, **fields):
-        path, module, streams = METHODS[method]
-        request = getattr(module, f"{method}Request")(**fields).SerializeToString()
-        call = (self.channel.unary_stream if streams else self.channel.unary_unary)(path)(request)
-        try:
-            data = await (call.read() if streams else call)
-            call.cancel()
-            response = getattr(module, f"{method}Response").FromString(data)
-        except grpc.aio.AioRpcError as error:
-            data, response = (error.code().name, error.details()), None
+        data, response = await self.ask(method, getattr(METHODS[method][1], f"{method}Request")(**fields))
         if keep:
             self.heard.append((method, data))
         return response
+
+    async def ask(self, method, request):
+        path, module, streams = METHODS[method]
+        call = (self.channel.unary_stream if streams else self.channel.unary_unary)(path)(request.SerializeToString())
+        try:
+            data = await (call.read() if streams else call)
+        except grpc.aio.AioRpcError as error:
+            return (error.code().name, error.details()), None
+        call.cancel()
+        return data, getattr(module, f"{method}Response").FromString(data)
+
+    async def follow(self, match):
+        """Open a seat's stream and a spectator's. Gives, for each, what reads its next message or else EOF."""
+        join = referee_pb2.PlayRequest(join={"token": match.seat_tokens[ME], "differences": True}).SerializeToString()
+        watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()
+        return [
+            ("Play", self.channel.stream_stream(METHODS["Play"][0])(iter([join])).read),
+            ("Watch", self.channel.unary_stream(METHODS["Watch"][0])(watch).read),
+        ]
 
     async def look_around(self, match):
         mine = match.seat_tokens[ME]
         await self.call("ListMatches")
         await self.call("GetLog", match_id=match.match.id)
         for token in (mine, match.spectator_token, match.organiser_token):
-            for method in ("GetUpdate", "Watch", "GetLog"):
+            for method in ("GetUpdate", "Watch", "GetLog", "GetReplay", "Rematch"):
                 await self.call(method, token=token)
         for method in ("TakeSeat", "GetReceipt", "RevealEntropy"):
             await self.call(method, token=mine)
@@ -90,34 +110,75 @@ class Tap:
         for handle in (0, 60, 119, 2**32 - 1) if listed else ():
             move = {"name": listed.name, "args": {name: {"card": {"handle": handle}} for name in listed.args}}
             assert not (await self.call("SubmitMove", token=token, decision_id=decision.id, move=move)).verdict.accepted
+        for handle in range(25) if listed else ():
+            await self.call("ExplainMove", token=token, decision_id=decision.id, taps=[{"card": {"handle": handle}}])
+
+
+class WebTap(Tap):
+    """The same in Connect's JSON."""
+
+    def __init__(self, channel, url):
+        super().__init__(channel)
+        self.web = WebGuest(url)
+
+    async def ask(self, method, request):
+        def fetch():
+            with closing(self.send(method, request)) as response:
+                ended, data = next_envelope(response) if streams else (response.status != 200, response.read())
+                headers = [one for one in response.headers.items() if one[0] != "date"]
+            answer = None if ended else json_format.Parse(data, getattr(module, f"{method}Response")())
+            return (response.status, headers, data), answer
+
+        _, module, streams = METHODS[method]
+        return await asyncio.to_thread(fetch)
+
+    async def follow(self, match):
+        def reader(response):
+            ended, data = next_envelope(response)
+            if ended:
+                response.close()
+            return grpc.aio.EOF if ended else data
+
+        await self.call("TakeSeat", token=match.seat_tokens[ME])
+        tokens = match.seat_tokens[ME], match.spectator_token
+        asked = [referee_pb2.WatchRequest(token=token, differences=True) for token in tokens]
+        responses = [await asyncio.to_thread(self.send, "Watch", request) for request in asked]
+        return [("Watch", functools.partial(asyncio.to_thread, reader, response)) for response in responses]
+
+    def send(self, method, request):
+        (path, _, streams), body = METHODS[method], json_format.MessageToJson(request).encode()
+        kind = "application/connect+json" if streams else "application/json"
+        return self.web.send("POST", path, enveloped(body) if streams else body, content_type=kind)
 
 
 @asynccontextmanager
-async def own_server():
+async def own_server(transport):
     with tempfile.TemporaryDirectory() as folder:
         write_key(Path(folder, "key"))
-        limits = Limits(heartbeat_seconds=10**6, streams_per_seat=100)
-        settings = Settings(f"{folder}/db", Path(folder, "key"), "127.0.0.1:0", search=True, limits=limits)
-        async with serving(settings) as address, grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
-            yield channel
+        limits = Limits(heartbeat_seconds=10**6, streams_per_seat=100, requests_per_second=10**6)
+        anywhere, urls = "127.0.0.1:0", []
+        settings = Settings(f"{folder}/db", Path(folder, "key"), anywhere, search=True, limits=limits, http=anywhere)
+        async with (
+            serving(settings, urls.append) as address,
+            grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel,
+        ):
+            yield Tap(channel) if transport == "grpc" else WebTap(channel, urls[0])
 
 
-async def listen_in(rules, their_moves, rounds, their_note):
-    async with own_server() as channel:
-        tap, rng = Tap(channel), random.Random(0)
-        match = await tap.call("CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9})
+async def listen_in(transport, rules, their_moves, rounds, their_note):
+    async with own_server(transport) as tap:
+        rng = random.Random(0)
+        match = await tap.call(
+            "CreateMatch", rules={"bundled": [rules]}, time_control={"bank_ms": 10**9}, rematches=True
+        )
         mine, theirs = match.seat_tokens
         await tap.call("GetServer")
+        await tap.call("ListRules")
         theirs = (await tap.call("ReissueSeatToken", match_id=match.match.id, seat=THEM)).token
         await tap.call("DescribeGame", token=mine, with_sources=True)
-        join = referee_pb2.PlayRequest(join={"token": mine, "differences": True}).SerializeToString()
-        watch = referee_pb2.WatchRequest(token=match.spectator_token).SerializeToString()
-        streams = {
-            "Play": channel.stream_stream(METHODS["Play"][0])(iter([join])),
-            "Watch": channel.unary_stream(METHODS["Watch"][0])(watch),
-        }
-        await streams["Play"].read()
-        await streams["Watch"].read()
+        streams = await tap.follow(match)
+        for _, read in streams:
+            await read()
         await tap.call("TakeSeat", keep=False, token=theirs)
         for _ in range(rounds):
             await tap.look_around(match)
@@ -133,8 +194,9 @@ async def listen_in(rules, their_moves, rounds, their_note):
         await tap.look_around(match)
         await tap.call("Resign", token=mine)
         await tap.call("EndMatch", token=match.organiser_token)
-        for name, stream in streams.items():
-            while (data := await stream.read()) is not grpc.aio.EOF:
+        await tap.call("Rematch", token=mine)
+        for name, read in streams:
+            while (data := await read()) is not grpc.aio.EOF:
                 tap.heard.append((name, data))
         events = (await tap.call("GetUpdate", keep=False, token=theirs)).update.events
         log = (await tap.call("GetLog", keep=False, token=mine)).text
@@ -142,7 +204,7 @@ async def listen_in(rules, their_moves, rounds, their_note):
         return tap.heard, events
 
 
-def hear(monkeypatch, rules, chance, their_moves, rounds, their_note=""):
+def hear(monkeypatch, transport, rules, chance, their_moves, rounds, their_note=""):
     """`chance(number, outcomes)` gives the index of the outcome of each chance event."""
 
     def match_with_callback(*arguments, **named):
@@ -150,10 +212,10 @@ def hear(monkeypatch, rules, chance, their_moves, rounds, their_note=""):
         return Match(*arguments, **named, chance=lambda _, outcomes: chance(next(numbers), outcomes))
 
     monkeypatch.setattr("referee.service.workers.jobs.Match", match_with_callback)
-    return asyncio.run(listen_in(rules, their_moves, rounds, their_note))
+    return asyncio.run(listen_in(transport, rules, their_moves, rounds, their_note))
 
 
-def kn_pair(monkeypatch):
+def kn_pair(monkeypatch, transport):
     """Seat 1 draws other cards, puts others back, and in one match tries an illegal move before each of its own."""
     game = referee.load("kn_beta46")
     my_cards = game.options["opening_draw"]
@@ -167,37 +229,46 @@ def kn_pair(monkeypatch):
         return [{"name": "no_such_move"}] * variant + [{"index": index}]
 
     return [
-        hear(monkeypatch, "kn_beta46", functools.partial(chance, n), functools.partial(their_moves, n), rounds=ROUNDS)
+        hear(
+            monkeypatch,
+            transport,
+            "kn_beta46",
+            functools.partial(chance, n),
+            functools.partial(their_moves, n),
+            rounds=ROUNDS,
+        )
         for n in (0, 1)
     ]
 
 
 @pytest.mark.slow
-def test_the_other_seats_hand_and_refusals_change_no_byte_of_any_call(monkeypatch):
-    (first, told), (second, told_otherwise) = kn_pair(monkeypatch)
+def test_the_other_seats_hand_and_refusals_change_no_byte_of_any_call(monkeypatch, transport):
+    (first, told), (second, told_otherwise) = kn_pair(monkeypatch, transport)
     assert told != told_otherwise
     assert first == second
-    assert {method for method, _ in first} == set(METHODS) - EVENT_METHODS - {"UploadRules"}
+    unused = {"UploadRules", "Play"} if transport == "connect" else {"UploadRules"}
+    assert {method for method, _ in first} == set(METHODS) - EVENT_METHODS - unused
 
 
-def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch):
+def test_the_other_seats_sealed_bid_changes_no_byte_of_any_call(monkeypatch, transport):
     (first, told), (second, told_otherwise) = (
-        hear(monkeypatch, "goofspiel", lambda *_: 0, lambda _, index=index: [{"index": index}], rounds=1)
+        hear(monkeypatch, transport, "goofspiel", lambda *_: 0, lambda _, index=index: [{"index": index}], rounds=1)
         for index in (0, 5)
     )
     assert told != told_otherwise
     assert first == second
 
 
-def test_the_other_seats_note_changes_no_byte_of_any_call_and_is_in_the_log(monkeypatch):
+def test_the_other_seats_note_changes_no_byte_of_any_call_and_is_in_the_log(monkeypatch, transport):
     first, second = (
-        hear(monkeypatch, "goofspiel", lambda *_: 0, lambda _: [{"index": 0}], 3, note) for note in ("", "I bid low")
+        hear(monkeypatch, transport, "goofspiel", lambda *_: 0, lambda _: [{"index": 0}], 3, note)
+        for note in ("", "I bid low")
     )
     assert first == second
 
 
 @pytest.mark.slow
-def test_a_planted_leak_is_found(monkeypatch):
+def test_a_planted_leak_is_found(monkeypatch, transport):
     honest = LiveViews.data
 
     def leaky(views, viewer):
@@ -206,20 +277,19 @@ def test_a_planted_leak_is_found(monkeypatch):
         return data
 
     monkeypatch.setattr(LiveViews, "data", leaky)
-    (first, _), (second, _) = kn_pair(monkeypatch)
+    (first, _), (second, _) = kn_pair(monkeypatch, transport)
     assert first != second
 
 
-async def listen_in_at_an_event(variant):
+async def listen_in_at_an_event(transport, variant):
     """The other entrant's sealed bid, its note and its practice differ. Nothing that I am told of the event may."""
-    async with own_server() as channel:
-        tap = Tap(channel)
+    async with own_server(transport) as tap:
         terms = {"rules": {"bundled": ["goofspiel"]}, "form": "EVENT_FORM_SWISS"}
         opened = await tap.call("OpenEvent", terms=terms)
         event = {"event_id": opened.event.id}
         [invitation] = (await tap.call("Invite", uses=2, **event)).invitations
         mine, theirs = [(await tap.call("SignUp", token=invitation, name=name)).token for name in ("me", "them")]
-        attend = channel.unary_stream(METHODS["Attend"][0])
+        attend = tap.channel.unary_stream(METHODS["Attend"][0])
         streams = [attend(event_pb2.AttendRequest(token=token).SerializeToString()) for token in (mine, theirs)]
         for stream in streams:
             await stream.read()
@@ -253,9 +323,9 @@ async def listen_in_at_an_event(variant):
         return [*tap.heard, ("GetStandings", standings.SerializeToString())]
 
 
-def test_another_entrants_bid_note_and_practice_change_no_byte_of_any_call_about_the_event(monkeypatch):
+def test_another_entrants_bid_note_and_practice_change_no_byte_of_any_call_about_the_event(monkeypatch, transport):
     monkeypatch.setattr("secrets.token_bytes", bytes)
     monkeypatch.setattr("secrets.randbelow", lambda _: 0)
-    first, second = (asyncio.run(listen_in_at_an_event(variant)) for variant in (0, 1))
+    first, second = (asyncio.run(listen_in_at_an_event(transport, variant)) for variant in (0, 1))
     assert first == second
     assert {method for method, _ in first} >= EVENT_METHODS

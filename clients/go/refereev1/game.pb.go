@@ -254,9 +254,11 @@ type Game struct {
 	Moves     []*MoveInfo     `protobuf:"bytes,12,rep,name=moves,proto3" json:"moves,omitempty"`
 	Wins      []*WinInfo      `protobuf:"bytes,13,rep,name=wins,proto3" json:"wins,omitempty"`
 	// Each seat is in one team, which has no other seat in a game without partners.
-	Teams         []*Team        `protobuf:"bytes,14,rep,name=teams,proto3" json:"teams,omitempty"`
-	Records       []*RecordInfo  `protobuf:"bytes,15,rep,name=records,proto3" json:"records,omitempty"`
-	Abilities     []*AbilityInfo `protobuf:"bytes,16,rep,name=abilities,proto3" json:"abilities,omitempty"`
+	Teams     []*Team        `protobuf:"bytes,14,rep,name=teams,proto3" json:"teams,omitempty"`
+	Records   []*RecordInfo  `protobuf:"bytes,15,rep,name=records,proto3" json:"records,omitempty"`
+	Abilities []*AbilityInfo `protobuf:"bytes,16,rep,name=abilities,proto3" json:"abilities,omitempty"`
+	// The game's own file, and then the house rules in force.
+	Files         []*RulesInfo `protobuf:"bytes,17,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -403,6 +405,176 @@ func (x *Game) GetAbilities() []*AbilityInfo {
 	return nil
 }
 
+func (x *Game) GetFiles() []*RulesInfo {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// A rule file, in a few words.
+type RulesInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From `ListRules`, the name that `Rules.bundled` takes. In a `Game`, the file's stem.
+	Name  string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// The comment at its top, with a line for each paragraph.
+	Doc string `protobuf:"bytes,3,opt,name=doc,proto3" json:"doc,omitempty"`
+	// For a house rule: the name of the game that it changes. Empty for a game.
+	Game          string `protobuf:"bytes,4,opt,name=game,proto3" json:"game,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RulesInfo) Reset() {
+	*x = RulesInfo{}
+	mi := &file_referee_v1_game_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RulesInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RulesInfo) ProtoMessage() {}
+
+func (x *RulesInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_game_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RulesInfo.ProtoReflect.Descriptor instead.
+func (*RulesInfo) Descriptor() ([]byte, []int) {
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RulesInfo) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RulesInfo) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *RulesInfo) GetDoc() string {
+	if x != nil {
+		return x.Doc
+	}
+	return ""
+}
+
+func (x *RulesInfo) GetGame() string {
+	if x != nil {
+		return x.Game
+	}
+	return ""
+}
+
+// How the rules ask for something to be shown. It changes nothing in play, and any field may be empty.
+type Look struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What people call it.
+	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// A few characters that stand for it, such as "♥".
+	Symbol string `protobuf:"bytes,2,opt,name=symbol,proto3" json:"symbol,omitempty"`
+	// "red", "orange", "yellow", "green", "blue", "purple", "brown", "grey", "white" or "black".
+	Colour string `protobuf:"bytes,3,opt,name=colour,proto3" json:"colour,omitempty"`
+	// A few characters for a card's corner, such as "Q".
+	Corner string `protobuf:"bytes,4,opt,name=corner,proto3" json:"corner,omitempty"`
+	// It is not worth a place on the table. It is no secret, and is sent like any other.
+	Hidden bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// For a zone: "row", "pile", "piles" (one for each colour) or "middle" (a seat's zone in the middle of the table).
+	Layout        string `protobuf:"bytes,6,opt,name=layout,proto3" json:"layout,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Look) Reset() {
+	*x = Look{}
+	mi := &file_referee_v1_game_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Look) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Look) ProtoMessage() {}
+
+func (x *Look) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_game_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Look.ProtoReflect.Descriptor instead.
+func (*Look) Descriptor() ([]byte, []int) {
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Look) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Look) GetSymbol() string {
+	if x != nil {
+		return x.Symbol
+	}
+	return ""
+}
+
+func (x *Look) GetColour() string {
+	if x != nil {
+		return x.Colour
+	}
+	return ""
+}
+
+func (x *Look) GetCorner() string {
+	if x != nil {
+		return x.Corner
+	}
+	return ""
+}
+
+func (x *Look) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
+}
+
+func (x *Look) GetLayout() string {
+	if x != nil {
+		return x.Layout
+	}
+	return ""
+}
+
 // Seats that win and lose together.
 type Team struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -413,7 +585,7 @@ type Team struct {
 
 func (x *Team) Reset() {
 	*x = Team{}
-	mi := &file_referee_v1_game_proto_msgTypes[4]
+	mi := &file_referee_v1_game_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -425,7 +597,7 @@ func (x *Team) String() string {
 func (*Team) ProtoMessage() {}
 
 func (x *Team) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[4]
+	mi := &file_referee_v1_game_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -438,7 +610,7 @@ func (x *Team) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Team.ProtoReflect.Descriptor instead.
 func (*Team) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{4}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Team) GetSeats() []uint32 {
@@ -460,7 +632,7 @@ type RecordInfo struct {
 
 func (x *RecordInfo) Reset() {
 	*x = RecordInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[5]
+	mi := &file_referee_v1_game_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -472,7 +644,7 @@ func (x *RecordInfo) String() string {
 func (*RecordInfo) ProtoMessage() {}
 
 func (x *RecordInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[5]
+	mi := &file_referee_v1_game_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -485,7 +657,7 @@ func (x *RecordInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordInfo.ProtoReflect.Descriptor instead.
 func (*RecordInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{5}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RecordInfo) GetName() string {
@@ -521,7 +693,7 @@ type AbilityInfo struct {
 
 func (x *AbilityInfo) Reset() {
 	*x = AbilityInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[6]
+	mi := &file_referee_v1_game_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +705,7 @@ func (x *AbilityInfo) String() string {
 func (*AbilityInfo) ProtoMessage() {}
 
 func (x *AbilityInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[6]
+	mi := &file_referee_v1_game_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +718,7 @@ func (x *AbilityInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbilityInfo.ProtoReflect.Descriptor instead.
 func (*AbilityInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{6}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AbilityInfo) GetName() string {
@@ -588,7 +760,7 @@ type OptionInfo struct {
 
 func (x *OptionInfo) Reset() {
 	*x = OptionInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[7]
+	mi := &file_referee_v1_game_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +772,7 @@ func (x *OptionInfo) String() string {
 func (*OptionInfo) ProtoMessage() {}
 
 func (x *OptionInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[7]
+	mi := &file_referee_v1_game_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +785,7 @@ func (x *OptionInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OptionInfo.ProtoReflect.Descriptor instead.
 func (*OptionInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{7}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *OptionInfo) GetName() string {
@@ -674,16 +846,18 @@ func (x *OptionInfo) GetDoc() string {
 
 // An enum and its members, in order.
 type EnumInfo struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Members       []string               `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Members []string               `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
+	// By member, for those that have one.
+	Looks         map[string]*Look `protobuf:"bytes,3,rep,name=looks,proto3" json:"looks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EnumInfo) Reset() {
 	*x = EnumInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[8]
+	mi := &file_referee_v1_game_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +869,7 @@ func (x *EnumInfo) String() string {
 func (*EnumInfo) ProtoMessage() {}
 
 func (x *EnumInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[8]
+	mi := &file_referee_v1_game_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +882,7 @@ func (x *EnumInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnumInfo.ProtoReflect.Descriptor instead.
 func (*EnumInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *EnumInfo) GetName() string {
@@ -725,21 +899,30 @@ func (x *EnumInfo) GetMembers() []string {
 	return nil
 }
 
+func (x *EnumInfo) GetLooks() map[string]*Look {
+	if x != nil {
+		return x.Looks
+	}
+	return nil
+}
+
 // A kind of card.
 type KindInfo struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Parents []string               `protobuf:"bytes,2,rep,name=parents,proto3" json:"parents,omitempty"`
 	// The type of each attribute.
-	Attributes    map[string]string `protobuf:"bytes,3,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Doc           string            `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
+	Attributes map[string]string `protobuf:"bytes,3,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Doc        string            `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
+	// By attribute, for those that have one.
+	Looks         map[string]*Look `protobuf:"bytes,5,rep,name=looks,proto3" json:"looks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *KindInfo) Reset() {
 	*x = KindInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[9]
+	mi := &file_referee_v1_game_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +934,7 @@ func (x *KindInfo) String() string {
 func (*KindInfo) ProtoMessage() {}
 
 func (x *KindInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[9]
+	mi := &file_referee_v1_game_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +947,7 @@ func (x *KindInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KindInfo.ProtoReflect.Descriptor instead.
 func (*KindInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KindInfo) GetName() string {
@@ -795,22 +978,31 @@ func (x *KindInfo) GetDoc() string {
 	return ""
 }
 
+func (x *KindInfo) GetLooks() map[string]*Look {
+	if x != nil {
+		return x.Looks
+	}
+	return nil
+}
+
 // What is printed on a card.
 type CardInfo struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Title         string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
-	Kind          string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
-	Copies        uint32                 `protobuf:"varint,4,opt,name=copies,proto3" json:"copies,omitempty"`
-	Attributes    map[string]*Value      `protobuf:"bytes,5,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Text          string                 `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Name       string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title      string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Kind       string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	Copies     uint32                 `protobuf:"varint,4,opt,name=copies,proto3" json:"copies,omitempty"`
+	Attributes map[string]*Value      `protobuf:"bytes,5,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Text       string                 `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	// With all that it takes from its kind and its attributes.
+	Look          *Look `protobuf:"bytes,7,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CardInfo) Reset() {
 	*x = CardInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[10]
+	mi := &file_referee_v1_game_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -822,7 +1014,7 @@ func (x *CardInfo) String() string {
 func (*CardInfo) ProtoMessage() {}
 
 func (x *CardInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[10]
+	mi := &file_referee_v1_game_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -835,7 +1027,7 @@ func (x *CardInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CardInfo.ProtoReflect.Descriptor instead.
 func (*CardInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CardInfo) GetName() string {
@@ -880,6 +1072,13 @@ func (x *CardInfo) GetText() string {
 	return ""
 }
 
+func (x *CardInfo) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
 // A zone.
 type ZoneInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -890,14 +1089,17 @@ type ZoneInfo struct {
 	Visibility string `protobuf:"bytes,3,opt,name=visibility,proto3" json:"visibility,omitempty"`
 	Doc        string `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
 	// What a sentence calls it.
-	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	Title string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	Look  *Look  `protobuf:"bytes,6,opt,name=look,proto3" json:"look,omitempty"`
+	// Whether the abilities of the cards in it work.
+	InPlay        bool `protobuf:"varint,7,opt,name=in_play,json=inPlay,proto3" json:"in_play,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ZoneInfo) Reset() {
 	*x = ZoneInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[11]
+	mi := &file_referee_v1_game_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +1111,7 @@ func (x *ZoneInfo) String() string {
 func (*ZoneInfo) ProtoMessage() {}
 
 func (x *ZoneInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[11]
+	mi := &file_referee_v1_game_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +1124,7 @@ func (x *ZoneInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ZoneInfo.ProtoReflect.Descriptor instead.
 func (*ZoneInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ZoneInfo) GetName() string {
@@ -960,6 +1162,20 @@ func (x *ZoneInfo) GetTitle() string {
 	return ""
 }
 
+func (x *ZoneInfo) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
+func (x *ZoneInfo) GetInPlay() bool {
+	if x != nil {
+		return x.InPlay
+	}
+	return false
+}
+
 // A variable.
 type VariableInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -969,13 +1185,14 @@ type VariableInfo struct {
 	Type          string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	Secret        bool   `protobuf:"varint,4,opt,name=secret,proto3" json:"secret,omitempty"`
 	Doc           string `protobuf:"bytes,5,opt,name=doc,proto3" json:"doc,omitempty"`
+	Look          *Look  `protobuf:"bytes,6,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VariableInfo) Reset() {
 	*x = VariableInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[12]
+	mi := &file_referee_v1_game_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1204,7 @@ func (x *VariableInfo) String() string {
 func (*VariableInfo) ProtoMessage() {}
 
 func (x *VariableInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[12]
+	mi := &file_referee_v1_game_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1217,7 @@ func (x *VariableInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VariableInfo.ProtoReflect.Descriptor instead.
 func (*VariableInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *VariableInfo) GetName() string {
@@ -1038,6 +1255,13 @@ func (x *VariableInfo) GetDoc() string {
 	return ""
 }
 
+func (x *VariableInfo) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
 // A decision, and the moves that may answer it.
 type DecisionInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1050,7 +1274,7 @@ type DecisionInfo struct {
 
 func (x *DecisionInfo) Reset() {
 	*x = DecisionInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[13]
+	mi := &file_referee_v1_game_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1062,7 +1286,7 @@ func (x *DecisionInfo) String() string {
 func (*DecisionInfo) ProtoMessage() {}
 
 func (x *DecisionInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[13]
+	mi := &file_referee_v1_game_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1075,7 +1299,7 @@ func (x *DecisionInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionInfo.ProtoReflect.Descriptor instead.
 func (*DecisionInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DecisionInfo) GetName() string {
@@ -1107,13 +1331,14 @@ type MoveInfo struct {
 	// The names of its `require` lines.
 	Requirements  []string `protobuf:"bytes,3,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	Doc           string   `protobuf:"bytes,4,opt,name=doc,proto3" json:"doc,omitempty"`
+	Look          *Look    `protobuf:"bytes,5,opt,name=look,proto3" json:"look,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *MoveInfo) Reset() {
 	*x = MoveInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[14]
+	mi := &file_referee_v1_game_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1125,7 +1350,7 @@ func (x *MoveInfo) String() string {
 func (*MoveInfo) ProtoMessage() {}
 
 func (x *MoveInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[14]
+	mi := &file_referee_v1_game_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1138,7 +1363,7 @@ func (x *MoveInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveInfo.ProtoReflect.Descriptor instead.
 func (*MoveInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{14}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *MoveInfo) GetName() string {
@@ -1169,6 +1394,13 @@ func (x *MoveInfo) GetDoc() string {
 	return ""
 }
 
+func (x *MoveInfo) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
 // A parameter of a move, or a field of a record.
 type ParamInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1180,7 +1412,7 @@ type ParamInfo struct {
 
 func (x *ParamInfo) Reset() {
 	*x = ParamInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[15]
+	mi := &file_referee_v1_game_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1424,7 @@ func (x *ParamInfo) String() string {
 func (*ParamInfo) ProtoMessage() {}
 
 func (x *ParamInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[15]
+	mi := &file_referee_v1_game_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1437,7 @@ func (x *ParamInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParamInfo.ProtoReflect.Descriptor instead.
 func (*ParamInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{15}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ParamInfo) GetName() string {
@@ -1224,16 +1456,21 @@ func (x *ParamInfo) GetType() string {
 
 // A way for the game to end.
 type WinInfo struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Doc           string                 `protobuf:"bytes,2,opt,name=doc,proto3" json:"doc,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Doc   string                 `protobuf:"bytes,2,opt,name=doc,proto3" json:"doc,omitempty"`
+	// When it is met, in the rule language, with the value in force in the place of each option.
+	Condition string `protobuf:"bytes,3,opt,name=condition,proto3" json:"condition,omitempty"`
+	Look      *Look  `protobuf:"bytes,4,opt,name=look,proto3" json:"look,omitempty"`
+	// True if the options or the house rules have switched it off.
+	Impossible    bool `protobuf:"varint,5,opt,name=impossible,proto3" json:"impossible,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WinInfo) Reset() {
 	*x = WinInfo{}
-	mi := &file_referee_v1_game_proto_msgTypes[16]
+	mi := &file_referee_v1_game_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1482,7 @@ func (x *WinInfo) String() string {
 func (*WinInfo) ProtoMessage() {}
 
 func (x *WinInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_game_proto_msgTypes[16]
+	mi := &file_referee_v1_game_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1495,7 @@ func (x *WinInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WinInfo.ProtoReflect.Descriptor instead.
 func (*WinInfo) Descriptor() ([]byte, []int) {
-	return file_referee_v1_game_proto_rawDescGZIP(), []int{16}
+	return file_referee_v1_game_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WinInfo) GetName() string {
@@ -1273,6 +1510,27 @@ func (x *WinInfo) GetDoc() string {
 		return x.Doc
 	}
 	return ""
+}
+
+func (x *WinInfo) GetCondition() string {
+	if x != nil {
+		return x.Condition
+	}
+	return ""
+}
+
+func (x *WinInfo) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
+func (x *WinInfo) GetImpossible() bool {
+	if x != nil {
+		return x.Impossible
+	}
+	return false
 }
 
 var File_referee_v1_game_proto protoreflect.FileDescriptor
@@ -1300,7 +1558,7 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\amessage\x18\x05 \x01(\tR\amessage\x12\x1a\n" +
 	"\bseverity\x18\x06 \x01(\tR\bseverity\x12\x1f\n" +
 	"\vsource_line\x18\a \x01(\tR\n" +
-	"sourceLine\"\x9d\x05\n" +
+	"sourceLine\"\xca\x05\n" +
 	"\x04Game\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
@@ -1319,7 +1577,20 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\x04wins\x18\r \x03(\v2\x13.referee.v1.WinInfoR\x04wins\x12&\n" +
 	"\x05teams\x18\x0e \x03(\v2\x10.referee.v1.TeamR\x05teams\x120\n" +
 	"\arecords\x18\x0f \x03(\v2\x16.referee.v1.RecordInfoR\arecords\x125\n" +
-	"\tabilities\x18\x10 \x03(\v2\x17.referee.v1.AbilityInfoR\tabilities\"\x1c\n" +
+	"\tabilities\x18\x10 \x03(\v2\x17.referee.v1.AbilityInfoR\tabilities\x12+\n" +
+	"\x05files\x18\x11 \x03(\v2\x15.referee.v1.RulesInfoR\x05files\"[\n" +
+	"\tRulesInfo\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x10\n" +
+	"\x03doc\x18\x03 \x01(\tR\x03doc\x12\x12\n" +
+	"\x04game\x18\x04 \x01(\tR\x04game\"\x94\x01\n" +
+	"\x04Look\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x16\n" +
+	"\x06symbol\x18\x02 \x01(\tR\x06symbol\x12\x16\n" +
+	"\x06colour\x18\x03 \x01(\tR\x06colour\x12\x16\n" +
+	"\x06corner\x18\x04 \x01(\tR\x06corner\x12\x16\n" +
+	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12\x16\n" +
+	"\x06layout\x18\x06 \x01(\tR\x06layout\"\x1c\n" +
 	"\x04Team\x12\x14\n" +
 	"\x05seats\x18\x01 \x03(\rR\x05seats\"a\n" +
 	"\n" +
@@ -1342,20 +1613,30 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\achoices\x18\a \x03(\v2\x11.referee.v1.ValueR\achoices\x12\x10\n" +
 	"\x03doc\x18\b \x01(\tR\x03docB\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"8\n" +
+	"\x04_max\"\xbb\x01\n" +
 	"\bEnumInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\amembers\x18\x02 \x03(\tR\amembers\"\xcf\x01\n" +
+	"\amembers\x18\x02 \x03(\tR\amembers\x125\n" +
+	"\x05looks\x18\x03 \x03(\v2\x1f.referee.v1.EnumInfo.LooksEntryR\x05looks\x1aJ\n" +
+	"\n" +
+	"LooksEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.referee.v1.LookR\x05value:\x028\x01\"\xd2\x02\n" +
 	"\bKindInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aparents\x18\x02 \x03(\tR\aparents\x12D\n" +
 	"\n" +
 	"attributes\x18\x03 \x03(\v2$.referee.v1.KindInfo.AttributesEntryR\n" +
 	"attributes\x12\x10\n" +
-	"\x03doc\x18\x04 \x01(\tR\x03doc\x1a=\n" +
+	"\x03doc\x18\x04 \x01(\tR\x03doc\x125\n" +
+	"\x05looks\x18\x05 \x03(\v2\x1f.referee.v1.KindInfo.LooksEntryR\x05looks\x1a=\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aJ\n" +
+	"\n" +
+	"LooksEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.referee.v1.LookR\x05value:\x028\x01\"\xb2\x02\n" +
 	"\bCardInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x12\n" +
@@ -1364,10 +1645,11 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"\n" +
 	"attributes\x18\x05 \x03(\v2$.referee.v1.CardInfo.AttributesEntryR\n" +
 	"attributes\x12\x12\n" +
-	"\x04text\x18\x06 \x01(\tR\x04text\x1aP\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\x12$\n" +
+	"\x04look\x18\a \x01(\v2\x10.referee.v1.LookR\x04look\x1aP\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"|\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.referee.v1.ValueR\x05value:\x028\x01\"\xbb\x01\n" +
 	"\bZoneInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\tR\x05owner\x12\x1e\n" +
@@ -1375,28 +1657,37 @@ const file_referee_v1_game_proto_rawDesc = "" +
 	"visibility\x18\x03 \x01(\tR\n" +
 	"visibility\x12\x10\n" +
 	"\x03doc\x18\x04 \x01(\tR\x03doc\x12\x14\n" +
-	"\x05title\x18\x05 \x01(\tR\x05title\"v\n" +
+	"\x05title\x18\x05 \x01(\tR\x05title\x12$\n" +
+	"\x04look\x18\x06 \x01(\v2\x10.referee.v1.LookR\x04look\x12\x17\n" +
+	"\ain_play\x18\a \x01(\bR\x06inPlay\"\x9c\x01\n" +
 	"\fVariableInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\tR\x05owner\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x16\n" +
 	"\x06secret\x18\x04 \x01(\bR\x06secret\x12\x10\n" +
-	"\x03doc\x18\x05 \x01(\tR\x03doc\"P\n" +
+	"\x03doc\x18\x05 \x01(\tR\x03doc\x12$\n" +
+	"\x04look\x18\x06 \x01(\v2\x10.referee.v1.LookR\x04look\"P\n" +
 	"\fDecisionInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06prompt\x18\x02 \x01(\tR\x06prompt\x12\x14\n" +
-	"\x05moves\x18\x03 \x03(\tR\x05moves\"\x83\x01\n" +
+	"\x05moves\x18\x03 \x03(\tR\x05moves\"\xa9\x01\n" +
 	"\bMoveInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x06params\x18\x02 \x03(\v2\x15.referee.v1.ParamInfoR\x06params\x12\"\n" +
 	"\frequirements\x18\x03 \x03(\tR\frequirements\x12\x10\n" +
-	"\x03doc\x18\x04 \x01(\tR\x03doc\"3\n" +
+	"\x03doc\x18\x04 \x01(\tR\x03doc\x12$\n" +
+	"\x04look\x18\x05 \x01(\v2\x10.referee.v1.LookR\x04look\"3\n" +
 	"\tParamInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04type\x18\x02 \x01(\tR\x04type\"/\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\"\x93\x01\n" +
 	"\aWinInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
-	"\x03doc\x18\x02 \x01(\tR\x03docBw\n" +
+	"\x03doc\x18\x02 \x01(\tR\x03doc\x12\x1c\n" +
+	"\tcondition\x18\x03 \x01(\tR\tcondition\x12$\n" +
+	"\x04look\x18\x04 \x01(\v2\x10.referee.v1.LookR\x04look\x12\x1e\n" +
+	"\n" +
+	"impossible\x18\x05 \x01(\bR\n" +
+	"impossibleBw\n" +
 	"\x0ecom.referee.v1B\tGameProtoP\x01Z\x11referee/refereev1\xa2\x02\x03RXX\xaa\x02\n" +
 	"Referee.V1\xca\x02\n" +
 	"Referee\\V1\xe2\x02\x16Referee\\V1\\GPBMetadata\xea\x02\vReferee::V1b\x06proto3"
@@ -1413,57 +1704,71 @@ func file_referee_v1_game_proto_rawDescGZIP() []byte {
 	return file_referee_v1_game_proto_rawDescData
 }
 
-var file_referee_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_referee_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_referee_v1_game_proto_goTypes = []any{
 	(*Rules)(nil),        // 0: referee.v1.Rules
 	(*RuleFile)(nil),     // 1: referee.v1.RuleFile
 	(*Diagnostic)(nil),   // 2: referee.v1.Diagnostic
 	(*Game)(nil),         // 3: referee.v1.Game
-	(*Team)(nil),         // 4: referee.v1.Team
-	(*RecordInfo)(nil),   // 5: referee.v1.RecordInfo
-	(*AbilityInfo)(nil),  // 6: referee.v1.AbilityInfo
-	(*OptionInfo)(nil),   // 7: referee.v1.OptionInfo
-	(*EnumInfo)(nil),     // 8: referee.v1.EnumInfo
-	(*KindInfo)(nil),     // 9: referee.v1.KindInfo
-	(*CardInfo)(nil),     // 10: referee.v1.CardInfo
-	(*ZoneInfo)(nil),     // 11: referee.v1.ZoneInfo
-	(*VariableInfo)(nil), // 12: referee.v1.VariableInfo
-	(*DecisionInfo)(nil), // 13: referee.v1.DecisionInfo
-	(*MoveInfo)(nil),     // 14: referee.v1.MoveInfo
-	(*ParamInfo)(nil),    // 15: referee.v1.ParamInfo
-	(*WinInfo)(nil),      // 16: referee.v1.WinInfo
-	nil,                  // 17: referee.v1.Rules.OptionsEntry
-	nil,                  // 18: referee.v1.KindInfo.AttributesEntry
-	nil,                  // 19: referee.v1.CardInfo.AttributesEntry
-	(*Value)(nil),        // 20: referee.v1.Value
+	(*RulesInfo)(nil),    // 4: referee.v1.RulesInfo
+	(*Look)(nil),         // 5: referee.v1.Look
+	(*Team)(nil),         // 6: referee.v1.Team
+	(*RecordInfo)(nil),   // 7: referee.v1.RecordInfo
+	(*AbilityInfo)(nil),  // 8: referee.v1.AbilityInfo
+	(*OptionInfo)(nil),   // 9: referee.v1.OptionInfo
+	(*EnumInfo)(nil),     // 10: referee.v1.EnumInfo
+	(*KindInfo)(nil),     // 11: referee.v1.KindInfo
+	(*CardInfo)(nil),     // 12: referee.v1.CardInfo
+	(*ZoneInfo)(nil),     // 13: referee.v1.ZoneInfo
+	(*VariableInfo)(nil), // 14: referee.v1.VariableInfo
+	(*DecisionInfo)(nil), // 15: referee.v1.DecisionInfo
+	(*MoveInfo)(nil),     // 16: referee.v1.MoveInfo
+	(*ParamInfo)(nil),    // 17: referee.v1.ParamInfo
+	(*WinInfo)(nil),      // 18: referee.v1.WinInfo
+	nil,                  // 19: referee.v1.Rules.OptionsEntry
+	nil,                  // 20: referee.v1.EnumInfo.LooksEntry
+	nil,                  // 21: referee.v1.KindInfo.AttributesEntry
+	nil,                  // 22: referee.v1.KindInfo.LooksEntry
+	nil,                  // 23: referee.v1.CardInfo.AttributesEntry
+	(*Value)(nil),        // 24: referee.v1.Value
 }
 var file_referee_v1_game_proto_depIdxs = []int32{
-	17, // 0: referee.v1.Rules.options:type_name -> referee.v1.Rules.OptionsEntry
-	7,  // 1: referee.v1.Game.options:type_name -> referee.v1.OptionInfo
-	8,  // 2: referee.v1.Game.enums:type_name -> referee.v1.EnumInfo
-	9,  // 3: referee.v1.Game.kinds:type_name -> referee.v1.KindInfo
-	10, // 4: referee.v1.Game.cards:type_name -> referee.v1.CardInfo
-	11, // 5: referee.v1.Game.zones:type_name -> referee.v1.ZoneInfo
-	12, // 6: referee.v1.Game.variables:type_name -> referee.v1.VariableInfo
-	13, // 7: referee.v1.Game.decisions:type_name -> referee.v1.DecisionInfo
-	14, // 8: referee.v1.Game.moves:type_name -> referee.v1.MoveInfo
-	16, // 9: referee.v1.Game.wins:type_name -> referee.v1.WinInfo
-	4,  // 10: referee.v1.Game.teams:type_name -> referee.v1.Team
-	5,  // 11: referee.v1.Game.records:type_name -> referee.v1.RecordInfo
-	6,  // 12: referee.v1.Game.abilities:type_name -> referee.v1.AbilityInfo
-	15, // 13: referee.v1.RecordInfo.fields:type_name -> referee.v1.ParamInfo
-	20, // 14: referee.v1.OptionInfo.value:type_name -> referee.v1.Value
-	20, // 15: referee.v1.OptionInfo.default_value:type_name -> referee.v1.Value
-	20, // 16: referee.v1.OptionInfo.choices:type_name -> referee.v1.Value
-	18, // 17: referee.v1.KindInfo.attributes:type_name -> referee.v1.KindInfo.AttributesEntry
-	19, // 18: referee.v1.CardInfo.attributes:type_name -> referee.v1.CardInfo.AttributesEntry
-	15, // 19: referee.v1.MoveInfo.params:type_name -> referee.v1.ParamInfo
-	20, // 20: referee.v1.CardInfo.AttributesEntry.value:type_name -> referee.v1.Value
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	19, // 0: referee.v1.Rules.options:type_name -> referee.v1.Rules.OptionsEntry
+	9,  // 1: referee.v1.Game.options:type_name -> referee.v1.OptionInfo
+	10, // 2: referee.v1.Game.enums:type_name -> referee.v1.EnumInfo
+	11, // 3: referee.v1.Game.kinds:type_name -> referee.v1.KindInfo
+	12, // 4: referee.v1.Game.cards:type_name -> referee.v1.CardInfo
+	13, // 5: referee.v1.Game.zones:type_name -> referee.v1.ZoneInfo
+	14, // 6: referee.v1.Game.variables:type_name -> referee.v1.VariableInfo
+	15, // 7: referee.v1.Game.decisions:type_name -> referee.v1.DecisionInfo
+	16, // 8: referee.v1.Game.moves:type_name -> referee.v1.MoveInfo
+	18, // 9: referee.v1.Game.wins:type_name -> referee.v1.WinInfo
+	6,  // 10: referee.v1.Game.teams:type_name -> referee.v1.Team
+	7,  // 11: referee.v1.Game.records:type_name -> referee.v1.RecordInfo
+	8,  // 12: referee.v1.Game.abilities:type_name -> referee.v1.AbilityInfo
+	4,  // 13: referee.v1.Game.files:type_name -> referee.v1.RulesInfo
+	17, // 14: referee.v1.RecordInfo.fields:type_name -> referee.v1.ParamInfo
+	24, // 15: referee.v1.OptionInfo.value:type_name -> referee.v1.Value
+	24, // 16: referee.v1.OptionInfo.default_value:type_name -> referee.v1.Value
+	24, // 17: referee.v1.OptionInfo.choices:type_name -> referee.v1.Value
+	20, // 18: referee.v1.EnumInfo.looks:type_name -> referee.v1.EnumInfo.LooksEntry
+	21, // 19: referee.v1.KindInfo.attributes:type_name -> referee.v1.KindInfo.AttributesEntry
+	22, // 20: referee.v1.KindInfo.looks:type_name -> referee.v1.KindInfo.LooksEntry
+	23, // 21: referee.v1.CardInfo.attributes:type_name -> referee.v1.CardInfo.AttributesEntry
+	5,  // 22: referee.v1.CardInfo.look:type_name -> referee.v1.Look
+	5,  // 23: referee.v1.ZoneInfo.look:type_name -> referee.v1.Look
+	5,  // 24: referee.v1.VariableInfo.look:type_name -> referee.v1.Look
+	17, // 25: referee.v1.MoveInfo.params:type_name -> referee.v1.ParamInfo
+	5,  // 26: referee.v1.MoveInfo.look:type_name -> referee.v1.Look
+	5,  // 27: referee.v1.WinInfo.look:type_name -> referee.v1.Look
+	5,  // 28: referee.v1.EnumInfo.LooksEntry.value:type_name -> referee.v1.Look
+	5,  // 29: referee.v1.KindInfo.LooksEntry.value:type_name -> referee.v1.Look
+	24, // 30: referee.v1.CardInfo.AttributesEntry.value:type_name -> referee.v1.Value
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_game_proto_init() }
@@ -1472,14 +1777,14 @@ func file_referee_v1_game_proto_init() {
 		return
 	}
 	file_referee_v1_table_proto_init()
-	file_referee_v1_game_proto_msgTypes[7].OneofWrappers = []any{}
+	file_referee_v1_game_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_game_proto_rawDesc), len(file_referee_v1_game_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -305,7 +305,11 @@ type Match struct {
 	// RFC 3339, in UTC.
 	CreatedAt string `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// The event that it is a rated match of, if any.
-	EventId       string `protobuf:"bytes,15,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	EventId string `protobuf:"bytes,15,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	// If the server plays any seat: the built-in bot in each seat, or an empty name.
+	Bots []string `protobuf:"bytes,16,rep,name=bots,proto3" json:"bots,omitempty"`
+	// Whether its seats may ask for a rematch.
+	Rematches     bool `protobuf:"varint,17,opt,name=rematches,proto3" json:"rematches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -443,6 +447,20 @@ func (x *Match) GetEventId() string {
 		return x.EventId
 	}
 	return ""
+}
+
+func (x *Match) GetBots() []string {
+	if x != nil {
+		return x.Bots
+	}
+	return nil
+}
+
+func (x *Match) GetRematches() bool {
+	if x != nil {
+		return x.Rematches
+	}
+	return false
 }
 
 // A statement that the server has signed with its Ed25519 key.
@@ -791,7 +809,7 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\abank_ms\x18\x03 \x01(\rH\x01R\x06bankMs\x88\x01\x01B\x0f\n" +
 	"\r_remaining_msB\n" +
 	"\n" +
-	"\b_bank_ms\"\xb4\x04\n" +
+	"\b_bank_ms\"\xe6\x04\n" +
 	"\x05Match\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x12\n" +
@@ -811,7 +829,9 @@ const file_referee_v1_match_proto_rawDesc = "" +
 	"\x06result\x18\r \x01(\v2\x12.referee.v1.ResultR\x06result\x12\x1d\n" +
 	"\n" +
 	"created_at\x18\x0e \x01(\tR\tcreatedAt\x12\x19\n" +
-	"\bevent_id\x18\x0f \x01(\tR\aeventId\x1a:\n" +
+	"\bevent_id\x18\x0f \x01(\tR\aeventId\x12\x12\n" +
+	"\x04bots\x18\x10 \x03(\tR\x04bots\x12\x1c\n" +
+	"\trematches\x18\x11 \x01(\bR\trematches\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +

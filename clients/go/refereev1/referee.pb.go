@@ -23,6 +23,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a caller without the organiser key may do.
+type Guests int32
+
+const (
+	Guests_GUESTS_UNSPECIFIED Guests = 0
+	Guests_GUESTS_NONE        Guests = 1
+	// Describe games, and create matches, of bundled rules.
+	Guests_GUESTS_BUNDLED Guests = 2
+	// Upload rules too, and use those.
+	Guests_GUESTS_UPLOADS Guests = 3
+)
+
+// Enum value maps for Guests.
+var (
+	Guests_name = map[int32]string{
+		0: "GUESTS_UNSPECIFIED",
+		1: "GUESTS_NONE",
+		2: "GUESTS_BUNDLED",
+		3: "GUESTS_UPLOADS",
+	}
+	Guests_value = map[string]int32{
+		"GUESTS_UNSPECIFIED": 0,
+		"GUESTS_NONE":        1,
+		"GUESTS_BUNDLED":     2,
+		"GUESTS_UPLOADS":     3,
+	}
+)
+
+func (x Guests) Enum() *Guests {
+	p := new(Guests)
+	*p = x
+	return p
+}
+
+func (x Guests) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Guests) Descriptor() protoreflect.EnumDescriptor {
+	return file_referee_v1_referee_proto_enumTypes[0].Descriptor()
+}
+
+func (Guests) Type() protoreflect.EnumType {
+	return &file_referee_v1_referee_proto_enumTypes[0]
+}
+
+func (x Guests) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Guests.Descriptor instead.
+func (Guests) EnumDescriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{0}
+}
+
 // Asks about the server.
 type GetServerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -74,8 +129,13 @@ type GetServerResponse struct {
 	Limits map[string]uint32 `protobuf:"bytes,5,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The keys that it had before, oldest first. A match keeps the key that it began with.
 	EarlierPublicKeys []string `protobuf:"bytes,6,rep,name=earlier_public_keys,json=earlierPublicKeys,proto3" json:"earlier_public_keys,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The names that `CreateMatchRequest.bots` takes.
+	Bots []string `protobuf:"bytes,7,rep,name=bots,proto3" json:"bots,omitempty"`
+	// Whether it has an organiser key.
+	NeedsKey      bool   `protobuf:"varint,8,opt,name=needs_key,json=needsKey,proto3" json:"needs_key,omitempty"`
+	Guests        Guests `protobuf:"varint,9,opt,name=guests,proto3,enum=referee.v1.Guests" json:"guests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetServerResponse) Reset() {
@@ -150,6 +210,109 @@ func (x *GetServerResponse) GetEarlierPublicKeys() []string {
 	return nil
 }
 
+func (x *GetServerResponse) GetBots() []string {
+	if x != nil {
+		return x.Bots
+	}
+	return nil
+}
+
+func (x *GetServerResponse) GetNeedsKey() bool {
+	if x != nil {
+		return x.NeedsKey
+	}
+	return false
+}
+
+func (x *GetServerResponse) GetGuests() Guests {
+	if x != nil {
+		return x.Guests
+	}
+	return Guests_GUESTS_UNSPECIFIED
+}
+
+// Asks for the bundled rule files.
+type ListRulesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRulesRequest) Reset() {
+	*x = ListRulesRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRulesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRulesRequest) ProtoMessage() {}
+
+func (x *ListRulesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRulesRequest.ProtoReflect.Descriptor instead.
+func (*ListRulesRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{2}
+}
+
+// The bundled rule files.
+type ListRulesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Files         []*RulesInfo           `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRulesResponse) Reset() {
+	*x = ListRulesResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRulesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRulesResponse) ProtoMessage() {}
+
+func (x *ListRulesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRulesResponse.ProtoReflect.Descriptor instead.
+func (*ListRulesResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ListRulesResponse) GetFiles() []*RulesInfo {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 // Asks for a game's description.
 type DescribeGameRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -166,7 +329,7 @@ type DescribeGameRequest struct {
 
 func (x *DescribeGameRequest) Reset() {
 	*x = DescribeGameRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[2]
+	mi := &file_referee_v1_referee_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -178,7 +341,7 @@ func (x *DescribeGameRequest) String() string {
 func (*DescribeGameRequest) ProtoMessage() {}
 
 func (x *DescribeGameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[2]
+	mi := &file_referee_v1_referee_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -191,7 +354,7 @@ func (x *DescribeGameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeGameRequest.ProtoReflect.Descriptor instead.
 func (*DescribeGameRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{2}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *DescribeGameRequest) GetGame() isDescribeGameRequest_Game {
@@ -255,7 +418,7 @@ type DescribeGameResponse struct {
 
 func (x *DescribeGameResponse) Reset() {
 	*x = DescribeGameResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[3]
+	mi := &file_referee_v1_referee_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -267,7 +430,7 @@ func (x *DescribeGameResponse) String() string {
 func (*DescribeGameResponse) ProtoMessage() {}
 
 func (x *DescribeGameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[3]
+	mi := &file_referee_v1_referee_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -280,7 +443,7 @@ func (x *DescribeGameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeGameResponse.ProtoReflect.Descriptor instead.
 func (*DescribeGameResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{3}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DescribeGameResponse) GetGame() *Game {
@@ -309,7 +472,7 @@ type UploadRulesRequest struct {
 
 func (x *UploadRulesRequest) Reset() {
 	*x = UploadRulesRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	mi := &file_referee_v1_referee_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +484,7 @@ func (x *UploadRulesRequest) String() string {
 func (*UploadRulesRequest) ProtoMessage() {}
 
 func (x *UploadRulesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	mi := &file_referee_v1_referee_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +497,7 @@ func (x *UploadRulesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRulesRequest.ProtoReflect.Descriptor instead.
 func (*UploadRulesRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{4}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UploadRulesRequest) GetFiles() []*RuleFile {
@@ -364,7 +527,7 @@ type UploadRulesResponse struct {
 
 func (x *UploadRulesResponse) Reset() {
 	*x = UploadRulesResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	mi := &file_referee_v1_referee_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -376,7 +539,7 @@ func (x *UploadRulesResponse) String() string {
 func (*UploadRulesResponse) ProtoMessage() {}
 
 func (x *UploadRulesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	mi := &file_referee_v1_referee_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -389,7 +552,7 @@ func (x *UploadRulesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRulesResponse.ProtoReflect.Descriptor instead.
 func (*UploadRulesResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{5}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *UploadRulesResponse) GetRulesHash() string {
@@ -422,14 +585,18 @@ type CreateMatchRequest struct {
 	// A seat forfeits once this many of its moves have been illegal. 0 means never.
 	MaxIllegalMoves uint32 `protobuf:"varint,7,opt,name=max_illegal_moves,json=maxIllegalMoves,proto3" json:"max_illegal_moves,omitempty"`
 	// Keeps this match's seats from SearchService, on a server that offers it.
-	ForbidSearch  bool `protobuf:"varint,8,opt,name=forbid_search,json=forbidSearch,proto3" json:"forbid_search,omitempty"`
+	ForbidSearch bool `protobuf:"varint,8,opt,name=forbid_search,json=forbidSearch,proto3" json:"forbid_search,omitempty"`
+	// For each seat, the built-in bot that the server plays there, or an empty name. Or none at all.
+	Bots []string `protobuf:"bytes,9,rep,name=bots,proto3" json:"bots,omitempty"`
+	// Lets the seats ask for a rematch.
+	Rematches     bool `protobuf:"varint,10,opt,name=rematches,proto3" json:"rematches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateMatchRequest) Reset() {
 	*x = CreateMatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	mi := &file_referee_v1_referee_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -441,7 +608,7 @@ func (x *CreateMatchRequest) String() string {
 func (*CreateMatchRequest) ProtoMessage() {}
 
 func (x *CreateMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	mi := &file_referee_v1_referee_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -454,7 +621,7 @@ func (x *CreateMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateMatchRequest.ProtoReflect.Descriptor instead.
 func (*CreateMatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{6}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CreateMatchRequest) GetRequestId() string {
@@ -513,12 +680,26 @@ func (x *CreateMatchRequest) GetForbidSearch() bool {
 	return false
 }
 
+func (x *CreateMatchRequest) GetBots() []string {
+	if x != nil {
+		return x.Bots
+	}
+	return nil
+}
+
+func (x *CreateMatchRequest) GetRematches() bool {
+	if x != nil {
+		return x.Rematches
+	}
+	return false
+}
+
 // The new match and its tokens.
 type CreateMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match as it was created.
 	Match *Match `protobuf:"bytes,1,opt,name=match,proto3" json:"match,omitempty"`
-	// One for each seat. Give each player only its own.
+	// One for each seat. Give each player only its own. That of a built-in bot is empty.
 	SeatTokens []string `protobuf:"bytes,2,rep,name=seat_tokens,json=seatTokens,proto3" json:"seat_tokens,omitempty"`
 	// Shows what is public.
 	SpectatorToken string `protobuf:"bytes,3,opt,name=spectator_token,json=spectatorToken,proto3" json:"spectator_token,omitempty"`
@@ -530,7 +711,7 @@ type CreateMatchResponse struct {
 
 func (x *CreateMatchResponse) Reset() {
 	*x = CreateMatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[7]
+	mi := &file_referee_v1_referee_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -542,7 +723,7 @@ func (x *CreateMatchResponse) String() string {
 func (*CreateMatchResponse) ProtoMessage() {}
 
 func (x *CreateMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[7]
+	mi := &file_referee_v1_referee_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -555,7 +736,7 @@ func (x *CreateMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateMatchResponse.ProtoReflect.Descriptor instead.
 func (*CreateMatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{7}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *CreateMatchResponse) GetMatch() *Match {
@@ -603,7 +784,7 @@ type ListMatchesRequest struct {
 
 func (x *ListMatchesRequest) Reset() {
 	*x = ListMatchesRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[8]
+	mi := &file_referee_v1_referee_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -615,7 +796,7 @@ func (x *ListMatchesRequest) String() string {
 func (*ListMatchesRequest) ProtoMessage() {}
 
 func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[8]
+	mi := &file_referee_v1_referee_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -628,7 +809,7 @@ func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesRequest.ProtoReflect.Descriptor instead.
 func (*ListMatchesRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListMatchesRequest) GetPageSize() uint32 {
@@ -685,7 +866,7 @@ type ListMatchesResponse struct {
 
 func (x *ListMatchesResponse) Reset() {
 	*x = ListMatchesResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[9]
+	mi := &file_referee_v1_referee_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +878,7 @@ func (x *ListMatchesResponse) String() string {
 func (*ListMatchesResponse) ProtoMessage() {}
 
 func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[9]
+	mi := &file_referee_v1_referee_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +891,7 @@ func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesResponse.ProtoReflect.Descriptor instead.
 func (*ListMatchesResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListMatchesResponse) GetMatches() []*Match {
@@ -747,7 +928,7 @@ type EndMatchRequest struct {
 
 func (x *EndMatchRequest) Reset() {
 	*x = EndMatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[10]
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -759,7 +940,7 @@ func (x *EndMatchRequest) String() string {
 func (*EndMatchRequest) ProtoMessage() {}
 
 func (x *EndMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[10]
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -772,7 +953,7 @@ func (x *EndMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMatchRequest.ProtoReflect.Descriptor instead.
 func (*EndMatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *EndMatchRequest) GetMatch() isEndMatchRequest_Match {
@@ -850,7 +1031,7 @@ type EndMatchResponse struct {
 
 func (x *EndMatchResponse) Reset() {
 	*x = EndMatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[11]
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +1043,7 @@ func (x *EndMatchResponse) String() string {
 func (*EndMatchResponse) ProtoMessage() {}
 
 func (x *EndMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[11]
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +1056,7 @@ func (x *EndMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMatchResponse.ProtoReflect.Descriptor instead.
 func (*EndMatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *EndMatchResponse) GetResult() *Result {
@@ -896,7 +1077,7 @@ type ReissueSeatTokenRequest struct {
 
 func (x *ReissueSeatTokenRequest) Reset() {
 	*x = ReissueSeatTokenRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1089,7 @@ func (x *ReissueSeatTokenRequest) String() string {
 func (*ReissueSeatTokenRequest) ProtoMessage() {}
 
 func (x *ReissueSeatTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1102,7 @@ func (x *ReissueSeatTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReissueSeatTokenRequest.ProtoReflect.Descriptor instead.
 func (*ReissueSeatTokenRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReissueSeatTokenRequest) GetMatchId() string {
@@ -948,7 +1129,7 @@ type ReissueSeatTokenResponse struct {
 
 func (x *ReissueSeatTokenResponse) Reset() {
 	*x = ReissueSeatTokenResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1141,7 @@ func (x *ReissueSeatTokenResponse) String() string {
 func (*ReissueSeatTokenResponse) ProtoMessage() {}
 
 func (x *ReissueSeatTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1154,7 @@ func (x *ReissueSeatTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReissueSeatTokenResponse.ProtoReflect.Descriptor instead.
 func (*ReissueSeatTokenResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReissueSeatTokenResponse) GetToken() string {
@@ -1001,7 +1182,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1013,7 +1194,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1026,7 +1207,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Join) GetToken() string {
@@ -1079,7 +1260,7 @@ type PlayRequest struct {
 
 func (x *PlayRequest) Reset() {
 	*x = PlayRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1091,7 +1272,7 @@ func (x *PlayRequest) String() string {
 func (*PlayRequest) ProtoMessage() {}
 
 func (x *PlayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1104,7 +1285,7 @@ func (x *PlayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayRequest.ProtoReflect.Descriptor instead.
 func (*PlayRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PlayRequest) GetKind() isPlayRequest_Kind {
@@ -1177,7 +1358,7 @@ type PlayResponse struct {
 
 func (x *PlayResponse) Reset() {
 	*x = PlayResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1189,7 +1370,7 @@ func (x *PlayResponse) String() string {
 func (*PlayResponse) ProtoMessage() {}
 
 func (x *PlayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1202,7 +1383,7 @@ func (x *PlayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayResponse.ProtoReflect.Descriptor instead.
 func (*PlayResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PlayResponse) GetUpdate() *Update {
@@ -1233,7 +1414,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1426,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1439,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *WatchRequest) GetToken() string {
@@ -1292,7 +1473,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1304,7 +1485,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1317,7 +1498,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *WatchResponse) GetUpdate() *Update {
@@ -1339,7 +1520,7 @@ type TakeSeatRequest struct {
 
 func (x *TakeSeatRequest) Reset() {
 	*x = TakeSeatRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1351,7 +1532,7 @@ func (x *TakeSeatRequest) String() string {
 func (*TakeSeatRequest) ProtoMessage() {}
 
 func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1364,7 +1545,7 @@ func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatRequest.ProtoReflect.Descriptor instead.
 func (*TakeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TakeSeatRequest) GetToken() string {
@@ -1392,7 +1573,7 @@ type TakeSeatResponse struct {
 
 func (x *TakeSeatResponse) Reset() {
 	*x = TakeSeatResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1585,7 @@ func (x *TakeSeatResponse) String() string {
 func (*TakeSeatResponse) ProtoMessage() {}
 
 func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1598,7 @@ func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatResponse.ProtoReflect.Descriptor instead.
 func (*TakeSeatResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TakeSeatResponse) GetUpdate() *Update {
@@ -1439,7 +1620,7 @@ type RevealEntropyRequest struct {
 
 func (x *RevealEntropyRequest) Reset() {
 	*x = RevealEntropyRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1632,7 @@ func (x *RevealEntropyRequest) String() string {
 func (*RevealEntropyRequest) ProtoMessage() {}
 
 func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1645,7 @@ func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyRequest.ProtoReflect.Descriptor instead.
 func (*RevealEntropyRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RevealEntropyRequest) GetToken() string {
@@ -1490,7 +1671,7 @@ type RevealEntropyResponse struct {
 
 func (x *RevealEntropyResponse) Reset() {
 	*x = RevealEntropyResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1502,7 +1683,7 @@ func (x *RevealEntropyResponse) String() string {
 func (*RevealEntropyResponse) ProtoMessage() {}
 
 func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1515,7 +1696,7 @@ func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyResponse.ProtoReflect.Descriptor instead.
 func (*RevealEntropyResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
 }
 
 // Asks for a snapshot.
@@ -1532,7 +1713,7 @@ type GetUpdateRequest struct {
 
 func (x *GetUpdateRequest) Reset() {
 	*x = GetUpdateRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1544,7 +1725,7 @@ func (x *GetUpdateRequest) String() string {
 func (*GetUpdateRequest) ProtoMessage() {}
 
 func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1557,7 +1738,7 @@ func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateRequest.ProtoReflect.Descriptor instead.
 func (*GetUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetUpdateRequest) GetToken() string {
@@ -1591,7 +1772,7 @@ type GetUpdateResponse struct {
 
 func (x *GetUpdateResponse) Reset() {
 	*x = GetUpdateResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1603,7 +1784,7 @@ func (x *GetUpdateResponse) String() string {
 func (*GetUpdateResponse) ProtoMessage() {}
 
 func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1616,7 +1797,7 @@ func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateResponse.ProtoReflect.Descriptor instead.
 func (*GetUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetUpdateResponse) GetUpdate() *Update {
@@ -1639,7 +1820,7 @@ type SubmitMoveRequest struct {
 
 func (x *SubmitMoveRequest) Reset() {
 	*x = SubmitMoveRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1651,7 +1832,7 @@ func (x *SubmitMoveRequest) String() string {
 func (*SubmitMoveRequest) ProtoMessage() {}
 
 func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1664,7 +1845,7 @@ func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveRequest.ProtoReflect.Descriptor instead.
 func (*SubmitMoveRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SubmitMoveRequest) GetToken() string {
@@ -1698,7 +1879,7 @@ type SubmitMoveResponse struct {
 
 func (x *SubmitMoveResponse) Reset() {
 	*x = SubmitMoveResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1710,7 +1891,7 @@ func (x *SubmitMoveResponse) String() string {
 func (*SubmitMoveResponse) ProtoMessage() {}
 
 func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1723,7 +1904,7 @@ func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveResponse.ProtoReflect.Descriptor instead.
 func (*SubmitMoveResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SubmitMoveResponse) GetVerdict() *Verdict {
@@ -1731,6 +1912,226 @@ func (x *SubmitMoveResponse) GetVerdict() *Verdict {
 		return x.Verdict
 	}
 	return nil
+}
+
+// Asks why no legal move has all of some things among its arguments.
+type ExplainMoveRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A seat's token.
+	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// `Decision.id`.
+	DecisionId uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	// The things, at most 8: cards by handle, seats, zones, numbers, members of enums.
+	Taps []*Value `protobuf:"bytes,3,rep,name=taps,proto3" json:"taps,omitempty"`
+	// Asks only about the move with this name.
+	Move          string `protobuf:"bytes,4,opt,name=move,proto3" json:"move,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainMoveRequest) Reset() {
+	*x = ExplainMoveRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainMoveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainMoveRequest) ProtoMessage() {}
+
+func (x *ExplainMoveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainMoveRequest.ProtoReflect.Descriptor instead.
+func (*ExplainMoveRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ExplainMoveRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *ExplainMoveRequest) GetDecisionId() uint32 {
+	if x != nil {
+		return x.DecisionId
+	}
+	return 0
+}
+
+func (x *ExplainMoveRequest) GetTaps() []*Value {
+	if x != nil {
+		return x.Taps
+	}
+	return nil
+}
+
+func (x *ExplainMoveRequest) GetMove() string {
+	if x != nil {
+		return x.Move
+	}
+	return ""
+}
+
+// The reasons.
+type ExplainMoveResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The requirements that such moves fail, the most telling first, or else one plain refusal. Empty if one is legal.
+	Refusals      []*Refusal `protobuf:"bytes,1,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainMoveResponse) Reset() {
+	*x = ExplainMoveResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainMoveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainMoveResponse) ProtoMessage() {}
+
+func (x *ExplainMoveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainMoveResponse.ProtoReflect.Descriptor instead.
+func (*ExplainMoveResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ExplainMoveResponse) GetRefusals() []*Refusal {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+// Asks for a rematch. A match has at most one, with the same rules, clocks, names and bots in the same seats.
+type RematchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any token of a finished match that has `rematches`. The first seat to ask makes the rematch.
+	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// Only looks whether somebody has asked. It is always so for a token that is not a seat's.
+	OnlyIfMade    bool `protobuf:"varint,2,opt,name=only_if_made,json=onlyIfMade,proto3" json:"only_if_made,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RematchRequest) Reset() {
+	*x = RematchRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RematchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RematchRequest) ProtoMessage() {}
+
+func (x *RematchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RematchRequest.ProtoReflect.Descriptor instead.
+func (*RematchRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *RematchRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *RematchRequest) GetOnlyIfMade() bool {
+	if x != nil {
+		return x.OnlyIfMade
+	}
+	return false
+}
+
+// The rematch.
+type RematchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if there is none yet.
+	Token         string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RematchResponse) Reset() {
+	*x = RematchResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RematchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RematchResponse) ProtoMessage() {}
+
+func (x *RematchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RematchResponse.ProtoReflect.Descriptor instead.
+func (*RematchResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *RematchResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
 }
 
 // Gives up a match, for the seat and its team.
@@ -1743,7 +2144,7 @@ type ResignRequest struct {
 
 func (x *ResignRequest) Reset() {
 	*x = ResignRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1755,7 +2156,7 @@ func (x *ResignRequest) String() string {
 func (*ResignRequest) ProtoMessage() {}
 
 func (x *ResignRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1768,7 +2169,7 @@ func (x *ResignRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignRequest.ProtoReflect.Descriptor instead.
 func (*ResignRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ResignRequest) GetToken() string {
@@ -1789,7 +2190,7 @@ type ResignResponse struct {
 
 func (x *ResignResponse) Reset() {
 	*x = ResignResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1801,7 +2202,7 @@ func (x *ResignResponse) String() string {
 func (*ResignResponse) ProtoMessage() {}
 
 func (x *ResignResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1814,7 +2215,7 @@ func (x *ResignResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignResponse.ProtoReflect.Descriptor instead.
 func (*ResignResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ResignResponse) GetResult() *Result {
@@ -1835,7 +2236,7 @@ type GetReceiptRequest struct {
 
 func (x *GetReceiptRequest) Reset() {
 	*x = GetReceiptRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1847,7 +2248,7 @@ func (x *GetReceiptRequest) String() string {
 func (*GetReceiptRequest) ProtoMessage() {}
 
 func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1860,7 +2261,7 @@ func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptRequest.ProtoReflect.Descriptor instead.
 func (*GetReceiptRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetReceiptRequest) GetToken() string {
@@ -1880,7 +2281,7 @@ type GetReceiptResponse struct {
 
 func (x *GetReceiptResponse) Reset() {
 	*x = GetReceiptResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2293,7 @@ func (x *GetReceiptResponse) String() string {
 func (*GetReceiptResponse) ProtoMessage() {}
 
 func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2306,7 @@ func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptResponse.ProtoReflect.Descriptor instead.
 func (*GetReceiptResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetReceiptResponse) GetReceipt() *Signed {
@@ -1929,7 +2330,7 @@ type GetLogRequest struct {
 
 func (x *GetLogRequest) Reset() {
 	*x = GetLogRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	mi := &file_referee_v1_referee_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1941,7 +2342,7 @@ func (x *GetLogRequest) String() string {
 func (*GetLogRequest) ProtoMessage() {}
 
 func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	mi := &file_referee_v1_referee_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1954,7 +2355,7 @@ func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogRequest.ProtoReflect.Descriptor instead.
 func (*GetLogRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{31}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetLogRequest) GetMatch() isGetLogRequest_Match {
@@ -2010,7 +2411,7 @@ type GetLogResponse struct {
 
 func (x *GetLogResponse) Reset() {
 	*x = GetLogResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	mi := &file_referee_v1_referee_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2022,7 +2423,7 @@ func (x *GetLogResponse) String() string {
 func (*GetLogResponse) ProtoMessage() {}
 
 func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	mi := &file_referee_v1_referee_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2035,10 +2436,101 @@ func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogResponse.ProtoReflect.Descriptor instead.
 func (*GetLogResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{32}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetLogResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// Asks for a replay page.
+type GetReplayRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any token of the match.
+	Token         string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetReplayRequest) Reset() {
+	*x = GetReplayRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReplayRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReplayRequest) ProtoMessage() {}
+
+func (x *GetReplayRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReplayRequest.ProtoReflect.Descriptor instead.
+func (*GetReplayRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *GetReplayRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+// A piece of the page. Joined in order, the pieces are an HTML file, which shows every hand.
+type GetReplayResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetReplayResponse) Reset() {
+	*x = GetReplayResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReplayResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReplayResponse) ProtoMessage() {}
+
+func (x *GetReplayResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReplayResponse.ProtoReflect.Descriptor instead.
+func (*GetReplayResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *GetReplayResponse) GetText() string {
 	if x != nil {
 		return x.Text
 	}
@@ -2051,7 +2543,7 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\n" +
 	"\x18referee/v1/referee.proto\x12\n" +
 	"referee.v1\x1a\x15referee/v1/game.proto\x1a\x16referee/v1/match.proto\x1a\x16referee/v1/table.proto\"\x12\n" +
-	"\x10GetServerRequest\"\xb7\x02\n" +
+	"\x10GetServerRequest\"\x94\x03\n" +
 	"\x11GetServerResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
@@ -2059,10 +2551,16 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\rbundled_rules\x18\x03 \x03(\tR\fbundledRules\x12\x16\n" +
 	"\x06search\x18\x04 \x01(\bR\x06search\x12A\n" +
 	"\x06limits\x18\x05 \x03(\v2).referee.v1.GetServerResponse.LimitsEntryR\x06limits\x12.\n" +
-	"\x13earlier_public_keys\x18\x06 \x03(\tR\x11earlierPublicKeys\x1a9\n" +
+	"\x13earlier_public_keys\x18\x06 \x03(\tR\x11earlierPublicKeys\x12\x12\n" +
+	"\x04bots\x18\a \x03(\tR\x04bots\x12\x1b\n" +
+	"\tneeds_key\x18\b \x01(\bR\bneedsKey\x12*\n" +
+	"\x06guests\x18\t \x01(\x0e2\x12.referee.v1.GuestsR\x06guests\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x83\x01\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x12\n" +
+	"\x10ListRulesRequest\"@\n" +
+	"\x11ListRulesResponse\x12+\n" +
+	"\x05files\x18\x01 \x03(\v2\x15.referee.v1.RulesInfoR\x05files\"\x83\x01\n" +
 	"\x13DescribeGameRequest\x12\x16\n" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12)\n" +
 	"\x05rules\x18\x02 \x01(\v2\x11.referee.v1.RulesH\x00R\x05rules\x12!\n" +
@@ -2077,7 +2575,7 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x13UploadRulesResponse\x12\x1d\n" +
 	"\n" +
 	"rules_hash\x18\x01 \x01(\tR\trulesHash\x128\n" +
-	"\vdiagnostics\x18\x02 \x03(\v2\x16.referee.v1.DiagnosticR\vdiagnostics\"\xbb\x02\n" +
+	"\vdiagnostics\x18\x02 \x03(\v2\x16.referee.v1.DiagnosticR\vdiagnostics\"\xed\x02\n" +
 	"\x12CreateMatchRequest\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12'\n" +
@@ -2087,7 +2585,10 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\aplayers\x18\x05 \x03(\tR\aplayers\x12\x14\n" +
 	"\x05label\x18\x06 \x01(\tR\x05label\x12*\n" +
 	"\x11max_illegal_moves\x18\a \x01(\rR\x0fmaxIllegalMoves\x12#\n" +
-	"\rforbid_search\x18\b \x01(\bR\fforbidSearchB\a\n" +
+	"\rforbid_search\x18\b \x01(\bR\fforbidSearch\x12\x12\n" +
+	"\x04bots\x18\t \x03(\tR\x04bots\x12\x1c\n" +
+	"\trematches\x18\n" +
+	" \x01(\bR\trematchesB\a\n" +
 	"\x05_seed\"\xb1\x01\n" +
 	"\x13CreateMatchResponse\x12'\n" +
 	"\x05match\x18\x01 \x01(\v2\x11.referee.v1.MatchR\x05match\x12\x1f\n" +
@@ -2163,7 +2664,21 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"decisionId\x12$\n" +
 	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\"C\n" +
 	"\x12SubmitMoveResponse\x12-\n" +
-	"\averdict\x18\x01 \x01(\v2\x13.referee.v1.VerdictR\averdict\"%\n" +
+	"\averdict\x18\x01 \x01(\v2\x13.referee.v1.VerdictR\averdict\"\x86\x01\n" +
+	"\x12ExplainMoveRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1f\n" +
+	"\vdecision_id\x18\x02 \x01(\rR\n" +
+	"decisionId\x12%\n" +
+	"\x04taps\x18\x03 \x03(\v2\x11.referee.v1.ValueR\x04taps\x12\x12\n" +
+	"\x04move\x18\x04 \x01(\tR\x04move\"F\n" +
+	"\x13ExplainMoveResponse\x12/\n" +
+	"\brefusals\x18\x01 \x03(\v2\x13.referee.v1.RefusalR\brefusals\"H\n" +
+	"\x0eRematchRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12 \n" +
+	"\fonly_if_made\x18\x02 \x01(\bR\n" +
+	"onlyIfMade\"'\n" +
+	"\x0fRematchResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"%\n" +
 	"\rResignRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\"<\n" +
 	"\x0eResignResponse\x12*\n" +
@@ -2177,9 +2692,19 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\bmatch_id\x18\x02 \x01(\tH\x00R\amatchIdB\a\n" +
 	"\x05match\"$\n" +
 	"\x0eGetLogResponse\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text2\xc7\t\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"(\n" +
+	"\x10GetReplayRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"'\n" +
+	"\x11GetReplayResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text*Y\n" +
+	"\x06Guests\x12\x16\n" +
+	"\x12GUESTS_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vGUESTS_NONE\x10\x01\x12\x12\n" +
+	"\x0eGUESTS_BUNDLED\x10\x02\x12\x12\n" +
+	"\x0eGUESTS_UPLOADS\x10\x032\xf1\v\n" +
 	"\x0eRefereeService\x12H\n" +
-	"\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12Q\n" +
+	"\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12H\n" +
+	"\tListRules\x12\x1c.referee.v1.ListRulesRequest\x1a\x1d.referee.v1.ListRulesResponse\x12Q\n" +
 	"\fDescribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12N\n" +
 	"\vUploadRules\x12\x1e.referee.v1.UploadRulesRequest\x1a\x1f.referee.v1.UploadRulesResponse\x12N\n" +
 	"\vCreateMatch\x12\x1e.referee.v1.CreateMatchRequest\x1a\x1f.referee.v1.CreateMatchResponse\x12N\n" +
@@ -2192,11 +2717,14 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\rRevealEntropy\x12 .referee.v1.RevealEntropyRequest\x1a!.referee.v1.RevealEntropyResponse\x12H\n" +
 	"\tGetUpdate\x12\x1c.referee.v1.GetUpdateRequest\x1a\x1d.referee.v1.GetUpdateResponse\x12K\n" +
 	"\n" +
-	"SubmitMove\x12\x1d.referee.v1.SubmitMoveRequest\x1a\x1e.referee.v1.SubmitMoveResponse\x12?\n" +
-	"\x06Resign\x12\x19.referee.v1.ResignRequest\x1a\x1a.referee.v1.ResignResponse\x12K\n" +
+	"SubmitMove\x12\x1d.referee.v1.SubmitMoveRequest\x1a\x1e.referee.v1.SubmitMoveResponse\x12N\n" +
+	"\vExplainMove\x12\x1e.referee.v1.ExplainMoveRequest\x1a\x1f.referee.v1.ExplainMoveResponse\x12?\n" +
+	"\x06Resign\x12\x19.referee.v1.ResignRequest\x1a\x1a.referee.v1.ResignResponse\x12B\n" +
+	"\aRematch\x12\x1a.referee.v1.RematchRequest\x1a\x1b.referee.v1.RematchResponse\x12K\n" +
 	"\n" +
 	"GetReceipt\x12\x1d.referee.v1.GetReceiptRequest\x1a\x1e.referee.v1.GetReceiptResponse\x12A\n" +
-	"\x06GetLog\x12\x19.referee.v1.GetLogRequest\x1a\x1a.referee.v1.GetLogResponse0\x01Bz\n" +
+	"\x06GetLog\x12\x19.referee.v1.GetLogRequest\x1a\x1a.referee.v1.GetLogResponse0\x01\x12J\n" +
+	"\tGetReplay\x12\x1c.referee.v1.GetReplayRequest\x1a\x1d.referee.v1.GetReplayResponse0\x01Bz\n" +
 	"\x0ecom.referee.v1B\fRefereeProtoP\x01Z\x11referee/refereev1\xa2\x02\x03RXX\xaa\x02\n" +
 	"Referee.V1\xca\x02\n" +
 	"Referee\\V1\xe2\x02\x16Referee\\V1\\GPBMetadata\xea\x02\vReferee::V1b\x06proto3"
@@ -2213,117 +2741,142 @@ func file_referee_v1_referee_proto_rawDescGZIP() []byte {
 	return file_referee_v1_referee_proto_rawDescData
 }
 
-var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_referee_v1_referee_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_referee_v1_referee_proto_goTypes = []any{
-	(*GetServerRequest)(nil),         // 0: referee.v1.GetServerRequest
-	(*GetServerResponse)(nil),        // 1: referee.v1.GetServerResponse
-	(*DescribeGameRequest)(nil),      // 2: referee.v1.DescribeGameRequest
-	(*DescribeGameResponse)(nil),     // 3: referee.v1.DescribeGameResponse
-	(*UploadRulesRequest)(nil),       // 4: referee.v1.UploadRulesRequest
-	(*UploadRulesResponse)(nil),      // 5: referee.v1.UploadRulesResponse
-	(*CreateMatchRequest)(nil),       // 6: referee.v1.CreateMatchRequest
-	(*CreateMatchResponse)(nil),      // 7: referee.v1.CreateMatchResponse
-	(*ListMatchesRequest)(nil),       // 8: referee.v1.ListMatchesRequest
-	(*ListMatchesResponse)(nil),      // 9: referee.v1.ListMatchesResponse
-	(*EndMatchRequest)(nil),          // 10: referee.v1.EndMatchRequest
-	(*EndMatchResponse)(nil),         // 11: referee.v1.EndMatchResponse
-	(*ReissueSeatTokenRequest)(nil),  // 12: referee.v1.ReissueSeatTokenRequest
-	(*ReissueSeatTokenResponse)(nil), // 13: referee.v1.ReissueSeatTokenResponse
-	(*Join)(nil),                     // 14: referee.v1.Join
-	(*PlayRequest)(nil),              // 15: referee.v1.PlayRequest
-	(*PlayResponse)(nil),             // 16: referee.v1.PlayResponse
-	(*WatchRequest)(nil),             // 17: referee.v1.WatchRequest
-	(*WatchResponse)(nil),            // 18: referee.v1.WatchResponse
-	(*TakeSeatRequest)(nil),          // 19: referee.v1.TakeSeatRequest
-	(*TakeSeatResponse)(nil),         // 20: referee.v1.TakeSeatResponse
-	(*RevealEntropyRequest)(nil),     // 21: referee.v1.RevealEntropyRequest
-	(*RevealEntropyResponse)(nil),    // 22: referee.v1.RevealEntropyResponse
-	(*GetUpdateRequest)(nil),         // 23: referee.v1.GetUpdateRequest
-	(*GetUpdateResponse)(nil),        // 24: referee.v1.GetUpdateResponse
-	(*SubmitMoveRequest)(nil),        // 25: referee.v1.SubmitMoveRequest
-	(*SubmitMoveResponse)(nil),       // 26: referee.v1.SubmitMoveResponse
-	(*ResignRequest)(nil),            // 27: referee.v1.ResignRequest
-	(*ResignResponse)(nil),           // 28: referee.v1.ResignResponse
-	(*GetReceiptRequest)(nil),        // 29: referee.v1.GetReceiptRequest
-	(*GetReceiptResponse)(nil),       // 30: referee.v1.GetReceiptResponse
-	(*GetLogRequest)(nil),            // 31: referee.v1.GetLogRequest
-	(*GetLogResponse)(nil),           // 32: referee.v1.GetLogResponse
-	nil,                              // 33: referee.v1.GetServerResponse.LimitsEntry
-	(*Rules)(nil),                    // 34: referee.v1.Rules
-	(*Game)(nil),                     // 35: referee.v1.Game
-	(*RuleFile)(nil),                 // 36: referee.v1.RuleFile
-	(*Diagnostic)(nil),               // 37: referee.v1.Diagnostic
-	(*TimeControl)(nil),              // 38: referee.v1.TimeControl
-	(*Match)(nil),                    // 39: referee.v1.Match
-	(Phase)(0),                       // 40: referee.v1.Phase
-	(*Result)(nil),                   // 41: referee.v1.Result
-	(*Submission)(nil),               // 42: referee.v1.Submission
-	(*Update)(nil),                   // 43: referee.v1.Update
-	(*Verdict)(nil),                  // 44: referee.v1.Verdict
-	(*Move)(nil),                     // 45: referee.v1.Move
-	(*Signed)(nil),                   // 46: referee.v1.Signed
+	(Guests)(0),                      // 0: referee.v1.Guests
+	(*GetServerRequest)(nil),         // 1: referee.v1.GetServerRequest
+	(*GetServerResponse)(nil),        // 2: referee.v1.GetServerResponse
+	(*ListRulesRequest)(nil),         // 3: referee.v1.ListRulesRequest
+	(*ListRulesResponse)(nil),        // 4: referee.v1.ListRulesResponse
+	(*DescribeGameRequest)(nil),      // 5: referee.v1.DescribeGameRequest
+	(*DescribeGameResponse)(nil),     // 6: referee.v1.DescribeGameResponse
+	(*UploadRulesRequest)(nil),       // 7: referee.v1.UploadRulesRequest
+	(*UploadRulesResponse)(nil),      // 8: referee.v1.UploadRulesResponse
+	(*CreateMatchRequest)(nil),       // 9: referee.v1.CreateMatchRequest
+	(*CreateMatchResponse)(nil),      // 10: referee.v1.CreateMatchResponse
+	(*ListMatchesRequest)(nil),       // 11: referee.v1.ListMatchesRequest
+	(*ListMatchesResponse)(nil),      // 12: referee.v1.ListMatchesResponse
+	(*EndMatchRequest)(nil),          // 13: referee.v1.EndMatchRequest
+	(*EndMatchResponse)(nil),         // 14: referee.v1.EndMatchResponse
+	(*ReissueSeatTokenRequest)(nil),  // 15: referee.v1.ReissueSeatTokenRequest
+	(*ReissueSeatTokenResponse)(nil), // 16: referee.v1.ReissueSeatTokenResponse
+	(*Join)(nil),                     // 17: referee.v1.Join
+	(*PlayRequest)(nil),              // 18: referee.v1.PlayRequest
+	(*PlayResponse)(nil),             // 19: referee.v1.PlayResponse
+	(*WatchRequest)(nil),             // 20: referee.v1.WatchRequest
+	(*WatchResponse)(nil),            // 21: referee.v1.WatchResponse
+	(*TakeSeatRequest)(nil),          // 22: referee.v1.TakeSeatRequest
+	(*TakeSeatResponse)(nil),         // 23: referee.v1.TakeSeatResponse
+	(*RevealEntropyRequest)(nil),     // 24: referee.v1.RevealEntropyRequest
+	(*RevealEntropyResponse)(nil),    // 25: referee.v1.RevealEntropyResponse
+	(*GetUpdateRequest)(nil),         // 26: referee.v1.GetUpdateRequest
+	(*GetUpdateResponse)(nil),        // 27: referee.v1.GetUpdateResponse
+	(*SubmitMoveRequest)(nil),        // 28: referee.v1.SubmitMoveRequest
+	(*SubmitMoveResponse)(nil),       // 29: referee.v1.SubmitMoveResponse
+	(*ExplainMoveRequest)(nil),       // 30: referee.v1.ExplainMoveRequest
+	(*ExplainMoveResponse)(nil),      // 31: referee.v1.ExplainMoveResponse
+	(*RematchRequest)(nil),           // 32: referee.v1.RematchRequest
+	(*RematchResponse)(nil),          // 33: referee.v1.RematchResponse
+	(*ResignRequest)(nil),            // 34: referee.v1.ResignRequest
+	(*ResignResponse)(nil),           // 35: referee.v1.ResignResponse
+	(*GetReceiptRequest)(nil),        // 36: referee.v1.GetReceiptRequest
+	(*GetReceiptResponse)(nil),       // 37: referee.v1.GetReceiptResponse
+	(*GetLogRequest)(nil),            // 38: referee.v1.GetLogRequest
+	(*GetLogResponse)(nil),           // 39: referee.v1.GetLogResponse
+	(*GetReplayRequest)(nil),         // 40: referee.v1.GetReplayRequest
+	(*GetReplayResponse)(nil),        // 41: referee.v1.GetReplayResponse
+	nil,                              // 42: referee.v1.GetServerResponse.LimitsEntry
+	(*RulesInfo)(nil),                // 43: referee.v1.RulesInfo
+	(*Rules)(nil),                    // 44: referee.v1.Rules
+	(*Game)(nil),                     // 45: referee.v1.Game
+	(*RuleFile)(nil),                 // 46: referee.v1.RuleFile
+	(*Diagnostic)(nil),               // 47: referee.v1.Diagnostic
+	(*TimeControl)(nil),              // 48: referee.v1.TimeControl
+	(*Match)(nil),                    // 49: referee.v1.Match
+	(Phase)(0),                       // 50: referee.v1.Phase
+	(*Result)(nil),                   // 51: referee.v1.Result
+	(*Submission)(nil),               // 52: referee.v1.Submission
+	(*Update)(nil),                   // 53: referee.v1.Update
+	(*Verdict)(nil),                  // 54: referee.v1.Verdict
+	(*Move)(nil),                     // 55: referee.v1.Move
+	(*Value)(nil),                    // 56: referee.v1.Value
+	(*Refusal)(nil),                  // 57: referee.v1.Refusal
+	(*Signed)(nil),                   // 58: referee.v1.Signed
 }
 var file_referee_v1_referee_proto_depIdxs = []int32{
-	33, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
-	34, // 1: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
-	35, // 2: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
-	36, // 3: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
-	36, // 4: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
-	37, // 5: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
-	34, // 6: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
-	38, // 7: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
-	39, // 8: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
-	40, // 9: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
-	39, // 10: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
-	41, // 11: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
-	14, // 12: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
-	42, // 13: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
-	43, // 14: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
-	44, // 15: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
-	43, // 16: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
-	43, // 17: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
-	43, // 18: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
-	45, // 19: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
-	44, // 20: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
-	41, // 21: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
-	46, // 22: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
-	0,  // 23: referee.v1.RefereeService.GetServer:input_type -> referee.v1.GetServerRequest
-	2,  // 24: referee.v1.RefereeService.DescribeGame:input_type -> referee.v1.DescribeGameRequest
-	4,  // 25: referee.v1.RefereeService.UploadRules:input_type -> referee.v1.UploadRulesRequest
-	6,  // 26: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
-	8,  // 27: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
-	10, // 28: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
-	12, // 29: referee.v1.RefereeService.ReissueSeatToken:input_type -> referee.v1.ReissueSeatTokenRequest
-	15, // 30: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
-	17, // 31: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
-	19, // 32: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
-	21, // 33: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
-	23, // 34: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
-	25, // 35: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
-	27, // 36: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
-	29, // 37: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
-	31, // 38: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
-	1,  // 39: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
-	3,  // 40: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
-	5,  // 41: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
-	7,  // 42: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
-	9,  // 43: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
-	11, // 44: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
-	13, // 45: referee.v1.RefereeService.ReissueSeatToken:output_type -> referee.v1.ReissueSeatTokenResponse
-	16, // 46: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
-	18, // 47: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
-	20, // 48: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
-	22, // 49: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
-	24, // 50: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
-	26, // 51: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
-	28, // 52: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
-	30, // 53: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
-	32, // 54: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
-	39, // [39:55] is the sub-list for method output_type
-	23, // [23:39] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	42, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
+	0,  // 1: referee.v1.GetServerResponse.guests:type_name -> referee.v1.Guests
+	43, // 2: referee.v1.ListRulesResponse.files:type_name -> referee.v1.RulesInfo
+	44, // 3: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
+	45, // 4: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
+	46, // 5: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
+	46, // 6: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
+	47, // 7: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
+	44, // 8: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
+	48, // 9: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
+	49, // 10: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
+	50, // 11: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
+	49, // 12: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
+	51, // 13: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
+	17, // 14: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
+	52, // 15: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
+	53, // 16: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
+	54, // 17: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
+	53, // 18: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
+	53, // 19: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
+	53, // 20: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
+	55, // 21: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
+	54, // 22: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
+	56, // 23: referee.v1.ExplainMoveRequest.taps:type_name -> referee.v1.Value
+	57, // 24: referee.v1.ExplainMoveResponse.refusals:type_name -> referee.v1.Refusal
+	51, // 25: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
+	58, // 26: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
+	1,  // 27: referee.v1.RefereeService.GetServer:input_type -> referee.v1.GetServerRequest
+	3,  // 28: referee.v1.RefereeService.ListRules:input_type -> referee.v1.ListRulesRequest
+	5,  // 29: referee.v1.RefereeService.DescribeGame:input_type -> referee.v1.DescribeGameRequest
+	7,  // 30: referee.v1.RefereeService.UploadRules:input_type -> referee.v1.UploadRulesRequest
+	9,  // 31: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
+	11, // 32: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
+	13, // 33: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
+	15, // 34: referee.v1.RefereeService.ReissueSeatToken:input_type -> referee.v1.ReissueSeatTokenRequest
+	18, // 35: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
+	20, // 36: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
+	22, // 37: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
+	24, // 38: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
+	26, // 39: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
+	28, // 40: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
+	30, // 41: referee.v1.RefereeService.ExplainMove:input_type -> referee.v1.ExplainMoveRequest
+	34, // 42: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
+	32, // 43: referee.v1.RefereeService.Rematch:input_type -> referee.v1.RematchRequest
+	36, // 44: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
+	38, // 45: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
+	40, // 46: referee.v1.RefereeService.GetReplay:input_type -> referee.v1.GetReplayRequest
+	2,  // 47: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
+	4,  // 48: referee.v1.RefereeService.ListRules:output_type -> referee.v1.ListRulesResponse
+	6,  // 49: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
+	8,  // 50: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
+	10, // 51: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
+	12, // 52: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
+	14, // 53: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
+	16, // 54: referee.v1.RefereeService.ReissueSeatToken:output_type -> referee.v1.ReissueSeatTokenResponse
+	19, // 55: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
+	21, // 56: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
+	23, // 57: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
+	25, // 58: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
+	27, // 59: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
+	29, // 60: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
+	31, // 61: referee.v1.RefereeService.ExplainMove:output_type -> referee.v1.ExplainMoveResponse
+	35, // 62: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
+	33, // 63: referee.v1.RefereeService.Rematch:output_type -> referee.v1.RematchResponse
+	37, // 64: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
+	39, // 65: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
+	41, // 66: referee.v1.RefereeService.GetReplay:output_type -> referee.v1.GetReplayResponse
+	47, // [47:67] is the sub-list for method output_type
+	27, // [27:47] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_referee_proto_init() }
@@ -2334,21 +2887,21 @@ func file_referee_v1_referee_proto_init() {
 	file_referee_v1_game_proto_init()
 	file_referee_v1_match_proto_init()
 	file_referee_v1_table_proto_init()
-	file_referee_v1_referee_proto_msgTypes[2].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[4].OneofWrappers = []any{
 		(*DescribeGameRequest_Token)(nil),
 		(*DescribeGameRequest_Rules)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[6].OneofWrappers = []any{}
-	file_referee_v1_referee_proto_msgTypes[10].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[8].OneofWrappers = []any{}
+	file_referee_v1_referee_proto_msgTypes[12].OneofWrappers = []any{
 		(*EndMatchRequest_Token)(nil),
 		(*EndMatchRequest_MatchId)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[15].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[17].OneofWrappers = []any{
 		(*PlayRequest_Join)(nil),
 		(*PlayRequest_Submit)(nil),
 		(*PlayRequest_Reveal)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[31].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[37].OneofWrappers = []any{
 		(*GetLogRequest_Token)(nil),
 		(*GetLogRequest_MatchId)(nil),
 	}
@@ -2357,13 +2910,14 @@ func file_referee_v1_referee_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_referee_proto_rawDesc), len(file_referee_v1_referee_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   34,
+			NumEnums:      1,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_referee_v1_referee_proto_goTypes,
 		DependencyIndexes: file_referee_v1_referee_proto_depIdxs,
+		EnumInfos:         file_referee_v1_referee_proto_enumTypes,
 		MessageInfos:      file_referee_v1_referee_proto_msgTypes,
 	}.Build()
 	File_referee_v1_referee_proto = out.File

@@ -22,6 +22,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	RefereeService_GetServer_FullMethodName        = "/referee.v1.RefereeService/GetServer"
+	RefereeService_ListRules_FullMethodName        = "/referee.v1.RefereeService/ListRules"
 	RefereeService_DescribeGame_FullMethodName     = "/referee.v1.RefereeService/DescribeGame"
 	RefereeService_UploadRules_FullMethodName      = "/referee.v1.RefereeService/UploadRules"
 	RefereeService_CreateMatch_FullMethodName      = "/referee.v1.RefereeService/CreateMatch"
@@ -34,9 +35,12 @@ const (
 	RefereeService_RevealEntropy_FullMethodName    = "/referee.v1.RefereeService/RevealEntropy"
 	RefereeService_GetUpdate_FullMethodName        = "/referee.v1.RefereeService/GetUpdate"
 	RefereeService_SubmitMove_FullMethodName       = "/referee.v1.RefereeService/SubmitMove"
+	RefereeService_ExplainMove_FullMethodName      = "/referee.v1.RefereeService/ExplainMove"
 	RefereeService_Resign_FullMethodName           = "/referee.v1.RefereeService/Resign"
+	RefereeService_Rematch_FullMethodName          = "/referee.v1.RefereeService/Rematch"
 	RefereeService_GetReceipt_FullMethodName       = "/referee.v1.RefereeService/GetReceipt"
 	RefereeService_GetLog_FullMethodName           = "/referee.v1.RefereeService/GetLog"
+	RefereeService_GetReplay_FullMethodName        = "/referee.v1.RefereeService/GetReplay"
 )
 
 // RefereeServiceClient is the client API for RefereeService service.
@@ -46,15 +50,18 @@ const (
 // Runs matches. The simplest bot needs only `Play`.
 //
 // A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-// need the metadata `authorization: Bearer KEY` on a server that has such a key.
+// need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+// it as far as `GetServerResponse.guests` allows.
 type RefereeServiceClient interface {
 	// Tells the server's version, public key, bundled rule files and limits.
 	GetServer(ctx context.Context, in *GetServerRequest, opts ...grpc.CallOption) (*GetServerResponse, error)
-	// Describes a game. Needs a token, or else the organiser key.
+	// Lists the bundled games and house rules.
+	ListRules(ctx context.Context, in *ListRulesRequest, opts ...grpc.CallOption) (*ListRulesResponse, error)
+	// Describes a game. Needs a token, or else the organiser key or a guest.
 	DescribeGame(ctx context.Context, in *DescribeGameRequest, opts ...grpc.CallOption) (*DescribeGameResponse, error)
-	// Compiles rule files and keeps them for matches. Organiser key.
+	// Compiles rule files and keeps them for matches. Organiser key, or a guest.
 	UploadRules(ctx context.Context, in *UploadRulesRequest, opts ...grpc.CallOption) (*UploadRulesResponse, error)
-	// Creates a match and gives out its tokens. Organiser key.
+	// Creates a match and gives out its tokens. Organiser key, or a guest.
 	CreateMatch(ctx context.Context, in *CreateMatchRequest, opts ...grpc.CallOption) (*CreateMatchResponse, error)
 	// Lists matches, oldest first. Organiser key.
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
@@ -74,12 +81,18 @@ type RefereeServiceClient interface {
 	GetUpdate(ctx context.Context, in *GetUpdateRequest, opts ...grpc.CallOption) (*GetUpdateResponse, error)
 	// Makes a move without a stream.
 	SubmitMove(ctx context.Context, in *SubmitMoveRequest, opts ...grpc.CallOption) (*SubmitMoveResponse, error)
+	// Tells why something cannot be played now. It makes no move, and does not count as an illegal one.
+	ExplainMove(ctx context.Context, in *ExplainMoveRequest, opts ...grpc.CallOption) (*ExplainMoveResponse, error)
 	// Gives up the match.
 	Resign(ctx context.Context, in *ResignRequest, opts ...grpc.CallOption) (*ResignResponse, error)
+	// Trades a token of a finished match for the same role in its rematch.
+	Rematch(ctx context.Context, in *RematchRequest, opts ...grpc.CallOption) (*RematchResponse, error)
 	// Gives a seat a signed receipt for the match so far.
 	GetReceipt(ctx context.Context, in *GetReceiptRequest, opts ...grpc.CallOption) (*GetReceiptResponse, error)
 	// Gives the log of a finished match, in pieces.
 	GetLog(ctx context.Context, in *GetLogRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetLogResponse], error)
+	// Gives the page that `referee replay --html` makes of a finished match, in pieces.
+	GetReplay(ctx context.Context, in *GetReplayRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetReplayResponse], error)
 }
 
 type refereeServiceClient struct {
@@ -94,6 +107,16 @@ func (c *refereeServiceClient) GetServer(ctx context.Context, in *GetServerReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetServerResponse)
 	err := c.cc.Invoke(ctx, RefereeService_GetServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *refereeServiceClient) ListRules(ctx context.Context, in *ListRulesRequest, opts ...grpc.CallOption) (*ListRulesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRulesResponse)
+	err := c.cc.Invoke(ctx, RefereeService_ListRules_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -232,10 +255,30 @@ func (c *refereeServiceClient) SubmitMove(ctx context.Context, in *SubmitMoveReq
 	return out, nil
 }
 
+func (c *refereeServiceClient) ExplainMove(ctx context.Context, in *ExplainMoveRequest, opts ...grpc.CallOption) (*ExplainMoveResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExplainMoveResponse)
+	err := c.cc.Invoke(ctx, RefereeService_ExplainMove_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *refereeServiceClient) Resign(ctx context.Context, in *ResignRequest, opts ...grpc.CallOption) (*ResignResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ResignResponse)
 	err := c.cc.Invoke(ctx, RefereeService_Resign_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *refereeServiceClient) Rematch(ctx context.Context, in *RematchRequest, opts ...grpc.CallOption) (*RematchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RematchResponse)
+	err := c.cc.Invoke(ctx, RefereeService_Rematch_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -271,6 +314,25 @@ func (c *refereeServiceClient) GetLog(ctx context.Context, in *GetLogRequest, op
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type RefereeService_GetLogClient = grpc.ServerStreamingClient[GetLogResponse]
 
+func (c *refereeServiceClient) GetReplay(ctx context.Context, in *GetReplayRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetReplayResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &RefereeService_ServiceDesc.Streams[3], RefereeService_GetReplay_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[GetReplayRequest, GetReplayResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type RefereeService_GetReplayClient = grpc.ServerStreamingClient[GetReplayResponse]
+
 // RefereeServiceServer is the server API for RefereeService service.
 // All implementations must embed UnimplementedRefereeServiceServer
 // for forward compatibility.
@@ -278,15 +340,18 @@ type RefereeService_GetLogClient = grpc.ServerStreamingClient[GetLogResponse]
 // Runs matches. The simplest bot needs only `Play`.
 //
 // A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
-// need the metadata `authorization: Bearer KEY` on a server that has such a key.
+// need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+// it as far as `GetServerResponse.guests` allows.
 type RefereeServiceServer interface {
 	// Tells the server's version, public key, bundled rule files and limits.
 	GetServer(context.Context, *GetServerRequest) (*GetServerResponse, error)
-	// Describes a game. Needs a token, or else the organiser key.
+	// Lists the bundled games and house rules.
+	ListRules(context.Context, *ListRulesRequest) (*ListRulesResponse, error)
+	// Describes a game. Needs a token, or else the organiser key or a guest.
 	DescribeGame(context.Context, *DescribeGameRequest) (*DescribeGameResponse, error)
-	// Compiles rule files and keeps them for matches. Organiser key.
+	// Compiles rule files and keeps them for matches. Organiser key, or a guest.
 	UploadRules(context.Context, *UploadRulesRequest) (*UploadRulesResponse, error)
-	// Creates a match and gives out its tokens. Organiser key.
+	// Creates a match and gives out its tokens. Organiser key, or a guest.
 	CreateMatch(context.Context, *CreateMatchRequest) (*CreateMatchResponse, error)
 	// Lists matches, oldest first. Organiser key.
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
@@ -306,12 +371,18 @@ type RefereeServiceServer interface {
 	GetUpdate(context.Context, *GetUpdateRequest) (*GetUpdateResponse, error)
 	// Makes a move without a stream.
 	SubmitMove(context.Context, *SubmitMoveRequest) (*SubmitMoveResponse, error)
+	// Tells why something cannot be played now. It makes no move, and does not count as an illegal one.
+	ExplainMove(context.Context, *ExplainMoveRequest) (*ExplainMoveResponse, error)
 	// Gives up the match.
 	Resign(context.Context, *ResignRequest) (*ResignResponse, error)
+	// Trades a token of a finished match for the same role in its rematch.
+	Rematch(context.Context, *RematchRequest) (*RematchResponse, error)
 	// Gives a seat a signed receipt for the match so far.
 	GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error)
 	// Gives the log of a finished match, in pieces.
 	GetLog(*GetLogRequest, grpc.ServerStreamingServer[GetLogResponse]) error
+	// Gives the page that `referee replay --html` makes of a finished match, in pieces.
+	GetReplay(*GetReplayRequest, grpc.ServerStreamingServer[GetReplayResponse]) error
 	mustEmbedUnimplementedRefereeServiceServer()
 }
 
@@ -324,6 +395,9 @@ type UnimplementedRefereeServiceServer struct{}
 
 func (UnimplementedRefereeServiceServer) GetServer(context.Context, *GetServerRequest) (*GetServerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetServer not implemented")
+}
+func (UnimplementedRefereeServiceServer) ListRules(context.Context, *ListRulesRequest) (*ListRulesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRules not implemented")
 }
 func (UnimplementedRefereeServiceServer) DescribeGame(context.Context, *DescribeGameRequest) (*DescribeGameResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DescribeGame not implemented")
@@ -361,14 +435,23 @@ func (UnimplementedRefereeServiceServer) GetUpdate(context.Context, *GetUpdateRe
 func (UnimplementedRefereeServiceServer) SubmitMove(context.Context, *SubmitMoveRequest) (*SubmitMoveResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SubmitMove not implemented")
 }
+func (UnimplementedRefereeServiceServer) ExplainMove(context.Context, *ExplainMoveRequest) (*ExplainMoveResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExplainMove not implemented")
+}
 func (UnimplementedRefereeServiceServer) Resign(context.Context, *ResignRequest) (*ResignResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Resign not implemented")
+}
+func (UnimplementedRefereeServiceServer) Rematch(context.Context, *RematchRequest) (*RematchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Rematch not implemented")
 }
 func (UnimplementedRefereeServiceServer) GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetReceipt not implemented")
 }
 func (UnimplementedRefereeServiceServer) GetLog(*GetLogRequest, grpc.ServerStreamingServer[GetLogResponse]) error {
 	return status.Error(codes.Unimplemented, "method GetLog not implemented")
+}
+func (UnimplementedRefereeServiceServer) GetReplay(*GetReplayRequest, grpc.ServerStreamingServer[GetReplayResponse]) error {
+	return status.Error(codes.Unimplemented, "method GetReplay not implemented")
 }
 func (UnimplementedRefereeServiceServer) mustEmbedUnimplementedRefereeServiceServer() {}
 func (UnimplementedRefereeServiceServer) testEmbeddedByValue()                        {}
@@ -405,6 +488,24 @@ func _RefereeService_GetServer_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RefereeServiceServer).GetServer(ctx, req.(*GetServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RefereeService_ListRules_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRulesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RefereeServiceServer).ListRules(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RefereeService_ListRules_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RefereeServiceServer).ListRules(ctx, req.(*ListRulesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -607,6 +708,24 @@ func _RefereeService_SubmitMove_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RefereeService_ExplainMove_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExplainMoveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RefereeServiceServer).ExplainMove(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RefereeService_ExplainMove_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RefereeServiceServer).ExplainMove(ctx, req.(*ExplainMoveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RefereeService_Resign_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ResignRequest)
 	if err := dec(in); err != nil {
@@ -621,6 +740,24 @@ func _RefereeService_Resign_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RefereeServiceServer).Resign(ctx, req.(*ResignRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RefereeService_Rematch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RematchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RefereeServiceServer).Rematch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RefereeService_Rematch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RefereeServiceServer).Rematch(ctx, req.(*RematchRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -654,6 +791,17 @@ func _RefereeService_GetLog_Handler(srv interface{}, stream grpc.ServerStream) e
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type RefereeService_GetLogServer = grpc.ServerStreamingServer[GetLogResponse]
 
+func _RefereeService_GetReplay_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(GetReplayRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(RefereeServiceServer).GetReplay(m, &grpc.GenericServerStream[GetReplayRequest, GetReplayResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type RefereeService_GetReplayServer = grpc.ServerStreamingServer[GetReplayResponse]
+
 // RefereeService_ServiceDesc is the grpc.ServiceDesc for RefereeService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -664,6 +812,10 @@ var RefereeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetServer",
 			Handler:    _RefereeService_GetServer_Handler,
+		},
+		{
+			MethodName: "ListRules",
+			Handler:    _RefereeService_ListRules_Handler,
 		},
 		{
 			MethodName: "DescribeGame",
@@ -706,8 +858,16 @@ var RefereeService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _RefereeService_SubmitMove_Handler,
 		},
 		{
+			MethodName: "ExplainMove",
+			Handler:    _RefereeService_ExplainMove_Handler,
+		},
+		{
 			MethodName: "Resign",
 			Handler:    _RefereeService_Resign_Handler,
+		},
+		{
+			MethodName: "Rematch",
+			Handler:    _RefereeService_Rematch_Handler,
 		},
 		{
 			MethodName: "GetReceipt",
@@ -729,6 +889,11 @@ var RefereeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "GetLog",
 			Handler:       _RefereeService_GetLog_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "GetReplay",
+			Handler:       _RefereeService_GetReplay_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -6,8 +6,9 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from referee.service.api.quotas import Quotas
-from referee.service.api.tokens import AUDIENCE, ENTRANT, ORGANISER, Caller, Tokens
+from referee.service.api.tokens import AUDIENCE, ENTRANT, GUEST, ORGANISER, Caller, Tokens
 from referee.service.failures import Forbidden, Unauthenticated
+from referee.service.settings import Guests, Settings
 
 
 class Peer(NamedTuple):
@@ -55,13 +56,19 @@ class Policy:
     is_search: bool = False
     # An upload may be as large as the transport allows, and is not even parsed before the organiser key is checked.
     is_upload: bool = False
+    # On a server that lets guests do this much, they need no organiser key.
+    guests: Guests | None = None
+    # Whether a request with a token costs the server as much as a guest's, and so counts against that rate too.
+    is_costly: Callable[[Any], bool] | None = None
 
 
 class AccessControl:
-    def __init__(self, tokens: Tokens, quotas: Quotas, offers_search: bool) -> None:
+    def __init__(self, tokens: Tokens, quotas: Quotas, settings: Settings) -> None:
         self._tokens = tokens
         self._quotas = quotas
-        self._offers_search = offers_search
+        self._offers_search = settings.search
+        self._has_key = settings.organiser_key is not None
+        self._guests = settings.guests
 
     def admit(self, policy: Policy, request: Any, peer: Peer) -> Caller:
         """Check a request and charge for it. It is a message, which has the field `token` if the policy needs one."""
@@ -69,7 +76,7 @@ class AccessControl:
             self._quotas.requests.charge(peer.address)
             return Caller()
         if policy.needs is Needs.ORGANISER_KEY or (policy.key_if_set and request.HasField(policy.key_if_set)):
-            return self.admit_organiser(peer)
+            return self.admit_organiser(policy, peer)
         try:
             caller = self._tokens.caller(request.token)
         except Unauthenticated:
@@ -84,13 +91,18 @@ class AccessControl:
             raise Forbidden("Search is switched off on this server.")
         if not _FITS[policy.needs](caller):
             raise Forbidden(f"This call needs {policy.needs.value}.{_hint(caller)}")
+        if self._has_key and policy.is_costly and policy.is_costly(request):
+            self._quotas.charge_guest(peer.address)
         return caller
 
     def check_still_admitted(self, caller: Caller) -> None:
         """For a call that stays open: its token may have been revoked since."""
         self._tokens.check_current(caller)
 
-    def admit_organiser(self, peer: Peer) -> Caller:
+    def admit_organiser(self, policy: Policy, peer: Peer) -> Caller:
+        if self._has_key and not peer.authorization and policy.guests and policy.guests <= self._guests:
+            self._quotas.charge_guest(peer.address)
+            return Caller(role=GUEST)
         try:
             self._tokens.check_organiser_key(peer.authorization)
         except Unauthenticated:

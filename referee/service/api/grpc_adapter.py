@@ -1,19 +1,19 @@
 """Serves the endpoints over gRPC, with its health and reflection services. No other part of the service knows gRPC."""
 
 import logging
-import socket
 import ssl
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any, NoReturn
+from urllib.parse import unquote
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from referee.errors import UsageError
-from referee.service.addresses import host_and_port
+from referee.service.addresses import bound_socket
 from referee.service.api.access import Peer
 from referee.service.api.endpoint import Endpoint
 from referee.service.failures import ServiceError
@@ -98,7 +98,8 @@ async def _requests(call: _Call) -> AsyncIterator[bytes]:
 
 def _peer(call: _Call) -> Peer:
     given = (str(value) for name, value in call.invocation_metadata() or () if name == "authorization")
-    return Peer(call.peer().rpartition(":")[0], next(given, ""))
+    # gRPC gives `ipv4:127.0.0.1:50000` or `ipv6:%5B::1%5D:50000`.
+    return Peer(unquote(call.peer()).partition(":")[2].rpartition(":")[0].strip("[]"), next(given, ""))
 
 
 async def _abort(call: _Call, failure: ServiceError) -> NoReturn:
@@ -132,19 +133,16 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
 
 def _bind(server: grpc.aio.Server, settings: Settings) -> str:
     """Gives the address, with the port that was picked."""
-    host, port = host_and_port(settings.listen, "--listen")
     credentials = _credentials(settings.tls_cert, settings.tls_key) if settings.tls_cert and settings.tls_key else None
+    # gRPC does not say why it cannot bind, and the system does.
+    bound_socket(settings.listen, "--listen").close()
     try:
-        # gRPC does not say why it cannot bind, and the system does.
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address[:2], family=family).close()
         if credentials is None:
             port = server.add_insecure_port(settings.listen)
         else:
             port = server.add_secure_port(settings.listen, credentials)
-    except (OSError, RuntimeError, UnicodeError) as error:
-        cause = str(getattr(error, "strerror", None) or "the address cannot be used").partition(" (while")[0]
-        raise UsageError(f"cannot listen on {settings.listen}: {cause}") from None
+    except RuntimeError:
+        raise UsageError(f"cannot listen on {settings.listen}: the address cannot be used") from None
     return f"{settings.listen.rpartition(':')[0]}:{port}"
 
 

@@ -17,6 +17,8 @@ from referee.service.terms import MATCH_ID
 SPECTATOR, ORGANISER = "spectator", "organiser"
 # The roles in an event. An invitation's goes on with how many may use it, an `x`, and what tells it from the others.
 ENTRANT, AUDIENCE, INVITATION = "entrant", "audience", "invitation"
+# The role of a caller that was let in without the organiser key, where that is needed otherwise. No token has it.
+GUEST = "guest"
 
 _TOKEN = re.compile(
     rf"(?P<id>{MATCH_ID.pattern})\.(?:(?P<in_match>seat[0-9]{{1,2}}|{SPECTATOR}|{ORGANISER})"
@@ -26,7 +28,7 @@ _TOKEN = re.compile(
 
 
 class Caller(NamedTuple):
-    """Whom a handler serves, as a checked token says. All fields are empty if the call was let in without one."""
+    """Whom a handler serves, as a checked token says. Without one, all is empty but for a guest's role."""
 
     match: str = ""
     role: str = ""

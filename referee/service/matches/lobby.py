@@ -4,15 +4,18 @@ import hashlib
 import secrets
 import time
 import weakref
+from dataclasses import replace
 
+from referee.bots import BOT_NAMES
 from referee.service import wire
 from referee.service.context import Context
-from referee.service.failures import Invalid, NotFound, Taken, Unavailable
+from referee.service.failures import Forbidden, Invalid, NotFound, Taken, Unavailable, WrongPhase
 from referee.service.logs import log
+from referee.service.matches.bot_seats import BotSeats
 from referee.service.matches.creation import first_entry
 from referee.service.matches.pipeline import StoreEnding
-from referee.service.matches.practice_bots import PracticeBots
 from referee.service.matches.room import Room
+from referee.service.settings import share
 from referee.service.storage.store import Store, StoredMatch
 from referee.service.terms import MATCH_ID, Terms, check_text, checked_control
 from referee.service.workers.jobs import Summarise
@@ -23,30 +26,48 @@ _OVERDUE_AT_ONCE = 200
 _RETRY_MS = 10_000
 # A finished match stays in memory so many times as long as it took to load, and a second at least.
 _STAY = 20
+_GUESTS_LABEL = "guest"
 
 
 class Lobby:
     def __init__(self, context: Context, store_ending: StoreEnding) -> None:
         self._context = context
         self._store_ending = store_ending
-        self._bots = PracticeBots(context)
+        self._bots = BotSeats(context)
         # A match must never have two rooms, so a closed one is found again for as long as any call holds it.
         self._rooms: weakref.WeakValueDictionary[str, Room] = weakref.WeakValueDictionary()
         self._in_use: dict[int, Room] = {}
         self._overdue: set[int] = set()
         context.journal.listen(self._on_stored)
 
-    async def create(self, request: referee_pb2.CreateMatchRequest) -> Terms:
+    async def create(self, request: referee_pb2.CreateMatchRequest, for_guest: bool = False) -> Terms:
         context = self._context
         check_text("request_id", request.request_id)
-        match_id = context.signer.derive(f"match:{request.request_id or secrets.token_hex(16)}")[:12].hex()
+        # A guest that guessed the organiser's id would otherwise be given that match's tokens.
+        purpose = "guest's match" if for_guest else "match"
+        match_id = context.signer.derive(f"{purpose}:{request.request_id or secrets.token_hex(16)}")[:12].hex()
         digest = hashlib.sha256(wire.encoded(request)).hexdigest()
         match = await context.journal.read(Store.match, match_id) if request.request_id else None
         if match is None:
-            match = await self._create(match_id, digest, request)
+            match = await self._store(await self._terms(match_id, digest, request, for_guest), for_guest)
         if match.terms.request != digest:
             raise Taken("This `request_id` has been used for a match with other settings.")
         return match.terms
+
+    async def rematch(self, match_id: str, make: bool) -> Terms | None:
+        """The one rematch of a finished match, if it has been made or `make` is set."""
+        context, played = self._context, await self.find(match_id)
+        if not played.terms.rematches:
+            raise Forbidden("This match was created without `rematches`.")
+        if played.phase != PHASE_FINISHED:
+            raise WrongPhase("A rematch must wait until the match is over.")
+        new_id = hashlib.sha256(f"rematch:{match_id}:{played.terms.nonce}".encode()).hexdigest()[:24]
+        match = await context.journal.read(Store.match, new_id)
+        if match is None and make:
+            terms = replace(played.terms, id=new_id, seed=None, nonce=secrets.token_hex(16))
+            terms = replace(terms, created_at=context.time.stamp(), key=context.signer.public_key)
+            match = await self._store(terms, for_guest=context.settings.organiser_key is not None)
+        return match.terms if match else None
 
     async def find(self, match_id: str) -> StoredMatch:
         match = await self._context.journal.read(Store.match, match_id) if MATCH_ID.fullmatch(match_id) else None
@@ -103,24 +124,30 @@ class Lobby:
                 feed.end(Unavailable("The server is stopping."))
             room.broadcaster.wake_waiters()
 
-    async def _create(self, match_id: str, digest: str, request: referee_pb2.CreateMatchRequest) -> StoredMatch:
+    async def _terms(
+        self, match_id: str, digest: str, request: referee_pb2.CreateMatchRequest, for_guest: bool
+    ) -> Terms:
         context = self._context
         check_text("label", request.label)
         for player in request.players:
             check_text("players", player)
+        if any(bot not in ("", *BOT_NAMES) for bot in request.bots):
+            raise Invalid(f"The built-in bots are {', '.join(BOT_NAMES)}.")
         control = checked_control(request.time_control)
-        variant = await context.rule_sets.variant(request.rules)
+        variant = await context.rule_sets.variant(request.rules, for_guest)
         summary = await context.pool.for_play(variant.rules).ask(Summarise(variant))
         game, seats = summary.name, summary.seats
-        if len(request.players) not in (0, seats):
-            raise Invalid(f"The game has {seats} seats, and `players` has {len(request.players)} names.")
-        terms = Terms(
+        for field, names in (("players", request.players), ("bots", request.bots)):
+            if len(names) not in (0, seats):
+                raise Invalid(f"The game has {seats} seats, and `{field}` has {len(names)} names.")
+        seated = zip(request.players or [""] * seats, request.bots or [""] * seats, strict=True)
+        return Terms(
             id=match_id,
-            label=request.label,
+            label=_GUESTS_LABEL if for_guest else request.label,
             game=game,
             rules_hash=variant.rules.hash,
             options=summary.options,
-            players=list(request.players) or [""] * seats,
+            players=[name or bot for name, bot in seated],
             control=control,
             max_illegal_moves=request.max_illegal_moves,
             search=context.settings.search and not request.forbid_search,
@@ -129,11 +156,20 @@ class Lobby:
             nonce=secrets.token_hex(16),
             request=digest,
             key=context.signer.public_key,
+            bots=list(request.bots),
+            rematches=request.rematches,
         )
-        match = await context.journal.write(Store.create, terms, first_entry(context, terms), context.limits.matches)
+
+    async def _store(self, terms: Terms, for_guest: bool) -> StoredMatch:
+        context = self._context
+        most = share(context.limits.matches, for_guest)
+        match = await context.journal.write(Store.create, terms, first_entry(context, terms), most)
         if match.terms is terms:
             context.metrics.created.inc()
-            log.info("match_created", match=match_id, game=game, rules_hash=terms.rules_hash)
+            log.info("match_created", match=terms.id, game=terms.game, rules_hash=terms.rules_hash)
+            if any(terms.bots):
+                # Loading the match sets its bots going.
+                context.tasks.background(self._room_of(match).refresh(), match=terms.id)
         return match
 
     def _room_of(self, match: StoredMatch) -> Room:

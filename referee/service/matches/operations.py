@@ -12,7 +12,7 @@ from referee.service.matches.feed import Feed
 from referee.service.matches.room import Room
 from referee.service.storage.store import Store
 from referee.service.workers.actions import Abort, Forfeit, Reveal, Sit, Submit
-from referee.service.workers.jobs import MakeReceipts, MakeSnapshot
+from referee.service.workers.jobs import Explain, MakeReceipts, MakeSnapshot
 from referee.service.workers.results import Subscription
 from referee.v1.match_pb2 import PHASE_SEATING, Signed, Verdict
 from referee.v1.referee_pb2 import PlayResponse
@@ -71,6 +71,15 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
 
     # If the decision is open here, go ahead without asking the database: a lost race shows when storing.
     return await room.run(work, fresh=out_of_turn(room.status, seat, decision) is not None)
+
+
+async def explain(room: Room, seat: int, decision: int, things: list[Any], move: str) -> list[IllegalMove]:
+    async def work() -> list[IllegalMove]:
+        if refusal := out_of_turn(room.status, seat, decision):
+            return [refusal]
+        return await room.replica.run(Explain(room.terms.id, seat, things, move))
+
+    return await room.run(work)
 
 
 async def end(room: Room, action: Forfeit | Abort) -> dict[str, Any] | None:

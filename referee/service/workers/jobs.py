@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from referee.bots import Situation, make_bot
-from referee.errors import Diagnostic, RulesError, UsageError
+from referee.errors import Diagnostic, IllegalMove, RulesError, UsageError
 from referee.game import Source, Viewer, compile_sources, complete_upload
+from referee.game.explaining import explain
 from referee.replay import Match
+from referee.replay.page import page
 from referee.service import wire
 from referee.service.failures import Invalid, raise_if_unreadable
 from referee.service.workers.actions import Action
@@ -59,6 +61,16 @@ class CheckUpload(Job[tuple[Sequence[Source], Sequence[Diagnostic]]]):
             raise_if_unreadable(error)
             raise Invalid(str(error)) from None
         return game.sources, game.warnings
+
+
+@dataclass
+class MakeReplay(Job[str]):
+    """The reply is the replay page of a log."""
+
+    log: bytes
+
+    def run(self, state: WorkerState) -> str:
+        return page(self.log)[0]
 
 
 class GameSummary(NamedTuple):
@@ -170,13 +182,28 @@ class AskBot(MatchJob[tuple[int, int, tuple[int, ...]] | None]):
 
     seat: int
     bot: str
+    even: bool
 
     def run(self, state: WorkerState) -> tuple[int, int, tuple[int, ...]] | None:
         match = state.matches[self.match_id].match
         if match.state is None or self.seat not in match.waiting:
             return None
-        index, picks = make_bot(self.bot).decide(Situation(match.state, self.seat))
+        index, picks = make_bot(self.bot, even=self.even).decide(Situation(match.state, self.seat))
         return match.decisions_closed[self.seat] + 1, index, picks
+
+
+@dataclass
+class Explain(MatchJob[list[IllegalMove]]):
+    """The reply is why the seat has no legal move with these things, as `explain` gives it."""
+
+    seat: int
+    things: Sequence[Any]
+    move: str
+
+    def run(self, state: WorkerState) -> list[IllegalMove]:
+        playing = state.matches[self.match_id].match.state
+        assert playing is not None
+        return explain(playing, self.seat, self.things, self.move)
 
 
 @dataclass

@@ -19,7 +19,7 @@ _MATCHES_IN_A_WORKER = 1_250
 
 
 class WorkerPool:
-    """Compiling uploads, playing them, searching and thinking for built-in bots never share a process."""
+    """Compiling uploads, playing them, searching, thinking for bots and making replays never share a process."""
 
     def __init__(self, limits: Limits, metrics: Metrics) -> None:
         self._limits = limits
@@ -30,6 +30,9 @@ class WorkerPool:
 
     def for_checking(self) -> Worker:
         return self._worker("check", None)
+
+    def for_replays(self) -> Worker:
+        return self._worker("replays", None)
 
     def for_search(self, key: int) -> Worker:
         return self._worker("search", key % self._limits.search_workers)

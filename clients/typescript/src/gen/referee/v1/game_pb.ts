@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/game.proto.
  */
 export const file_referee_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChVyZWZlcmVlL3YxL2dhbWUucHJvdG8SCnJlZmVyZWUudjEihwEKBVJ1bGVzEg8KB2J1bmRsZWQYASADKAkSDAoEaGFzaBgCIAEoCRIvCgdvcHRpb25zGAMgAygLMh4ucmVmZXJlZS52MS5SdWxlcy5PcHRpb25zRW50cnkaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKQoIUnVsZUZpbGUSDAoEbmFtZRgBIAEoCRIPCgdjb250ZW50GAIgASgMIn4KCkRpYWdub3N0aWMSDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgNEg4KBmNvbHVtbhgDIAEoDRIMCgRjb2RlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSEAoIc2V2ZXJpdHkYBiABKAkSEwoLc291cmNlX2xpbmUYByABKAkimwQKBEdhbWUSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVzZWF0cxgDIAEoDRISCgpydWxlc19oYXNoGAQgASgJEicKB29wdGlvbnMYBSADKAsyFi5yZWZlcmVlLnYxLk9wdGlvbkluZm8SIwoFZW51bXMYBiADKAsyFC5yZWZlcmVlLnYxLkVudW1JbmZvEiMKBWtpbmRzGAcgAygLMhQucmVmZXJlZS52MS5LaW5kSW5mbxIjCgVjYXJkcxgIIAMoCzIULnJlZmVyZWUudjEuQ2FyZEluZm8SIwoFem9uZXMYCSADKAsyFC5yZWZlcmVlLnYxLlpvbmVJbmZvEisKCXZhcmlhYmxlcxgKIAMoCzIYLnJlZmVyZWUudjEuVmFyaWFibGVJbmZvEisKCWRlY2lzaW9ucxgLIAMoCzIYLnJlZmVyZWUudjEuRGVjaXNpb25JbmZvEiMKBW1vdmVzGAwgAygLMhQucmVmZXJlZS52MS5Nb3ZlSW5mbxIhCgR3aW5zGA0gAygLMhMucmVmZXJlZS52MS5XaW5JbmZvEh8KBXRlYW1zGA4gAygLMhAucmVmZXJlZS52MS5UZWFtEicKB3JlY29yZHMYDyADKAsyFi5yZWZlcmVlLnYxLlJlY29yZEluZm8SKgoJYWJpbGl0aWVzGBAgAygLMhcucmVmZXJlZS52MS5BYmlsaXR5SW5mbyIVCgRUZWFtEg0KBXNlYXRzGAEgAygNIk4KClJlY29yZEluZm8SDAoEbmFtZRgBIAEoCRIlCgZmaWVsZHMYAiADKAsyFS5yZWZlcmVlLnYxLlBhcmFtSW5mbxILCgNkb2MYAyABKAkiNwoLQWJpbGl0eUluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRILCgNkb2MYAyABKAki2QEKCk9wdGlvbkluZm8SDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEiAKBXZhbHVlGAMgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIoCg1kZWZhdWx0X3ZhbHVlGAQgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIQCgNtaW4YBSABKBJIAIgBARIQCgNtYXgYBiABKBJIAYgBARIiCgdjaG9pY2VzGAcgAygLMhEucmVmZXJlZS52MS5WYWx1ZRILCgNkb2MYCCABKAlCBgoEX21pbkIGCgRfbWF4IikKCEVudW1JbmZvEgwKBG5hbWUYASABKAkSDwoHbWVtYmVycxgCIAMoCSKjAQoIS2luZEluZm8SDAoEbmFtZRgBIAEoCRIPCgdwYXJlbnRzGAIgAygJEjgKCmF0dHJpYnV0ZXMYAyADKAsyJC5yZWZlcmVlLnYxLktpbmRJbmZvLkF0dHJpYnV0ZXNFbnRyeRILCgNkb2MYBCABKAkaMQoPQXR0cmlidXRlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi0wEKCENhcmRJbmZvEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSDAoEa2luZBgDIAEoCRIOCgZjb3BpZXMYBCABKA0SOAoKYXR0cmlidXRlcxgFIAMoCzIkLnJlZmVyZWUudjEuQ2FyZEluZm8uQXR0cmlidXRlc0VudHJ5EgwKBHRleHQYBiABKAkaRAoPQXR0cmlidXRlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnJlZmVyZWUudjEuVmFsdWU6AjgBIlcKCFpvbmVJbmZvEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSEgoKdmlzaWJpbGl0eRgDIAEoCRILCgNkb2MYBCABKAkSDQoFdGl0bGUYBSABKAkiVgoMVmFyaWFibGVJbmZvEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSDAoEdHlwZRgDIAEoCRIOCgZzZWNyZXQYBCABKAgSCwoDZG9jGAUgASgJIjsKDERlY2lzaW9uSW5mbxIMCgRuYW1lGAEgASgJEg4KBnByb21wdBgCIAEoCRINCgVtb3ZlcxgDIAMoCSJiCghNb3ZlSW5mbxIMCgRuYW1lGAEgASgJEiUKBnBhcmFtcxgCIAMoCzIVLnJlZmVyZWUudjEuUGFyYW1JbmZvEhQKDHJlcXVpcmVtZW50cxgDIAMoCRILCgNkb2MYBCABKAkiJwoJUGFyYW1JbmZvEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCSIkCgdXaW5JbmZvEgwKBG5hbWUYASABKAkSCwoDZG9jGAIgASgJQhkKCnJlZmVyZWUudjFCCUdhbWVQcm90b1ABYgZwcm90bzM", [file_referee_v1_table]);
+  fileDesc("ChVyZWZlcmVlL3YxL2dhbWUucHJvdG8SCnJlZmVyZWUudjEihwEKBVJ1bGVzEg8KB2J1bmRsZWQYASADKAkSDAoEaGFzaBgCIAEoCRIvCgdvcHRpb25zGAMgAygLMh4ucmVmZXJlZS52MS5SdWxlcy5PcHRpb25zRW50cnkaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKQoIUnVsZUZpbGUSDAoEbmFtZRgBIAEoCRIPCgdjb250ZW50GAIgASgMIn4KCkRpYWdub3N0aWMSDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgNEg4KBmNvbHVtbhgDIAEoDRIMCgRjb2RlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSEAoIc2V2ZXJpdHkYBiABKAkSEwoLc291cmNlX2xpbmUYByABKAkiwQQKBEdhbWUSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVzZWF0cxgDIAEoDRISCgpydWxlc19oYXNoGAQgASgJEicKB29wdGlvbnMYBSADKAsyFi5yZWZlcmVlLnYxLk9wdGlvbkluZm8SIwoFZW51bXMYBiADKAsyFC5yZWZlcmVlLnYxLkVudW1JbmZvEiMKBWtpbmRzGAcgAygLMhQucmVmZXJlZS52MS5LaW5kSW5mbxIjCgVjYXJkcxgIIAMoCzIULnJlZmVyZWUudjEuQ2FyZEluZm8SIwoFem9uZXMYCSADKAsyFC5yZWZlcmVlLnYxLlpvbmVJbmZvEisKCXZhcmlhYmxlcxgKIAMoCzIYLnJlZmVyZWUudjEuVmFyaWFibGVJbmZvEisKCWRlY2lzaW9ucxgLIAMoCzIYLnJlZmVyZWUudjEuRGVjaXNpb25JbmZvEiMKBW1vdmVzGAwgAygLMhQucmVmZXJlZS52MS5Nb3ZlSW5mbxIhCgR3aW5zGA0gAygLMhMucmVmZXJlZS52MS5XaW5JbmZvEh8KBXRlYW1zGA4gAygLMhAucmVmZXJlZS52MS5UZWFtEicKB3JlY29yZHMYDyADKAsyFi5yZWZlcmVlLnYxLlJlY29yZEluZm8SKgoJYWJpbGl0aWVzGBAgAygLMhcucmVmZXJlZS52MS5BYmlsaXR5SW5mbxIkCgVmaWxlcxgRIAMoCzIVLnJlZmVyZWUudjEuUnVsZXNJbmZvIkMKCVJ1bGVzSW5mbxIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEgsKA2RvYxgDIAEoCRIMCgRnYW1lGAQgASgJImUKBExvb2sSDQoFdGl0bGUYASABKAkSDgoGc3ltYm9sGAIgASgJEg4KBmNvbG91chgDIAEoCRIOCgZjb3JuZXIYBCABKAkSDgoGaGlkZGVuGAUgASgIEg4KBmxheW91dBgGIAEoCSIVCgRUZWFtEg0KBXNlYXRzGAEgAygNIk4KClJlY29yZEluZm8SDAoEbmFtZRgBIAEoCRIlCgZmaWVsZHMYAiADKAsyFS5yZWZlcmVlLnYxLlBhcmFtSW5mbxILCgNkb2MYAyABKAkiNwoLQWJpbGl0eUluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRILCgNkb2MYAyABKAki2QEKCk9wdGlvbkluZm8SDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEiAKBXZhbHVlGAMgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIoCg1kZWZhdWx0X3ZhbHVlGAQgASgLMhEucmVmZXJlZS52MS5WYWx1ZRIQCgNtaW4YBSABKBJIAIgBARIQCgNtYXgYBiABKBJIAYgBARIiCgdjaG9pY2VzGAcgAygLMhEucmVmZXJlZS52MS5WYWx1ZRILCgNkb2MYCCABKAlCBgoEX21pbkIGCgRfbWF4IpkBCghFbnVtSW5mbxIMCgRuYW1lGAEgASgJEg8KB21lbWJlcnMYAiADKAkSLgoFbG9va3MYAyADKAsyHy5yZWZlcmVlLnYxLkVudW1JbmZvLkxvb2tzRW50cnkaPgoKTG9va3NFbnRyeRILCgNrZXkYASABKAkSHwoFdmFsdWUYAiABKAsyEC5yZWZlcmVlLnYxLkxvb2s6AjgBIpMCCghLaW5kSW5mbxIMCgRuYW1lGAEgASgJEg8KB3BhcmVudHMYAiADKAkSOAoKYXR0cmlidXRlcxgDIAMoCzIkLnJlZmVyZWUudjEuS2luZEluZm8uQXR0cmlidXRlc0VudHJ5EgsKA2RvYxgEIAEoCRIuCgVsb29rcxgFIAMoCzIfLnJlZmVyZWUudjEuS2luZEluZm8uTG9va3NFbnRyeRoxCg9BdHRyaWJ1dGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARo+CgpMb29rc0VudHJ5EgsKA2tleRgBIAEoCRIfCgV2YWx1ZRgCIAEoCzIQLnJlZmVyZWUudjEuTG9vazoCOAEi8wEKCENhcmRJbmZvEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSDAoEa2luZBgDIAEoCRIOCgZjb3BpZXMYBCABKA0SOAoKYXR0cmlidXRlcxgFIAMoCzIkLnJlZmVyZWUudjEuQ2FyZEluZm8uQXR0cmlidXRlc0VudHJ5EgwKBHRleHQYBiABKAkSHgoEbG9vaxgHIAEoCzIQLnJlZmVyZWUudjEuTG9vaxpECg9BdHRyaWJ1dGVzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucmVmZXJlZS52MS5WYWx1ZToCOAEiiAEKCFpvbmVJbmZvEgwKBG5hbWUYASABKAkSDQoFb3duZXIYAiABKAkSEgoKdmlzaWJpbGl0eRgDIAEoCRILCgNkb2MYBCABKAkSDQoFdGl0bGUYBSABKAkSHgoEbG9vaxgGIAEoCzIQLnJlZmVyZWUudjEuTG9vaxIPCgdpbl9wbGF5GAcgASgIInYKDFZhcmlhYmxlSW5mbxIMCgRuYW1lGAEgASgJEg0KBW93bmVyGAIgASgJEgwKBHR5cGUYAyABKAkSDgoGc2VjcmV0GAQgASgIEgsKA2RvYxgFIAEoCRIeCgRsb29rGAYgASgLMhAucmVmZXJlZS52MS5Mb29rIjsKDERlY2lzaW9uSW5mbxIMCgRuYW1lGAEgASgJEg4KBnByb21wdBgCIAEoCRINCgVtb3ZlcxgDIAMoCSKCAQoITW92ZUluZm8SDAoEbmFtZRgBIAEoCRIlCgZwYXJhbXMYAiADKAsyFS5yZWZlcmVlLnYxLlBhcmFtSW5mbxIUCgxyZXF1aXJlbWVudHMYAyADKAkSCwoDZG9jGAQgASgJEh4KBGxvb2sYBSABKAsyEC5yZWZlcmVlLnYxLkxvb2siJwoJUGFyYW1JbmZvEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCSJrCgdXaW5JbmZvEgwKBG5hbWUYASABKAkSCwoDZG9jGAIgASgJEhEKCWNvbmRpdGlvbhgDIAEoCRIeCgRsb29rGAQgASgLMhAucmVmZXJlZS52MS5Mb29rEhIKCmltcG9zc2libGUYBSABKAhCGQoKcmVmZXJlZS52MUIJR2FtZVByb3RvUAFiBnByb3RvMw", [file_referee_v1_table]);
 
 /**
  * Says which game is meant. Give `bundled` or `hash`, not both.
@@ -219,6 +219,13 @@ export type Game = Message<"referee.v1.Game"> & {
    * @generated from field: repeated referee.v1.AbilityInfo abilities = 16;
    */
   abilities: AbilityInfo[];
+
+  /**
+   * The game's own file, and then the house rules in force.
+   *
+   * @generated from field: repeated referee.v1.RulesInfo files = 17;
+   */
+  files: RulesInfo[];
 };
 
 /**
@@ -227,6 +234,102 @@ export type Game = Message<"referee.v1.Game"> & {
  */
 export const GameSchema: GenMessage<Game> = /*@__PURE__*/
   messageDesc(file_referee_v1_game, 3);
+
+/**
+ * A rule file, in a few words.
+ *
+ * @generated from message referee.v1.RulesInfo
+ */
+export type RulesInfo = Message<"referee.v1.RulesInfo"> & {
+  /**
+   * From `ListRules`, the name that `Rules.bundled` takes. In a `Game`, the file's stem.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * The comment at its top, with a line for each paragraph.
+   *
+   * @generated from field: string doc = 3;
+   */
+  doc: string;
+
+  /**
+   * For a house rule: the name of the game that it changes. Empty for a game.
+   *
+   * @generated from field: string game = 4;
+   */
+  game: string;
+};
+
+/**
+ * Describes the message referee.v1.RulesInfo.
+ * Use `create(RulesInfoSchema)` to create a new message.
+ */
+export const RulesInfoSchema: GenMessage<RulesInfo> = /*@__PURE__*/
+  messageDesc(file_referee_v1_game, 4);
+
+/**
+ * How the rules ask for something to be shown. It changes nothing in play, and any field may be empty.
+ *
+ * @generated from message referee.v1.Look
+ */
+export type Look = Message<"referee.v1.Look"> & {
+  /**
+   * What people call it.
+   *
+   * @generated from field: string title = 1;
+   */
+  title: string;
+
+  /**
+   * A few characters that stand for it, such as "♥".
+   *
+   * @generated from field: string symbol = 2;
+   */
+  symbol: string;
+
+  /**
+   * "red", "orange", "yellow", "green", "blue", "purple", "brown", "grey", "white" or "black".
+   *
+   * @generated from field: string colour = 3;
+   */
+  colour: string;
+
+  /**
+   * A few characters for a card's corner, such as "Q".
+   *
+   * @generated from field: string corner = 4;
+   */
+  corner: string;
+
+  /**
+   * It is not worth a place on the table. It is no secret, and is sent like any other.
+   *
+   * @generated from field: bool hidden = 5;
+   */
+  hidden: boolean;
+
+  /**
+   * For a zone: "row", "pile", "piles" (one for each colour) or "middle" (a seat's zone in the middle of the table).
+   *
+   * @generated from field: string layout = 6;
+   */
+  layout: string;
+};
+
+/**
+ * Describes the message referee.v1.Look.
+ * Use `create(LookSchema)` to create a new message.
+ */
+export const LookSchema: GenMessage<Look> = /*@__PURE__*/
+  messageDesc(file_referee_v1_game, 5);
 
 /**
  * Seats that win and lose together.
@@ -245,7 +348,7 @@ export type Team = Message<"referee.v1.Team"> & {
  * Use `create(TeamSchema)` to create a new message.
  */
 export const TeamSchema: GenMessage<Team> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 4);
+  messageDesc(file_referee_v1_game, 6);
 
 /**
  * A type with named fields. A value of it is sent as the list of its fields, in this order.
@@ -274,7 +377,7 @@ export type RecordInfo = Message<"referee.v1.RecordInfo"> & {
  * Use `create(RecordInfoSchema)` to create a new message.
  */
 export const RecordInfoSchema: GenMessage<RecordInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 5);
+  messageDesc(file_referee_v1_game, 7);
 
 /**
  * An ability that cards can have, gain and lose.
@@ -303,7 +406,7 @@ export type AbilityInfo = Message<"referee.v1.AbilityInfo"> & {
  * Use `create(AbilityInfoSchema)` to create a new message.
  */
 export const AbilityInfoSchema: GenMessage<AbilityInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 6);
+  messageDesc(file_referee_v1_game, 8);
 
 /**
  * A setting of the game.
@@ -359,7 +462,7 @@ export type OptionInfo = Message<"referee.v1.OptionInfo"> & {
  * Use `create(OptionInfoSchema)` to create a new message.
  */
 export const OptionInfoSchema: GenMessage<OptionInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 7);
+  messageDesc(file_referee_v1_game, 9);
 
 /**
  * An enum and its members, in order.
@@ -376,6 +479,13 @@ export type EnumInfo = Message<"referee.v1.EnumInfo"> & {
    * @generated from field: repeated string members = 2;
    */
   members: string[];
+
+  /**
+   * By member, for those that have one.
+   *
+   * @generated from field: map<string, referee.v1.Look> looks = 3;
+   */
+  looks: { [key: string]: Look };
 };
 
 /**
@@ -383,7 +493,7 @@ export type EnumInfo = Message<"referee.v1.EnumInfo"> & {
  * Use `create(EnumInfoSchema)` to create a new message.
  */
 export const EnumInfoSchema: GenMessage<EnumInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 8);
+  messageDesc(file_referee_v1_game, 10);
 
 /**
  * A kind of card.
@@ -412,6 +522,13 @@ export type KindInfo = Message<"referee.v1.KindInfo"> & {
    * @generated from field: string doc = 4;
    */
   doc: string;
+
+  /**
+   * By attribute, for those that have one.
+   *
+   * @generated from field: map<string, referee.v1.Look> looks = 5;
+   */
+  looks: { [key: string]: Look };
 };
 
 /**
@@ -419,7 +536,7 @@ export type KindInfo = Message<"referee.v1.KindInfo"> & {
  * Use `create(KindInfoSchema)` to create a new message.
  */
 export const KindInfoSchema: GenMessage<KindInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 9);
+  messageDesc(file_referee_v1_game, 11);
 
 /**
  * What is printed on a card.
@@ -456,6 +573,13 @@ export type CardInfo = Message<"referee.v1.CardInfo"> & {
    * @generated from field: string text = 6;
    */
   text: string;
+
+  /**
+   * With all that it takes from its kind and its attributes.
+   *
+   * @generated from field: referee.v1.Look look = 7;
+   */
+  look?: Look | undefined;
 };
 
 /**
@@ -463,7 +587,7 @@ export type CardInfo = Message<"referee.v1.CardInfo"> & {
  * Use `create(CardInfoSchema)` to create a new message.
  */
 export const CardInfoSchema: GenMessage<CardInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 10);
+  messageDesc(file_referee_v1_game, 12);
 
 /**
  * A zone.
@@ -501,6 +625,18 @@ export type ZoneInfo = Message<"referee.v1.ZoneInfo"> & {
    * @generated from field: string title = 5;
    */
   title: string;
+
+  /**
+   * @generated from field: referee.v1.Look look = 6;
+   */
+  look?: Look | undefined;
+
+  /**
+   * Whether the abilities of the cards in it work.
+   *
+   * @generated from field: bool in_play = 7;
+   */
+  inPlay: boolean;
 };
 
 /**
@@ -508,7 +644,7 @@ export type ZoneInfo = Message<"referee.v1.ZoneInfo"> & {
  * Use `create(ZoneInfoSchema)` to create a new message.
  */
 export const ZoneInfoSchema: GenMessage<ZoneInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 11);
+  messageDesc(file_referee_v1_game, 13);
 
 /**
  * A variable.
@@ -542,6 +678,11 @@ export type VariableInfo = Message<"referee.v1.VariableInfo"> & {
    * @generated from field: string doc = 5;
    */
   doc: string;
+
+  /**
+   * @generated from field: referee.v1.Look look = 6;
+   */
+  look?: Look | undefined;
 };
 
 /**
@@ -549,7 +690,7 @@ export type VariableInfo = Message<"referee.v1.VariableInfo"> & {
  * Use `create(VariableInfoSchema)` to create a new message.
  */
 export const VariableInfoSchema: GenMessage<VariableInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 12);
+  messageDesc(file_referee_v1_game, 14);
 
 /**
  * A decision, and the moves that may answer it.
@@ -578,7 +719,7 @@ export type DecisionInfo = Message<"referee.v1.DecisionInfo"> & {
  * Use `create(DecisionInfoSchema)` to create a new message.
  */
 export const DecisionInfoSchema: GenMessage<DecisionInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 13);
+  messageDesc(file_referee_v1_game, 15);
 
 /**
  * A move.
@@ -607,6 +748,11 @@ export type MoveInfo = Message<"referee.v1.MoveInfo"> & {
    * @generated from field: string doc = 4;
    */
   doc: string;
+
+  /**
+   * @generated from field: referee.v1.Look look = 5;
+   */
+  look?: Look | undefined;
 };
 
 /**
@@ -614,7 +760,7 @@ export type MoveInfo = Message<"referee.v1.MoveInfo"> & {
  * Use `create(MoveInfoSchema)` to create a new message.
  */
 export const MoveInfoSchema: GenMessage<MoveInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 14);
+  messageDesc(file_referee_v1_game, 16);
 
 /**
  * A parameter of a move, or a field of a record.
@@ -638,7 +784,7 @@ export type ParamInfo = Message<"referee.v1.ParamInfo"> & {
  * Use `create(ParamInfoSchema)` to create a new message.
  */
 export const ParamInfoSchema: GenMessage<ParamInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 15);
+  messageDesc(file_referee_v1_game, 17);
 
 /**
  * A way for the game to end.
@@ -655,6 +801,25 @@ export type WinInfo = Message<"referee.v1.WinInfo"> & {
    * @generated from field: string doc = 2;
    */
   doc: string;
+
+  /**
+   * When it is met, in the rule language, with the value in force in the place of each option.
+   *
+   * @generated from field: string condition = 3;
+   */
+  condition: string;
+
+  /**
+   * @generated from field: referee.v1.Look look = 4;
+   */
+  look?: Look | undefined;
+
+  /**
+   * True if the options or the house rules have switched it off.
+   *
+   * @generated from field: bool impossible = 5;
+   */
+  impossible: boolean;
 };
 
 /**
@@ -662,5 +827,5 @@ export type WinInfo = Message<"referee.v1.WinInfo"> & {
  * Use `create(WinInfoSchema)` to create a new message.
  */
 export const WinInfoSchema: GenMessage<WinInfo> = /*@__PURE__*/
-  messageDesc(file_referee_v1_game, 16);
+  messageDesc(file_referee_v1_game, 18);
 

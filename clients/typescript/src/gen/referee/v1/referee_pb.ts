@@ -4,13 +4,13 @@
 // @generated from file referee/v1/referee.proto (package referee.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Diagnostic, Game, RuleFile, Rules } from "./game_pb.js";
+import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Diagnostic, Game, RuleFile, Rules, RulesInfo } from "./game_pb.js";
 import { file_referee_v1_game } from "./game_pb.js";
 import type { Match, Phase, Signed, Submission, TimeControl, Update, Verdict } from "./match_pb.js";
 import { file_referee_v1_match } from "./match_pb.js";
-import type { Move, Result } from "./table_pb.js";
+import type { Move, Refusal, Result, Value } from "./table_pb.js";
 import { file_referee_v1_table } from "./table_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/referee.proto.
  */
 export const file_referee_v1_referee: GenFile = /*@__PURE__*/
-  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCLmAQoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkSGwoTZWFybGllcl9wdWJsaWNfa2V5cxgGIAMoCRotCgtMaW1pdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBImgKE0Rlc2NyaWJlR2FtZVJlcXVlc3QSDwoFdG9rZW4YASABKAlIABIiCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXNIABIUCgx3aXRoX3NvdXJjZXMYAyABKAhCBgoEZ2FtZSJdChREZXNjcmliZUdhbWVSZXNwb25zZRIeCgRnYW1lGAEgASgLMhAucmVmZXJlZS52MS5HYW1lEiUKB3NvdXJjZXMYAiADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlIkoKElVwbG9hZFJ1bGVzUmVxdWVzdBIjCgVmaWxlcxgBIAMoCzIULnJlZmVyZWUudjEuUnVsZUZpbGUSDwoHYnVuZGxlZBgCIAMoCSJWChNVcGxvYWRSdWxlc1Jlc3BvbnNlEhIKCnJ1bGVzX2hhc2gYASABKAkSKwoLZGlhZ25vc3RpY3MYAiADKAsyFi5yZWZlcmVlLnYxLkRpYWdub3N0aWMi5wEKEkNyZWF0ZU1hdGNoUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEiAKBXJ1bGVzGAIgASgLMhEucmVmZXJlZS52MS5SdWxlcxIRCgRzZWVkGAMgASgESACIAQESLQoMdGltZV9jb250cm9sGAQgASgLMhcucmVmZXJlZS52MS5UaW1lQ29udHJvbBIPCgdwbGF5ZXJzGAUgAygJEg0KBWxhYmVsGAYgASgJEhkKEW1heF9pbGxlZ2FsX21vdmVzGAcgASgNEhUKDWZvcmJpZF9zZWFyY2gYCCABKAhCBwoFX3NlZWQifgoTQ3JlYXRlTWF0Y2hSZXNwb25zZRIgCgVtYXRjaBgBIAEoCzIRLnJlZmVyZWUudjEuTWF0Y2gSEwoLc2VhdF90b2tlbnMYAiADKAkSFwoPc3BlY3RhdG9yX3Rva2VuGAMgASgJEhcKD29yZ2FuaXNlcl90b2tlbhgEIAEoCSKOAQoSTGlzdE1hdGNoZXNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEiAKBXBoYXNlGAMgASgOMhEucmVmZXJlZS52MS5QaGFzZRIMCgRnYW1lGAQgASgJEg0KBWxhYmVsGAUgASgJEhIKCnJ1bGVzX2hhc2gYBiABKAkiUgoTTGlzdE1hdGNoZXNSZXNwb25zZRIiCgdtYXRjaGVzGAEgAygLMhEucmVmZXJlZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkikAEKD0VuZE1hdGNoUmVxdWVzdBIPCgV0b2tlbhgBIAEoCUgAEhIKCG1hdGNoX2lkGAIgASgJSAASGQoMZm9yZmVpdF9zZWF0GAMgASgNSAGIAQESDAoEbm90ZRgEIAEoCRIVCg1mb3JmZWl0X3NlYXRzGAUgAygNQgcKBW1hdGNoQg8KDV9mb3JmZWl0X3NlYXQiNgoQRW5kTWF0Y2hSZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCI5ChdSZWlzc3VlU2VhdFRva2VuUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIMCgRzZWF0GAIgASgNIikKGFJlaXNzdWVTZWF0VG9rZW5SZXNwb25zZRINCgV0b2tlbhgBIAEoCSJpCgRKb2luEg0KBXRva2VuGAEgASgJEg4KBmN1cnNvchgCIAEoDRIUCgxlbnRyb3B5X2hhc2gYAyABKAwSEwoLZGlmZmVyZW5jZXMYBCABKAgSFwoPb25seV93aGVuX2Fza2VkGAUgASgIInMKC1BsYXlSZXF1ZXN0EiAKBGpvaW4YASABKAsyEC5yZWZlcmVlLnYxLkpvaW5IABIoCgZzdWJtaXQYAiABKAsyFi5yZWZlcmVlLnYxLlN1Ym1pc3Npb25IABIQCgZyZXZlYWwYAyABKAxIAEIGCgRraW5kIlgKDFBsYXlSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZRIkCgd2ZXJkaWN0GAIgASgLMhMucmVmZXJlZS52MS5WZXJkaWN0IkIKDFdhdGNoUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLZGlmZmVyZW5jZXMYAyABKAgiMwoNV2F0Y2hSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZSI2Cg9UYWtlU2VhdFJlcXVlc3QSDQoFdG9rZW4YASABKAkSFAoMZW50cm9weV9oYXNoGAIgASgMIjYKEFRha2VTZWF0UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoUUmV2ZWFsRW50cm9weVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDwoHZW50cm9weRgCIAEoDCIXChVSZXZlYWxFbnRyb3B5UmVzcG9uc2UiQgoQR2V0VXBkYXRlUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SDwoHd2FpdF9tcxgDIAEoDSI3ChFHZXRVcGRhdGVSZXNwb25zZRIiCgZ1cGRhdGUYASABKAsyEi5yZWZlcmVlLnYxLlVwZGF0ZSJXChFTdWJtaXRNb3ZlUmVxdWVzdBINCgV0b2tlbhgBIAEoCRITCgtkZWNpc2lvbl9pZBgCIAEoDRIeCgRtb3ZlGAMgASgLMhAucmVmZXJlZS52MS5Nb3ZlIjoKElN1Ym1pdE1vdmVSZXNwb25zZRIkCgd2ZXJkaWN0GAEgASgLMhMucmVmZXJlZS52MS5WZXJkaWN0Ih4KDVJlc2lnblJlcXVlc3QSDQoFdG9rZW4YASABKAkiNAoOUmVzaWduUmVzcG9uc2USIgoGcmVzdWx0GAEgASgLMhIucmVmZXJlZS52MS5SZXN1bHQiIgoRR2V0UmVjZWlwdFJlcXVlc3QSDQoFdG9rZW4YASABKAkiOQoSR2V0UmVjZWlwdFJlc3BvbnNlEiMKB3JlY2VpcHQYASABKAsyEi5yZWZlcmVlLnYxLlNpZ25lZCI9Cg1HZXRMb2dSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASEgoIbWF0Y2hfaWQYAiABKAlIAEIHCgVtYXRjaCIeCg5HZXRMb2dSZXNwb25zZRIMCgR0ZXh0GAEgASgJMscJCg5SZWZlcmVlU2VydmljZRJICglHZXRTZXJ2ZXISHC5yZWZlcmVlLnYxLkdldFNlcnZlclJlcXVlc3QaHS5yZWZlcmVlLnYxLkdldFNlcnZlclJlc3BvbnNlElEKDERlc2NyaWJlR2FtZRIfLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVxdWVzdBogLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVzcG9uc2USTgoLVXBsb2FkUnVsZXMSHi5yZWZlcmVlLnYxLlVwbG9hZFJ1bGVzUmVxdWVzdBofLnJlZmVyZWUudjEuVXBsb2FkUnVsZXNSZXNwb25zZRJOCgtDcmVhdGVNYXRjaBIeLnJlZmVyZWUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0Gh8ucmVmZXJlZS52MS5DcmVhdGVNYXRjaFJlc3BvbnNlEk4KC0xpc3RNYXRjaGVzEh4ucmVmZXJlZS52MS5MaXN0TWF0Y2hlc1JlcXVlc3QaHy5yZWZlcmVlLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USRQoIRW5kTWF0Y2gSGy5yZWZlcmVlLnYxLkVuZE1hdGNoUmVxdWVzdBocLnJlZmVyZWUudjEuRW5kTWF0Y2hSZXNwb25zZRJdChBSZWlzc3VlU2VhdFRva2VuEiMucmVmZXJlZS52MS5SZWlzc3VlU2VhdFRva2VuUmVxdWVzdBokLnJlZmVyZWUudjEuUmVpc3N1ZVNlYXRUb2tlblJlc3BvbnNlEj0KBFBsYXkSFy5yZWZlcmVlLnYxLlBsYXlSZXF1ZXN0GhgucmVmZXJlZS52MS5QbGF5UmVzcG9uc2UoATABEj4KBVdhdGNoEhgucmVmZXJlZS52MS5XYXRjaFJlcXVlc3QaGS5yZWZlcmVlLnYxLldhdGNoUmVzcG9uc2UwARJFCghUYWtlU2VhdBIbLnJlZmVyZWUudjEuVGFrZVNlYXRSZXF1ZXN0GhwucmVmZXJlZS52MS5UYWtlU2VhdFJlc3BvbnNlElQKDVJldmVhbEVudHJvcHkSIC5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXF1ZXN0GiEucmVmZXJlZS52MS5SZXZlYWxFbnRyb3B5UmVzcG9uc2USSAoJR2V0VXBkYXRlEhwucmVmZXJlZS52MS5HZXRVcGRhdGVSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRVcGRhdGVSZXNwb25zZRJLCgpTdWJtaXRNb3ZlEh0ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBoeLnJlZmVyZWUudjEuU3VibWl0TW92ZVJlc3BvbnNlEj8KBlJlc2lnbhIZLnJlZmVyZWUudjEuUmVzaWduUmVxdWVzdBoaLnJlZmVyZWUudjEuUmVzaWduUmVzcG9uc2USSwoKR2V0UmVjZWlwdBIdLnJlZmVyZWUudjEuR2V0UmVjZWlwdFJlcXVlc3QaHi5yZWZlcmVlLnYxLkdldFJlY2VpcHRSZXNwb25zZRJBCgZHZXRMb2cSGS5yZWZlcmVlLnYxLkdldExvZ1JlcXVlc3QaGi5yZWZlcmVlLnYxLkdldExvZ1Jlc3BvbnNlMAFCHAoKcmVmZXJlZS52MUIMUmVmZXJlZVByb3RvUAFiBnByb3RvMw", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
+  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCKrAgoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkSGwoTZWFybGllcl9wdWJsaWNfa2V5cxgGIAMoCRIMCgRib3RzGAcgAygJEhEKCW5lZWRzX2tleRgIIAEoCBIiCgZndWVzdHMYCSABKA4yEi5yZWZlcmVlLnYxLkd1ZXN0cxotCgtMaW1pdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIhIKEExpc3RSdWxlc1JlcXVlc3QiOQoRTGlzdFJ1bGVzUmVzcG9uc2USJAoFZmlsZXMYASADKAsyFS5yZWZlcmVlLnYxLlJ1bGVzSW5mbyJoChNEZXNjcmliZUdhbWVSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASIgoFcnVsZXMYAiABKAsyES5yZWZlcmVlLnYxLlJ1bGVzSAASFAoMd2l0aF9zb3VyY2VzGAMgASgIQgYKBGdhbWUiXQoURGVzY3JpYmVHYW1lUmVzcG9uc2USHgoEZ2FtZRgBIAEoCzIQLnJlZmVyZWUudjEuR2FtZRIlCgdzb3VyY2VzGAIgAygLMhQucmVmZXJlZS52MS5SdWxlRmlsZSJKChJVcGxvYWRSdWxlc1JlcXVlc3QSIwoFZmlsZXMYASADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlEg8KB2J1bmRsZWQYAiADKAkiVgoTVXBsb2FkUnVsZXNSZXNwb25zZRISCgpydWxlc19oYXNoGAEgASgJEisKC2RpYWdub3N0aWNzGAIgAygLMhYucmVmZXJlZS52MS5EaWFnbm9zdGljIogCChJDcmVhdGVNYXRjaFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIgCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXMSEQoEc2VlZBgDIAEoBEgAiAEBEi0KDHRpbWVfY29udHJvbBgEIAEoCzIXLnJlZmVyZWUudjEuVGltZUNvbnRyb2wSDwoHcGxheWVycxgFIAMoCRINCgVsYWJlbBgGIAEoCRIZChFtYXhfaWxsZWdhbF9tb3ZlcxgHIAEoDRIVCg1mb3JiaWRfc2VhcmNoGAggASgIEgwKBGJvdHMYCSADKAkSEQoJcmVtYXRjaGVzGAogASgIQgcKBV9zZWVkIn4KE0NyZWF0ZU1hdGNoUmVzcG9uc2USIAoFbWF0Y2gYASABKAsyES5yZWZlcmVlLnYxLk1hdGNoEhMKC3NlYXRfdG9rZW5zGAIgAygJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRIXCg9vcmdhbmlzZXJfdG9rZW4YBCABKAkijgEKEkxpc3RNYXRjaGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIgCgVwaGFzZRgDIAEoDjIRLnJlZmVyZWUudjEuUGhhc2USDAoEZ2FtZRgEIAEoCRINCgVsYWJlbBgFIAEoCRISCgpydWxlc19oYXNoGAYgASgJIlIKE0xpc3RNYXRjaGVzUmVzcG9uc2USIgoHbWF0Y2hlcxgBIAMoCzIRLnJlZmVyZWUudjEuTWF0Y2gSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIpABCg9FbmRNYXRjaFJlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAEhkKDGZvcmZlaXRfc2VhdBgDIAEoDUgBiAEBEgwKBG5vdGUYBCABKAkSFQoNZm9yZmVpdF9zZWF0cxgFIAMoDUIHCgVtYXRjaEIPCg1fZm9yZmVpdF9zZWF0IjYKEEVuZE1hdGNoUmVzcG9uc2USIgoGcmVzdWx0GAEgASgLMhIucmVmZXJlZS52MS5SZXN1bHQiOQoXUmVpc3N1ZVNlYXRUb2tlblJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSDAoEc2VhdBgCIAEoDSIpChhSZWlzc3VlU2VhdFRva2VuUmVzcG9uc2USDQoFdG9rZW4YASABKAkiaQoESm9pbhINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SFAoMZW50cm9weV9oYXNoGAMgASgMEhMKC2RpZmZlcmVuY2VzGAQgASgIEhcKD29ubHlfd2hlbl9hc2tlZBgFIAEoCCJzCgtQbGF5UmVxdWVzdBIgCgRqb2luGAEgASgLMhAucmVmZXJlZS52MS5Kb2luSAASKAoGc3VibWl0GAIgASgLMhYucmVmZXJlZS52MS5TdWJtaXNzaW9uSAASEAoGcmV2ZWFsGAMgASgMSABCBgoEa2luZCJYCgxQbGF5UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUSJAoHdmVyZGljdBgCIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJCCgxXYXRjaFJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC2RpZmZlcmVuY2VzGAMgASgIIjMKDVdhdGNoUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoPVGFrZVNlYXRSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDGVudHJvcHlfaGFzaBgCIAEoDCI2ChBUYWtlU2VhdFJlc3BvbnNlEiIKBnVwZGF0ZRgBIAEoCzISLnJlZmVyZWUudjEuVXBkYXRlIjYKFFJldmVhbEVudHJvcHlSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEg8KB2VudHJvcHkYAiABKAwiFwoVUmV2ZWFsRW50cm9weVJlc3BvbnNlIkIKEEdldFVwZGF0ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEg8KB3dhaXRfbXMYAyABKA0iNwoRR2V0VXBkYXRlUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiVwoRU3VibWl0TW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHgoEbW92ZRgDIAEoCzIQLnJlZmVyZWUudjEuTW92ZSI6ChJTdWJtaXRNb3ZlUmVzcG9uc2USJAoHdmVyZGljdBgBIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJnChJFeHBsYWluTW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHwoEdGFwcxgDIAMoCzIRLnJlZmVyZWUudjEuVmFsdWUSDAoEbW92ZRgEIAEoCSI8ChNFeHBsYWluTW92ZVJlc3BvbnNlEiUKCHJlZnVzYWxzGAEgAygLMhMucmVmZXJlZS52MS5SZWZ1c2FsIjUKDlJlbWF0Y2hSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDG9ubHlfaWZfbWFkZRgCIAEoCCIgCg9SZW1hdGNoUmVzcG9uc2USDQoFdG9rZW4YASABKAkiHgoNUmVzaWduUmVxdWVzdBINCgV0b2tlbhgBIAEoCSI0Cg5SZXNpZ25SZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCIiChFHZXRSZWNlaXB0UmVxdWVzdBINCgV0b2tlbhgBIAEoCSI5ChJHZXRSZWNlaXB0UmVzcG9uc2USIwoHcmVjZWlwdBgBIAEoCzISLnJlZmVyZWUudjEuU2lnbmVkIj0KDUdldExvZ1JlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAQgcKBW1hdGNoIh4KDkdldExvZ1Jlc3BvbnNlEgwKBHRleHQYASABKAkiIQoQR2V0UmVwbGF5UmVxdWVzdBINCgV0b2tlbhgBIAEoCSIhChFHZXRSZXBsYXlSZXNwb25zZRIMCgR0ZXh0GAEgASgJKlkKBkd1ZXN0cxIWChJHVUVTVFNfVU5TUEVDSUZJRUQQABIPCgtHVUVTVFNfTk9ORRABEhIKDkdVRVNUU19CVU5ETEVEEAISEgoOR1VFU1RTX1VQTE9BRFMQAzLxCwoOUmVmZXJlZVNlcnZpY2USSAoJR2V0U2VydmVyEhwucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXNwb25zZRJICglMaXN0UnVsZXMSHC5yZWZlcmVlLnYxLkxpc3RSdWxlc1JlcXVlc3QaHS5yZWZlcmVlLnYxLkxpc3RSdWxlc1Jlc3BvbnNlElEKDERlc2NyaWJlR2FtZRIfLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVxdWVzdBogLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVzcG9uc2USTgoLVXBsb2FkUnVsZXMSHi5yZWZlcmVlLnYxLlVwbG9hZFJ1bGVzUmVxdWVzdBofLnJlZmVyZWUudjEuVXBsb2FkUnVsZXNSZXNwb25zZRJOCgtDcmVhdGVNYXRjaBIeLnJlZmVyZWUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0Gh8ucmVmZXJlZS52MS5DcmVhdGVNYXRjaFJlc3BvbnNlEk4KC0xpc3RNYXRjaGVzEh4ucmVmZXJlZS52MS5MaXN0TWF0Y2hlc1JlcXVlc3QaHy5yZWZlcmVlLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USRQoIRW5kTWF0Y2gSGy5yZWZlcmVlLnYxLkVuZE1hdGNoUmVxdWVzdBocLnJlZmVyZWUudjEuRW5kTWF0Y2hSZXNwb25zZRJdChBSZWlzc3VlU2VhdFRva2VuEiMucmVmZXJlZS52MS5SZWlzc3VlU2VhdFRva2VuUmVxdWVzdBokLnJlZmVyZWUudjEuUmVpc3N1ZVNlYXRUb2tlblJlc3BvbnNlEj0KBFBsYXkSFy5yZWZlcmVlLnYxLlBsYXlSZXF1ZXN0GhgucmVmZXJlZS52MS5QbGF5UmVzcG9uc2UoATABEj4KBVdhdGNoEhgucmVmZXJlZS52MS5XYXRjaFJlcXVlc3QaGS5yZWZlcmVlLnYxLldhdGNoUmVzcG9uc2UwARJFCghUYWtlU2VhdBIbLnJlZmVyZWUudjEuVGFrZVNlYXRSZXF1ZXN0GhwucmVmZXJlZS52MS5UYWtlU2VhdFJlc3BvbnNlElQKDVJldmVhbEVudHJvcHkSIC5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXF1ZXN0GiEucmVmZXJlZS52MS5SZXZlYWxFbnRyb3B5UmVzcG9uc2USSAoJR2V0VXBkYXRlEhwucmVmZXJlZS52MS5HZXRVcGRhdGVSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRVcGRhdGVSZXNwb25zZRJLCgpTdWJtaXRNb3ZlEh0ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBoeLnJlZmVyZWUudjEuU3VibWl0TW92ZVJlc3BvbnNlEk4KC0V4cGxhaW5Nb3ZlEh4ucmVmZXJlZS52MS5FeHBsYWluTW92ZVJlcXVlc3QaHy5yZWZlcmVlLnYxLkV4cGxhaW5Nb3ZlUmVzcG9uc2USPwoGUmVzaWduEhkucmVmZXJlZS52MS5SZXNpZ25SZXF1ZXN0GhoucmVmZXJlZS52MS5SZXNpZ25SZXNwb25zZRJCCgdSZW1hdGNoEhoucmVmZXJlZS52MS5SZW1hdGNoUmVxdWVzdBobLnJlZmVyZWUudjEuUmVtYXRjaFJlc3BvbnNlEksKCkdldFJlY2VpcHQSHS5yZWZlcmVlLnYxLkdldFJlY2VpcHRSZXF1ZXN0Gh4ucmVmZXJlZS52MS5HZXRSZWNlaXB0UmVzcG9uc2USQQoGR2V0TG9nEhkucmVmZXJlZS52MS5HZXRMb2dSZXF1ZXN0GhoucmVmZXJlZS52MS5HZXRMb2dSZXNwb25zZTABEkoKCUdldFJlcGxheRIcLnJlZmVyZWUudjEuR2V0UmVwbGF5UmVxdWVzdBodLnJlZmVyZWUudjEuR2V0UmVwbGF5UmVzcG9uc2UwAUIcCgpyZWZlcmVlLnYxQgxSZWZlcmVlUHJvdG9QAWIGcHJvdG8z", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
 
 /**
  * Asks about the server.
@@ -80,6 +80,25 @@ export type GetServerResponse = Message<"referee.v1.GetServerResponse"> & {
    * @generated from field: repeated string earlier_public_keys = 6;
    */
   earlierPublicKeys: string[];
+
+  /**
+   * The names that `CreateMatchRequest.bots` takes.
+   *
+   * @generated from field: repeated string bots = 7;
+   */
+  bots: string[];
+
+  /**
+   * Whether it has an organiser key.
+   *
+   * @generated from field: bool needs_key = 8;
+   */
+  needsKey: boolean;
+
+  /**
+   * @generated from field: referee.v1.Guests guests = 9;
+   */
+  guests: Guests;
 };
 
 /**
@@ -88,6 +107,40 @@ export type GetServerResponse = Message<"referee.v1.GetServerResponse"> & {
  */
 export const GetServerResponseSchema: GenMessage<GetServerResponse> = /*@__PURE__*/
   messageDesc(file_referee_v1_referee, 1);
+
+/**
+ * Asks for the bundled rule files.
+ *
+ * @generated from message referee.v1.ListRulesRequest
+ */
+export type ListRulesRequest = Message<"referee.v1.ListRulesRequest"> & {
+};
+
+/**
+ * Describes the message referee.v1.ListRulesRequest.
+ * Use `create(ListRulesRequestSchema)` to create a new message.
+ */
+export const ListRulesRequestSchema: GenMessage<ListRulesRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 2);
+
+/**
+ * The bundled rule files.
+ *
+ * @generated from message referee.v1.ListRulesResponse
+ */
+export type ListRulesResponse = Message<"referee.v1.ListRulesResponse"> & {
+  /**
+   * @generated from field: repeated referee.v1.RulesInfo files = 1;
+   */
+  files: RulesInfo[];
+};
+
+/**
+ * Describes the message referee.v1.ListRulesResponse.
+ * Use `create(ListRulesResponseSchema)` to create a new message.
+ */
+export const ListRulesResponseSchema: GenMessage<ListRulesResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 3);
 
 /**
  * Asks for a game's description.
@@ -127,7 +180,7 @@ export type DescribeGameRequest = Message<"referee.v1.DescribeGameRequest"> & {
  * Use `create(DescribeGameRequestSchema)` to create a new message.
  */
 export const DescribeGameRequestSchema: GenMessage<DescribeGameRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 2);
+  messageDesc(file_referee_v1_referee, 4);
 
 /**
  * A game's description.
@@ -153,7 +206,7 @@ export type DescribeGameResponse = Message<"referee.v1.DescribeGameResponse"> & 
  * Use `create(DescribeGameResponseSchema)` to create a new message.
  */
 export const DescribeGameResponseSchema: GenMessage<DescribeGameResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 3);
+  messageDesc(file_referee_v1_referee, 5);
 
 /**
  * Rule files that make one game together.
@@ -179,7 +232,7 @@ export type UploadRulesRequest = Message<"referee.v1.UploadRulesRequest"> & {
  * Use `create(UploadRulesRequestSchema)` to create a new message.
  */
 export const UploadRulesRequestSchema: GenMessage<UploadRulesRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 4);
+  messageDesc(file_referee_v1_referee, 6);
 
 /**
  * What the compiler said.
@@ -207,7 +260,7 @@ export type UploadRulesResponse = Message<"referee.v1.UploadRulesResponse"> & {
  * Use `create(UploadRulesResponseSchema)` to create a new message.
  */
 export const UploadRulesResponseSchema: GenMessage<UploadRulesResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 5);
+  messageDesc(file_referee_v1_referee, 7);
 
 /**
  * The settings of a new match. Only `rules` is required.
@@ -266,6 +319,20 @@ export type CreateMatchRequest = Message<"referee.v1.CreateMatchRequest"> & {
    * @generated from field: bool forbid_search = 8;
    */
   forbidSearch: boolean;
+
+  /**
+   * For each seat, the built-in bot that the server plays there, or an empty name. Or none at all.
+   *
+   * @generated from field: repeated string bots = 9;
+   */
+  bots: string[];
+
+  /**
+   * Lets the seats ask for a rematch.
+   *
+   * @generated from field: bool rematches = 10;
+   */
+  rematches: boolean;
 };
 
 /**
@@ -273,7 +340,7 @@ export type CreateMatchRequest = Message<"referee.v1.CreateMatchRequest"> & {
  * Use `create(CreateMatchRequestSchema)` to create a new message.
  */
 export const CreateMatchRequestSchema: GenMessage<CreateMatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 6);
+  messageDesc(file_referee_v1_referee, 8);
 
 /**
  * The new match and its tokens.
@@ -289,7 +356,7 @@ export type CreateMatchResponse = Message<"referee.v1.CreateMatchResponse"> & {
   match?: Match | undefined;
 
   /**
-   * One for each seat. Give each player only its own.
+   * One for each seat. Give each player only its own. That of a built-in bot is empty.
    *
    * @generated from field: repeated string seat_tokens = 2;
    */
@@ -315,7 +382,7 @@ export type CreateMatchResponse = Message<"referee.v1.CreateMatchResponse"> & {
  * Use `create(CreateMatchResponseSchema)` to create a new message.
  */
 export const CreateMatchResponseSchema: GenMessage<CreateMatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 7);
+  messageDesc(file_referee_v1_referee, 9);
 
 /**
  * Asks for one page of matches. A filter that is not set lets all through.
@@ -363,7 +430,7 @@ export type ListMatchesRequest = Message<"referee.v1.ListMatchesRequest"> & {
  * Use `create(ListMatchesRequestSchema)` to create a new message.
  */
 export const ListMatchesRequestSchema: GenMessage<ListMatchesRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 8);
+  messageDesc(file_referee_v1_referee, 10);
 
 /**
  * One page of matches.
@@ -389,7 +456,7 @@ export type ListMatchesResponse = Message<"referee.v1.ListMatchesResponse"> & {
  * Use `create(ListMatchesResponseSchema)` to create a new message.
  */
 export const ListMatchesResponseSchema: GenMessage<ListMatchesResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 9);
+  messageDesc(file_referee_v1_referee, 11);
 
 /**
  * Ends a match from outside.
@@ -445,7 +512,7 @@ export type EndMatchRequest = Message<"referee.v1.EndMatchRequest"> & {
  * Use `create(EndMatchRequestSchema)` to create a new message.
  */
 export const EndMatchRequestSchema: GenMessage<EndMatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 10);
+  messageDesc(file_referee_v1_referee, 12);
 
 /**
  * How the match ended. If it was over already, this is the result that it had.
@@ -466,7 +533,7 @@ export type EndMatchResponse = Message<"referee.v1.EndMatchResponse"> & {
  * Use `create(EndMatchResponseSchema)` to create a new message.
  */
 export const EndMatchResponseSchema: GenMessage<EndMatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 11);
+  messageDesc(file_referee_v1_referee, 13);
 
 /**
  * Replaces a seat's token. For a match of an event, use `ReissueEntrantToken`.
@@ -490,7 +557,7 @@ export type ReissueSeatTokenRequest = Message<"referee.v1.ReissueSeatTokenReques
  * Use `create(ReissueSeatTokenRequestSchema)` to create a new message.
  */
 export const ReissueSeatTokenRequestSchema: GenMessage<ReissueSeatTokenRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 12);
+  messageDesc(file_referee_v1_referee, 14);
 
 /**
  * The seat's only good token from now on. Calls and streams with an older one get UNAUTHENTICATED.
@@ -509,7 +576,7 @@ export type ReissueSeatTokenResponse = Message<"referee.v1.ReissueSeatTokenRespo
  * Use `create(ReissueSeatTokenResponseSchema)` to create a new message.
  */
 export const ReissueSeatTokenResponseSchema: GenMessage<ReissueSeatTokenResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 13);
+  messageDesc(file_referee_v1_referee, 15);
 
 /**
  * Opens a seat's stream. Only `token` is required.
@@ -556,7 +623,7 @@ export type Join = Message<"referee.v1.Join"> & {
  * Use `create(JoinSchema)` to create a new message.
  */
 export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 14);
+  messageDesc(file_referee_v1_referee, 16);
 
 /**
  * What a seat sends on its stream.
@@ -597,7 +664,7 @@ export type PlayRequest = Message<"referee.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 15);
+  messageDesc(file_referee_v1_referee, 17);
 
 /**
  * What a seat is sent: a verdict, an update, or both. A message with neither is a heartbeat.
@@ -623,7 +690,7 @@ export type PlayResponse = Message<"referee.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 16);
+  messageDesc(file_referee_v1_referee, 18);
 
 /**
  * Opens a stream that only reads.
@@ -656,7 +723,7 @@ export type WatchRequest = Message<"referee.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 17);
+  messageDesc(file_referee_v1_referee, 19);
 
 /**
  * An update. A message without one is a heartbeat.
@@ -675,7 +742,7 @@ export type WatchResponse = Message<"referee.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 18);
+  messageDesc(file_referee_v1_referee, 20);
 
 /**
  * Takes a seat. Doing so again is harmless.
@@ -701,7 +768,7 @@ export type TakeSeatRequest = Message<"referee.v1.TakeSeatRequest"> & {
  * Use `create(TakeSeatRequestSchema)` to create a new message.
  */
 export const TakeSeatRequestSchema: GenMessage<TakeSeatRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 19);
+  messageDesc(file_referee_v1_referee, 21);
 
 /**
  * The seat is taken.
@@ -722,7 +789,7 @@ export type TakeSeatResponse = Message<"referee.v1.TakeSeatResponse"> & {
  * Use `create(TakeSeatResponseSchema)` to create a new message.
  */
 export const TakeSeatResponseSchema: GenMessage<TakeSeatResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 20);
+  messageDesc(file_referee_v1_referee, 22);
 
 /**
  * Reveals a seat's entropy. Doing so again is harmless.
@@ -748,7 +815,7 @@ export type RevealEntropyRequest = Message<"referee.v1.RevealEntropyRequest"> & 
  * Use `create(RevealEntropyRequestSchema)` to create a new message.
  */
 export const RevealEntropyRequestSchema: GenMessage<RevealEntropyRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 21);
+  messageDesc(file_referee_v1_referee, 23);
 
 /**
  * The entropy is on disk.
@@ -763,7 +830,7 @@ export type RevealEntropyResponse = Message<"referee.v1.RevealEntropyResponse"> 
  * Use `create(RevealEntropyResponseSchema)` to create a new message.
  */
 export const RevealEntropyResponseSchema: GenMessage<RevealEntropyResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 22);
+  messageDesc(file_referee_v1_referee, 24);
 
 /**
  * Asks for a snapshot.
@@ -796,7 +863,7 @@ export type GetUpdateRequest = Message<"referee.v1.GetUpdateRequest"> & {
  * Use `create(GetUpdateRequestSchema)` to create a new message.
  */
 export const GetUpdateRequestSchema: GenMessage<GetUpdateRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 23);
+  messageDesc(file_referee_v1_referee, 25);
 
 /**
  * A snapshot.
@@ -815,7 +882,7 @@ export type GetUpdateResponse = Message<"referee.v1.GetUpdateResponse"> & {
  * Use `create(GetUpdateResponseSchema)` to create a new message.
  */
 export const GetUpdateResponseSchema: GenMessage<GetUpdateResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 24);
+  messageDesc(file_referee_v1_referee, 26);
 
 /**
  * A move.
@@ -846,7 +913,7 @@ export type SubmitMoveRequest = Message<"referee.v1.SubmitMoveRequest"> & {
  * Use `create(SubmitMoveRequestSchema)` to create a new message.
  */
 export const SubmitMoveRequestSchema: GenMessage<SubmitMoveRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 25);
+  messageDesc(file_referee_v1_referee, 27);
 
 /**
  * Whether the move was accepted. A refusal is an answer, not an error status.
@@ -865,7 +932,119 @@ export type SubmitMoveResponse = Message<"referee.v1.SubmitMoveResponse"> & {
  * Use `create(SubmitMoveResponseSchema)` to create a new message.
  */
 export const SubmitMoveResponseSchema: GenMessage<SubmitMoveResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 26);
+  messageDesc(file_referee_v1_referee, 28);
+
+/**
+ * Asks why no legal move has all of some things among its arguments.
+ *
+ * @generated from message referee.v1.ExplainMoveRequest
+ */
+export type ExplainMoveRequest = Message<"referee.v1.ExplainMoveRequest"> & {
+  /**
+   * A seat's token.
+   *
+   * @generated from field: string token = 1;
+   */
+  token: string;
+
+  /**
+   * `Decision.id`.
+   *
+   * @generated from field: uint32 decision_id = 2;
+   */
+  decisionId: number;
+
+  /**
+   * The things, at most 8: cards by handle, seats, zones, numbers, members of enums.
+   *
+   * @generated from field: repeated referee.v1.Value taps = 3;
+   */
+  taps: Value[];
+
+  /**
+   * Asks only about the move with this name.
+   *
+   * @generated from field: string move = 4;
+   */
+  move: string;
+};
+
+/**
+ * Describes the message referee.v1.ExplainMoveRequest.
+ * Use `create(ExplainMoveRequestSchema)` to create a new message.
+ */
+export const ExplainMoveRequestSchema: GenMessage<ExplainMoveRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 29);
+
+/**
+ * The reasons.
+ *
+ * @generated from message referee.v1.ExplainMoveResponse
+ */
+export type ExplainMoveResponse = Message<"referee.v1.ExplainMoveResponse"> & {
+  /**
+   * The requirements that such moves fail, the most telling first, or else one plain refusal. Empty if one is legal.
+   *
+   * @generated from field: repeated referee.v1.Refusal refusals = 1;
+   */
+  refusals: Refusal[];
+};
+
+/**
+ * Describes the message referee.v1.ExplainMoveResponse.
+ * Use `create(ExplainMoveResponseSchema)` to create a new message.
+ */
+export const ExplainMoveResponseSchema: GenMessage<ExplainMoveResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 30);
+
+/**
+ * Asks for a rematch. A match has at most one, with the same rules, clocks, names and bots in the same seats.
+ *
+ * @generated from message referee.v1.RematchRequest
+ */
+export type RematchRequest = Message<"referee.v1.RematchRequest"> & {
+  /**
+   * Any token of a finished match that has `rematches`. The first seat to ask makes the rematch.
+   *
+   * @generated from field: string token = 1;
+   */
+  token: string;
+
+  /**
+   * Only looks whether somebody has asked. It is always so for a token that is not a seat's.
+   *
+   * @generated from field: bool only_if_made = 2;
+   */
+  onlyIfMade: boolean;
+};
+
+/**
+ * Describes the message referee.v1.RematchRequest.
+ * Use `create(RematchRequestSchema)` to create a new message.
+ */
+export const RematchRequestSchema: GenMessage<RematchRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 31);
+
+/**
+ * The rematch.
+ *
+ * @generated from message referee.v1.RematchResponse
+ */
+export type RematchResponse = Message<"referee.v1.RematchResponse"> & {
+  /**
+   * Empty if there is none yet.
+   *
+   * @generated from field: string token = 1;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message referee.v1.RematchResponse.
+ * Use `create(RematchResponseSchema)` to create a new message.
+ */
+export const RematchResponseSchema: GenMessage<RematchResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 32);
 
 /**
  * Gives up a match, for the seat and its team.
@@ -884,7 +1063,7 @@ export type ResignRequest = Message<"referee.v1.ResignRequest"> & {
  * Use `create(ResignRequestSchema)` to create a new message.
  */
 export const ResignRequestSchema: GenMessage<ResignRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 27);
+  messageDesc(file_referee_v1_referee, 33);
 
 /**
  * How the match ended. If it was over already, this is the result that it had.
@@ -905,7 +1084,7 @@ export type ResignResponse = Message<"referee.v1.ResignResponse"> & {
  * Use `create(ResignResponseSchema)` to create a new message.
  */
 export const ResignResponseSchema: GenMessage<ResignResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 28);
+  messageDesc(file_referee_v1_referee, 34);
 
 /**
  * Asks for a receipt.
@@ -926,7 +1105,7 @@ export type GetReceiptRequest = Message<"referee.v1.GetReceiptRequest"> & {
  * Use `create(GetReceiptRequestSchema)` to create a new message.
  */
 export const GetReceiptRequestSchema: GenMessage<GetReceiptRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 29);
+  messageDesc(file_referee_v1_referee, 35);
 
 /**
  * A receipt. Saved as a file, its JSON is what `referee audit --receipt` takes.
@@ -945,7 +1124,7 @@ export type GetReceiptResponse = Message<"referee.v1.GetReceiptResponse"> & {
  * Use `create(GetReceiptResponseSchema)` to create a new message.
  */
 export const GetReceiptResponseSchema: GenMessage<GetReceiptResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 30);
+  messageDesc(file_referee_v1_referee, 36);
 
 /**
  * Asks for a log.
@@ -980,7 +1159,7 @@ export type GetLogRequest = Message<"referee.v1.GetLogRequest"> & {
  * Use `create(GetLogRequestSchema)` to create a new message.
  */
 export const GetLogRequestSchema: GenMessage<GetLogRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 31);
+  messageDesc(file_referee_v1_referee, 37);
 
 /**
  * A piece of the log. Joined in order, the pieces are a JSON Lines file.
@@ -999,13 +1178,91 @@ export type GetLogResponse = Message<"referee.v1.GetLogResponse"> & {
  * Use `create(GetLogResponseSchema)` to create a new message.
  */
 export const GetLogResponseSchema: GenMessage<GetLogResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 32);
+  messageDesc(file_referee_v1_referee, 38);
+
+/**
+ * Asks for a replay page.
+ *
+ * @generated from message referee.v1.GetReplayRequest
+ */
+export type GetReplayRequest = Message<"referee.v1.GetReplayRequest"> & {
+  /**
+   * Any token of the match.
+   *
+   * @generated from field: string token = 1;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message referee.v1.GetReplayRequest.
+ * Use `create(GetReplayRequestSchema)` to create a new message.
+ */
+export const GetReplayRequestSchema: GenMessage<GetReplayRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 39);
+
+/**
+ * A piece of the page. Joined in order, the pieces are an HTML file, which shows every hand.
+ *
+ * @generated from message referee.v1.GetReplayResponse
+ */
+export type GetReplayResponse = Message<"referee.v1.GetReplayResponse"> & {
+  /**
+   * @generated from field: string text = 1;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message referee.v1.GetReplayResponse.
+ * Use `create(GetReplayResponseSchema)` to create a new message.
+ */
+export const GetReplayResponseSchema: GenMessage<GetReplayResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 40);
+
+/**
+ * What a caller without the organiser key may do.
+ *
+ * @generated from enum referee.v1.Guests
+ */
+export enum Guests {
+  /**
+   * @generated from enum value: GUESTS_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: GUESTS_NONE = 1;
+   */
+  NONE = 1,
+
+  /**
+   * Describe games, and create matches, of bundled rules.
+   *
+   * @generated from enum value: GUESTS_BUNDLED = 2;
+   */
+  BUNDLED = 2,
+
+  /**
+   * Upload rules too, and use those.
+   *
+   * @generated from enum value: GUESTS_UPLOADS = 3;
+   */
+  UPLOADS = 3,
+}
+
+/**
+ * Describes the enum referee.v1.Guests.
+ */
+export const GuestsSchema: GenEnum<Guests> = /*@__PURE__*/
+  enumDesc(file_referee_v1_referee, 0);
 
 /**
  * Runs matches. The simplest bot needs only `Play`.
  *
  * A token names a match and a role in it: a seat, a spectator or the match's organiser. Calls marked "organiser key"
- * need the metadata `authorization: Bearer KEY` on a server that has such a key.
+ * need the metadata `authorization: Bearer KEY` on a server that has such a key. Those marked "or a guest" do without
+ * it as far as `GetServerResponse.guests` allows.
  *
  * @generated from service referee.v1.RefereeService
  */
@@ -1021,7 +1278,17 @@ export const RefereeService: GenService<{
     output: typeof GetServerResponseSchema;
   },
   /**
-   * Describes a game. Needs a token, or else the organiser key.
+   * Lists the bundled games and house rules.
+   *
+   * @generated from rpc referee.v1.RefereeService.ListRules
+   */
+  listRules: {
+    methodKind: "unary";
+    input: typeof ListRulesRequestSchema;
+    output: typeof ListRulesResponseSchema;
+  },
+  /**
+   * Describes a game. Needs a token, or else the organiser key or a guest.
    *
    * @generated from rpc referee.v1.RefereeService.DescribeGame
    */
@@ -1031,7 +1298,7 @@ export const RefereeService: GenService<{
     output: typeof DescribeGameResponseSchema;
   },
   /**
-   * Compiles rule files and keeps them for matches. Organiser key.
+   * Compiles rule files and keeps them for matches. Organiser key, or a guest.
    *
    * @generated from rpc referee.v1.RefereeService.UploadRules
    */
@@ -1041,7 +1308,7 @@ export const RefereeService: GenService<{
     output: typeof UploadRulesResponseSchema;
   },
   /**
-   * Creates a match and gives out its tokens. Organiser key.
+   * Creates a match and gives out its tokens. Organiser key, or a guest.
    *
    * @generated from rpc referee.v1.RefereeService.CreateMatch
    */
@@ -1141,6 +1408,16 @@ export const RefereeService: GenService<{
     output: typeof SubmitMoveResponseSchema;
   },
   /**
+   * Tells why something cannot be played now. It makes no move, and does not count as an illegal one.
+   *
+   * @generated from rpc referee.v1.RefereeService.ExplainMove
+   */
+  explainMove: {
+    methodKind: "unary";
+    input: typeof ExplainMoveRequestSchema;
+    output: typeof ExplainMoveResponseSchema;
+  },
+  /**
    * Gives up the match.
    *
    * @generated from rpc referee.v1.RefereeService.Resign
@@ -1149,6 +1426,16 @@ export const RefereeService: GenService<{
     methodKind: "unary";
     input: typeof ResignRequestSchema;
     output: typeof ResignResponseSchema;
+  },
+  /**
+   * Trades a token of a finished match for the same role in its rematch.
+   *
+   * @generated from rpc referee.v1.RefereeService.Rematch
+   */
+  rematch: {
+    methodKind: "unary";
+    input: typeof RematchRequestSchema;
+    output: typeof RematchResponseSchema;
   },
   /**
    * Gives a seat a signed receipt for the match so far.
@@ -1169,6 +1456,16 @@ export const RefereeService: GenService<{
     methodKind: "server_streaming";
     input: typeof GetLogRequestSchema;
     output: typeof GetLogResponseSchema;
+  },
+  /**
+   * Gives the page that `referee replay --html` makes of a finished match, in pieces.
+   *
+   * @generated from rpc referee.v1.RefereeService.GetReplay
+   */
+  getReplay: {
+    methodKind: "server_streaming";
+    input: typeof GetReplayRequestSchema;
+    output: typeof GetReplayResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_referee_v1_referee, 0);

@@ -1,4 +1,4 @@
-"""Plays the seats that built-in bots have in practice matches, on whichever servers have the match in use."""
+"""Plays the seats that built-in bots have, on whichever servers have the match in use."""
 
 import asyncio
 
@@ -17,7 +17,7 @@ from referee.v1.table_pb2 import Move
 _RETRY_SECONDS = 1
 
 
-class PracticeBots:
+class BotSeats:
     """A bot thinks in a copy of the match in a worker for bots, so it holds up no other match and no search."""
 
     def __init__(self, context: Context) -> None:
@@ -48,13 +48,15 @@ class PracticeBots:
     async def _act_or_wait(self, room: Room, copy: Replica) -> None:
         await room.refresh()
         seat = next((seat for seat in room.status.waiting if room.terms.bots[seat]), None)
+        # An entrant that practises wants speed. Anybody else must not learn from a bot's pace what it holds.
+        even = not room.terms.practice
         if room.status.phase == PHASE_FINISHED or self._context.stopping:
             return
         if seat is None:
             await room.broadcaster.next_change()
         elif room.status.phase == PHASE_SEATING:
             await operations.take_seat(room, seat, b"")
-        elif answer := await _think(copy, AskBot(room.terms.id, seat, room.terms.bots[seat])):
+        elif answer := await _think(copy, AskBot(room.terms.id, seat, room.terms.bots[seat], even)):
             decision, index, picks = answer
             judged = await operations.submit(room, seat, decision, Move(index=index, picks=picks), None, True)
             if not judged.verdict.accepted:
