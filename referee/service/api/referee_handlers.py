@@ -49,7 +49,7 @@ class RefereeHandlers:
             limits=asdict(context.limits),
             bots=BOT_NAMES,
             needs_key=needs_key,
-            guests=f"GUESTS_{(context.settings.guests if needs_key else Guests.UPLOADS).name}",
+            guests=pb.Guests.ValueType(context.settings.guests if needs_key else Guests.UPLOADS),
         )
 
     def routes(self) -> list[Route]:
