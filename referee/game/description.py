@@ -1,13 +1,15 @@
 """A game as plain data, for people and for bots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from referee.compiler.build import Compiled
+from referee.compiler.check.looks import face_of, look_of
 from referee.compiler.check.symbols import Symbols
 from referee.compiler.link.linked import Entry, declares
 from referee.data import Data
 from referee.game.catalogue import summary
+from referee.game.numbers_in_force import win_facts, with_numbers
 from referee.runtime.layout import Design
 from referee.runtime.rendering import Renderer, all_seeing
 from referee.runtime.types import Type
@@ -20,6 +22,13 @@ def describe(compiled: Compiled) -> Data:
     symbols, layout = compiled.symbols, compiled.program.layout
     renderer = Renderer(layout, all_seeing)
     variables = [one for one in layout.variables if not one.private]
+
+    def look(what: str, name: str, owner: str = "table") -> Data:
+        return _if_any("look", look_of(symbols, what, name, owner))
+
+    def looks(what: str, names: Iterable[str]) -> Data:
+        return _if_any("looks", {name: one for name in names if (one := look_of(symbols, what, name))})
+
     return {
         "files": [summary(file, symbols.linked.files[0].source.name) for file in symbols.linked.files],
         "teams": [*map(list, layout.teams)],
@@ -29,7 +38,10 @@ def describe(compiled: Compiled) -> Data:
             | {"choices": list(one.type.members), "doc": one.doc}
             for one in symbols.options.values()
         ],
-        "enums": [{"name": name, "members": list(of.members)} for name, of in symbols.enums.items()],
+        "enums": [
+            {"name": name, "members": list(of.members)} | looks("member", of.members)
+            for name, of in symbols.enums.items()
+        ],
         "records": [
             {"name": entry.name, "fields": _fields(symbols.records[entry]), "doc": entry.doc}
             for entry in symbols.linked.each(tree.Record)
@@ -37,12 +49,14 @@ def describe(compiled: Compiled) -> Data:
         "kinds": [
             {"name": kind.name, "parents": list(kind.parents), "doc": kind.doc}
             | {"attributes": {name: str(of) for name, of in kind.attributes.items()}}
+            | looks("attribute", kind.attributes)
             for kind in symbols.kinds.values()
             if kind.name != "Card" or "Card" in kind.members
         ],
         "cards": [
             {"name": design.name, "title": design.title, "kind": design.kind, "copies": design.copies}
             | {"attributes": _attributes(symbols, renderer, design), "text": card_text(compiled, design)}
+            | _if_any("look", face_of(symbols, design))
             for design in layout.designs
         ],
         "abilities": [
@@ -51,7 +65,8 @@ def describe(compiled: Compiled) -> Data:
         ],
         "zones": [
             {"name": z.name, "title": z.title, "owner": z.owner, "visibility": z.visibility, "doc": z.doc}
-            | ({"in_play": True} if z.in_play else {})
+            | _if_any("in_play", z.in_play)
+            | look("zone", z.name, z.owner)
             | ({"seen_by": [list(seats) for seats in z.seen_by]} if z.seen_by else {})
             for z in layout.families
         ],
@@ -59,10 +74,12 @@ def describe(compiled: Compiled) -> Data:
             *(
                 {"name": v.name, "owner": v.owner, "type": str(v.type), "secret": v.secret, "doc": v.doc}
                 | ({"kept": True} if v.kept else {})
+                | look("var", v.name, v.owner)
                 for v in variables
             ),
             *(
                 {"name": d.name, "owner": d.owner, "type": str(d.type), "secret": False, "doc": ""}
+                | look("var", d.name, d.owner)
                 for d in layout.displays
             ),
         ],
@@ -72,12 +89,20 @@ def describe(compiled: Compiled) -> Data:
         ],
         "moves": [
             {"name": move.name, "params": [{"name": name, "type": str(of)} for name, of in move.params]}
-            | {"requirements": [name for name, _ in move.requirements], "doc": move.doc}
+            | {"requirements": [name for name, _ in move.requirements], "doc": with_numbers(symbols, move.doc)}
+            | look("move", move.name)
             for move in layout.moves
         ],
-        "wins": [{"name": entry.name, "doc": entry.doc} for entry in symbols.linked.each(tree.Win)],
+        "wins": [
+            {"name": entry.name, **win_facts(symbols, entry), **look("win", entry.name)}
+            for entry in symbols.linked.each(tree.Win)
+        ],
         "names": list(_public_names(symbols)),
     }
+
+
+def _if_any(key: str, value: object) -> Data:
+    return {key: value} if value else {}
 
 
 def _fields(record: Type) -> list[Data]:

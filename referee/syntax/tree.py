@@ -818,6 +818,21 @@ class Display(Node):
     zone: Name | None
 
 
+class LookTrait(Node):
+    """`hidden`, or `colour red`"""
+
+    name: Name
+    value: Expression | None
+
+
+class Look(Node):
+    """`look what targets: traits`"""
+
+    what: Name
+    targets: tuple[Owned, ...]
+    traits: tuple[LookTrait, ...]
+
+
 class Parameter(Node):
     """`name: Type`"""
 
@@ -1032,7 +1047,7 @@ Named = (
 )  # fmt: skip
 TopLevel = (
     Named | Title | Language | Extends | Scenario | Setting | Change | ExtendEnum | ExtendKind | ExtendDecision
-    | ExtendGuard | ExtendWin | ExtendZone | NewRequire | Removal | Prefer | Order | Added | CardFamily | Broken
+    | ExtendGuard | ExtendWin | ExtendZone | NewRequire | Removal | Prefer | Order | Added | Look | CardFamily | Broken
 )  # fmt: skip
 
 _Node = TypeVar("_Node", bound=Node)

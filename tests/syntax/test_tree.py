@@ -17,6 +17,7 @@ RARE_FORMS = """language 1
 prefer house/two_dice for die
 order a before b
 added a, b
+look attribute a, Seat.b: hidden, colour red, corner {1: "A"}
 record Bid(seat: Seat, amount: Int)
 extend decision d with m
 extend enum Rank: Z

@@ -10,6 +10,7 @@ from referee.compiler.check.entry_points import check_entry_points
 from referee.compiler.check.hazards import note_hooks, warn_of_hazards
 from referee.compiler.check.hooks import check_hooks
 from referee.compiler.check.kinds import declare_kinds
+from referee.compiler.check.looks import check_looks
 from referee.compiler.check.records import declare_records
 from referee.compiler.check.seeing import check_seen_by
 from referee.compiler.check.symbols import Symbols
@@ -44,6 +45,9 @@ def check(symbols: Symbols, given: Mapping[str, object]) -> None:
     if symbols.report.errors:
         definitions.blame_replacements()
     check_calls(symbols)
+    if not symbols.report.errors:
+        # A declaration with a mistake is missing from the tables, and its look would seem to be wrong too.
+        check_looks(symbols)
     if not symbols.report.errors:
         warn_of_unused(symbols)
         warn_of_hazards(symbols)

@@ -98,6 +98,8 @@ class Symbols:
         self.options: dict[str, Option] = {}
         self.designs: dict[str, Design] = {}
         self.families: dict[str, Family] = {}
+        # By what has it, such as `zone`, and its name: the traits that `look` gives it.
+        self.looks: dict[tuple[str, str], dict[str, Any]] = {}
         self.bearers: dict[str, Bearer] = {}
         # The definitions and rules that the language adds to a game that needs them.
         self.built_in: dict[str, ir.Function] = {}

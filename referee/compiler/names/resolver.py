@@ -218,8 +218,23 @@ class _Resolver:
                     self._use(owned.name, *(self._entry(space, owned_name(owned)) for space in NAMESPACES.values()))
             case tree.Order():
                 self._global("hook", node.first, node.second)
+            case tree.Look():
+                self._look(node)
             case tree.Broken():
                 self._broken(node, {})
+
+    def _look(self, node: tree.Look) -> None:
+        what = node.what.text
+        inner = {"member": self._members, "attribute": self._found.attributes}.get(what, {})
+        for owned in node.targets:
+            self._global("type", owned.owner)
+            name = owned.name.text
+            entry = self._entry(NAMESPACES[what], owned_name(owned)) if what in NAMESPACES else inner.get(name)
+            # A variable may be a displayed definition, and a move one that a `choose` makes.
+            self._use(owned.name, entry, {"var": self._entry("value", name), "move": self._choices.get(name)}.get(what))
+        for trait in node.traits:
+            for pair in trait.value.pairs if isinstance(trait.value, tree.TableOf) else ():
+                self._expressions({}, pair.key)
 
     def _requirement(self, owner: tree.Name, name: tree.Name) -> None:
         self._global("action", owner)
