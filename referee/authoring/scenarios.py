@@ -66,17 +66,21 @@ def scenarios_of(
 
 
 def trials(subject: Subject, compile_game: Compile) -> Iterator[Trial]:
-    def prepare(suite: Suite, game: Game, index: int) -> tuple[Game, Scenario]:
+    for suite in subject.suites():
+        yield from trials_in(suite, compile_game)
+
+
+def trials_in(suite: Suite, compile_game: Compile) -> Iterator[Trial]:
+    def prepare(game: Game, index: int) -> tuple[Game, Scenario]:
         if changed := game.compiled.module.scenarios[index].options:
             game = compile_game(suite.files, suite.options | changed)
         return game, game.compiled.module.scenarios[index]
 
-    for suite in subject.suites():
-        game = compile_game(suite.files, suite.options)
-        for index, scenario in enumerate(game.compiled.module.scenarios):
-            source, line = scenario.place.source, scenario.place.line
-            if source.name == suite.name:
-                yield Trial(scenario.name, source.label, line, partial(prepare, suite, game, index))
+    game = compile_game(suite.files, suite.options)
+    for index, scenario in enumerate(game.compiled.module.scenarios):
+        source, line = scenario.place.source, scenario.place.line
+        if source.name == suite.name:
+            yield Trial(scenario.name, source.label, line, partial(prepare, game, index))
 
 
 class _Unmet(Exception):

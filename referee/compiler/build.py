@@ -40,19 +40,23 @@ class Analysis(NamedTuple):
 
     diagnostics: list[Diagnostic]
     names: Resolution
+    # None if the files do not make up one game.
+    symbols: Symbols | None
 
 
 def analyse(files: list[File]) -> Analysis:
     """Check the files, and make no code."""
-    report, names = Report(), Resolution()
+    report, names, symbols = Report(), Resolution(), None
     try:
         with _nesting_refused(files, report):
             linked = link(files, report)
             names = resolve(linked)
-            check(Symbols(linked, names, report), {})
+            symbols = Symbols(linked, names, report)
+            symbols.locals_at = {}
+            check(symbols, {})
     except RulesError as error:
         report.errors.update(error.diagnostics)
-    return Analysis(sorted(report.errors)[: limits.DIAGNOSTICS] or sorted(report.warnings), names)
+    return Analysis(sorted(report.errors)[: limits.DIAGNOSTICS] or sorted(report.warnings), names, symbols)
 
 
 def build(

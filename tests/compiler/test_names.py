@@ -20,7 +20,7 @@ after enter(me, c) when c is Character:
 
 
 def analysed(text):
-    return analyse(closed_set(complete_upload([("mine", dedent(text))])))
+    return analyse(closed_set(complete_upload([("mine", dedent(text))])))[:2]
 
 
 def declared_at(symbol):
@@ -70,5 +70,5 @@ def test_a_mistake_in_meaning_has_an_end():
 
 
 def test_files_that_cannot_be_linked_give_diagnostics_and_no_names():
-    diagnostics, names = analyse(closed_set([Source("a", "extends b\n"), Source("b", "extends a\n")]))
+    diagnostics, names, _ = analyse(closed_set([Source("a", "extends b\n"), Source("b", "extends a\n")]))
     assert ({found.code for found in diagnostics}, names.uses) == ({"extends_cycle"}, {})

@@ -33,6 +33,7 @@ from referee.syntax.source import Mistake
 
 def expression(node: tree.Expression, scope: Scope) -> ir.Expr:
     symbols = scope.symbols
+    scope.note(node)
     match node:
         case tree.Name():
             return references.name(node, scope)

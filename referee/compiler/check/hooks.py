@@ -63,6 +63,7 @@ def _bind(watched: Watched, hook: Hook, node: tree.Hook, scope: Scope) -> None:
     for written, param in zip(node.params, watched.listed, strict=False):
         if written.name.text != "this":
             scope.locals[written.name.text] = ir.use(param)
+            scope.note(written.name)
             watching.require_type(watched, hook, param, written.type, scope)
         elif "this" not in scope.locals or param.type.form != "card":
             raise Mistake(written.name.place, "misplaced", "`this` stands for a card, in that card's own ability.")

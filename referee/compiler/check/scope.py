@@ -76,7 +76,13 @@ class Scope:
             raise Mistake(name.place, "too_large", f"A rule may have {limits.LOCALS} local names at a time.")
         local = ir.Local(name.text, of, mutable)
         self.locals[name.text] = ir.use(local)
+        self.note(name)
         return local
+
+    def note(self, node: tree.Node) -> None:
+        if (noted := self.symbols.locals_at) is not None and node not in noted:
+            latest = next(reversed(noted.values()), {})
+            noted[node] = latest if latest == self.locals else dict(self.locals)
 
     def forget(self, line: tree.Broken) -> None:
         """A line that did not parse may have declared or narrowed the locals in it, so their uses are not checked."""

@@ -66,6 +66,7 @@ def hint(node: tree.Hint, scope: Scope) -> ir.Block:
     if any(design.kind in kinds - having for design in symbols.layout.designs):
         message = f"Not all of these cards have a `{name.text}`. Let the zone hold only `{symbols.card_type(having)}`."
         raise Mistake(name.place, "type", message)
+    symbols.note_use(name, symbols.resolution.attributes.get(name.text))
     of = symbols.kinds[min(having)].attributes[name.text]
     if of.form not in ("int", "bool", "text", "enum"):
         message = f"Only a number, a truth value, a text or an enum member can be shown alone. `{name.text}` is {of}."

@@ -53,6 +53,7 @@ def _leaves(block: ir.Block) -> bool:
 
 
 def _statement(node: tree.Statement, scope: Scope) -> ir.Block:
+    scope.note(node)
     match node:
         case tree.Run():
             return _run(node, scope)

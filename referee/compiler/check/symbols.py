@@ -120,6 +120,8 @@ class Symbols:
         self.whole_families: dict[ir.Expr, Family] = {}
         # What each parameter of a move is picked from.
         self.origins: dict[ir.Local, ir.Expr] = {}
+        # Only for an editor: the local names at each statement, expression and local's declaration that was reached.
+        self.locals_at: dict[tree.Node, dict[str, ir.Use | None]] | None = None
 
         # The hooks and the deferred effects, until they are woven in.
         self.watched: dict[ir.Function, Watched] = {}

@@ -12,7 +12,7 @@ from referee.runtime.types import SEAT
 from referee.syntax import tree
 from referee.syntax.source import Mistake
 
-_VISIBILITIES = ("public", "private", "hidden", "shuffled")
+VISIBILITIES = ("public", "private", "hidden", "shuffled")
 
 
 class Owner(NamedTuple):
@@ -62,8 +62,8 @@ def declare_zones(symbols: Symbols) -> None:
 def _family(symbols: Symbols, entry: Entry[tree.Zone], base: int) -> Family:
     node, name = entry.node, entry.node.owned.name.text
     owner, visibility = owner_of(symbols, node.owned), node.visibility.text
-    if visibility not in _VISIBILITIES:
-        raise symbols.report.unknown(node.visibility, "visibility", _VISIBILITIES)
+    if visibility not in VISIBILITIES:
+        raise symbols.report.unknown(node.visibility, "visibility", VISIBILITIES)
     words = {trait.word for trait in node.traits}
     if visibility == "private" and owner.word == "table" and "seen by" not in words:
         message = "A zone of the table has no owner to see it. Write `hidden`, or say whom it is `seen by`."

@@ -75,18 +75,24 @@ def find(rules: Rules) -> Path:
 
 def gather(roots: Sequence[Rules]) -> list[File]:
     """Read these files and all that they extend."""
+    return with_bases([read_file(find(root)) for root in roots], read_file)
+
+
+def with_bases(roots: Sequence[Source], read: Callable[[Path], Source]) -> list[File]:
+    """These files, which need not have been saved, and all that they extend."""
 
     def locate(file: File, wanted: str, taken: Source | None) -> Source | None:
         if taken and wanted == taken.name:
             return taken
         beside = Path(file.source.path).parent / wanted.replace("\\", "/")
+        saved = os.path.exists(file.source.path)
         for path in (f"{beside}{SUFFIX}", str(beside)):
-            if os.path.isfile(path) and not os.path.samefile(path, file.source.path):
-                return read_file(Path(path))
+            if os.path.isfile(path) and not (saved and os.path.samefile(path, file.source.path)):
+                return read(Path(path))
         bundled = _bundled_path(wanted)
-        return taken or (read_file(bundled) if bundled else None)
+        return taken or (read(bundled) if bundled else None)
 
-    return _close([read_file(find(root)) for root in roots], locate)
+    return _close(roots, locate)
 
 
 def complete_upload(files: Sequence[tuple[str, bytes | str]], bundled: Sequence[str] = ()) -> tuple[Source, ...]:

@@ -30,7 +30,8 @@ def bundled_files(ancestors: Mapping[str, set[str]]) -> frozenset[str]:
 def give_way(files: list[tree.File], ancestors: Mapping[str, set[str]]) -> list[tree.File]:
     """Where another file declares a name that is listed as `added`, the added one is renamed."""
     added = {file.source.name: {name.text for node in file.each(tree.Added) for name in node.words} for file in files}
-    if len(files) == 1 or not any(added.values()):
+    elsewhere = {here: {name for one in added.keys() - {here} for name in added[one]} for here in added}
+    if not any(elsewhere[file.source.name] and elsewhere[file.source.name] & {*declared_names(file)} for file in files):
         return files
     own = {file.source.name: set(declared_names(file)) - added[file.source.name] for file in files}
     bundled, taken = bundled_files(ancestors), set[str]().union(*own.values())

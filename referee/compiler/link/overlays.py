@@ -73,6 +73,10 @@ def link(files: Iterable[tree.File], report: Report) -> Linked:
     return _Linker(listed, report).run()
 
 
+def word_of(node: tree.Named) -> str:
+    return _NAMED[type(node)][0]
+
+
 def key_of(node: tree.Named) -> tuple[Namespace, str]:
     """A hook without a name goes by its file's name and its line."""
     word, space = _NAMED[type(node)]
@@ -142,7 +146,7 @@ class _Linker:
                 self._linked.unnamed.append(node)
 
     def _declare(self, node: tree.Named, declaration: tree.Declaration, bearer: tree.Name | None = None) -> None:
-        word, key = _NAMED[type(node)][0], key_of(node)
+        word, key = word_of(node), key_of(node)
         if "replace" in declaration.marks:
             self._claims[key].append(_Claim(node, word, declaration))
         elif earlier := self._linked.entries.get(key):
