@@ -1,10 +1,12 @@
 """The TextMate grammar. Its patterns keep to what Python's `re` and the editors' engine both understand."""
 
 import json
+import random
 import re
 from pathlib import Path
 
-from referee.syntax import tables
+from referee.syntax import tables, tokens
+from referee.syntax.source import Mistake, Source
 
 EDITORS = Path(__file__).parents[2] / "editors"
 GRAMMAR = json.loads((EDITORS / "rules.tmLanguage.json").read_text(encoding="utf-8"))
@@ -22,12 +24,11 @@ def flat(patterns):
 def scopes(line):
     """Each piece of a line with its scope: the earliest match wins, then the first pattern. Texts are not entered."""
     at, found = 0, []
-    rules = [
-        (re.compile(one.get("match") or f"{one['begin']}.*?(?:{one['end']})"), one) for one in flat(GRAMMAR["patterns"])
-    ]
+    rules = [(re.compile(one["match"]), one) for one in flat(GRAMMAR["patterns"])]
     while hits := [(hit, rule) for pattern, rule in rules if (hit := pattern.search(line, at))]:
         hit, rule = min(hits, key=lambda pair: pair[0].start())
-        parts = [(hit[int(group)], one["name"]) for group, one in rule.get("captures", {}).items() if hit[int(group)]]
+        named = {} if "name" in rule else rule["captures"]
+        parts = [(hit[int(group)], one["name"]) for group, one in named.items() if hit[int(group)]]
         found += [(text.strip(), ".".join(scope.split(".")[:2])) for text, scope in parts or [(hit[0], rule["name"])]]
         at = hit.end()
     return found
@@ -63,6 +64,20 @@ def test_what_stands_under_a_card_or_a_family_is_highlighted():
     assert ("until before", "keyword.other") in scopes("    adjust power(c) by 1 until before dawn")
 
 
+def test_a_text_is_highlighted_as_far_as_the_language_takes_it_in_any_quotes():
+    rng, seen = random.Random(0), set()
+    quotes = sorted({*tokens._CLOSERS, *"".join(tokens._CLOSERS.values())})
+    for _ in range(3000):
+        line = rng.choice(list(tokens._CLOSERS)) + "".join(rng.choices([*quotes, *"\\a#{}"], k=12))
+        try:
+            text = line[: next(tokens.words(Source("", line), 1)).end - 1]
+            seen.add(text[0] + text[-1])
+        except Mistake:
+            text = line
+        assert scopes(line)[0] == (text, "string.quoted")
+    assert seen == {opener + closer for opener, closers in tokens._CLOSERS.items() for closer in closers}
+
+
 def test_the_editor_extension_points_at_the_grammar():
-    (grammar,) = json.loads((EDITORS / "package.json").read_text())["contributes"]["grammars"]
+    (grammar,) = json.loads((EDITORS / "package.json").read_text("utf-8"))["contributes"]["grammars"]
     assert json.loads((EDITORS / grammar["path"]).read_text(encoding="utf-8"))["scopeName"] == grammar["scopeName"]
