@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # The tests start Python hundreds of times, and without bytecode each start compiles Referee again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: play test test-slow lint bench tables
+.PHONY: play test test-slow lint bench tables vsix
 
 play: .venv/.run  ## Install, then referee one match of KN over gRPC and replay its log.
 	$(BIN)/referee play kn_beta46 --log match.jsonl
@@ -29,6 +29,12 @@ bench: .venv/.bench  ## Print every figure in docs/performance.md. TOPICS picks 
 
 tables: .venv/.dev  ## Generate the parser's tables from the grammar.
 	$(BIN)/python -c "from referee.syntax import tables; tables.write()"
+
+vsix: editors/node_modules/.package-lock.json  ## Build the VS Code extension, editors/dist/referee-rules.vsix.
+	cd editors && npm run --silent package
+
+editors/node_modules/.package-lock.json: editors/package-lock.json
+	cd editors && npm ci --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

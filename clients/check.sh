@@ -58,7 +58,7 @@ step "typescript: tsc, biome, tests"
 (cd typescript && npm run --silent build && npm run --silent lint && npm test --silent)
 
 step "lock files"
-if grep -l '"resolved"' typescript/package-lock.json ../benchmarks/*/package-lock.json; then
+if grep -l '"resolved"' typescript/package-lock.json ../editors/package-lock.json ../benchmarks/*/package-lock.json; then
   echo "these name a registry; write them with: npm install --omit-lockfile-registry-resolved" >&2
   exit 1
 fi

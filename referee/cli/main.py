@@ -24,6 +24,7 @@ COMMANDS = {
     "compile": "write rules as a WebAssembly module, for bots that search",
     "test": "run a rule file's scenarios, random games and the secrecy test",
     "fmt": "lay out rule files in the one standard way",
+    "lsp": "serve an editor with mistakes, completion and names, as a language server",
     "describe": "list a game's options, zones, moves and public names",
     "cards": "print each card's text, or import a card table from CSV",
     "simulate": "play many games without a network, or compare two sets of rules",

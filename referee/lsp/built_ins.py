@@ -1,0 +1,66 @@
+"""What to tell an author of the names that no rule file declares: how each is written, and what it gives."""
+
+FUNCTIONS = {
+    "count": ("count([T]) -> Int", "How many items a list or a zone has."),
+    "sum": ("sum([Int]) -> Int", "The numbers added up."),
+    "any": ("any([Bool]) -> Bool", "Whether at least one is true."),
+    "all": ("all([Bool]) -> Bool", "Whether every one is true."),
+    "max": ("max([T]) -> T?", "The greatest item, or none. It also takes two numbers."),
+    "min": ("min([T]) -> T?", "The least item, or none. It also takes two numbers."),
+    "first": ("first([T]) -> T?", "The first item, or none."),
+    "last": ("last([T]) -> T?", "The last item, or none."),
+    "reversed": ("reversed([T]) -> [T]", "The items in the opposite order."),
+    "distinct": ("distinct([T]) -> [T]", "The items without their repeats."),
+    "sorted": ("sorted([T]) -> [T]", "The items from the least to the greatest."),
+    "take": ("take([T], Int) -> [T]", "That many items from the start."),
+    "index_of": ("index_of([T], T) -> Int?", "Where an item first is, counting from 0, or none."),
+    "subsets": ("subsets([T], Int) -> [[T]]", "Each way to take that many of the items."),
+    "abs": ("abs(Int) -> Int", "The number without its sign."),
+    "number": ("number(T) -> Int", "A seat or an enum member, counted from 0."),
+    "next": ("next(Seat) -> Seat", "The seat after it, round the table."),
+    "previous": ("previous(Seat) -> Seat", "The seat before it, round the table."),
+    "others": ("others(Seat) -> [Seat]", "The other seats, starting with the next."),
+    "team": ("team(Seat) -> [Seat]", "The seats of its team."),
+    "partners": ("partners(Seat) -> [Seat]", "The other seats of its team."),
+    "opponents": ("opponents(Seat) -> [Seat]", "The seats of the other teams."),
+    "roll": ("roll(Int) -> Int", "A die with that many sides, which everybody sees."),
+    "random": ("random([T]) -> T?", "One item or none, unseen."),
+    "top": ("top(Zone) -> Card?", "The top card. With a number after the zone, a list of that many."),
+    "create": ("create(Name) -> Card", "A new card of that name."),
+    "duplicate": ("duplicate(Card) -> Card", "A new card like that one. It also takes an effect."),
+    "abilities": ("abilities(Card) -> [Ability]", "The abilities that the card has now."),
+    "cards": ("cards(Kind) -> [Card]", "Every card of a kind, or every copy of one card."),
+    "names": ("names(Kind) -> [Name]", "Every name of a kind."),
+}
+SCENARIO_FUNCTIONS = {
+    "copy": ("copy(Name, Int) -> Card", "One copy of a card. Without the number, the first."),
+    "sees": ("sees(Seat, Card) -> Bool", "Whether the seat knows which card it is."),
+}
+VALUES = {
+    "true": ("true: Bool", ""),
+    "false": ("false: Bool", ""),
+    "none": ("none", "No value."),
+    "active": ("active: Seat", "The seat whose turn it is."),
+    "seats": ("seats: [Seat]", "All seats."),
+    "playing": ("playing: [Seat]", "The seats that have not dropped out."),
+    "nowhere": ("nowhere: Zone", "Where a card is while it is out of the game."),
+    "effects": ("effects: [Effect]", "The effects that last now."),
+    "pending": ("pending: [Effect]", "The effects that wait to be resolved."),
+}
+# By the form of what stands before the dot.
+PROPERTIES = {
+    "card": {
+        "name": ("name: Name", "The card as printed, whichever copy it is."),
+        "printed": ("printed: Name", "The card as printed, so that what follows is always an attribute."),
+        "zone": ("zone: Zone", "Where it lies."),
+        "controller": ("controller: Seat?", "The seat in whose zone it lies."),
+        "host": ("host: Card?", "The card in whose zone it lies."),
+        "owner": ("owner: Seat?", "The seat that it belongs to, wherever it lies."),
+        "face_down": ("face_down: Bool", "Whether it lies face down."),
+        "abilities": ("abilities: [Ability]", "The abilities that it has now."),
+        "effects": ("effects: [Effect]", "The lasting effects on it."),
+    },
+    "seat": {"effects": ("effects: [Effect]", "The lasting effects on it.")},
+    "zone": {"owner": ("owner: Seat?", "The seat whose zone it is.")},
+    "effect": {"source": ("source: Card?", "The card that it comes from.")},
+}
