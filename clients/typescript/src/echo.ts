@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import { create } from "@bufbuild/protobuf";
 import { ProofError } from "./errors.js";
 import { type Decision, type Event, type Move, type Value, ValueSchema } from "./v1.js";
-import { plain } from "./values.js";
+import { plain, sameJson } from "./values.js";
 
 /**
  * Pairs a move that a seat sent with the event that tells of it. A receipt covers only events, so without this a
@@ -41,7 +40,7 @@ export class Echo {
 
   get matches(): boolean {
     if (!this.#heard || this.#timedOut || plain(this.#heard.fields.move) !== this.#name) return false;
-    return isDeepStrictEqual(this.#spelled(this.#args), this.#spelled(this.#heard.args));
+    return sameJson(this.#spelled(this.#args), this.#spelled(this.#heard.args));
   }
 
   check(): void {
@@ -51,8 +50,8 @@ export class Echo {
     }
   }
 
-  #spelled(args: Record<string, Value>): Map<string, string[]> {
-    return new Map(
+  #spelled(args: Record<string, Value>): Record<string, string[]> {
+    return Object.fromEntries(
       Object.entries(args).map(([param, value]) => {
         const items = identities(value);
         return [param, param === this.#unordered ? items.sort() : items];

@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import canonicalize from "canonicalize";
 import { SeatViewSchema, type Value, type View } from "./v1.js";
 
 /** A value of the rule language as ordinary JSON. */
@@ -37,6 +38,11 @@ export function plain(value: Value | undefined): Plain {
     default:
       return null;
   }
+}
+
+/** Whether two pieces of JSON are equal, in whatever order their keys come. */
+export function sameJson(one: unknown, other: unknown): boolean {
+  return canonicalize(one) === canonicalize(other);
 }
 
 /** Applies a view that may be partial. Both stay as they are, so a bot may keep an earlier turn. */

@@ -1,10 +1,12 @@
-import { createHash, createPublicKey, verify } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
+// The web app checks its receipts with this module too, so neither it nor what it imports may need Node.
+import { ed25519 } from "@noble/curves/ed25519.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex as hex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import canonicalize from "canonicalize";
 import type { Echo } from "./echo.js";
 import { ProofError } from "./errors.js";
 import type { Event, Match, Update, Value } from "./v1.js";
-import { plain } from "./values.js";
+import { plain, sameJson } from "./values.js";
 
 interface Commitment {
   commitment: string;
@@ -27,8 +29,6 @@ export interface Receipt {
   running_hash: string;
   final: boolean;
 }
-
-const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
 export function demand(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new ProofError(otherwise);
@@ -58,7 +58,7 @@ export class Witness {
     readonly entropy: Uint8Array,
     key?: string,
   ) {
-    this.entropyHash = createHash("sha256").update(entropy).digest();
+    this.entropyHash = sha256(entropy);
     this.#key = key;
   }
 
@@ -76,7 +76,7 @@ export class Witness {
     if (update.entropyHashes.length > 0) {
       const hashes = update.entropyHashes.map((hash) => hex(hash) || null);
       this.#hashes ??= hashes;
-      demand(isDeepStrictEqual(hashes, this.#hashes), "the seats' entropy hashes have changed");
+      demand(sameJson(hashes, this.#hashes), "the seats' entropy hashes have changed");
     }
     demand(
       !update.revealDue || (this.sharing && this.#hashes?.length === this.#match?.seats),
@@ -84,8 +84,8 @@ export class Witness {
         "a bot that is started again needs the same home folder or XDG_STATE_HOME",
     );
     for (const event of update.events) {
-      const hash = createHash("sha256").update(this.#running.at(-1) ?? "");
-      this.#running.push(hash.update(canonicalEvent(event)).digest());
+      const hash = sha256.create().update(this.#running.at(-1) ?? new Uint8Array());
+      this.#running.push(hash.update(utf8ToBytes(canonicalEvent(event))).digest());
       this.echo?.hear(event, this.seat);
     }
     demand(update.cursor === this.events, `it counts ${update.cursor} events, but has told ${this.events}`);
@@ -109,14 +109,11 @@ export class Witness {
       "the receipt is for another match or seat",
     );
     demand(
-      said.rules_hash === promised.rules_hash && isDeepStrictEqual(options, { ...this.#match?.options }),
+      said.rules_hash === promised.rules_hash && sameJson(options, { ...this.#match?.options }),
       "the receipt is for other rules or options",
     );
     demand(said.commitment === promised.commitment, "the receipt holds another commitment");
-    demand(
-      !this.#hashes || isDeepStrictEqual(said.entropy_hashes, this.#hashes),
-      "the receipt holds other entropy hashes",
-    );
+    demand(!this.#hashes || sameJson(said.entropy_hashes, this.#hashes), "the receipt holds other entropy hashes");
     // A match that ends before the deal has at most its `end` event, and needs no entropy.
     demand(
       !this.sharing || said.entropy === hex(this.entropy) || (said.entropy === null && said.events <= 1),
@@ -146,7 +143,7 @@ export class Witness {
       "its commitment is for another match",
     );
     this.#commitment ??= said;
-    demand(isDeepStrictEqual(said, this.#commitment), "its commitment has changed");
+    demand(sameJson(said, this.#commitment), "its commitment has changed");
     if (!this.#match) [this.#match, this.seat] = [match, update.seat ?? 0];
   }
 }
@@ -156,14 +153,8 @@ export function readSigned<T>(json: string, field: string, prefix: string, expec
   try {
     const document = JSON.parse(json);
     const key: string = expectedKey ?? (field === "entry" ? document.entry : document).key;
-    const jwk = { kty: "OKP", crv: "Ed25519", x: Buffer.from(key, "hex").toString("base64url") };
-    const message = Buffer.from(prefix + canonicalize(document[field]));
-    const valid = verify(
-      null,
-      message,
-      createPublicKey({ format: "jwk", key: jwk }),
-      Buffer.from(document.signature, "hex"),
-    );
+    const message = utf8ToBytes(prefix + canonicalize(document[field]));
+    const valid = ed25519.verify(hexToBytes(document.signature), message, hexToBytes(key), { zip215: false });
     return valid ? { said: document[field] as T, key } : undefined;
   } catch {
     return undefined;
