@@ -76,7 +76,7 @@ def _random_match(game: Game, signer: Signer, rng: random.Random) -> str:
 
 
 # A child's peak memory starts from its parent's, so a small process stands between the benchmark and the command.
-_METER = """
+METER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -87,7 +87,7 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
 def _audit(folder: Path) -> Audit:
     """CPU time is that of the command and its worker, start-up included. Memory is that of the larger of the two."""
     command = [sys.executable, "-m", "referee", "audit", str(folder), "--workers", "1", "--json"]
-    done = subprocess.run([sys.executable, "-c", _METER, *command], capture_output=True, check=True)
+    done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True)
     seconds, peak = map(float, done.stderr.split())
     decisions = sum(log["decisions"] for log in json.loads(done.stdout)["logs"])
     return Audit(decisions / seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))

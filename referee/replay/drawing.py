@@ -1,14 +1,11 @@
-"""Turns a view into words for any game: what the terminal prints and what the page draws."""
+"""Turns a view into lines of text for any game, as `referee replay --at` prints them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from referee.game import Game
 from referee.wording import Titles, effect_words, seat_words, worded, words
-
-_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 class Drawing:
@@ -17,11 +14,9 @@ class Drawing:
     def __init__(self, game: Game) -> None:
         description = game.describe()
         self._titles = Titles.of(description)
-        self._cards = {card["name"]: card for card in description["cards"]}
         self._partners = {seat: [other for other in team if other != seat] for team in game.teams for seat in team}
-        self._piles = {zone["name"] for zone in description["zones"] if zone["visibility"] in ("hidden", "shuffled")}
 
-    def table(self, view: dict[str, Any]) -> list[dict[str, Any]]:
+    def _areas(self, view: dict[str, Any]) -> list[dict[str, Any]]:
         """An area for each seat, and last the one that they share."""
         owners, effects = [*enumerate(view["seats"]), (None, view)], self._effects(view)
         return [
@@ -34,7 +29,7 @@ class Drawing:
         ]
 
     def lines(self, view: dict[str, Any], names: dict[int, str]) -> Iterator[str]:
-        *seats, shared = self.table(view)
+        *seats, shared = self._areas(view)
         for seat, area in [(None, shared), *enumerate(seats)]:
             title = "Table" if seat is None else f"Seat {seat}" + (f" ({names[seat]})" if names.get(seat) else "")
             if seat in view["to_act"]:
@@ -71,19 +66,14 @@ class Drawing:
         return {
             "name": words(zone["zone"]),
             "count": zone["count"],
-            "pile": zone["zone"] in self._piles,
             "cards": [self._card(card) for card in zone.get("cards", ())],
         }
 
     def _card(self, card: dict[str, Any]) -> dict[str, Any]:
-        printed = self._cards.get(card.get("name"), {})
         hints = {f"hinted_{name}": values for name, values in card.get("hints", {}).items()}
         drawn = {
-            "title": printed.get("title"),
-            "kind": _WORD_START.sub(" ", printed.get("kind", "")),
-            "text": printed.get("text"),
+            "title": self._titles.cards.get(card.get("name", "")),
             "face_down": card.get("face_down"),
-            "printed": self._values(printed.get("attributes", {})),
             "values": self._values(card.get("values", {})) + self._values(hints),
             "zones": [self._zone(zone) for zone in card.get("zones", ()) if zone["count"]],
         }
