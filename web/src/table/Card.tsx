@@ -15,10 +15,14 @@ export function colourOf(card: Card, wording: Wording): string {
   return design.look?.colour || (COLOURS[Math.max(0, kind) % COLOURS.length] ?? "");
 }
 
-/** A zero that is not printed, or that has no symbol, says too little for the room that it takes. */
+/** A zero says too little for the room that it takes, unless it is a value in play that the rules give a symbol. */
 function onFace(card: Card, wording: Wording): Fact[] {
-  const says = (fact: Fact) => fact.value !== 0 || fact.symbol || fact.printed !== undefined;
-  return wording.cardFacts(card).filter((fact) => !fact.hidden && says(fact));
+  const says = ({ name, value, symbol, printed }: Fact) =>
+    value !== 0 || printed !== undefined || (symbol && card.values?.[name] === 0);
+  return wording
+    .cardFacts(card)
+    .filter((fact) => !fact.hidden && says(fact))
+    .sort((one, other) => Number(one.value === true) - Number(other.value === true));
 }
 
 export function cardLabel(card: Card, wording: Wording): string {
