@@ -1,6 +1,7 @@
 """Views of one table as it changes. A move touches few cards, so the rest of the last view is used again."""
 
-from itertools import compress, count
+from collections.abc import Sequence
+from itertools import chain, compress, count
 from operator import ne
 from typing import Any
 
@@ -18,14 +19,13 @@ class ViewCache:
         self._layout = layout = views.layout
         self._code = views.program.code
         shown = [one for one in layout.variables if one.owner == "card" and not one.private]
-        self._slots = [WHERE, *(one.slot for one in shown)]
+        self._slots = [WHERE, *(one.slot for one in (*shown, layout.prints, layout.owners, layout.faces) if one)]
         self._displays = [one for one in layout.displays if one.owner == "card"]
         # A value that holds another card changes with that card's handle, which is not worth keeping track of.
         types = [one.type for one in shown] + [one.type for one in self._displays]
-        self._reusable = not (
-            any(of.forms & {"card", "zone"} for of in types) or layout.changes_cards or layout.abilities
-        )
-        self._columns: list[list[Any]] = []
+        self._reusable = not any(of.forms & {"card", "zone"} for of in types)
+        self._in_play = [zone for zone, family in enumerate(layout.zones) if family.in_play] if layout.abilities else []
+        self._columns: list[Sequence[Any]] = []
         self._zones: list[tuple[int, ...]] = []
         self._placed: object = None
         self._hints: object = None
@@ -48,7 +48,7 @@ class ViewCache:
         for index, column in enumerate(columns):
             if column != self._columns[index]:
                 cards.update(compress(range(len(self._layout.cards)), map(ne, column, self._columns[index])))
-                self._columns[index] = column.copy()
+                self._columns[index] = column[:]
         zones = set(compress(count(), map(ne, table[ZONES], self._zones))) if table[ZONES] != self._zones else set()
         if zones:
             self._zones, self._hosts = table[ZONES].copy(), self._views.hosts(table)
@@ -69,15 +69,19 @@ class ViewCache:
                 kept_cards.pop(card, None)
 
     def _displayed_anew(self, table: Table) -> set[int]:
-        """A displayed value may depend on anything, so each is worked out. Gives the cards for which one differs."""
+        """Displayed values and abilities may depend on anything, so all are worked out. Gives the cards that differ."""
         table[TICKS] = 0
-        now, designs = {}, self._layout.cards
+        now, layout = {}, self._layout
         for display in self._displays:
             family, work_out = display.zone, self._code[display.function]
             for cards in table[ZONES][family.base : family.base + family.size] if family else table[ZONES]:
                 for card in cards:
-                    if designs[card].kind in display.kinds:
+                    if layout.cards[layout.print_of(table, card)].kind in display.kinds:
                         now[display.name, card] = work_out(table, card)
+        if layout.abilities:
+            work_out = self._code[layout.abilities.function]
+            for card in chain.from_iterable(map(table[ZONES].__getitem__, self._in_play)):
+                now["", card] = work_out(table, card)
         before, self._displayed = self._displayed, now
         return set() if now == before else {card for (_, card), _ in now.items() ^ before.items()}
 

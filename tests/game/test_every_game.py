@@ -285,5 +285,5 @@ def test_views_that_are_kept_up_to_date_equal_fresh_ones(game, seeds):
         live = LiveViews(state)
         while state.result is None and state.decisions < 120:
             state.playout(rng, rng.choice((1, 1, 1, 3)))
-            for viewer in rng.sample([*range(game.seats), None], 2):
+            for viewer in rng.sample([*range(game.seats), None, ALL_SEEING], 2):
                 assert live.data(viewer) == state.view(viewer).data
