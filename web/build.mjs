@@ -10,7 +10,7 @@ const shared = {
   bundle: true,
   minify: true,
   charset: "utf8",
-  target: ["chrome111", "firefox121", "safari16.4"],
+  target: ["chrome116", "firefox124", "safari17.4"],
   // The client's sources get this folder's copy of each package, so that none is in the bundle twice.
   alias: Object.fromEntries(Object.keys(dependencies).map((name) => [name, name])),
   loader: { ".html": "copy", ".svg": "copy" },

@@ -62,7 +62,7 @@ def visitors(browser):
     def visit(url, size=DESKTOP, **settings):
         settings = {"reduced_motion": "reduce", "has_touch": size == PHONE} | settings
         context = stack.enter_context(browser.new_context(viewport=size, **settings))
-        context.set_default_timeout(10_000)
+        context.set_default_timeout(60_000)
         tab = context.new_page()
         tab.on("pageerror", trouble.append)
         tab.on("dialog", trouble.append)

@@ -150,7 +150,7 @@ def test_the_page_names_house_rules_options_players_and_the_way_of_winning(show)
     tab.keyboard.press("End")
     told = tab.inner_text(".story")
     assert "north" in told and not re.search(r"[Ss]eat \d", told)
-    assert re.fullmatch(r"(north|south) wins \w+ .+", tab.inner_text(".ending"))
+    assert re.fullmatch("(north|south) wins Captives: Hold 3 captives.", tab.inner_text(".ending"))
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ export const t = {
   effect: (text: string, on: string, source: string, until: string) =>
     `${text || "An effect"}${on && ` on ${on}`}${source && `, from ${source}`}${until && `, until ${until}`}`,
   wins: (names: string, count: number) => `${names} ${count === 1 ? "wins" : "win"}`,
+  wonBy: (title: string, meaning: string) => (meaning ? `${title}: ${meaning}` : title),
   youWin: "You win!",
   noWinner: "Nobody wins",
   sharedScore: (score: number) => `A shared score of ${score}`,

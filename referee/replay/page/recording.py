@@ -112,8 +112,9 @@ class Recorder(Observer):
             return problem
         step = bisect_left(self._lines, error.line)
         illegal = verdict.problems.get("moves_legal")
-        if self._lines and not verdict.result and illegal and illegal.line == error.line > self._last_line:
-            return problem | {"step": step}
+        if illegal and illegal.line and error.line >= illegal.line > self._last_line and not verdict.result:
+            # The replay stopped at the illegal move, so later lines have no number.
+            return problem | {"step": step} if error.line == illegal.line else problem
         if step > self._moves or (step == len(self._lines) and self._lines):
             return problem | {"step": self._moves, "after": True}
         return problem | {"step": step}

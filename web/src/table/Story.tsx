@@ -113,11 +113,14 @@ export function LastMove({ entry, index }: { entry?: Entry; index: number }) {
 export function Ending({ result, seat }: { result: Result; seat?: number }) {
   const { wording } = useScene();
   const { winners, reason, fault } = result;
+  const meaning = wording.game.wins.find(({ name }) => name === reason)?.doc ?? "";
   const alone = winners.length === 1 && winners[0] === seat;
   return (
     <p class="turn ending" role="status">
       <strong>{alone ? t.youWin : wording.outcome(result)}</strong>{" "}
-      <span>{fault ? t.fault(fault.file, fault.line, fault.message) : capitalised(wording.reason(reason))}</span>
+      <span>
+        {fault ? t.fault(fault.file, fault.line, fault.message) : t.wonBy(capitalised(wording.reason(reason)), meaning)}
+      </span>
     </p>
   );
 }
