@@ -1,5 +1,5 @@
 import { t } from "../text";
-import { groupBy, keyOf, type Told, type Value, type ZoneRef, zoneKey } from "./data";
+import { type CardRef, groupBy, keyOf, type Told, type Value, type ZoneRef, zoneKey } from "./data";
 import { capitalised, type Wording } from "./wording";
 
 /** A move, and all that came of it. The deal has no seat. */
@@ -79,7 +79,11 @@ function journey(puts: Told[], wording: Wording): string {
   // Only the referee's sentence says where in a pile a card goes.
   const intoPile = ["hidden", "shuffled"].includes(wording.zones.get(first.to.zone)?.visibility ?? "");
   if (puts.length === 1 && (intoPile || "host" in first.to || "host" in first.from)) return named(first, wording);
-  const titles = puts.flatMap(({ card }) => (card?.name ? [wording.card(card)] : []));
+  const title = (card: CardRef) => {
+    const { corner, symbol } = wording.design(card)?.look ?? {};
+    return puts.length > 2 && corner && symbol ? corner + symbol : wording.card(card);
+  };
+  const titles = puts.flatMap(({ card }) => (card?.name ? [title(card)] : []));
   const parts = groupBy(titles, String).map(([title = "", ...more]) => t.copies(title, more.length + 1));
   if (puts.length > titles.length) parts.push(t.cards(puts.length - titles.length));
   const oneSource = puts.every((put) => put.from?.seat === first.from.seat);

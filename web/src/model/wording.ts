@@ -185,7 +185,7 @@ export class Wording {
   }
 
   abilities(card: Card): { title: string; doc: string }[] {
-    const held = card.values?.abilities;
+    const held = card.values?.abilities ?? this.design(card)?.attributes.abilities;
     const found = this.game.abilities.filter((one) => Array.isArray(held) && held.includes(one.name));
     return found.map((one) => ({ title: one.title || words(one.name), doc: one.doc ?? "" }));
   }

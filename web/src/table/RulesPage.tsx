@@ -33,6 +33,10 @@ function Part({ title, rows, open }: { title: string; rows: Row[]; open?: boolea
   );
 }
 
+/** The rule's own text, where its description is missing or leaves its numbers out. */
+const condition = ({ doc = "", condition = "" }) =>
+  !doc || (/\d/.test(condition) && !/\d/.test(doc)) ? condition : "";
+
 export function RulesPage() {
   const { wording } = useScene();
   const { files = [], wins, moves, options, abilities, cards } = wording.game;
@@ -55,7 +59,7 @@ export function RulesPage() {
         title={t.waysToWin}
         rows={wins
           .filter((one) => !one.impossible)
-          .map((one) => [capitalised(wording.reason(one.name)), one.doc, one.condition])}
+          .map((one) => [capitalised(wording.reason(one.name)), one.doc, condition(one)])}
       />
       <Part title={t.moves} rows={moves.map((one) => [wording.moveTitle(one.name), one.doc])} />
       <Part

@@ -138,7 +138,10 @@ function ZoneSpread({ spread }: { spread: Spread }) {
   const fanned = slots.length > 5 && slots.every(({ card }) => !card.zones && wording.design(card)?.look?.corner);
   return (
     <figure class={`zone ${form} ${middle ? seatClass(zone.seat) : ""}`} data-zone={spread.key} aria-label={label}>
-      <div class={`cards ${fanned ? "fan" : ""}`} style={{ "--cards": slots.length || 1 }}>
+      <div
+        class={`cards ${fanned ? "fan" : ""}`}
+        style={{ "--cards": form === "backs" ? Math.min(zone.count, MOST_BACKS) : slots.length || 1 }}
+      >
         {form === "row" ? (
           slots.map((slot) => <CardSlot key={slot.card.handle} slot={slot} seat={zone.seat} />)
         ) : zone.count === 0 ? (

@@ -16,7 +16,8 @@ export function useFit(felt: RefObject<HTMLElement | null>, shown: unknown): voi
       element.style.setProperty("--card", `${width}px`);
       return element.offsetHeight <= frame.clientHeight;
     };
-    const fit = () => {
+    const fit = (isNew: boolean) => {
+      const scrolled = frame.scrollTop;
       const widths = WIDTHS.filter((width) => width < 50 || width * 5 <= frame.clientWidth);
       let [low, high] = [0, widths.length - 1];
       while (low < high) {
@@ -25,13 +26,17 @@ export function useFit(felt: RefObject<HTMLElement | null>, shown: unknown): voi
         else low = middle + 1;
       }
       const [best = 0, room] = [widths[low], `${innerWidth} ${innerHeight}`];
-      const stays = room === last.current.room && last.current.width < best && best < last.current.width * SLACK;
+      const resized = room !== last.current.room;
+      const stays = !resized && last.current.width < best && best < last.current.width * SLACK;
       last.current = { width: stays ? last.current.width : best, room };
-      // If it must scroll, the nearest seat matters most.
-      if (!fits(last.current.width)) frame.scrollTop = frame.scrollHeight;
+      if (fits(last.current.width)) return;
+      frame.scrollTop = scrolled;
+      // A table that must scroll shows the seat that is to play, and is otherwise left where the person has put it.
+      const area = element.querySelector(".near.acting") ?? element.querySelector(".acting, .area:has(.won)");
+      if (isNew || resized) area?.scrollIntoView({ block: "nearest" });
     };
-    fit();
-    const observer = new ResizeObserver(fit);
+    fit(true);
+    const observer = new ResizeObserver(() => fit(false));
     observer.observe(frame);
     return () => observer.disconnect();
   }, [felt, shown]);
