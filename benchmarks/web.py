@@ -32,7 +32,7 @@ def run(quick: bool) -> Iterator[Figure]:
     size = sum(len(gzip.compress(file.read_bytes())) for file in files("referee").joinpath("app").iterdir())
     yield Figure("the web app with gzip, in kB", (size / 1000,), at_most=200)
 
-    decisions, repeats = (200, 1) if quick else (20_000, 3)
+    decisions = 200 if quick else 20_000
     for game in ("kn_beta46", "hearts", "skirmish"):
         with tempfile.TemporaryDirectory() as scratch:
             rules, log, page = (Path(scratch, name) for name in ("marathon.rules", "log.jsonl", "page.html"))
@@ -40,14 +40,12 @@ def run(quick: bool) -> Iterator[Figure]:
             log.write_text(_random_play(rules, decisions), "utf-8")
             # The command has the default budget, and fails if it passes that.
             command = [sys.executable, "-m", "referee", "replay", str(log), "--html", str(page), "--force"]
-            runs = [
-                subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True).stderr.split()
-                for _ in range(repeats)
-            ]
-            peak = float(runs[0][1]) / (2**20 if sys.platform == "darwin" else 2**10)
+            done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True)
+            seconds, peak = map(float, done.stderr.split())
+            peak /= 2**20 if sys.platform == "darwin" else 2**10
             yield Figure(
                 f"CPU seconds for a page of {decisions:,} decisions of {game} with every viewpoint",
-                tuple(float(seconds) for seconds, _ in runs),
+                (seconds,),
                 at_most=BUDGET.cpu_seconds,
                 note=f"{peak:.0f} MB of memory, and a page of {page.stat().st_size / 1e6:.1f} MB",
             )

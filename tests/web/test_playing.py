@@ -16,7 +16,11 @@ pytestmark = pytest.mark.slow
 
 NAMES = ["Ada", "Bruno", "Chen", "Dara", "Eli"]
 # These keep a random player's match short.
-OPTIONS = {KN: {"captives_to_win": "2"}, "deck_builder": {"turn_limit": "20"}, "skirmish": {"build_decks": "true"}}
+OPTIONS = {
+    KN: {"captives_to_win": "1"},
+    "deck_builder": {"turn_limit": "10"},
+    "skirmish": {"build_decks": "true", "captain_health": "4"},
+}
 
 
 def made(guest, rules, **settings):

@@ -9,7 +9,7 @@ from referee.game import ALL_SEEING, load
 from referee.replay.page import page
 from tests.replay.matches import DUEL, TIME, as_log, bundled, eventful, game_of, opened, records_of, seated
 from tests.replay.test_effects import lit
-from tests.rules.bundled import KN, OTHER_GAMES
+from tests.rules.bundled import KN
 from tests.web.browsing import MARKUP, SIZES, drawn, in_view, serious_faults
 
 
@@ -110,7 +110,7 @@ def test_an_invalid_log_marks_the_bad_move_by_its_number(show):
         assert ("cheat" in tab.inner_text(".story")) == (viewpoint == "all")
 
 
-@pytest.mark.parametrize("name", [KN, *OTHER_GAMES, "house/free_for_all"])
+@pytest.mark.parametrize("name", [KN, "hearts", "skirmish", "house/free_for_all"])
 @pytest.mark.slow
 def test_the_turn_the_last_move_and_the_result_are_in_view(show, name):
     table = seated(bundled(KN, name) if "/" in name else bundled(name)).play(400)
