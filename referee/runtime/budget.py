@@ -78,7 +78,8 @@ def tick(table: Table) -> None:
 
 
 def _stop_after(deadline: float) -> None:
-    if time.thread_time() > deadline + _grace.get():
+    # Reading this clock is a system call, which is saved while the guard is off.
+    if (grace := _grace.get()) < math.inf and time.thread_time() > deadline + grace:
         raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
 
 

@@ -10,7 +10,7 @@ from referee.runtime.hints import shown_hints
 from referee.runtime.layout import Display, Family, Variable
 from referee.runtime.program import Program
 from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
-from referee.runtime.slots import HINTS, KNOWN, TICKS, WHERE, ZONES, Table
+from referee.runtime.slots import HINTS, KNOWN, PLACED, TICKS, WHERE, ZONES, Table
 from referee.runtime.types import Type
 
 # A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
@@ -122,7 +122,7 @@ class ViewBuilder:
                 cards = sorted(filter(renderer.handle, cards), key=lambda card: abs(renderer.handle(card)))
         if family not in self._bare or table[HINTS] or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
             for card in cards:
-                if card not in ready or family.visibility == "shuffled":
+                if card not in ready or (family.visibility == "shuffled" and table[PLACED]):
                     ready[card] = self._card(table, renderer, viewer, card, family, hosts)
             data["cards"] = [*map(ready.__getitem__, cards)]
             return data
