@@ -38,8 +38,8 @@ def run(quick: bool) -> Iterator[Figure]:
             rules, log, page = (Path(scratch, name) for name in ("marathon.rules", "log.jsonl", "page.html"))
             rules.write_text(_MARATHON.format(game=game), "utf-8")
             log.write_text(_random_play(rules, decisions), "utf-8")
-            # The command has the default budget, and fails if it passes that.
-            command = [sys.executable, "-m", "referee", "replay", str(log), "--html", str(page), "--force"]
+            # It has the default budget of memory, and more time, so that a miss has a figure too.
+            command = [sys.executable, "-m", "referee", "replay", str(log), "--html", str(page), "--cpu-seconds", "300"]
             done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True)
             seconds, peak = map(float, done.stderr.split())
             peak /= 2**20 if sys.platform == "darwin" else 2**10

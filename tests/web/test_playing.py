@@ -60,14 +60,14 @@ def test_two_browsers_play_kn_through_a_reload_and_a_restart_and_their_receipts_
         host.get_by_label("Who plays seat 1").select_option(label="A friend")
         host.get_by_label("Name for seat 1").fill("Bruno")
         host.get_by_text("Options").click()
-        host.get_by_label("Captives to win").first.fill("2")
+        host.get_by_label("Captives to win").first.fill("1")
         button(host, "Start").click()
         invitation = host.get_by_label("Link for Bruno").input_value()
         assert serious_faults(host) == {}
         watcher = visit(host.get_by_label("Link for Spectators").input_value())
         tabs = [host, visit(invitation + ".", PHONE)]
 
-        # The deal is the players' own, so it differs each time. Four turns take at least twelve clicks.
+        # The deal is the players' own, so it differs each time. Putting back the first cards alone takes twelve clicks.
         rng, clicks = random.Random(0), 0
         while (states := [click_on(tab, rng, wait=False) for tab in tabs]) != ["over", "over"]:
             if "clicked" not in states:
@@ -89,7 +89,7 @@ def test_two_browsers_play_kn_through_a_reload_and_a_restart_and_their_receipts_
             receipts.append(Receipt.parse(saved(tab, "Save my receipt")))
         verdict = audit_log(saved(host, "Save the log"), Expected(receipts=tuple(receipts)))
         assert verdict.valid and verdict.checks["receipt"] == "passed"
-        assert sorted(verdict.seats_with_entropy) == [0, 1] and verdict.header["options"]["captives_to_win"] == 2
+        assert sorted(verdict.seats_with_entropy) == [0, 1] and verdict.header["options"]["captives_to_win"] == 1
         [winner] = verdict.result["winners"]
         assert tabs[winner].inner_text(".ending strong") == "You win!"
         assert watcher.inner_text(".ending strong") == f"{NAMES[winner]} wins"
