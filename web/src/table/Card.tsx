@@ -15,6 +15,8 @@ export function colourOf(card: Card, wording: Wording): string {
   return design.look?.colour || (COLOURS[Math.max(0, kind) % COLOURS.length] ?? "");
 }
 
+const isWordy = ({ value }: Fact) => value === true || Array.isArray(value);
+
 /** A zero says too little for the room that it takes, unless it is a value in play that the rules give a symbol. */
 function onFace(card: Card, wording: Wording): Fact[] {
   const says = ({ name, value, symbol, printed }: Fact) =>
@@ -22,7 +24,7 @@ function onFace(card: Card, wording: Wording): Fact[] {
   return wording
     .cardFacts(card)
     .filter((fact) => !fact.hidden && says(fact))
-    .sort((one, other) => Number(one.value === true) - Number(other.value === true));
+    .sort((one, other) => Number(isWordy(one)) - Number(isWordy(other)));
 }
 
 export function cardLabel(card: Card, wording: Wording): string {
