@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
@@ -16,33 +18,81 @@ from referee.text import printable, spreadsheet_cell
 from referee.wording import typed
 
 _PER_PAGE = 9
-# The type size in points for a card with up to so many columns of text.
-_SIZES = ((340, 10), (560, 8), (900, 6), (1700, 4.5))
-_SMALLEST = 3
+# In points: the inside of a card, and the sizes of type to try.
+_WIDTH, _HEIGHT = 160, 230
+_SIZES = [quarters / 4 for quarters in range(40, 11, -1)]
+_LINE, _GAP = 1.3, 0.6
+_LONGEST_EDITION = 120
+# A word, a space, or a character that a line may break after.
+_PIECE = re.compile(r"[!-~\u00a1-\u2e7f]+|.")
 
 
 def html_sheet(game: Game) -> str:
     """Every copy of every card, at the size of a poker card, nine to a page. A card that is in no deck comes once."""
-    faces = [face for card in card_list(game) for face in [_face(card)] * (card["copies"] or 1)]
+    edition = _edition(game)
+    short = edition if len(edition) <= _LONGEST_EDITION else f"{edition[:_LONGEST_EDITION]}…"
+    faces = [face for card in card_list(game) for face in [_face(card, short)] * (card["copies"] or 1)]
     pages = [faces[at : at + _PER_PAGE] for at in range(0, len(faces), _PER_PAGE)]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.finalize = lambda value: printable(str(value))
     template = environment.from_string(Path(__file__).with_name("sheet.html").read_text(encoding="utf-8"))
-    return template.render(title=game.title, pages=pages) + "\n"
+    return template.render(title=edition, pages=pages) + "\n"
 
 
-def _face(card: Data) -> Data:
-    values = numbers(card)
-    texts = list(remarks(card))
-    lines = [
-        card["title"] * 3,
-        *texts,
-        *values.values(),
-        *(rule["file"] + rule["text"] for rule in card["rules"]),
+def _edition(game: Game) -> str:
+    """The game with its house rules and changed options, so that cards from two sheets can be told apart."""
+    described = game.describe()
+    changes = [file["title"] for file in described["files"][1:]]
+    changes += [
+        f"{one['name']}={typed(one['value'])}" for one in described["options"] if one["value"] != one["default"]
     ]
-    room = sum(25 + sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in line) for line in lines)
-    size = next((points for most, points in _SIZES if room <= most), _SMALLEST)
-    return card | {"numbers": values, "texts": texts, "size": size, "hue": zlib.crc32(card["kind"].encode()) % 360}
+    return f"{game.title} with {', '.join(changes)}" if changes else game.title
+
+
+def _face(card: Data, edition: str) -> Data:
+    foot = " · ".join([card["name"], *["in no deck: created in play"] * (not card["copies"]), edition])
+    face = card | {"numbers": numbers(card), "texts": list(remarks(card)), "foot": foot}
+    size = next((size for size in _SIZES if _height(face, _WIDTH / size) * size <= _HEIGHT), _SIZES[-1])
+    return face | {"size": size, "hue": zlib.crc32(card["kind"].encode()) % 360}
+
+
+def _height(face: Data, width: float) -> float:
+    """Of a card as sheet.html lays it out. Lengths are in ems."""
+
+    def block(text: str, size: float, inset: float = 0) -> float:
+        return _lines(map(_width, _PIECE.findall(text)), (width - inset) / size) * size * _LINE
+
+    boxes = [max(0.7 * _width(name), 1.3 * _width(value)) + 1.1 for name, value in face["numbers"].items()]
+    spilt = sum(block(value, 1.3, 1) - 1.3 * _LINE for value in face["numbers"].values())
+    parts = [
+        1 + block(face["title"], 1.45, 1.4) + block(face["kind"], 1, 1.4),
+        3.5 * _lines(boxes, width) + spilt if boxes else 0,
+        *(block(text, 1) for text in face["texts"]),
+        *(block(f"{rule['file']}:  {rule['text']}", 0.8, 0.8) for rule in face["rules"]),
+        block(face["foot"], 0.65),
+    ]
+    return sum(parts) + _GAP * (len(parts) - 1)
+
+
+def _lines(pieces: Iterable[float], room: float) -> float:
+    lines, used = 1.0, 0.0
+    for piece in pieces:
+        if used and used + piece > room:
+            lines, used = lines + 1, 0
+        more, used = divmod(used + piece, room) if piece > room else (0, used + piece)
+        lines += more
+    return lines
+
+
+def _width(text: str) -> float:
+    """In the widest of the usual typefaces, since the page cannot know which it gets."""
+
+    def of(char: str) -> float:
+        if unicodedata.east_asian_width(char) in "WF" or char in "mwMW@%":
+            return 1
+        return 0.35 if char in " ijlftrI.,:;!'()-" else 0.72 if char.isupper() or not char.isalnum() else 0.62
+
+    return sum(map(of, text))
 
 
 def csv_table(game: Game) -> str:

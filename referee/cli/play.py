@@ -11,8 +11,8 @@ from referee.cli.output import complain, print_json, say
 from referee.cli.seating import add_clocks, add_seed, clocks_of
 from referee.cli.writing import add_force, add_output, bot_files, check_default_folder, check_outputs, rule_files, write
 from referee.client.hosting import ClockSettings, HostedMatch, client_errors, own_server
-from referee.client.players import Player, parse_seats
-from referee.errors import RefereeError
+from referee.client.players import HUMAN, Player, parse_seats
+from referee.errors import RefereeError, UsageError
 from referee.replay import audit_log
 from referee.saving import LOG, Output
 from referee.terminal.narrator import Narrator, outcome
@@ -24,11 +24,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_rules(parser, default="kn_beta46")
     parser.add_argument(
         "--seats",
-        default="random",
         metavar="PLAYER,...",
         help="a player for each seat, or one for them all: human, random, greedy, mcts, mcts:N, "
-        "a Python file or a bot's command line (default random)",
+        "a Python file or a bot's command line (default random, or with --web, you against greedy)",
     )
+    parser.add_argument("--web", action="store_true", help="play in the browser, until Ctrl-C")
     add_seed(parser, "fix the dice, the draws and the built-in bots")
     add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
     add_force(parser)
@@ -39,9 +39,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     game = load_game(args)
-    players, clocks = parse_seats(args.seats, game.seats), clocks_of(args)
+    if args.web and args.json:
+        raise UsageError("--web prints links for people, so it does not go with --json")
+    usual = ",".join([HUMAN, *["greedy"] * (game.seats - 1)]) if args.web else "random"
+    players, clocks = parse_seats(usual if args.seats is None else args.seats, game.seats), clocks_of(args)
     check_outputs(args, rules=rule_files(game), bot=bot_files(*(player.command for player in players)))
     check_default_folder(args.log)
+    if args.web:
+        from referee.cli.play_web import play_in_browser
+
+        return play_in_browser(args, game, players, clocks)
     interrupted = False
     with client_errors(), own_server(game) as host, HostedMatch(host, game, players, clocks, args.seed) as match:
         if not args.json:

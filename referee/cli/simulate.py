@@ -2,11 +2,13 @@
 
 import argparse
 import secrets
+import shlex
 import sys
 import textwrap
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from importlib import metadata
 from typing import TypeVar
 
 from referee.cli.arguments import add_json, add_rules, load_game, whole_number
@@ -77,6 +79,7 @@ def run(args: argparse.Namespace) -> int:
         check_outputs(args, rules=rule_files(base.game) + rule_files(lineup.game))
         pairs, found = _follow(compare(base, lineup, games, seed, executor), Comparison.empty(base, lineup), games)
         found |= {"seed": seed, **findings(pairs, base, lineup)}
+        found |= {"version": metadata.version("referee"), "command": _command(args, bots, seed, pairs.games)}
         faults = [f"in the {side}, {line}" for side in ("base", "variant") for line in fault_lines(found[side])]
     else:
         tally, found = _follow(simulate(lineup, games, seed, executor), Tally(lineup.game.seats), games)
@@ -100,6 +103,14 @@ def run(args: argparse.Namespace) -> int:
         complain(f"interrupted after {found['games']:,} of {counted(len(games), 'game')}")
         return 130
     return 0
+
+
+def _command(args: argparse.Namespace, bots: Sequence[str], seed: int, games: int) -> str:
+    """What plays the same comparison again, also if this one chose its own seed or was interrupted."""
+    flags = [*(("with", rules) for rules in args.house_rules), *(("set", setting) for setting in args.settings)]
+    flags += [("games", games), ("seed", seed), ("seats", ",".join(bots))]
+    flags += [("first-game", args.first_game)] * (args.first_game != 1)
+    return shlex.join(["referee", "simulate", args.rules, "--compare", *(f"--{name}={value}" for name, value in flags)])
 
 
 def _base_of(args: argparse.Namespace, variant: Game) -> Game:

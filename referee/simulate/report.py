@@ -9,7 +9,7 @@ import jinja2
 from referee.data import Data
 from referee.simulate.tables import COLUMNS, KEY, Row, fault_lines, tables
 from referee.text import printable
-from referee.wording import counted
+from referee.wording import counted, typed
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def report(found: Data) -> str:
         tables=[(table, _axis(table.rows)) for table in tables(found)],
         columns=COLUMNS,
         key=KEY,
+        typed=typed,
         heights=Axis.over(shares),
         faults=[(side, line) for side in ("base", "variant") for line in fault_lines(found[side])],
     )

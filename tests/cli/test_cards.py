@@ -202,6 +202,18 @@ def test_nothing_typed_by_hand_is_overwritten_unasked(referee):
     assert imported(referee, TABLE, "-o", "old.rules", "--force").status == 0
 
 
+# For each card whose type has been made smaller: the share of its height that is used.
+FILLED = """[...document.querySelectorAll('.card')].filter(card => parseFloat(card.style.fontSize) < 10).map(card => {
+    const foot = card.lastElementChild, above = foot.previousElementSibling.getBoundingClientRect().bottom;
+    return 1 - (foot.getBoundingClientRect().top - above) / card.clientHeight;
+})"""
+
+
+def test_the_sheet_names_its_house_rules_and_changed_options(referee):
+    referee("cards", "house/gold", "--set", "turn_draw=3", "--html", "sheet.html")
+    assert "<footer>squire · KN beta 4.6 with Gold, turn_draw=3</footer>" in Path("sheet.html").read_text("utf-8")
+
+
 @pytest.mark.slow
 def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
     playwright = pytest.importorskip("playwright.sync_api")
@@ -223,6 +235,9 @@ def test_the_sheet_prints_nine_whole_cards_to_a_page(referee):
         assert (
             page.evaluate("[...document.querySelectorAll('.card')].filter(c => c.scrollHeight > c.clientHeight)") == []
         )
+        shrunk = page.evaluate(FILLED)
+        assert len(shrunk) >= 4 and min(shrunk) > 0.6
+        assert all("KN beta 4.6 with " in foot for foot in page.locator("footer").all_text_contents())
         for paper in ("A4", "Letter"):
             assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 14
 

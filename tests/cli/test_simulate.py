@@ -1,12 +1,15 @@
+import html
 import json
 import os
 import pty
 import re
+import shlex
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from importlib import metadata
 
 import psutil
 import pytest
@@ -155,3 +158,14 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(simulat
             workers[0].kill()
             found = json.loads(process.communicate(timeout=300)[0])
     assert untimed(found) == untimed(simulate(*words, "--workers", 1))
+
+
+def test_the_command_in_a_report_makes_the_same_report(tmp_path, capsys):
+    page = tmp_path / "report.html"
+    flags = "--set", "ante=2", "--compare", "--games", "20", "--first-game", "7", "--seats", "random，greedy:5"
+    assert main(["simulate", "kuhn_poker", *flags, "--html", str(page)]) == 0
+    first = page.read_text("utf-8")
+    command = html.unescape(re.search("<pre><code>(.*)</code>", first)[1])
+    assert main([*shlex.split(command)[1:], "--html", str(page)]) == 0
+    assert page.read_text("utf-8") == first
+    assert metadata.version("referee") in first

@@ -39,6 +39,14 @@ def test_a_match_can_be_played_with_grpcurl_as_the_page_shows(server, tmp_path):
     assert '"type":"move"' in (tmp_path / "match.jsonl").read_text("utf-8")
 
 
+def test_a_match_can_be_played_with_curl_as_the_page_shows(server, tmp_path, capfd):
+    if not (shutil.which("curl") and shutil.which("jq")):
+        pytest.skip("curl or jq is not installed")
+    run_example(PROTOCOL, "Over HTTP", tmp_path, WEB=server.web, no_proxy="*")
+    printed = capfd.readouterr().out
+    assert ('"accepted":true' in printed, '"payoffs":' in printed) == (True, True)
+
+
 @pytest.mark.slow
 def test_the_backup_and_export_commands_work_as_the_page_shows(start, tmp_path):
     _, guest = start()

@@ -146,4 +146,10 @@ def test_the_page_shows_every_figure_keeps_names_as_text_and_fetches_nothing(tmp
         base, variant = (page.locator(f"#cards g.{side}").first.bounding_box() for side in ("base", "variant"))
         assert base["x"] + base["width"] < variant["x"]
         assert page.locator("figure rect").count() == 4
+        # A phone, and A4 within its margins.
+        for width, media in ((360, "screen"), (700, "print")):
+            page.set_viewport_size({"width": width, "height": 720})
+            page.emulate_media(media=media)
+            rights = page.evaluate("[...document.querySelectorAll('body *')].map(e => e.getBoundingClientRect().right)")
+            assert max(rights) <= width
     assert len(fetched) == 1
