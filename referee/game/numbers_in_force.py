@@ -23,7 +23,7 @@ def with_numbers(symbols: Symbols, doc: str) -> str:
 
 def win_facts(symbols: Symbols, win: Entry[tree.Win]) -> Data:
     added = (node for node in symbols.linked.all(tree.ExtendWin) if win.name in (name.text for name in node.wins))
-    tests = [part for node in (win.node, *added) for part in _all_of(node.test)]
+    tests = [part for test in (win.node.test, *(node.test for node in added)) for part in _all_of(test)]
     spelled = [_spelled(symbols, test) for test in tests]
     needs_brackets = [len(tests) > 1 and isinstance(test, tree.Logic | tree.Conditional) for test in tests]
     parts = [f"({text})" if loose else text for text, loose in zip(spelled, needs_brackets, strict=True)]
