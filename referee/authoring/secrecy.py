@@ -22,6 +22,8 @@ from referee.syntax.tokens import words
 # Each line is tried this often when it first runs, and after that one move in so many is.
 _EAGER = 25
 _ONE_IN = 60
+# The events whose words the rules choose.
+_WORDED = ("say", "effect")
 _ON_PURPOSE = re.compile(r"\s*reveals\b", re.IGNORECASE)
 _SUBJECTS = {
     "requirement": "Whether a move is legal",
@@ -169,12 +171,10 @@ class Secrecy:
             return
         runs = (transition, other)
         told = [run.told(viewer) for run in runs]
-        effects = [[one for one, _ in events if one["type"] != "say"] for events in told]
+        moved = [[one for one, _ in events if one["type"] not in _WORDED] for events in told]
         asked = [_question(run.after) for run in runs]
         # A question in one game holds back what the other goes on to do.
-        alike = (
-            all(a == b for a, b in zip(*effects, strict=False)) if asked[0] != asked[1] else effects[0] == effects[1]
-        )
+        alike = all(a == b for a, b in zip(*moved, strict=False)) if asked[0] != asked[1] else moved[0] == moved[1]
         if not alike:
             return
         parting = fork(transition.flow, other.flow)
@@ -195,9 +195,11 @@ class Secrecy:
         elif unlike or len(told[0]) != len(told[1]):
             shared = min(map(len, told))
             pair = unlike or [events[shared] if events[shared:] else ({}, None) for events in told]
-            causes = [cause if one.get("type") == "say" else None for one, cause in pair]
+            causes = [cause if one.get("type") in _WORDED else None for one, cause in pair]
             if blamed := causes[0] if causes[0] is causes[1] else parting or causes[0] or causes[1]:
-                texts = (f'it is told "{one["text"]}"' if one.get("type") == "say" else "it is not" for one, _ in pair)
+                texts = (
+                    f'it is told "{one["text"]}"' if one.get("type") in _WORDED else "it is not" for one, _ in pair
+                )
                 self._note(Leak("message", blamed.place, viewer, hidden, *_stated_first(*texts)), *causes)
         else:
             for name, *values in changes:

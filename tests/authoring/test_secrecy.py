@@ -92,6 +92,17 @@ LEAKS = {
             if me.hand has Guard:  # leaks message
                 say "Somebody looks smug."
         """,
+    "the amount of a lasting effect": """
+        def might(me: Seat) = 1
+        after take_turn(me):
+            adjust might(me) by sum(c.value for c in me.hand) until next take_turn(me)  # leaks message
+        """,
+    "whether a lasting effect starts": """
+        def might(me: Seat) = 1
+        after take_turn(me):
+            if me.hand has Guard:  # leaks message
+                adjust might(me) by 1 until next take_turn(me)
+        """,
     "a question asked only of those who can answer": """
         after take_turn(me):
             total += 1
@@ -141,6 +152,12 @@ SOUND = {
             say "{me} holds {total}."
             if me.hand has Guard:
                 ask me: answer
+        """,
+    "a lasting effect of cards that were shown": """
+        def might(me: Seat) = 1
+        after take_turn(me):
+            show me.hand
+            adjust might(me) by sum(c.value for c in me.hand) until next take_turn(me)
         """,
     "a card that springs from hiding": """
         after take_turn(me):
