@@ -24,7 +24,7 @@ from referee.client.hosting import ClockSettings, client_errors, upload
 from referee.client.players import HUMAN, Player, command_seed
 from referee.errors import UsageError
 from referee.game import Game
-from referee.saving import LOG, Output
+from referee.saving import LOG, Output, create_secret
 from referee.service.embedded import ServerProcess
 from referee.service.wire import option_text
 from referee.text import printable
@@ -46,7 +46,7 @@ def play_in_browser(args: argparse.Namespace, game: Game, players: Sequence[Play
     key = secrets.token_hex(32)
     with client_errors(), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="referee-")))
-        (key_file := folder / "organiser.key").write_text(key)
+        create_secret(key_file := folder / "organiser.key", key.encode())
         server = stack.enter_context(ServerProcess(folder, *_FLAGS, f"--organiser-key-file={key_file}", web=True))
         connection = stack.enter_context(Connection(server.address, organiser_key=key, patience=10))
         request = _request(game, upload(connection, game), players, clocks, args.seed)

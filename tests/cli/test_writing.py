@@ -47,6 +47,7 @@ KEPT = {
     "--key-file",
     ("export", "--out"),
     ("tournament", "--out"),
+    ("site", "--out"),
     ("conformance", "--keep"),
     ("tables", "--csv"),
     ("audit", "--kept"),

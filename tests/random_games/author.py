@@ -41,6 +41,7 @@ start in deck
 var Seat.score = 0
 var Card.heat in shelf = this.printed.worth
 var fuel = 3 until turn
+look var fuel: hidden
 decision play "Play."
 decision answer default pass
 move pass in play, answer

@@ -28,7 +28,7 @@ CHATTY = COUNTER.replace("    total += 1\n", "    total += 1\n" + f'    say "{"x
 def test_a_bucket_holds_exactly_five_seconds_of_requests_and_refills(monkeypatch, rate):
     now = [100.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    buckets = Rate("test", per_second=rate)
+    buckets = Rate("test", rate)
     for caller, wait, seconds in (("a", 0, 5), ("b", 0, 5), ("a", 1, 1), ("a", 60, 5)):
         now[0] += wait
         buckets.forget_idle()
