@@ -15,7 +15,7 @@ from referee.authoring import refusals
 from referee.authoring.tracing import Flow, Point, Tracer, fork
 from referee.data import Data
 from referee.game import Event, Game
-from referee.game.core import Decision, Position, RawMove, Twin, visible_values
+from referee.game.core import Decision, Position, RawMove, Twin, visible_pending, visible_values
 from referee.syntax.source import Mistake, Place
 from referee.syntax.tokens import words
 
@@ -208,6 +208,16 @@ class Secrecy:
                     self._note(Leak("variable", blamed.place, viewer, hidden, *values), *writes)
                     # Other variables may only follow from this one.
                     break
+            else:
+                self._compare_pending(transition.after, other.after, viewer, hidden, parting)
+
+    def _compare_pending(self, one: Position, twin: Position, viewer: int, hidden: str, parting: Point | None) -> None:
+        ours, theirs = visible_pending(one, viewer), visible_pending(twin, viewer)
+        if unlike := (ours - theirs) or (theirs - ours):
+            line, text = next(iter(unlike))
+            place = self._game.compiled.module.deferred_at[line]
+            said = f'"{text}" is pending', "it is not"
+            self._note(Leak("display", place, viewer, hidden, *said), parting)
 
     def _repeated(self, transition: Transition, twin: Twin) -> Transition | None:
         """The same move and chance outcomes in the twin. None if a seat's move shows that the twin cannot be."""

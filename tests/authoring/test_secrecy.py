@@ -103,6 +103,20 @@ LEAKS = {
             if me.hand has Guard:  # leaks message
                 adjust might(me) by 1 until next take_turn(me)
         """,
+    "whether an effect is put off": """
+        rule resolve_pending:
+            nothing
+        after take_turn(me):
+            if me.hand has Guard:
+                later:  # leaks display
+                    total += 1
+        """,
+    "whether a deferred trigger hears": """
+        rule resolve_pending:
+            nothing
+        whenever wait when active.hand has Guard:  # leaks display
+            total += 1
+        """,
     "a question asked only of those who can answer": """
         after take_turn(me):
             total += 1

@@ -43,6 +43,7 @@ def _deferred(symbols: Symbols, name: str, place: Place, body: ir.Block, by: ir.
     symbols.deferred.append(
         deferred := Deferred(effect_lists.new_line(symbols, told[0], lasts=False), function, by, told[1])
     )
+    symbols.module.deferred_at[deferred.info.number] = place
     effect_lists.keep(deferred.info, function.params, place)
     return deferred
 

@@ -126,6 +126,8 @@ class Module:
         self.own_variables: dict[str, Variable] = {}
         # Where each trigger and modifier is written, and what a message calls it.
         self.hook_titles: list[tuple[Place, str]] = []
+        # Where each `whenever` and `later` is written, by its number among the effects.
+        self.deferred_at: dict[int, Place] = {}
         self._symbols = 0
 
         # What code outside the rules calls.

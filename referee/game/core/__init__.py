@@ -7,7 +7,7 @@ Engine as `game.engine` and a state's Position as `state.position`, and never re
 
 from referee.game.core.decision import Decision, Objection
 from referee.game.core.engine import Engine
-from referee.game.core.history import visible_values
+from referee.game.core.history import visible_pending, visible_values
 from referee.game.core.loop import RunLoop
 from referee.game.core.position import Position
 from referee.game.core.sampling import Stock
@@ -33,5 +33,6 @@ __all__ = [
     "Stock",
     "Twin",
     "seed_key",
+    "visible_pending",
     "visible_values",
 ]

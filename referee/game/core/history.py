@@ -1,9 +1,11 @@
 """All that a viewer has been told. No position pays for this as it plays: it is built on demand, by playing again."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from referee.data import Data
 from referee.game.core.position import Position
+from referee.runtime.effects import is_seen, shown_effect
 from referee.runtime.events import Recorder
 from referee.runtime.rendering import Viewer
 
@@ -41,6 +43,13 @@ def visible_values(position: Position, viewer: Viewer) -> Data:
     for card in _cards(view["zones"]):
         values.update((f"card {card['handle']}.{name}", value) for name, value in card.get("values", {}).items())
     return values
+
+
+def visible_pending(position: Position, viewer: Viewer) -> Counter[tuple[int, str]]:
+    """The number of the line and the text of each pending effect that the viewer sees."""
+    variable, renderer = position.engine.layout.pending, position.renderer(viewer)
+    effects = position.table[variable.slot] if variable else ()
+    return Counter((one.line, shown_effect(renderer, one)["text"]) for one in effects if is_seen(renderer, one))
 
 
 def _cards(zones: list[Data]) -> Iterator[Data]:
