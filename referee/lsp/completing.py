@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from referee.compiler.check import looks
 from referee.compiler.check.scope import Scope
 from referee.compiler.check.symbols import BUILT_IN_TYPES, Symbols
 from referee.compiler.check.zones import VISIBILITIES
@@ -60,6 +61,7 @@ _MEANT: dict[tuple[type[tree.Node], str], tuple[str, ...]] = {
 _FIXED: dict[tuple[type[tree.Node], str], Iterable[str]] = {
     (tree.Change, "what"): ("card", "every"),
     (tree.Fix, "what"): ("dice", "draws", "random"),
+    (tree.Look, "what"): looks.TRAITS,
     (tree.Removal, "what"): (*NAMESPACES, "require"),
     (tree.Zone, "visibility"): VISIBILITIES,
 }
@@ -191,7 +193,7 @@ class _Cursor:
             case tree.Finish(), "reason":
                 yield from self._named("win", (node.reason for node in self._nodes() if isinstance(node, tree.Finish)))
             case (tree.Play(), "move") | (tree.ExpectAsk(), "decision"):
-                yield from self._named(CHOICE, (node.name for node in self._nodes() if isinstance(node, tree.Choose)))
+                yield from self._choices()
             case ((tree.Trigger() | tree.LastingTrigger() | tree.Until()), "target"):
                 yield from _keywords(("put", "drop_out"))
             case tree.Parameter(), "name" if isinstance(above, tree.Hook):
@@ -199,6 +201,10 @@ class _Cursor:
                 yield from _keywords(["this"] if above is not self._way[0] else [])
             case tree.Added(), _:
                 yield from (Completion(name, "") for name in declared_names(self._files[0]))
+            case tree.LookTrait(), "name" if isinstance(above, tree.Look):
+                yield from _keywords(looks.TRAITS.get(above.what.text, ()))
+            case tree.LookTrait(name=trait), "value":
+                yield from _keywords(looks.COLOURS if trait.text == "colour" else ())
             case tree.Owned() as owned, _:
                 yield from self._owned(owned, above, field)
             case ((tree.Kinds() | tree.OfType()), _):
@@ -218,6 +224,9 @@ class _Cursor:
 
     def _named(self, word: str, names: Iterable[tree.Name]) -> Iterator[Completion]:
         return self._offered(Symbol(word, name.text, name.place) for name in names)
+
+    def _choices(self) -> Iterator[Completion]:
+        return self._named(CHOICE, (node.name for node in self._nodes() if isinstance(node, tree.Choose)))
 
     def _nodes(self) -> Iterator[tree.Node]:
         return (node for file in self._files for node in file.walk())
@@ -357,6 +366,18 @@ class _Cursor:
                 return
             case tree.Removal(what=what):
                 words = [what.text]
+            case tree.Look(what=tree.Name(text="member")):
+                yield from self._members()
+                return
+            case tree.Look(what=tree.Name(text="attribute")):
+                yield from self._attributes(self._symbols.card.kinds, all_of=False)
+                return
+            case tree.Look(what=what):
+                words = [what.text]
+                if field == "name" and what.text == "var":
+                    yield from self._named("def", (one.owned.name for one in self._symbols.linked.all(tree.Display)))
+                elif what.text == "move":
+                    yield from self._choices()
             case tree.Prefer():
                 words = list(NAMESPACES)
             case tree.ExtendZone():

@@ -20,7 +20,7 @@ _SWITCHES = {"hidden": True, "shown": False}
 _TEXTS = {"title": 80, "symbol": 4, "corner": 4}
 _FACE = ("symbol", "colour", "corner")
 # What can have a look, and its traits.
-_TRAITS = {
+TRAITS = {
     "card": _FACE,
     "kind": _FACE,
     "member": ("title", *_FACE),
@@ -93,8 +93,8 @@ def _known(symbols: Symbols) -> dict[str, Collection[str]]:
 
 def _check(symbols: Symbols, node: tree.Look, known: dict[str, Collection[str]], lenient: bool) -> None:
     what = _word(node.what)
-    if what not in _TRAITS:
-        raise Mistake(node.what.place, "syntax", f"After `look` comes one of {', '.join(_TRAITS)}.")
+    if what not in TRAITS:
+        raise Mistake(node.what.place, "syntax", f"After `look` comes one of {', '.join(TRAITS)}.")
     look = dict(_trait(what, trait) for trait in node.traits)
     for target in node.targets:
         name = owned_name(target)
@@ -109,8 +109,8 @@ def _check(symbols: Symbols, node: tree.Look, known: dict[str, Collection[str]],
 
 def _trait(what: str, trait: tree.LookTrait) -> tuple[str, Any]:
     word, value = _word(trait.name), trait.value
-    if word not in _TRAITS[what]:
-        problem = f"`look {what}` takes {', '.join(_TRAITS[what])}.{suggestion(word, _TRAITS[what])}"
+    if word not in TRAITS[what]:
+        problem = f"`look {what}` takes {', '.join(TRAITS[what])}.{suggestion(word, TRAITS[what])}"
         raise Mistake(trait.name.place, "unknown_name", problem)
     if (what, word) == ("attribute", "corner"):
         if not isinstance(value, tree.TableOf | None):
