@@ -4,11 +4,14 @@ Each is a soft limit, so it can be moved again. None lifts it as far as the hard
 """
 
 import math
+import mmap
 import signal
 from contextlib import suppress
 
 # Whether the system ends a process that passes `limit_processor_time`.
 ENFORCES_PROCESSOR_TIME = hasattr(signal, "SIGXCPU")
+# Bytes that are kept free under a limit on memory, and the processor time in which Python cannot use them all up.
+_RESERVE, _RESERVE_SECONDS = 32 << 20, 0.005
 
 
 def limit_processor_time(seconds: float | None) -> None:
@@ -23,12 +26,21 @@ def passed_processor_time(exit_status: int | None) -> bool:
 
 def limit_data(size: int | None) -> None:
     """Limit the bytes that the process can write to. Past that, Python raises MemoryError."""
-    _set("RLIMIT_DATA", size)
+    _limit_memory("RLIMIT_DATA", size)
 
 
 def limit_address_space(size: int | None) -> None:
     """As `limit_data`, but code and memory that is only reserved count too."""
-    _set("RLIMIT_AS", size)
+    _limit_memory("RLIMIT_AS", size)
+
+
+def has_room(size: int) -> bool:
+    """Whether the process could take so many more bytes."""
+    try:
+        mmap.mmap(-1, size, access=mmap.ACCESS_COPY).close()
+    except (OSError, MemoryError):
+        return False
+    return True
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -44,6 +56,23 @@ def forbid_core_dumps() -> None:
 def allow_many_files() -> None:
     """Many systems let a process open only 1,024 files and connections unless it asks for more."""
     _set("RLIMIT_NOFILE", None)
+
+
+def _limit_memory(name: str, size: int | None) -> None:
+    """CPython can loop for ever if it must unwind the stack with no memory at all (python/cpython#132508).
+
+    So the system's limit is set higher by a reserve, and a timer raises MemoryError when that is broken into.
+    """
+    _set(name, None if size is None else size + _RESERVE)
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGVTALRM, _check_reserve)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0 if size is None else _RESERVE_SECONDS)
+
+
+def _check_reserve(*_: object) -> None:
+    if not has_room(_RESERVE):
+        raise MemoryError
+    signal.setitimer(signal.ITIMER_VIRTUAL, _RESERVE_SECONDS)
 
 
 def _set(name: str, most: int | None) -> None:

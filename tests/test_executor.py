@@ -42,6 +42,16 @@ def misbehave(how):
     return how
 
 
+def hoard_small_numbers(_):
+    """CPython makes a number to unwind through a `with` that lies so far into its function."""
+    padding = "    kept[0] = 0\n" * 100
+    exec(
+        f"def hoard(kept):\n{padding}    with suppress():\n        for n in range(2**24): kept[n] = n\n"
+        "hoard([0] * 2**24)",
+        {"suppress": contextlib.suppress},
+    )
+
+
 def kill_once(item):
     """Kill this worker, or the Dask worker above it, the first time that item 5 is run."""
     number, marker, victim = item
@@ -115,6 +125,11 @@ def test_an_item_over_its_budget_is_lost_alone():
 def test_a_memory_error_that_python_loses_still_counts_against_the_budget():
     with Executor(1, budget=SMALL) as executor, pytest.raises(WorkAbandoned, match="200 MiB"):
         list(executor.map(misbehave, ["lose the MemoryError"]))
+
+
+def test_an_item_that_would_leave_python_no_memory_to_unwind_with_is_stopped_in_time():
+    with Executor(1, budget=Budget(10, SMALL.memory_bytes)) as executor, pytest.raises(WorkAbandoned, match="200 MiB"):
+        list(executor.map(hoard_small_numbers, [0]))
 
 
 def test_a_lost_item_is_an_error_unless_the_caller_stands_in_for_it():

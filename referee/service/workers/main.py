@@ -4,7 +4,6 @@ It holds no key and opens no database. It ends when its stdin does, so it never 
 """
 
 import gc
-import mmap
 import os
 import pickle
 import signal
@@ -32,11 +31,7 @@ def framed(message: Any) -> bytes:
 def _system_has_room(size: int) -> bool:
     """Whether only this process's own limit keeps it from so much more memory."""
     process_limits.limit_address_space(None)
-    try:
-        mmap.mmap(-1, size).close()
-    except (OSError, MemoryError):
-        return False
-    return True
+    return process_limits.has_room(size)
 
 
 def collect_garbage_rarely() -> None:
