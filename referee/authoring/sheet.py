@@ -6,15 +6,13 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from referee.authoring.card_list import card_list, numbers, remarks
 from referee.authoring.importing import CREATED
 from referee.data import Data
 from referee.game import Game
-from referee.text import printable, spreadsheet_cell
+from referee.templates import template
+from referee.text import spreadsheet_cell
 from referee.wording import typed
 
 _PER_PAGE = 9
@@ -33,10 +31,7 @@ def html_sheet(game: Game) -> str:
     short = edition if len(edition) <= _LONGEST_EDITION else f"{edition[:_LONGEST_EDITION]}…"
     faces = [face for card in card_list(game) for face in [_face(card, short)] * (card["copies"] or 1)]
     pages = [faces[at : at + _PER_PAGE] for at in range(0, len(faces), _PER_PAGE)]
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.finalize = lambda value: printable(str(value))
-    template = environment.from_string(Path(__file__).with_name("sheet.html").read_text(encoding="utf-8"))
-    return template.render(title=edition, pages=pages) + "\n"
+    return template(__package__, "sheet.html").render(title=edition, pages=pages) + "\n"
 
 
 def _edition(game: Game) -> str:

@@ -4,12 +4,9 @@ import gzip
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import jinja2
 
 from referee.errors import RefereeError, UsageError
 from referee.ledger.folder import LEDGER, SETTINGS, export_event, log_file
@@ -22,8 +19,8 @@ from referee.ledger.verdict import EventVerdict
 from referee.replay.page import page
 from referee.replay.reading import read_file, read_stream
 from referee.saving import save
-from referee.text import printable
-from referee.wording import counted, typed, words
+from referee.templates import template
+from referee.wording import typed, words
 
 INDEX, PAGES = "index.html", "pages"
 _ROWS = 500
@@ -56,15 +53,7 @@ class Site:
         # The event may be going on, so only the entries that were checked are taken.
         lines = islice((line.decode().strip() for _, line in lines_of(source / LEDGER)), self._history.ledger.size)
         export_event(folder, lines, self._log_of)
-        environment = jinja2.Environment(
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            finalize=lambda value: printable(value) if type(value) is str else value,
-        )
-        environment.filters |= {"words": words, "typed": typed, "counted": counted}
-        self._template = environment.from_string(files(__package__).joinpath("site.html").read_text("utf-8"))
+        self._template = template(__package__, "site.html", words=words, typed=typed)
         # A name may be anything, so an entrant's page goes by its place in the ledger, which never changes.
         self._numbers = {name: number for number, name in enumerate(self._history.ledger.entrants, 1)}
         (folder / PAGES).mkdir(exist_ok=True)

@@ -1,14 +1,11 @@
 """A comparison as one HTML page with plots. It has no script and fetches nothing."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 from math import ceil, floor, log10
-
-import jinja2
 
 from referee.data import Data
 from referee.simulate.tables import COLUMNS, KEY, Row, fault_lines, tables
-from referee.text import printable
+from referee.templates import template
 from referee.wording import counted, typed
 
 
@@ -33,16 +30,8 @@ class Axis:
 
 def report(found: Data) -> str:
     """`found` is the document that `referee simulate --compare --json` prints."""
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     shares = [bar[side] / found["games"] for bar in found["lengths"] for side in ("base", "variant")]
-    return template.render(
+    return template(__package__, "report.html").render(
         found=found,
         games=counted(found["games"], "game"),
         tables=[(table, _axis(table.rows)) for table in tables(found)],
