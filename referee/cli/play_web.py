@@ -12,16 +12,16 @@ import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-import grpc
 
 from referee.bots import BOT_NAMES
 from referee.cli.output import complain, say
 from referee.cli.writing import write
 from referee.client.commands import BotProcess, exit_in_words
-from referee.client.hosting import ClockSettings, client_errors, upload
-from referee.client.players import HUMAN, Player, command_seed
+from referee.client.hosting import ClockSettings, client_errors, start_bot, upload
+from referee.client.organiser import Organiser, pages
+from referee.client.players import HUMAN, Player
 from referee.errors import UsageError
 from referee.game import Game
 from referee.saving import LOG, Output, create_secret
@@ -31,7 +31,6 @@ from referee.text import printable
 from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import Rules
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, Match
-from referee.v1.referee_pb2_grpc import RefereeServiceStub
 from referee_client import ClientError, Connection
 
 _POLL_SECONDS = 0.5
@@ -53,7 +52,7 @@ def play_in_browser(args: argparse.Namespace, game: Game, players: Sequence[Play
         match = connection.call(lambda stub: stub.CreateMatch, request)
         keeper = _LogKeeper(connection, match.match.id, args.log)
         bots = {
-            seat: stack.enter_context(_start(player, server.address, match.seat_tokens[seat], args.seed, seat))
+            seat: stack.enter_context(start_bot(player, server.address, match.seat_tokens[seat], args.seed, seat))
             for seat, player in enumerate(players)
             if player.command
         }
@@ -91,12 +90,6 @@ def _request(
         bots=[player.spec if player.is_built_in else "" for player in players],
         rematches=not any(player.command for player in players),
     )
-
-
-def _start(player: Player, address: str, token: str, seed: int | None, seat: int) -> BotProcess:
-    bot_seed = command_seed(seed is not None, 1, seat)
-    settings = {"REFEREE_ADDRESS": address, "REFEREE_TOKEN": token, "REFEREE_BOT_SEED": str(bot_seed)}
-    return BotProcess(player.command, settings, None)
 
 
 def _show_links(game: Game, players: Sequence[Player], match: pb.CreateMatchResponse, url: str) -> None:
@@ -149,26 +142,17 @@ class _LogKeeper:
         self._connection.call(lambda stub: stub.EndMatch, request)
 
     def _matches(self, request: pb.ListMatchesRequest) -> Iterator[Match]:
-        while True:
-            page = self._connection.call(lambda stub: stub.ListMatches, request)
+        for page in pages(partial(self._connection.call, lambda stub: stub.ListMatches), request):
             yield from page.matches
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     def _save(self, match: Match) -> None:
         given = self._first_output if match.id == self._first else None
         output = given or Output(Path(f"match-{match.id[:8]}.jsonl"), LOG)
         request = pb.GetLogRequest(match_id=match.id)
-        write(output, self._connection.attempt(lambda channel: _log(channel, request, self._connection)))
+        write(output, Organiser(self._connection).call(request).encode())
         self._reasons[match.id] = match.result.reason
         say(printable(f"Wrote {output.path}."))
         sys.stdout.flush()
         if match.result.HasField("fault"):
             fault = match.result.fault
             complain(printable(f"{fault.file}:{fault.line}: {fault.message}"))
-
-
-def _log(channel: grpc.Channel, request: pb.GetLogRequest, connection: Connection) -> bytes:
-    pieces = RefereeServiceStub(channel).GetLog(request, metadata=connection.metadata)
-    return "".join(piece.text for piece in pieces).encode()

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, fields
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from referee.cli.arguments import add_json
 from referee.cli.output import print_json, say
 from referee.cli.remote import add_entrant, connected, entrant_token, report_document
 from referee.cli.standings import print_standings
+from referee.client.organiser import pages
 from referee.errors import RefereeError, UsageError
 from referee.ledger import Row
 from referee.saving import LOG, Output
@@ -61,12 +63,8 @@ def run(args: argparse.Namespace) -> int:
 def _finished(connection: Connection, token: str, name: str) -> Iterator[pb.Pairing]:
     """Newest first. With no name, those of every entrant."""
     request = pb.ListPairingsRequest(token=token, name=name)
-    while True:
-        page = call_event(connection, "ListPairings", request)
+    for page in pages(partial(call_event, connection, "ListPairings"), request):
         yield from (pairing for pairing in page.pairings if pairing.match.HasField("result"))
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
 
 
 def _save_logs(connection: Connection, token: str, name: str, folder: Path) -> list[Path]:

@@ -86,6 +86,15 @@ def upload(connection: Connection, game: Game) -> str:
     return upload_rules(connection, {f"{source.name}.rules": source.text for source in game.sources})
 
 
+def start_bot(
+    player: Player, address: str, token: str, seed: int | None, seat: int, number: int = 1, output: Path | None = None
+) -> BotProcess:
+    """Run a player's command in a seat. `number` and `output` are as for `HostedMatch`."""
+    bot_seed = command_seed(seed is not None, number, seat)
+    settings = {"REFEREE_ADDRESS": address, "REFEREE_TOKEN": token, "REFEREE_BOT_SEED": str(bot_seed)}
+    return BotProcess(player.command, settings, output)
+
+
 @contextmanager
 def client_errors() -> Iterator[None]:
     """The client library's errors as those that the command line reports."""
@@ -180,12 +189,9 @@ class HostedMatch:
         return self._failures.get(seat, otherwise)
 
     def _start(self, seat: int, player: Player) -> BotProcess:
-        settings = {
-            "REFEREE_ADDRESS": self._host.address,
-            "REFEREE_TOKEN": self.tokens.seat_tokens[seat],
-            "REFEREE_BOT_SEED": str(command_seed(self._seed is not None, self._number, seat)),
-        }
-        return BotProcess(player.command, settings, self._output(seat) if self._output else None)
+        output = self._output(seat) if self._output else None
+        token = self.tokens.seat_tokens[seat]
+        return start_bot(player, self._host.address, token, self._seed, seat, self._number, output)
 
     def _attend(self, seat: int) -> None:
         try:

@@ -1,6 +1,6 @@
 """The calls that need a server's organiser key."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,15 @@ from referee_client import Connection
 from referee_client.connection import failure
 
 _CALL_SECONDS = 600
+
+
+def pages(call: Callable[[Any], Any], request: Any) -> Iterator[Any]:
+    """Each page of a listing."""
+    while True:
+        yield (page := call(request))
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
 
 
 class Organiser:
@@ -42,11 +51,7 @@ class Organiser:
         return self.connection.attempt(attempt)
 
     def pages(self, request: Any) -> Iterator[Any]:
-        while True:
-            yield (page := self.call(request))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return pages(self.call, request)
 
     def export(self, event_id: str, folder: Path) -> Ledger:
         lines = self.call(GetLedgerRequest(event_id=event_id)).split("\n")[:-1]
