@@ -76,7 +76,7 @@ def _random_match(game: Game, signer: Signer, rng: random.Random) -> str:
 
 
 # A child's peak memory starts from its parent's, so a small process stands between the benchmark and the command.
-METER = """
+_METER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -84,10 +84,17 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
 """
 
 
-def _audit(folder: Path) -> Audit:
-    """CPU time is that of the command and its worker, start-up included. Memory is that of the larger of the two."""
-    command = [sys.executable, "-m", "referee", "audit", str(folder), "--workers", "1", "--json"]
-    done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True)
+def metered(*arguments: str) -> tuple[bytes, float, float]:
+    """What a `referee` command prints, its CPU seconds, and its peak megabytes.
+
+    CPU time is that of the command and its worker, start-up included. Memory is that of the larger of the two.
+    """
+    command = [sys.executable, "-m", "referee", *arguments]
+    done = subprocess.run([sys.executable, "-c", _METER, *command], capture_output=True, check=True)
     seconds, peak = map(float, done.stderr.split())
-    decisions = sum(log["decisions"] for log in json.loads(done.stdout)["logs"])
-    return Audit(decisions / seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return done.stdout, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _audit(folder: Path) -> Audit:
+    printed, seconds, peak = metered("audit", str(folder), "--workers", "1", "--json")
+    return Audit(sum(log["decisions"] for log in json.loads(printed)["logs"]) / seconds, peak)

@@ -2,15 +2,13 @@
 
 import gzip
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from benchmarks.audit import METER
+from benchmarks.audit import metered
 from benchmarks.measure import Figure
 from referee.game import load
 from referee.replay import Match, Signer, log_text, timestamp
@@ -39,10 +37,7 @@ def run(quick: bool) -> Iterator[Figure]:
             rules.write_text(_MARATHON.format(game=game), "utf-8")
             log.write_text(_random_play(rules, decisions), "utf-8")
             # It has the default budget of memory, and more time, so that a miss has a figure too.
-            command = [sys.executable, "-m", "referee", "replay", str(log), "--html", str(page), "--cpu-seconds", "300"]
-            done = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True)
-            seconds, peak = map(float, done.stderr.split())
-            peak /= 2**20 if sys.platform == "darwin" else 2**10
+            _, seconds, peak = metered("replay", str(log), "--html", str(page), "--cpu-seconds", "300")
             yield Figure(
                 f"CPU seconds for a page of {decisions:,} decisions of {game} with every viewpoint",
                 (seconds,),
