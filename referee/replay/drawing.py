@@ -16,28 +16,19 @@ class Drawing:
         self._titles = Titles.of(description)
         self._partners = {seat: [other for other in team if other != seat] for team in game.teams for seat in team}
 
-    def _areas(self, view: dict[str, Any]) -> list[dict[str, Any]]:
-        """An area for each seat, and last the one that they share."""
-        owners, effects = [*enumerate(view["seats"]), (None, view)], self._effects(view)
-        return [
-            {
-                "values": [*self._standing(view, seat), *self._values(holder["values"])],
-                "zones": [self._zone(zone) for zone in view["zones"] if zone.get("seat") == seat],
-            }
-            | ({"effects": effects[seat]} if seat in effects else {})
-            for seat, holder in owners
-        ]
-
     def lines(self, view: dict[str, Any], names: dict[int, str]) -> Iterator[str]:
-        *seats, shared = self._areas(view)
-        for seat, area in [(None, shared), *enumerate(seats)]:
+        """The area that the seats share, and then each one's own."""
+        effects = self._effects(view)
+        for seat, holder in [(None, view), *enumerate(view["seats"])]:
             title = "Table" if seat is None else f"Seat {seat}" + (f" ({names[seat]})" if names.get(seat) else "")
             if seat in view["to_act"]:
                 title += f", to decide {words(view['decision'] or '')}".rstrip()
-            yield title + (f": {_pairs(area['values'])}" if area["values"] else "")
-            for zone in area["zones"]:
-                yield from _zone_lines(zone, "  ")
-            yield from (f"  {kind}: {text}" for kind, text in area.get("effects", ()))
+            values = [*self._standing(view, seat), *self._values(holder["values"])]
+            yield title + (f": {_pairs(values)}" if values else "")
+            for zone in view["zones"]:
+                if zone.get("seat") == seat:
+                    yield from _zone_lines(self._zone(zone), "  ")
+            yield from (f"  {kind}: {text}" for kind, text in effects.get(seat, ()))
 
     def _effects(self, view: dict[str, Any]) -> dict[int | None, list[list[str]]]:
         """By area. A lasting effect goes with the seat or the card that it is on, and those that wait in one row."""
