@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import combinations
+from operator import itemgetter
 from typing import Any, NoReturn
 
 from referee import limits
@@ -94,9 +95,12 @@ def without(items: Items, unwanted: Items) -> Items:
     return tuple(one for one in items if one not in gone)
 
 
+_item, _key = itemgetter(0), itemgetter(1)
+
+
 def in_order(keyed: list[tuple[Any, Any]]) -> Items:
     """Items sorted by their keys. Equal keys keep their order."""
-    return tuple(one for _, one in sorted(keyed, key=lambda pair: pair[0]))
+    return tuple(map(_item, sorted(keyed, key=_key)))
 
 
 @lru_cache(maxsize=1024)

@@ -19,6 +19,19 @@ def start(request):
     return started
 
 
+def test_a_key_of_several_attributes_sorts_by_each_in_turn_and_keeps_ties(start):
+    state = start("""
+        kind Tile: has row: Int, column: Int
+        card t1: Tile, row 2, column 1
+        card t2: Tile, row 1, column 10
+        card t3: Tile, row 1, column -3
+        card t4: Tile, row 2, column 1
+        card t5: Tile, row 1, column 9
+        rule main: say "{[tile for tile in reversed(names(Tile)) by [tile.row, tile.column]]}"
+    """)
+    assert said(state) == ["T3, t5, t2, t4, t1"]
+
+
 def test_a_rule_may_call_itself(start):
     state = start("""
         decision d

@@ -5,12 +5,14 @@ What depends only on one card, seat or zone becomes a single lookup.
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from referee import limits
 from referee.compiler import ir
 from referee.compiler.ir import operations as ops
 from referee.compiler.passes.sizes import Sizes
 from referee.runtime.budget import RuleFault
-from referee.runtime.types import BOOL, Type, Value
+from referee.runtime.types import BOOL, INT, Type, Value, sort_key
 
 _LONGEST_LOOKUP = 2000
 _LONGEST_CONSTANT = 1000
@@ -118,3 +120,18 @@ def tabulated(of: Type, args: Sequence[ir.Expr], combine: Callable[..., Value]) 
     except RuleFault:
         return None
     return ir.Const(values[0], of) if values and values.count(values[0]) == size else ir.Lookup(values, index, of)
+
+
+def ranked(fold: ir.Fold) -> ir.Fold:
+    """Where a sorted fold's key is several lookups, its rank among all such keys is quicker to make and compare."""
+    match ir.yields_of(fold):
+        case [ir.Yield(key=ir.NewList(parts) | ir.NewRecord(parts) as key)]:
+            keys = tabulated(key.type, parts, lambda *values: values)
+        case _:
+            return fold
+    if not isinstance(keys, ir.Lookup):
+        return fold
+    ranks = {one: rank for rank, one in enumerate(sorted(set(keys.values), key=sort_key))}
+    rank = ir.Lookup(tuple(map(ranks.__getitem__, keys.values)), keys.index, INT)
+    rewrite = ir.Rewrite(statement=lambda line: (replace(line, key=rank) if isinstance(line, ir.Yield) else line,))
+    return replace(fold, body=rewrite.block(fold.body))

@@ -11,7 +11,7 @@ from referee.compiler.ir.call_graph import CallGraph
 from referee.compiler.ir.module import Module
 from referee.compiler.ir.operations import Effect
 from referee.compiler.passes import loops
-from referee.compiler.passes.folding import folded, tabulated
+from referee.compiler.passes.folding import folded, ranked, tabulated
 from referee.compiler.passes.sizes import Sizes
 from referee.runtime.types import BOOL, VOID, Type
 
@@ -178,6 +178,8 @@ class Simplifier:
                 return value
             case "any", body if test := loops.as_test(body):
                 return self.expression(test)
+            case "sorted", _:
+                return ranked(node)
         return node
 
     def _is_inlined(self, call: ir.Call) -> bool:

@@ -68,7 +68,7 @@ def is_distinct(items: ir.Expr) -> bool:
     """Whether a list surely holds nothing twice."""
     if isinstance(items, ir.Const):
         return len(set(items.items)) == len(items.items)
-    return bool(ir.applied(items, ops.RANGE)) or _drawn_from(items) is not None
+    return bool(ir.applied(items, ops.RANGE, ops.DISTINCT)) or _drawn_from(items) is not None
 
 
 def _drawn_from(cards: ir.Expr) -> set[tuple[bool, int]] | None:
@@ -85,8 +85,10 @@ def _drawn_from(cards: ir.Expr) -> set[tuple[bool, int]] | None:
             one, other = map(_drawn_from, parts)
             alike = one and other and len({exact for exact, _ in one | other}) == 1
             return one | other if one and other and alike and not one & other else None
-        case ir.Fold("list"):
+        case ir.Fold("list" | "sorted"):
             return _drawn_by_loops(cards)
+        case ir.With([ir.Let(local, given)], value):
+            return _drawn_from(ir.substituting(local, given).expression(value)) if ir.is_total(given) else None
     return None
 
 

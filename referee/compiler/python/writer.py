@@ -18,7 +18,7 @@ from referee.runtime.layout import Variable
 _FOLDS = {
     "list": ("[]", "{t}.append({v})", "tuple({t})"),
     "moves": ("[]", "{t}.append({v})", "{t}"),
-    "sorted": ("[]", "{t}.append(({v}, {k})[::-1])", "in_order({t})"),
+    "sorted": ("[]", "{t}.append(({v}, {k}))", "in_order({t})"),
     "sum": ("0", "{t} += {v}", "{t}"),
     "count": ("0", "{t} += 1", "{t}"),
     "last": ("None", "{t} = {v}", "{t}"),
@@ -248,7 +248,7 @@ class _Writer:
         if fold.limit is not None:
             size = f"len({result})"
             if _weighs(fold):
-                code.line(f"{result}_ += weight({result}[-1]{'[1]' * (fold.kind == 'sorted')})")
+                code.line(f"{result}_ += weight({result}[-1]{'[0]' * (fold.kind == 'sorted')})")
                 size += f" + {result}_"
             call = "too_many_moves()" if fold.kind == "moves" else f"too_long({limits.LIST_LENGTH})"
             code.line(f"if {size} > {fold.limit}: ({code.mark(node.place or fold.place)}{call})")
