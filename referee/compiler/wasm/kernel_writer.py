@@ -13,7 +13,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from referee.compiler.wasm.assembly import INDEXED, LENGTH, TABLE, WIDEN, WRAP, Body, Constants, word
-from referee.compiler.wasm.kernel import machine
+from referee.compiler.wasm.kernel import machine, memory
 from referee.compiler.wasm.kernel.machine import POINTER, Facts
 
 _ARITHMETIC: dict[type, tuple[str, Callable[[int, int], int]]] = {
@@ -47,7 +47,7 @@ _INLINE = {
     ),
 }
 _OF_THE_GAME = (machine.main, machine.resume, machine.judge, machine.estimated)
-# A function that is only a `return` of this many nodes is written wherever it is called.
+# A function that is only a `return` of this many nodes is written wherever it is called, as is one marked `inline`.
 _TINY = 22
 
 
@@ -70,13 +70,20 @@ def _definition(function: FunctionType) -> ast.FunctionDef:
     return _definitions(module)[function.__name__]
 
 
+@cache
+def _is_inlined(function: FunctionType) -> bool:
+    node = _definition(function)
+    *before, last = node.body[bool(ast.get_docstring(node)) :]
+    is_tiny = not before and isinstance(last, ast.Return) and sum(1 for _ in ast.walk(last)) <= _TINY
+    return is_tiny or bool(node.decorator_list)
+
+
 class Kernel:
     """The functions that one module has needed so far."""
 
     def __init__(self, facts: Facts, constants: Constants) -> None:
         self.facts, self.constants = facts, constants
         self.texts: list[str] = []
-        self.tuple_sizes: set[int] = set()
         self._routines = {one: Routine(one.__name__, gives=True, fails=True) for one in _OF_THE_GAME}
 
     def routine(self, function: Any) -> Routine:
@@ -92,10 +99,28 @@ class Kernel:
             self._routines[function] = routine._replace(fails=writer.fails)
         return self._routines[function]
 
+    def call(self, body: Body, function: Any, before_failing: str = "") -> Routine:
+        """With its arguments on the stack. If it fails, the caller is left too."""
+        if _is_inlined(function):
+            return _Function(self, body, function).in_place(before_failing)
+        routine = self.routine(function)
+        body.emit(f"{before_failing * routine.fails} call ${routine.symbol}")
+        if routine.fails:
+            body.check()
+        return routine
+
     def new_tuple(self, body: Body, size: int) -> None:
         """Of that many values on the stack."""
-        self.tuple_sizes.add(size)
-        body.emit(f"call $tuple{size}" if size else word(self.constants.of(())))
+        if not size:
+            body.emit(word(self.constants.of(())))
+            return
+        items = [body.kept() for _ in range(size)]
+        body.emit(word(size))
+        self.call(body, memory.new)
+        made = body.kept()
+        for index, item in enumerate(reversed(items), 1):
+            body.emit(f"{made} {WRAP} {item} i64.store offset={8 * index}")
+        body.emit(made)
 
 
 class _Function:
@@ -105,7 +130,19 @@ class _Function:
         # Tells the locals of a function that is written in place from its caller's.
         self._scope: object = None
         self._loops: list[tuple[str, str]] = []
+        self._return, self._before_failing = "return", ""
         self.fails = False
+
+    def in_place(self, before_failing: str) -> Routine:
+        node, gives = _definition(self._function), self._function.__annotations__["return"] is not None
+        self._scope, self._before_failing = object(), before_failing
+        for param in reversed(node.args.args):
+            self._emit(f"local.set {self._local(param.arg)}")
+        with self._body.block("block (result i64)" if gives else "block") as done:
+            self._return = f"br {done}"
+            self.block(node.body)
+            self._emit("unreachable" * gives)
+        return Routine(node.name, gives, self.fails)
 
     def _local(self, name: str) -> int:
         return self._body.local(name if self._scope is None else (self._scope, name))
@@ -245,30 +282,16 @@ class _Function:
             body.absolute() if name == "abs" else body.push()
         elif name == "fail":
             self.fails = True
-            self._emit(body.failure())
-        elif not self._in_place(self._names[name]):
+            self._emit(f"{self._before_failing} {body.failure()}")
+        elif checked:
+            routine = self._kernel.call(body, self._names[name], self._before_failing)
+            self.fails |= routine.fails and self._names[name] is not self._function
+            return routine.gives
+        else:
             routine = self._kernel.routine(self._names[name])
             self._emit(f"call ${routine.symbol}")
-            if routine.fails and checked:
-                self.fails |= self._names[name] is not self._function
-                body.check()
             return routine.gives
         return gives
-
-    def _in_place(self, function: FunctionType) -> bool:
-        node = _definition(function)
-        last = node.body[-1]
-        if len(node.body) > 1 + bool(ast.get_docstring(node)) or not isinstance(last, ast.Return) or not last.value:
-            return False
-        if sum(1 for _ in ast.walk(last)) > _TINY:
-            return False
-        inner = _Function(self._kernel, self._body, function)
-        inner._scope = object()
-        for param in reversed(node.args.args):
-            self._emit(f"local.set {inner._local(param.arg)}")
-        inner._value(last.value)
-        self.fails |= inner.fails
-        return True
 
     # Statements
 
@@ -322,7 +345,7 @@ class _Function:
             case ast.Return():
                 if node.value:
                     self._value(node.value)
-                emit("return")
+                emit(self._return)
             case _:
                 raise SyntaxError(f"the kernel cannot have `{ast.unparse(node)}`")
 

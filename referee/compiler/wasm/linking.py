@@ -11,9 +11,9 @@ from referee.compiler.ir.module import Module
 from referee.compiler.wasm import hashing
 from referee.compiler.wasm.assembly import TABLE, WRAP, Constants, word
 from referee.compiler.wasm.facts import GameFacts
-from referee.compiler.wasm.kernel import exports, machine, memory
+from referee.compiler.wasm.kernel import exports, machine
 from referee.compiler.wasm.kernel.chance import STATE_WORDS
-from referee.compiler.wasm.kernel.machine import HEAP_BYTES, NONE, PAGE, POINTER, STACK_BYTES
+from referee.compiler.wasm.kernel.machine import HEAP_BYTES, NONE, PAGE, POINTER, SLACK, STACK_BYTES
 from referee.compiler.wasm.kernel_writer import Kernel
 from referee.compiler.wasm.writer import Context, is_told, parameters, write_function
 from referee.runtime.program import Program
@@ -40,7 +40,6 @@ def write(module: Module, program: Program, stamp: int) -> ModuleText:
     parts = [write_function(context, function) for function in nodes]
     parts += _entry_points(module, judges, [one for one in nodes if isinstance(one, ir.Continuation)])
     parts += _exports(kernel)
-    parts += (_tuple_maker(size, kernel.routine(memory.new).symbol) for size in sorted(kernel.tuple_sizes) if size)
     parts.append(hashing.hash_block(constants.of(hashing.ROUND_CONSTANTS) - POINTER + 8))
     about = {"texts": list(facts.texts), "lines": list(context.lines)}
     parts += (*kernel.texts, *_memory(constants), f'(@custom "referee" "{_escaped(json.dumps(about).encode())}")')
@@ -135,23 +134,14 @@ def _exports(kernel: Kernel) -> Iterator[str]:
         yield f'(func (export "{name}") (param{" i32" * count}){result} {call})'
 
 
-def _tuple_maker(size: int, new: str) -> str:
-    """It calls the kernel only when memory has to grow."""
-    stores = " ".join(f"local.get $at local.get {index} i64.store offset={8 + 8 * index}" for index in range(size))
-    return f"""(func $tuple{size} (param{" i64" * size}) (result i64) (local $made i64) (local $top i64) (local $at i32)
-    global.get $top local.tee $made {word(8 + 8 * size)} i64.add local.tee $top global.get $end i64.gt_s
-    if {word(size)} call ${new} drop else local.get $top global.set $top end
-    local.get $made {WRAP} local.tee $at {word(size)} i64.store {stores} local.get $made)"""
-
-
 def _memory(constants: Constants) -> Iterator[str]:
     worlds, start = constants.of(()), constants.end - 8 * len(constants.words) - POINTER
-    pages = (constants.end - POINTER) // PAGE + 1
+    pages = (constants.end - POINTER + SLACK) // PAGE + 1
     registers = dict.fromkeys(machine.Registers.__annotations__, 0) | dict.fromkeys(
         ("heap", "top", "crowded"), constants.end
     )
     registers |= {
-        "end": POINTER + pages * PAGE,
+        "end": POINTER + pages * PAGE - SLACK,
         "stack": STACK_BYTES,
         "worlds": worlds,
         "current": NONE,

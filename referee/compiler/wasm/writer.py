@@ -79,10 +79,7 @@ class _Writer:
         self._emit(f"{test} if {self._at(place)} {self._body.failure()} end")
 
     def _routine(self, function: Callable[..., Any], place: Place | None = None) -> None:
-        routine = self._kernel.routine(function)
-        self._emit(f"{self._at(place) if routine.fails else ''} call ${routine.symbol}")
-        if routine.fails:
-            self._body.check()
+        self._kernel.call(self._body, function, self._at(place))
 
     # Expressions
 

@@ -11,6 +11,7 @@ from referee.compiler.wasm.kernel.machine import (
     fail,
     game,
     hash_block,
+    inline,
     m,
     scaled,
     table,
@@ -81,6 +82,7 @@ def _twist() -> None:
     m.twisted = 0
 
 
+@inline
 def _twisted_word() -> int:
     if m.twisted >= STATE_WORDS:
         _twist()

@@ -34,13 +34,12 @@ from referee.compiler.wasm.kernel.playing import (
     play_at_random,
     take_move,
 )
-from referee.compiler.wasm.kernel.values import index_of, part
+from referee.compiler.wasm.kernel.values import FNV_START, hashed, index_of, part
 from referee.compiler.wasm.kernel.worlds import adopt, discard, enter, leave, read, set_key, written
 
 VERSION = 1
 PLAYING, ENDED, ABORTED = range(3)
 _LOW = (1 << 32) - 1
-_FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
 
 
 def version() -> int:
@@ -142,15 +141,7 @@ def key(world: int, seat: int, index: int) -> Word:
     listed = _open(world, seat)
     if index < 0 or index >= len(listed):
         return -2
-    return _hashed(listed[index], _FNV_START) & (_LOW >> 1) if is_tuple(listed[index]) else listed[index]
-
-
-def _hashed(value: Word, so_far: int) -> int:
-    if not is_tuple(value):
-        return int(((so_far ^ value ^ (value >> 32)) * _FNV_PRIME) & _LOW)
-    for item in value:
-        so_far = _hashed(item, so_far)
-    return _hashed(len(value), so_far)
+    return hashed(listed[index], FNV_START) & (_LOW >> 1) if is_tuple(listed[index]) else listed[index]
 
 
 def apply(world: int, seat: int, index: int) -> int:

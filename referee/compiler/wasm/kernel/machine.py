@@ -1,10 +1,12 @@
 """What the kernel is given: the words of the table, facts about the game, and the machine's own operations."""
 
-from typing import Any, Final, NoReturn
+from collections.abc import Callable
+from typing import Any, Final, NoReturn, TypeVar
 
 # A tuple, or any value at all.
 Items = Any
 Word = Any
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 NONE: Final = -(1 << 63)
 # A pointer is an address with this added. No number is as large.
@@ -15,6 +17,8 @@ LARGEST: Final = 1 << 61
 STACK_BYTES: Final = 4 << 20
 HEAP_BYTES: Final = 128 << 20
 PAGE: Final = 1 << 16
+# Bytes after the heap that may be read and written by the way.
+SLACK: Final = 64
 # Passes through loops from one decision to the next.
 MOST_WORK: Final = 500_000_000
 
@@ -128,6 +132,12 @@ class Facts:
 
 
 game = Facts()
+
+
+def inline(function: _Function) -> _Function:
+    """Marks a function that is written out wherever it is called. Few runtimes would do that themselves."""
+    return function
+
 
 # Each of these is a few instructions: see kernel_writer.py.
 

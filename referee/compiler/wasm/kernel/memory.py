@@ -4,6 +4,7 @@ from referee.compiler.wasm.kernel.machine import (
     HEAP_BYTES,
     PAGE,
     POINTER,
+    SLACK,
     STACK_BYTES,
     Items,
     Word,
@@ -11,6 +12,7 @@ from referee.compiler.wasm.kernel.machine import (
     copy_bytes,
     game,
     grow_memory,
+    inline,
     load,
     m,
     store,
@@ -28,21 +30,26 @@ def is_tuple(value: Word) -> bool:
     return bool(value >= POINTER)
 
 
+@inline
 def new(count: int) -> Items:
     """A tuple whose items are still to be set."""
     made = m.top
     top = made + 8 + 8 * count
     if top > m.end:
-        if top - m.heap > HEAP_BYTES:
-            beyond()
-        _make_room(top)
+        _extend_heap(top)
     m.top = top
     store(made, count)
     return made
 
 
+def _extend_heap(top: Word) -> None:
+    if top - m.heap > HEAP_BYTES:
+        beyond()
+    _make_room(top)
+
+
 def _make_room(end: Word) -> None:
-    size = grow_memory(0) * PAGE
+    size = grow_memory(0) * PAGE - SLACK
     if end > POINTER + size:
         pages = (end - POINTER - size) // PAGE + 16
         if grow_memory(pages) < 0:
@@ -57,6 +64,18 @@ def copy_items(to: Items, at: int, source: Items, start: int, count: int) -> Non
         return
     for index in range(count):
         to[at + index] = source[start + index]
+
+
+@inline
+def fill(to: Items, at: int, source: Items, start: int, count: int) -> None:
+    """`copy_items`, into the newest tuple. It spoils some items after those, and so has fewer branches."""
+    to, source = to + 8 * at, source + 8 * start
+    end = to + 8 * count
+    while True:
+        to[0], to[1], to[2], to[3] = source[0], source[1], source[2], source[3]
+        to, source = to + 32, source + 32
+        if to >= end:
+            break
 
 
 def collected(mark: int) -> Items:
@@ -89,10 +108,14 @@ def exchange(moment: Items) -> None:
             moment[index] = word
 
 
+@inline
 def collect_if_crowded() -> None:
+    if m.top >= m.crowded:
+        _collect()
+
+
+def _collect() -> None:
     """Cheney's algorithm. The copies are made above the heap with the addresses that they will have, and then moved."""
-    if m.top < m.crowded:
-        return
     above = m.top
     if 2 * (above - m.heap) > m.end - m.heap:
         _make_room(above + (above - m.heap))

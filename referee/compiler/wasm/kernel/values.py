@@ -5,26 +5,35 @@ from referee.compiler.wasm.kernel.machine import (
     DEPTH,
     LARGEST,
     MOST_WORK,
+    NONE,
     Items,
     Word,
     beyond,
     fail,
+    inline,
     load,
     m,
     push,
     table,
 )
-from referee.compiler.wasm.kernel.memory import collected, copy_items, is_tuple, new
+from referee.compiler.wasm.kernel.memory import collected, copy_items, fill, is_tuple, new
 
 _HALF_A_WORD = 1 << 30
 _COST_OF_A_CALL = 10
+_SHORT_RUN = 16
+_LOW = (1 << 32) - 1
+FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
+# Multiplying by this spreads numbers evenly. No value is _VACANT.
+_GOLDEN, _VACANT = 0x61C8864680B583EB, NONE + 1
 
 
+@inline
 def check_work() -> None:
     if m.work > MOST_WORK:
         beyond()
 
 
+@inline
 def step() -> None:
     m.steps += 1
     if m.steps > limits.STEPS:
@@ -33,6 +42,7 @@ def step() -> None:
         beyond()
 
 
+@inline
 def tick(_: int) -> None:
     check_work()
 
@@ -127,7 +137,7 @@ def last(items: Items) -> Word:
 
 def part(items: Items, start: int, end: int) -> Items:
     made = new(end - start)
-    copy_items(made, 0, items, start, end - start)
+    fill(made, 0, items, start, end - start)
     return made
 
 
@@ -137,30 +147,30 @@ def join(one: Items, other: Items) -> Items:
     if not len(one):
         return other
     made = new(len(one) + len(other))
-    copy_items(made, 0, one, 0, len(one))
-    copy_items(made, len(one), other, 0, len(other))
+    fill(made, 0, one, 0, len(one))
+    fill(made, len(one), other, 0, len(other))
     return made
 
 
 def inserted(items: Items, index: int, item: Word) -> Items:
     made = new(len(items) + 1)
-    copy_items(made, 0, items, 0, index)
+    fill(made, 0, items, 0, index)
     made[index] = item
-    copy_items(made, index + 1, items, index, len(items) - index)
+    fill(made, index + 1, items, index, len(items) - index)
     return made
 
 
 def appended(items: Items, item: Word) -> Items:
     made = new(len(items) + 1)
-    copy_items(made, 0, items, 0, len(items))
+    fill(made, 0, items, 0, len(items))
     made[len(items)] = item
     return made
 
 
 def removed(items: Items, index: int) -> Items:
     made = new(len(items) - 1)
-    copy_items(made, 0, items, 0, index)
-    copy_items(made, index, items, index + 1, len(items) - index - 1)
+    fill(made, 0, items, 0, index)
+    fill(made, index, items, index + 1, len(items) - index - 1)
     return made
 
 
@@ -187,21 +197,58 @@ def reverse(items: Items) -> Items:
     return made
 
 
-def without(items: Items, unwanted: Items) -> Items:
-    mark = m.stack
-    for item in items:
+def hashed(value: Word, so_far: int) -> int:
+    """FNV-1a of 32 bits, a word at a time."""
+    if not is_tuple(value):
+        return int(((so_far ^ value ^ (value >> 32)) * _FNV_PRIME) & _LOW)
+    m.work += len(value)
+    for item in value:
+        so_far = hashed(item, so_far)
+    return hashed(len(value), so_far)
+
+
+def _empty_set(most: int) -> Items:
+    """A hash table for that many values, which is at most half full."""
+    size = 4
+    while size < 2 * most:
+        size <<= 1
+    members = new(size)
+    for index in range(size):
+        members[index] = _VACANT
+    return members
+
+
+@inline
+def _slot(members: Items, value: Word) -> int:
+    """Where the value is, or else where it would go."""
+    index = (hashed(value, FNV_START) if is_tuple(value) else value) * _GOLDEN >> 32
+    while True:
+        index &= len(members) - 1
+        m.work += 1
+        if members[index] == _VACANT or members[index] == value or not compare(members[index], value):
+            return index
         check_work()
-        if index_of(unwanted, item) is None:
+        index += 1
+
+
+def without(items: Items, unwanted: Items) -> Items:
+    mark, top, members = m.stack, m.top, _empty_set(len(unwanted))
+    for item in unwanted:
+        members[_slot(members, item)] = item
+    for item in items:
+        if members[_slot(members, item)] == _VACANT:
             push(item)
+    m.top = top
     return collected(mark)
 
 
 def distinct(items: Items) -> Items:
-    mark = m.stack
-    for index in range(len(items)):
-        check_work()
-        if index_of(items, items[index]) == index:
-            push(items[index])
+    mark, top, members = m.stack, m.top, _empty_set(len(items))
+    for item in items:
+        if members[index := _slot(members, item)] == _VACANT:
+            members[index] = item
+            push(item)
+    m.top = top
     return collected(mark)
 
 
@@ -267,19 +314,30 @@ def in_order(mark: int) -> Items:
     return order
 
 
+@inline
+def _comes_before(one: Word, other: Word) -> bool:
+    return bool(compare(one, other) < 0 if is_tuple(one) else one < other)
+
+
 def _merge_sort(order: Items, spare: Items, start: int, end: int) -> None:
     """`order` has the addresses of keys."""
-    if end - start < 2:
+    if end - start <= _SHORT_RUN:
+        for index in range(start + 1, end):
+            moved, at = order[index], index
+            while at > start and _comes_before(load(moved), load(order[at - 1])):
+                order[at] = order[at - 1]
+                at -= 1
+            order[at] = moved
         return
     middle = (start + end) >> 1
     _merge_sort(order, spare, start, middle)
     _merge_sort(order, spare, middle, end)
-    if compare(load(order[middle - 1]), load(order[middle])) <= 0:
+    if not _comes_before(load(order[middle]), load(order[middle - 1])):
         return
     copy_items(spare, start, order, start, middle - start)
     left, right, to = start, middle, start
     while left < middle:
-        if right < end and compare(load(order[right]), load(spare[left])) < 0:
+        if right < end and _comes_before(load(order[right]), load(spare[left])):
             order[to] = order[right]
             right += 1
         else:
