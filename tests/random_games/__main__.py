@@ -7,7 +7,7 @@ import time
 from referee.compiler.ir.verifier import verify
 from referee.compiler.passes import pipeline
 from tests.random_games.author import random_game
-from tests.random_games.ways import compare
+from tests.random_games.ways import compare, on_both_engines
 
 
 def main():
@@ -17,6 +17,7 @@ def main():
     parser.add_argument("--rules", action="store_true", help="print the rule files, and play nothing")
     parser.add_argument("--digests", action="store_true", help="print a digest of each game, to compare two checkouts")
     parser.add_argument("--verify", action="store_true", help="verify the code after each pass, as the tests do")
+    parser.add_argument("--lockstep", action="store_true", help="compare only the two engines, for up to 200 moves")
     args = parser.parse_args()
     pipeline.after_each_pass = verify if args.verify else None
     seeds, failures = range(args.first, args.end or args.first + 1), 0
@@ -29,7 +30,7 @@ def main():
             )
             continue
         try:
-            played = compare(seed)
+            played = [on_both_engines(seed, 200)] if args.lockstep else compare(seed)
         except Exception as error:
             failures += 1
             print(f"{seed} {type(error).__name__}: {error}", flush=True)

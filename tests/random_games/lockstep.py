@@ -5,6 +5,7 @@ from random import Random
 
 from referee import UsageError
 from referee.compiler.wasm.kernel import exports
+from referee.game.core.decision import Decision
 from referee.game.module import GameModule
 from referee.runtime.chance import seed_key
 
@@ -42,6 +43,7 @@ def in_lockstep(game, seed, most=10_000, module=None):
             break
         if (found := instance.call("moves", world, seat)) != len(moves):
             raise Difference(f"before move {number}, seat {seat} has {len(moves)} moves and not {found}")
+        _same_picks(instance, world, Decision(state.position, seat), number)
         if not moves:
             break
         index = rng.randrange(len(moves))
@@ -49,6 +51,15 @@ def in_lockstep(game, seed, most=10_000, module=None):
         if not (state.result and state.result.fault and state.result.fault.guard):
             instance.call("apply", world, seat, index)
     return number
+
+
+def _same_picks(instance, world, decision, number):
+    """Whole moves are words of the table. The next picks of a choice are not."""
+    if picking := decision.picking():
+        candidates = picking.head[decision.position.engine.layout.declared(picking.head).picks_at].candidates
+        expected = [candidates.index(move[1]) if move[1:] else -1 for move in decision.open_moves()]
+        if (found := [instance.call("key", world, decision.seat, at) for at in range(len(expected))]) != expected:
+            raise Difference(f"before move {number}, the next picks are {expected} and not {found}")
 
 
 def _aborted_alike(module, instance, world, fault, number):

@@ -175,6 +175,12 @@ def playouts(quick, plain, seed):
     return expected
 
 
+def on_both_engines(seed, most):
+    """Gives how many moves of this seed's game were compared."""
+    files, options = random_game(seed)
+    return in_lockstep(Game(build(closed_set([Source(*file) for file in files.items()]), options)), seed + 2, most)
+
+
 def compare(seed):
     """Raises a Difference if any two ways of running this seed's game differ."""
     quick, plain = compiled_both_ways(*random_game(seed))
