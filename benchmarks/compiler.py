@@ -17,7 +17,7 @@ _ABILITY = """    after enter(me, this): draw(me, 1)
 """
 
 
-def _process(*args: str, status: int = 0) -> tuple[float, float]:
+def process(*args: str, status: int = 0) -> tuple[float, float]:
     """Seconds, and peak memory in MB."""
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *args], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -29,7 +29,7 @@ def _process(*args: str, status: int = 0) -> tuple[float, float]:
 
 
 def _check(rules: object, status: int = 0) -> tuple[float, float]:
-    return _process("-m", "referee", "check", str(rules), status=status)
+    return process("-m", "referee", "check", str(rules), status=status)
 
 
 def _with_cards(folder: Path, cards: int) -> Path:
@@ -66,7 +66,7 @@ def run(quick: bool) -> Iterator[Figure]:
     yield ratio(
         "`referee check kn_beta46`, beside `import grpc`",
         lambda: _check("kn_beta46")[0],
-        lambda: _process("-c", "import grpc")[0],
+        lambda: process("-c", "import grpc")[0],
         repeats=2 * repeats + 1,
         unit="seconds",
         at_most=8,

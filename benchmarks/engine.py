@@ -19,7 +19,7 @@ _MID_GAME = 85
 _plain: Any = plain_kn
 
 
-def _rate(work: Callable[[int], int]) -> Callable[[], float]:
+def rate(work: Callable[[int], int]) -> Callable[[], float]:
     """`work` takes a seed and says how much it did. Each repeat has a new seed."""
     seeds = count(1)
 
@@ -31,8 +31,12 @@ def _rate(work: Callable[[int], int]) -> Callable[[], float]:
     return measured
 
 
+def plain_playouts(games: int) -> Callable[[], float]:
+    return rate(lambda seed: _plain.simulate(games, seed)["decisions"])
+
+
 def _playouts(game: referee.Game, games: int) -> Callable[[], float]:
-    """As `referee simulate` plays."""
+    """As `referee simulate --engine python` plays."""
 
     def work(seed: int) -> int:
         rng, decisions = random.Random(seed), 0
@@ -42,7 +46,7 @@ def _playouts(game: referee.Game, games: int) -> Callable[[], float]:
             decisions += state.decisions
         return decisions
 
-    return _rate(work)
+    return rate(work)
 
 
 def _stepped(game: referee.Game, games: int) -> Callable[[], float]:
@@ -58,7 +62,7 @@ def _stepped(game: referee.Game, games: int) -> Callable[[], float]:
                 decisions += 1
         return decisions
 
-    return _rate(work)
+    return rate(work)
 
 
 def _open_spiel(games: int) -> Callable[[], float]:
@@ -76,7 +80,7 @@ def _open_spiel(games: int) -> Callable[[], float]:
                 state.apply_action(choice(state.legal_actions()))
         return decisions
 
-    return _rate(work)
+    return rate(work)
 
 
 def _plain_table() -> object:
@@ -98,7 +102,7 @@ def _copies(make: Callable[[], object], times: int) -> Callable[[], float]:
             make()
         return times
 
-    return _rate(work)
+    return rate(work)
 
 
 def _stacked() -> referee.Game:
@@ -116,6 +120,7 @@ def workloads() -> Iterator[Workload]:
     yield Workload("KN random playouts", unit, repeats, _playouts(kn, games))
     yield Workload("The same, a move at a time", unit, repeats, _stepped(kn, games))
     yield Workload("KN with ten house rules", unit, repeats, _playouts(_stacked(), games))
+    yield Workload("Hearts random playouts", unit, repeats, _playouts(referee.load("hearts"), games // 2))
     yield Workload("Leduc through State", unit, repeats, _stepped(referee.load("leduc_poker"), 40 * games))
     yield Workload("Cloning KN in mid-game", "copies a second", repeats, _copies(_mid_game(kn).clone, 100 * games))
 
@@ -123,7 +128,7 @@ def workloads() -> Iterator[Workload]:
 def run(quick: bool) -> Iterator[Figure]:
     games, repeats = (10, 3) if quick else (150, 21)
     kn = referee.load("kn_beta46")
-    plain = _rate(lambda seed: _plain.simulate(games, seed)["decisions"])
+    plain = plain_playouts(games)
 
     def beside(name: str, ours: Callable[[], float], theirs: Callable[[], float], target: float | None) -> Figure:
         unit = "copies a second" if "Cloning" in name else "decisions a second"
