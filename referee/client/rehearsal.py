@@ -29,7 +29,7 @@ from referee.replay.moment import Moment, Played, as_played
 from referee.service import wire
 from referee.service.failures import Invalid, ServiceError, Unauthenticated, WrongPhase
 from referee.service.settings import Limits
-from referee.service.workers import searches
+from referee.service.workers import batches, searches
 from referee.service.workers.loaded_match import LoadedMatch
 from referee.service.workers.results import Subscription
 from referee.service.workers.worlds import Worlds
@@ -185,15 +185,20 @@ class _StandIn(grpc.GenericRpcHandler):
         return [pb.GetReceiptResponse(receipt=match_pb2.Signed(json=signed))]
 
     def Resample(self, request: search_pb2.ResampleRequest) -> list[Any]:
-        world = next(self._world_ids)
-        return self._search(searches.ResampleWorld(world, request.seed, request.with_view, request.with_state))
+        wanted = request.with_view, request.with_state, request.with_estimates
+        return self._search(searches.ResampleWorld(next(self._world_ids), request.seed, *wanted))
 
     def Fork(self, request: search_pb2.ForkRequest) -> list[Any]:
         return self._search(searches.ForkWorld(request.world_id, next(self._world_ids)))
 
     def Step(self, request: search_pb2.StepRequest) -> list[Any]:
         world, move = next(self._world_ids) if request.fork else request.world_id, wire.plain_move(request.move)
-        return self._search(searches.MoveInWorld(request.world_id, world, move, request.with_view))
+        return self._search(
+            searches.MoveInWorld(request.world_id, world, move, request.with_view, request.with_estimates)
+        )
+
+    def StepBatch(self, request: search_pb2.StepBatchRequest) -> list[Any]:
+        return self._search(batches.StepBatch.of(request, self._world_ids, _LIMITS))
 
     def Rollout(self, request: search_pb2.RolloutRequest) -> list[Any]:
         if not request.count:
@@ -203,6 +208,12 @@ class _StandIn(grpc.GenericRpcHandler):
 
     def Release(self, request: search_pb2.ReleaseRequest) -> list[Any]:
         return self._search(searches.ReleaseWorlds(list(request.world_ids)))
+
+    def GetModule(self, _: search_pb2.GetModuleRequest) -> list[Any]:
+        return self._search(batches.GetModule())
+
+    def SampleWorlds(self, request: search_pb2.SampleWorldsRequest) -> list[Any]:
+        return self._search(batches.SampleWorlds.of(request, _LIMITS))
 
     def _search(self, search: searches.Search) -> list[Any]:
         return [search.run(self._worlds)]

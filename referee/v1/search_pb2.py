@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from referee.v1 import table_pb2 as referee_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17referee/v1/search.proto\x12\nreferee.v1\x1a\x16referee/v1/table.proto\"\x9b\x01\n\x05World\x12\n\n\x02id\x18\x01 \x01(\r\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12&\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x14.referee.v1.Decision\x12\x1e\n\x04view\x18\x04 \x01(\x0b\x32\x10.referee.v1.View\x12\"\n\x06result\x18\x05 \x01(\x0b\x32\x12.referee.v1.ResultB\x07\n\x05_seat\"U\n\x0fResampleRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12\x11\n\twith_view\x18\x03 \x01(\x08\x12\x12\n\nwith_state\x18\x04 \x01(\x08\"C\n\x10ResampleResponse\x12 \n\x05world\x18\x01 \x01(\x0b\x32\x11.referee.v1.World\x12\r\n\x05state\x18\x02 \x01(\x0c\".\n\x0b\x46orkRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\" \n\x0c\x46orkResponse\x12\x10\n\x08world_id\x18\x01 \x01(\r\"o\n\x0bStepRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\x12\x1e\n\x04move\x18\x03 \x01(\x0b\x32\x10.referee.v1.Move\x12\x0c\n\x04\x66ork\x18\x04 \x01(\x08\x12\x11\n\twith_view\x18\x05 \x01(\x08\"V\n\x0cStepResponse\x12 \n\x05world\x18\x01 \x01(\x0b\x32\x11.referee.v1.World\x12$\n\x07refusal\x18\x02 \x01(\x0b\x32\x13.referee.v1.Refusal\"\x88\x01\n\x0eRolloutRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\x12%\n\x0b\x66irst_moves\x18\x03 \x03(\x0b\x32\x10.referee.v1.Move\x12\r\n\x05\x63ount\x18\x04 \x01(\r\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12\x11\n\tmax_moves\x18\x06 \x01(\r\"8\n\x0fRolloutResponse\x12%\n\x08outcomes\x18\x01 \x03(\x0b\x32\x13.referee.v1.Outcome\"v\n\x07Outcome\x12\r\n\x05games\x18\x01 \x01(\r\x12\x12\n\nunfinished\x18\x02 \x01(\r\x12\x0c\n\x04wins\x18\x03 \x03(\r\x12\x14\n\x0cmean_payoffs\x18\x04 \x03(\x01\x12$\n\x07refusal\x18\x05 \x01(\x0b\x32\x13.referee.v1.Refusal\"2\n\x0eReleaseRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x11\n\tworld_ids\x18\x02 \x03(\r\"\x11\n\x0fReleaseResponse2\xd4\x02\n\rSearchService\x12\x45\n\x08Resample\x12\x1b.referee.v1.ResampleRequest\x1a\x1c.referee.v1.ResampleResponse\x12\x39\n\x04\x46ork\x12\x17.referee.v1.ForkRequest\x1a\x18.referee.v1.ForkResponse\x12\x39\n\x04Step\x12\x17.referee.v1.StepRequest\x1a\x18.referee.v1.StepResponse\x12\x42\n\x07Rollout\x12\x1a.referee.v1.RolloutRequest\x1a\x1b.referee.v1.RolloutResponse\x12\x42\n\x07Release\x12\x1a.referee.v1.ReleaseRequest\x1a\x1b.referee.v1.ReleaseResponseB\x1b\n\nreferee.v1B\x0bSearchProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17referee/v1/search.proto\x12\nreferee.v1\x1a\x16referee/v1/table.proto\"\xae\x01\n\x05World\x12\n\n\x02id\x18\x01 \x01(\r\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12&\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x14.referee.v1.Decision\x12\x1e\n\x04view\x18\x04 \x01(\x0b\x32\x10.referee.v1.View\x12\"\n\x06result\x18\x05 \x01(\x0b\x32\x12.referee.v1.Result\x12\x11\n\testimates\x18\x06 \x03(\x12\x42\x07\n\x05_seat\"m\n\x0fResampleRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12\x11\n\twith_view\x18\x03 \x01(\x08\x12\x12\n\nwith_state\x18\x04 \x01(\x08\x12\x16\n\x0ewith_estimates\x18\x05 \x01(\x08\"C\n\x10ResampleResponse\x12 \n\x05world\x18\x01 \x01(\x0b\x32\x11.referee.v1.World\x12\r\n\x05state\x18\x02 \x01(\x0c\".\n\x0b\x46orkRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\" \n\x0c\x46orkResponse\x12\x10\n\x08world_id\x18\x01 \x01(\r\"\x87\x01\n\x0bStepRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\x12\x1e\n\x04move\x18\x03 \x01(\x0b\x32\x10.referee.v1.Move\x12\x0c\n\x04\x66ork\x18\x04 \x01(\x08\x12\x11\n\twith_view\x18\x05 \x01(\x08\x12\x16\n\x0ewith_estimates\x18\x06 \x01(\x08\"V\n\x0cStepResponse\x12 \n\x05world\x18\x01 \x01(\x0b\x32\x11.referee.v1.World\x12$\n\x07refusal\x18\x02 \x01(\x0b\x32\x13.referee.v1.Refusal\"t\n\x10StepBatchRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12&\n\x05steps\x18\x02 \x03(\x0b\x32\x17.referee.v1.BatchedStep\x12\x11\n\twith_view\x18\x03 \x01(\x08\x12\x16\n\x0ewith_estimates\x18\x04 \x01(\x08\"M\n\x0b\x42\x61tchedStep\x12\x10\n\x08world_id\x18\x01 \x01(\r\x12\x1e\n\x04move\x18\x02 \x01(\x0b\x32\x10.referee.v1.Move\x12\x0c\n\x04\x66ork\x18\x03 \x01(\x08\">\n\x11StepBatchResponse\x12)\n\x07results\x18\x01 \x03(\x0b\x32\x18.referee.v1.StepResponse\"\x88\x01\n\x0eRolloutRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08world_id\x18\x02 \x01(\r\x12%\n\x0b\x66irst_moves\x18\x03 \x03(\x0b\x32\x10.referee.v1.Move\x12\r\n\x05\x63ount\x18\x04 \x01(\r\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12\x11\n\tmax_moves\x18\x06 \x01(\r\"8\n\x0fRolloutResponse\x12%\n\x08outcomes\x18\x01 \x03(\x0b\x32\x13.referee.v1.Outcome\"\x87\x01\n\x07Outcome\x12\r\n\x05games\x18\x01 \x01(\r\x12\x12\n\nunfinished\x18\x02 \x01(\r\x12\x0c\n\x04wins\x18\x03 \x03(\r\x12\x14\n\x0cmean_payoffs\x18\x04 \x03(\x01\x12$\n\x07refusal\x18\x05 \x01(\x0b\x32\x13.referee.v1.Refusal\x12\x0f\n\x07\x61\x62orted\x18\x06 \x01(\r\"2\n\x0eReleaseRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x11\n\tworld_ids\x18\x02 \x03(\r\"\x11\n\x0fReleaseResponse\"!\n\x10GetModuleRequest\x12\r\n\x05token\x18\x01 \x01(\t\"#\n\x11GetModuleResponse\x12\x0e\n\x06module\x18\x01 \x01(\x0c\"V\n\x13SampleWorldsRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x04 \x01(\r\";\n\x14SampleWorldsResponse\x12\x0e\n\x06worlds\x18\x01 \x03(\x0c\x12\x13\n\x0bmodule_hash\x18\x02 \x01(\t2\xbb\x04\n\rSearchService\x12\x45\n\x08Resample\x12\x1b.referee.v1.ResampleRequest\x1a\x1c.referee.v1.ResampleResponse\x12\x39\n\x04\x46ork\x12\x17.referee.v1.ForkRequest\x1a\x18.referee.v1.ForkResponse\x12\x39\n\x04Step\x12\x17.referee.v1.StepRequest\x1a\x18.referee.v1.StepResponse\x12H\n\tStepBatch\x12\x1c.referee.v1.StepBatchRequest\x1a\x1d.referee.v1.StepBatchResponse\x12\x42\n\x07Rollout\x12\x1a.referee.v1.RolloutRequest\x1a\x1b.referee.v1.RolloutResponse\x12\x42\n\x07Release\x12\x1a.referee.v1.ReleaseRequest\x1a\x1b.referee.v1.ReleaseResponse\x12H\n\tGetModule\x12\x1c.referee.v1.GetModuleRequest\x1a\x1d.referee.v1.GetModuleResponse\x12Q\n\x0cSampleWorlds\x12\x1f.referee.v1.SampleWorldsRequest\x1a .referee.v1.SampleWorldsResponseB\x1b\n\nreferee.v1B\x0bSearchProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,29 +34,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\nreferee.v1B\013SearchProtoP\001'
   _globals['_WORLD']._serialized_start=64
-  _globals['_WORLD']._serialized_end=219
-  _globals['_RESAMPLEREQUEST']._serialized_start=221
-  _globals['_RESAMPLEREQUEST']._serialized_end=306
-  _globals['_RESAMPLERESPONSE']._serialized_start=308
-  _globals['_RESAMPLERESPONSE']._serialized_end=375
-  _globals['_FORKREQUEST']._serialized_start=377
-  _globals['_FORKREQUEST']._serialized_end=423
-  _globals['_FORKRESPONSE']._serialized_start=425
-  _globals['_FORKRESPONSE']._serialized_end=457
-  _globals['_STEPREQUEST']._serialized_start=459
-  _globals['_STEPREQUEST']._serialized_end=570
-  _globals['_STEPRESPONSE']._serialized_start=572
-  _globals['_STEPRESPONSE']._serialized_end=658
-  _globals['_ROLLOUTREQUEST']._serialized_start=661
-  _globals['_ROLLOUTREQUEST']._serialized_end=797
-  _globals['_ROLLOUTRESPONSE']._serialized_start=799
-  _globals['_ROLLOUTRESPONSE']._serialized_end=855
-  _globals['_OUTCOME']._serialized_start=857
-  _globals['_OUTCOME']._serialized_end=975
-  _globals['_RELEASEREQUEST']._serialized_start=977
-  _globals['_RELEASEREQUEST']._serialized_end=1027
-  _globals['_RELEASERESPONSE']._serialized_start=1029
-  _globals['_RELEASERESPONSE']._serialized_end=1046
-  _globals['_SEARCHSERVICE']._serialized_start=1049
-  _globals['_SEARCHSERVICE']._serialized_end=1389
+  _globals['_WORLD']._serialized_end=238
+  _globals['_RESAMPLEREQUEST']._serialized_start=240
+  _globals['_RESAMPLEREQUEST']._serialized_end=349
+  _globals['_RESAMPLERESPONSE']._serialized_start=351
+  _globals['_RESAMPLERESPONSE']._serialized_end=418
+  _globals['_FORKREQUEST']._serialized_start=420
+  _globals['_FORKREQUEST']._serialized_end=466
+  _globals['_FORKRESPONSE']._serialized_start=468
+  _globals['_FORKRESPONSE']._serialized_end=500
+  _globals['_STEPREQUEST']._serialized_start=503
+  _globals['_STEPREQUEST']._serialized_end=638
+  _globals['_STEPRESPONSE']._serialized_start=640
+  _globals['_STEPRESPONSE']._serialized_end=726
+  _globals['_STEPBATCHREQUEST']._serialized_start=728
+  _globals['_STEPBATCHREQUEST']._serialized_end=844
+  _globals['_BATCHEDSTEP']._serialized_start=846
+  _globals['_BATCHEDSTEP']._serialized_end=923
+  _globals['_STEPBATCHRESPONSE']._serialized_start=925
+  _globals['_STEPBATCHRESPONSE']._serialized_end=987
+  _globals['_ROLLOUTREQUEST']._serialized_start=990
+  _globals['_ROLLOUTREQUEST']._serialized_end=1126
+  _globals['_ROLLOUTRESPONSE']._serialized_start=1128
+  _globals['_ROLLOUTRESPONSE']._serialized_end=1184
+  _globals['_OUTCOME']._serialized_start=1187
+  _globals['_OUTCOME']._serialized_end=1322
+  _globals['_RELEASEREQUEST']._serialized_start=1324
+  _globals['_RELEASEREQUEST']._serialized_end=1374
+  _globals['_RELEASERESPONSE']._serialized_start=1376
+  _globals['_RELEASERESPONSE']._serialized_end=1393
+  _globals['_GETMODULEREQUEST']._serialized_start=1395
+  _globals['_GETMODULEREQUEST']._serialized_end=1428
+  _globals['_GETMODULERESPONSE']._serialized_start=1430
+  _globals['_GETMODULERESPONSE']._serialized_end=1465
+  _globals['_SAMPLEWORLDSREQUEST']._serialized_start=1467
+  _globals['_SAMPLEWORLDSREQUEST']._serialized_end=1553
+  _globals['_SAMPLEWORLDSRESPONSE']._serialized_start=1555
+  _globals['_SAMPLEWORLDSRESPONSE']._serialized_end=1614
+  _globals['_SEARCHSERVICE']._serialized_start=1617
+  _globals['_SEARCHSERVICE']._serialized_end=2188
 # @@protoc_insertion_point(module_scope)

@@ -30,6 +30,7 @@ class World(_message.Message):
     DECISION_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    ESTIMATES_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Never 0."""
     seat: _builtins.int
@@ -46,6 +47,10 @@ class World(_message.Message):
     def result(self) -> _table_pb2.Result:
         """Set if the game is over."""
 
+    @_builtins.property
+    def estimates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """How well each seat stands, by the rules' `estimate`. Set if `with_estimates` was, and the rules give one."""
+
     def __init__(
         self,
         *,
@@ -54,10 +59,11 @@ class World(_message.Message):
         decision: _table_pb2.Decision | None = ...,
         view: _table_pb2.View | None = ...,
         result: _table_pb2.Result | None = ...,
+        estimates: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "decision", b"decision", "result", b"result", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "decision", b"decision", "id", b"id", "result", b"result", "seat", b"seat", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "decision", b"decision", "estimates", b"estimates", "id", b"id", "result", b"result", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -75,12 +81,14 @@ class ResampleRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     WITH_VIEW_FIELD_NUMBER: _builtins.int
     WITH_STATE_FIELD_NUMBER: _builtins.int
+    WITH_ESTIMATES_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     seed: _builtins.int
     """The same seed at the same point of a match gives the same world."""
     with_view: _builtins.bool
     with_state: _builtins.bool
     """Also give the world as `ResampleResponse.state`."""
+    with_estimates: _builtins.bool
     def __init__(
         self,
         *,
@@ -88,10 +96,11 @@ class ResampleRequest(_message.Message):
         seed: _builtins.int = ...,
         with_view: _builtins.bool = ...,
         with_state: _builtins.bool = ...,
+        with_estimates: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seed", b"seed", "token", b"token", "with_state", b"with_state", "with_view", b"with_view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seed", b"seed", "token", b"token", "with_estimates", b"with_estimates", "with_state", b"with_state", "with_view", b"with_view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -181,11 +190,13 @@ class StepRequest(_message.Message):
     MOVE_FIELD_NUMBER: _builtins.int
     FORK_FIELD_NUMBER: _builtins.int
     WITH_VIEW_FIELD_NUMBER: _builtins.int
+    WITH_ESTIMATES_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     world_id: _builtins.int
     fork: _builtins.bool
     """Makes the move in a new copy, and leaves this world as it is."""
     with_view: _builtins.bool
+    with_estimates: _builtins.bool
     @_builtins.property
     def move(self) -> _table_pb2.Move: ...
     def __init__(
@@ -196,10 +207,11 @@ class StepRequest(_message.Message):
         move: _table_pb2.Move | None = ...,
         fork: _builtins.bool = ...,
         with_view: _builtins.bool = ...,
+        with_estimates: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fork", b"fork", "move", b"move", "token", b"token", "with_view", b"with_view", "world_id", b"world_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fork", b"fork", "move", b"move", "token", b"token", "with_estimates", b"with_estimates", "with_view", b"with_view", "world_id", b"world_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -230,6 +242,91 @@ class StepResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___StepResponse: _TypeAlias = StepResponse  # noqa: Y015
+
+@_typing.final
+class StepBatchRequest(_message.Message):
+    """Steps, which are made in order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    WITH_VIEW_FIELD_NUMBER: _builtins.int
+    WITH_ESTIMATES_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    with_view: _builtins.bool
+    with_estimates: _builtins.bool
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___BatchedStep]:
+        """At most 1,000. The worlds that they name and make must not be more than the limit `worlds`."""
+
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+        steps: _abc.Iterable[Global___BatchedStep] | None = ...,
+        with_view: _builtins.bool = ...,
+        with_estimates: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["steps", b"steps", "token", b"token", "with_estimates", b"with_estimates", "with_view", b"with_view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StepBatchRequest: _TypeAlias = StepBatchRequest  # noqa: Y015
+
+@_typing.final
+class BatchedStep(_message.Message):
+    """One step of a batch, as in `StepRequest`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORLD_ID_FIELD_NUMBER: _builtins.int
+    MOVE_FIELD_NUMBER: _builtins.int
+    FORK_FIELD_NUMBER: _builtins.int
+    world_id: _builtins.int
+    fork: _builtins.bool
+    @_builtins.property
+    def move(self) -> _table_pb2.Move: ...
+    def __init__(
+        self,
+        *,
+        world_id: _builtins.int = ...,
+        move: _table_pb2.Move | None = ...,
+        fork: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fork", b"fork", "move", b"move", "world_id", b"world_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BatchedStep: _TypeAlias = BatchedStep  # noqa: Y015
+
+@_typing.final
+class StepBatchResponse(_message.Message):
+    """What came of the steps. One that is refused does not stop the rest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___StepResponse]:
+        """One for each step that was tried. Fewer than were asked for, but at least one, if the batch reached its limits."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___StepResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StepBatchResponse: _TypeAlias = StepBatchResponse  # noqa: Y015
 
 @_typing.final
 class RolloutRequest(_message.Message):
@@ -307,10 +404,15 @@ class Outcome(_message.Message):
     WINS_FIELD_NUMBER: _builtins.int
     MEAN_PAYOFFS_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
+    ABORTED_FIELD_NUMBER: _builtins.int
     games: _builtins.int
     """How many were played. Fewer than `count` if the server's limit on moves was reached first."""
     unfinished: _builtins.int
     """How many of them were cut off. They count as no win and a payoff of 0."""
+    aborted: _builtins.int
+    """How many of the games were aborted, because a rule went wrong or the game was too long. They count as no win and
+    a payoff of 0.
+    """
     @_builtins.property
     def wins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """One for each seat."""
@@ -331,10 +433,11 @@ class Outcome(_message.Message):
         wins: _abc.Iterable[_builtins.int] | None = ...,
         mean_payoffs: _abc.Iterable[_builtins.float] | None = ...,
         refusal: _table_pb2.Refusal | None = ...,
+        aborted: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "mean_payoffs", b"mean_payoffs", "refusal", b"refusal", "unfinished", b"unfinished", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aborted", b"aborted", "games", b"games", "mean_payoffs", b"mean_payoffs", "refusal", b"refusal", "unfinished", b"unfinished", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -383,3 +486,109 @@ class ReleaseResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReleaseResponse: _TypeAlias = ReleaseResponse  # noqa: Y015
+
+@_typing.final
+class GetModuleRequest(_message.Message):
+    """Asks for the module. It depends only on the rules, their options and the server's version."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetModuleRequest: _TypeAlias = GetModuleRequest  # noqa: Y015
+
+@_typing.final
+class GetModuleResponse(_message.Message):
+    """The module."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODULE_FIELD_NUMBER: _builtins.int
+    module: _builtins.bytes
+    """What `referee compile --wasm` writes. docs/module.md gives its interface."""
+    def __init__(
+        self,
+        *,
+        module: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["module", b"module"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetModuleResponse: _TypeAlias = GetModuleResponse  # noqa: Y015
+
+@_typing.final
+class SampleWorldsRequest(_message.Message):
+    """Asks for worlds to play in the module."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    DECISION_ID_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    count: _builtins.int
+    """From 1 to the limit `worlds`."""
+    seed: _builtins.int
+    """The same seed at the same point of a match gives the same worlds."""
+    decision_id: _builtins.int
+    """Unless this is 0, the call fails with FAILED_PRECONDITION if it is not the id of the seat's open decision."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+        count: _builtins.int = ...,
+        seed: _builtins.int = ...,
+        decision_id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "decision_id", b"decision_id", "seed", b"seed", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleWorldsRequest: _TypeAlias = SampleWorldsRequest  # noqa: Y015
+
+@_typing.final
+class SampleWorldsResponse(_message.Message):
+    """The worlds. In each, the seat's moves and their candidates are those of its open decision, in the same order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORLDS_FIELD_NUMBER: _builtins.int
+    MODULE_HASH_FIELD_NUMBER: _builtins.int
+    module_hash: _builtins.str
+    """The SHA-256 of the module, in hex. A bot that has that module need not fetch it again."""
+    @_builtins.property
+    def worlds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Each is for the module's `load_world`. Fewer than `count`, but at least one, if the batch reached its limits or
+        no further world was found.
+        """
+
+    def __init__(
+        self,
+        *,
+        worlds: _abc.Iterable[_builtins.bytes] | None = ...,
+        module_hash: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["module_hash", b"module_hash", "worlds", b"worlds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleWorldsResponse: _TypeAlias = SampleWorldsResponse  # noqa: Y015

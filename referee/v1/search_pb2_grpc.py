@@ -54,6 +54,11 @@ class SearchServiceStub:
                 request_serializer=referee_dot_v1_dot_search__pb2.StepRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_search__pb2.StepResponse.FromString,
                 _registered_method=True)
+        self.StepBatch = channel.unary_unary(
+                '/referee.v1.SearchService/StepBatch',
+                request_serializer=referee_dot_v1_dot_search__pb2.StepBatchRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_search__pb2.StepBatchResponse.FromString,
+                _registered_method=True)
         self.Rollout = channel.unary_unary(
                 '/referee.v1.SearchService/Rollout',
                 request_serializer=referee_dot_v1_dot_search__pb2.RolloutRequest.SerializeToString,
@@ -63,6 +68,16 @@ class SearchServiceStub:
                 '/referee.v1.SearchService/Release',
                 request_serializer=referee_dot_v1_dot_search__pb2.ReleaseRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_search__pb2.ReleaseResponse.FromString,
+                _registered_method=True)
+        self.GetModule = channel.unary_unary(
+                '/referee.v1.SearchService/GetModule',
+                request_serializer=referee_dot_v1_dot_search__pb2.GetModuleRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_search__pb2.GetModuleResponse.FromString,
+                _registered_method=True)
+        self.SampleWorlds = channel.unary_unary(
+                '/referee.v1.SearchService/SampleWorlds',
+                request_serializer=referee_dot_v1_dot_search__pb2.SampleWorldsRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_search__pb2.SampleWorldsResponse.FromString,
                 _registered_method=True)
 
 
@@ -95,6 +110,13 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StepBatch(self, request, context):
+        """Makes many steps in one call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Rollout(self, request, context):
         """Plays many random games and sums up how they ended.
         """
@@ -104,6 +126,20 @@ class SearchServiceServicer:
 
     def Release(self, request, context):
         """Drops worlds that are no longer needed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetModule(self, request, context):
+        """Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SampleWorlds(self, request, context):
+        """Makes worlds for that module from the match as it stands. The server does not keep them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -127,6 +163,11 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     request_deserializer=referee_dot_v1_dot_search__pb2.StepRequest.FromString,
                     response_serializer=referee_dot_v1_dot_search__pb2.StepResponse.SerializeToString,
             ),
+            'StepBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.StepBatch,
+                    request_deserializer=referee_dot_v1_dot_search__pb2.StepBatchRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_search__pb2.StepBatchResponse.SerializeToString,
+            ),
             'Rollout': grpc.unary_unary_rpc_method_handler(
                     servicer.Rollout,
                     request_deserializer=referee_dot_v1_dot_search__pb2.RolloutRequest.FromString,
@@ -136,6 +177,16 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.Release,
                     request_deserializer=referee_dot_v1_dot_search__pb2.ReleaseRequest.FromString,
                     response_serializer=referee_dot_v1_dot_search__pb2.ReleaseResponse.SerializeToString,
+            ),
+            'GetModule': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetModule,
+                    request_deserializer=referee_dot_v1_dot_search__pb2.GetModuleRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_search__pb2.GetModuleResponse.SerializeToString,
+            ),
+            'SampleWorlds': grpc.unary_unary_rpc_method_handler(
+                    servicer.SampleWorlds,
+                    request_deserializer=referee_dot_v1_dot_search__pb2.SampleWorldsRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_search__pb2.SampleWorldsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -235,6 +286,33 @@ class SearchService:
             _registered_method=True)
 
     @staticmethod
+    def StepBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.SearchService/StepBatch',
+            referee_dot_v1_dot_search__pb2.StepBatchRequest.SerializeToString,
+            referee_dot_v1_dot_search__pb2.StepBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Rollout(request,
             target,
             options=(),
@@ -278,6 +356,60 @@ class SearchService:
             '/referee.v1.SearchService/Release',
             referee_dot_v1_dot_search__pb2.ReleaseRequest.SerializeToString,
             referee_dot_v1_dot_search__pb2.ReleaseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetModule(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.SearchService/GetModule',
+            referee_dot_v1_dot_search__pb2.GetModuleRequest.SerializeToString,
+            referee_dot_v1_dot_search__pb2.GetModuleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SampleWorlds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.SearchService/SampleWorlds',
+            referee_dot_v1_dot_search__pb2.SampleWorldsRequest.SerializeToString,
+            referee_dot_v1_dot_search__pb2.SampleWorldsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,10 +44,16 @@ class SearchServiceStub:
     """Copies a world."""
     Step: _grpc.UnaryUnaryMultiCallable[_search_pb2.StepRequest, _search_pb2.StepResponse]
     """Makes a move in a world, for any seat."""
+    StepBatch: _grpc.UnaryUnaryMultiCallable[_search_pb2.StepBatchRequest, _search_pb2.StepBatchResponse]
+    """Makes many steps in one call."""
     Rollout: _grpc.UnaryUnaryMultiCallable[_search_pb2.RolloutRequest, _search_pb2.RolloutResponse]
     """Plays many random games and sums up how they ended."""
     Release: _grpc.UnaryUnaryMultiCallable[_search_pb2.ReleaseRequest, _search_pb2.ReleaseResponse]
     """Drops worlds that are no longer needed."""
+    GetModule: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetModuleRequest, _search_pb2.GetModuleResponse]
+    """Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine."""
+    SampleWorlds: _grpc.UnaryUnaryMultiCallable[_search_pb2.SampleWorldsRequest, _search_pb2.SampleWorldsResponse]
+    """Makes worlds for that module from the match as it stands. The server does not keep them."""
 
 @_typing.type_check_only
 class SearchServiceAsyncStub(SearchServiceStub):
@@ -65,10 +71,16 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """Copies a world."""
     Step: _aio.UnaryUnaryMultiCallable[_search_pb2.StepRequest, _search_pb2.StepResponse]  # type: ignore[assignment]
     """Makes a move in a world, for any seat."""
+    StepBatch: _aio.UnaryUnaryMultiCallable[_search_pb2.StepBatchRequest, _search_pb2.StepBatchResponse]  # type: ignore[assignment]
+    """Makes many steps in one call."""
     Rollout: _aio.UnaryUnaryMultiCallable[_search_pb2.RolloutRequest, _search_pb2.RolloutResponse]  # type: ignore[assignment]
     """Plays many random games and sums up how they ended."""
     Release: _aio.UnaryUnaryMultiCallable[_search_pb2.ReleaseRequest, _search_pb2.ReleaseResponse]  # type: ignore[assignment]
     """Drops worlds that are no longer needed."""
+    GetModule: _aio.UnaryUnaryMultiCallable[_search_pb2.GetModuleRequest, _search_pb2.GetModuleResponse]  # type: ignore[assignment]
+    """Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine."""
+    SampleWorlds: _aio.UnaryUnaryMultiCallable[_search_pb2.SampleWorldsRequest, _search_pb2.SampleWorldsResponse]  # type: ignore[assignment]
+    """Makes worlds for that module from the match as it stands. The server does not keep them."""
 
 class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Lets a seat search in worlds. A world is a full game state that fits what the seat knows, with everything else
@@ -103,6 +115,14 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         """Makes a move in a world, for any seat."""
 
     @_abc_1.abstractmethod
+    def StepBatch(
+        self,
+        request: _search_pb2.StepBatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.StepBatchResponse, _abc.Awaitable[_search_pb2.StepBatchResponse]]:
+        """Makes many steps in one call."""
+
+    @_abc_1.abstractmethod
     def Rollout(
         self,
         request: _search_pb2.RolloutRequest,
@@ -117,5 +137,21 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.ReleaseResponse, _abc.Awaitable[_search_pb2.ReleaseResponse]]:
         """Drops worlds that are no longer needed."""
+
+    @_abc_1.abstractmethod
+    def GetModule(
+        self,
+        request: _search_pb2.GetModuleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetModuleResponse, _abc.Awaitable[_search_pb2.GetModuleResponse]]:
+        """Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine."""
+
+    @_abc_1.abstractmethod
+    def SampleWorlds(
+        self,
+        request: _search_pb2.SampleWorldsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.SampleWorldsResponse, _abc.Awaitable[_search_pb2.SampleWorldsResponse]]:
+        """Makes worlds for that module from the match as it stands. The server does not keep them."""
 
 def add_SearchServiceServicer_to_server(servicer: SearchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -17,7 +17,7 @@ TOKEN = re.compile(rb"[0-9a-f]{24}\.[a-z0-9-]+\.[A-Za-z0-9_-]{32}")
 READING = {"GetEvent", "GetStandings", "ListPairings", "GetLedger"}
 WATCHING = {"DescribeGame", "Watch", "GetUpdate", "GetLog", "GetReplay"}
 PLAYING = {"Play", "TakeSeat", "RevealEntropy", "SubmitMove", "ExplainMove", "Resign", "GetReceipt"}
-SEARCHING = {"Resample", "Fork", "Step", "Rollout", "Release"}
+SEARCHING = {"Resample", "Fork", "Step", "StepBatch", "Rollout", "Release", "GetModule", "SampleWorlds"}
 
 
 @pytest.fixture(scope="module")

@@ -101,6 +101,10 @@ class Tap:
         world = (await self.call("Resample", token=mine, seed=1, with_view=True, with_state=True)).world
         await self.call("Fork", token=mine, world_id=world.id)
         await self.call("Step", token=mine, world_id=world.id, move={"index": 0}, with_view=True)
+        steps = [{"world_id": world.id, "move": {"index": 0}}] * 2
+        await self.call("StepBatch", token=mine, steps=steps, with_view=True, with_estimates=True)
+        await self.call("GetModule", token=mine)
+        await self.call("SampleWorlds", token=mine, count=2, seed=1)
         await self.call("Rollout", token=mine, count=2, seed=1)
         await self.call("Release", token=mine)
 

@@ -35,7 +35,9 @@ type World struct {
 	// That seat's view, or the searching seat's at the end. Set if `with_view` was.
 	View *View `protobuf:"bytes,4,opt,name=view,proto3" json:"view,omitempty"`
 	// Set if the game is over.
-	Result        *Result `protobuf:"bytes,5,opt,name=result,proto3" json:"result,omitempty"`
+	Result *Result `protobuf:"bytes,5,opt,name=result,proto3" json:"result,omitempty"`
+	// How well each seat stands, by the rules' `estimate`. Set if `with_estimates` was, and the rules give one.
+	Estimates     []int64 `protobuf:"zigzag64,6,rep,packed,name=estimates,proto3" json:"estimates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -105,6 +107,13 @@ func (x *World) GetResult() *Result {
 	return nil
 }
 
+func (x *World) GetEstimates() []int64 {
+	if x != nil {
+		return x.Estimates
+	}
+	return nil
+}
+
 // Asks for a new world.
 type ResampleRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -114,6 +123,7 @@ type ResampleRequest struct {
 	WithView bool   `protobuf:"varint,3,opt,name=with_view,json=withView,proto3" json:"with_view,omitempty"`
 	// Also give the world as `ResampleResponse.state`.
 	WithState     bool `protobuf:"varint,4,opt,name=with_state,json=withState,proto3" json:"with_state,omitempty"`
+	WithEstimates bool `protobuf:"varint,5,opt,name=with_estimates,json=withEstimates,proto3" json:"with_estimates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,6 +182,13 @@ func (x *ResampleRequest) GetWithView() bool {
 func (x *ResampleRequest) GetWithState() bool {
 	if x != nil {
 		return x.WithState
+	}
+	return false
+}
+
+func (x *ResampleRequest) GetWithEstimates() bool {
+	if x != nil {
+		return x.WithEstimates
 	}
 	return false
 }
@@ -338,6 +355,7 @@ type StepRequest struct {
 	// Makes the move in a new copy, and leaves this world as it is.
 	Fork          bool `protobuf:"varint,4,opt,name=fork,proto3" json:"fork,omitempty"`
 	WithView      bool `protobuf:"varint,5,opt,name=with_view,json=withView,proto3" json:"with_view,omitempty"`
+	WithEstimates bool `protobuf:"varint,6,opt,name=with_estimates,json=withEstimates,proto3" json:"with_estimates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -407,6 +425,13 @@ func (x *StepRequest) GetWithView() bool {
 	return false
 }
 
+func (x *StepRequest) GetWithEstimates() bool {
+	if x != nil {
+		return x.WithEstimates
+	}
+	return false
+}
+
 // The world after the move, or else why the move was refused.
 type StepResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -460,6 +485,183 @@ func (x *StepResponse) GetRefusal() *Refusal {
 	return nil
 }
 
+// Steps, which are made in order.
+type StepBatchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// At most 1,000. The worlds that they name and make must not be more than the limit `worlds`.
+	Steps         []*BatchedStep `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
+	WithView      bool           `protobuf:"varint,3,opt,name=with_view,json=withView,proto3" json:"with_view,omitempty"`
+	WithEstimates bool           `protobuf:"varint,4,opt,name=with_estimates,json=withEstimates,proto3" json:"with_estimates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepBatchRequest) Reset() {
+	*x = StepBatchRequest{}
+	mi := &file_referee_v1_search_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepBatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepBatchRequest) ProtoMessage() {}
+
+func (x *StepBatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepBatchRequest.ProtoReflect.Descriptor instead.
+func (*StepBatchRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *StepBatchRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *StepBatchRequest) GetSteps() []*BatchedStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *StepBatchRequest) GetWithView() bool {
+	if x != nil {
+		return x.WithView
+	}
+	return false
+}
+
+func (x *StepBatchRequest) GetWithEstimates() bool {
+	if x != nil {
+		return x.WithEstimates
+	}
+	return false
+}
+
+// One step of a batch, as in `StepRequest`.
+type BatchedStep struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	WorldId       uint32                 `protobuf:"varint,1,opt,name=world_id,json=worldId,proto3" json:"world_id,omitempty"`
+	Move          *Move                  `protobuf:"bytes,2,opt,name=move,proto3" json:"move,omitempty"`
+	Fork          bool                   `protobuf:"varint,3,opt,name=fork,proto3" json:"fork,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchedStep) Reset() {
+	*x = BatchedStep{}
+	mi := &file_referee_v1_search_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchedStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchedStep) ProtoMessage() {}
+
+func (x *BatchedStep) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchedStep.ProtoReflect.Descriptor instead.
+func (*BatchedStep) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *BatchedStep) GetWorldId() uint32 {
+	if x != nil {
+		return x.WorldId
+	}
+	return 0
+}
+
+func (x *BatchedStep) GetMove() *Move {
+	if x != nil {
+		return x.Move
+	}
+	return nil
+}
+
+func (x *BatchedStep) GetFork() bool {
+	if x != nil {
+		return x.Fork
+	}
+	return false
+}
+
+// What came of the steps. One that is refused does not stop the rest.
+type StepBatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each step that was tried. Fewer than were asked for, but at least one, if the batch reached its limits.
+	Results       []*StepResponse `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepBatchResponse) Reset() {
+	*x = StepBatchResponse{}
+	mi := &file_referee_v1_search_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepBatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepBatchResponse) ProtoMessage() {}
+
+func (x *StepBatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepBatchResponse.ProtoReflect.Descriptor instead.
+func (*StepBatchResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *StepBatchResponse) GetResults() []*StepResponse {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
 // Asks for random games.
 type RolloutRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -478,7 +680,7 @@ type RolloutRequest struct {
 
 func (x *RolloutRequest) Reset() {
 	*x = RolloutRequest{}
-	mi := &file_referee_v1_search_proto_msgTypes[7]
+	mi := &file_referee_v1_search_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -490,7 +692,7 @@ func (x *RolloutRequest) String() string {
 func (*RolloutRequest) ProtoMessage() {}
 
 func (x *RolloutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_search_proto_msgTypes[7]
+	mi := &file_referee_v1_search_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -503,7 +705,7 @@ func (x *RolloutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RolloutRequest.ProtoReflect.Descriptor instead.
 func (*RolloutRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_search_proto_rawDescGZIP(), []int{7}
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RolloutRequest) GetToken() string {
@@ -559,7 +761,7 @@ type RolloutResponse struct {
 
 func (x *RolloutResponse) Reset() {
 	*x = RolloutResponse{}
-	mi := &file_referee_v1_search_proto_msgTypes[8]
+	mi := &file_referee_v1_search_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +773,7 @@ func (x *RolloutResponse) String() string {
 func (*RolloutResponse) ProtoMessage() {}
 
 func (x *RolloutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_search_proto_msgTypes[8]
+	mi := &file_referee_v1_search_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +786,7 @@ func (x *RolloutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RolloutResponse.ProtoReflect.Descriptor instead.
 func (*RolloutResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_search_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RolloutResponse) GetOutcomes() []*Outcome {
@@ -606,14 +808,17 @@ type Outcome struct {
 	// One for each seat.
 	MeanPayoffs []float64 `protobuf:"fixed64,4,rep,packed,name=mean_payoffs,json=meanPayoffs,proto3" json:"mean_payoffs,omitempty"`
 	// Set if the first move was refused. No game was played then.
-	Refusal       *Refusal `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Refusal *Refusal `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// How many of the games were aborted, because a rule went wrong or the game was too long. They count as no win and
+	// a payoff of 0.
+	Aborted       uint32 `protobuf:"varint,6,opt,name=aborted,proto3" json:"aborted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_referee_v1_search_proto_msgTypes[9]
+	mi := &file_referee_v1_search_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +830,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_search_proto_msgTypes[9]
+	mi := &file_referee_v1_search_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +843,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_referee_v1_search_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Outcome) GetGames() uint32 {
@@ -676,6 +881,13 @@ func (x *Outcome) GetRefusal() *Refusal {
 	return nil
 }
 
+func (x *Outcome) GetAborted() uint32 {
+	if x != nil {
+		return x.Aborted
+	}
+	return 0
+}
+
 // Drops worlds. One that is gone already is passed over.
 type ReleaseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -688,7 +900,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_referee_v1_search_proto_msgTypes[10]
+	mi := &file_referee_v1_search_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -700,7 +912,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_search_proto_msgTypes[10]
+	mi := &file_referee_v1_search_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -713,7 +925,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_search_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ReleaseRequest) GetToken() string {
@@ -739,7 +951,7 @@ type ReleaseResponse struct {
 
 func (x *ReleaseResponse) Reset() {
 	*x = ReleaseResponse{}
-	mi := &file_referee_v1_search_proto_msgTypes[11]
+	mi := &file_referee_v1_search_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +963,7 @@ func (x *ReleaseResponse) String() string {
 func (*ReleaseResponse) ProtoMessage() {}
 
 func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_search_proto_msgTypes[11]
+	mi := &file_referee_v1_search_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +976,226 @@ func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_search_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{14}
+}
+
+// Asks for the module. It depends only on the rules, their options and the server's version.
+type GetModuleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetModuleRequest) Reset() {
+	*x = GetModuleRequest{}
+	mi := &file_referee_v1_search_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetModuleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetModuleRequest) ProtoMessage() {}
+
+func (x *GetModuleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetModuleRequest.ProtoReflect.Descriptor instead.
+func (*GetModuleRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *GetModuleRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+// The module.
+type GetModuleResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What `referee compile --wasm` writes. docs/module.md gives its interface.
+	Module        []byte `protobuf:"bytes,1,opt,name=module,proto3" json:"module,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetModuleResponse) Reset() {
+	*x = GetModuleResponse{}
+	mi := &file_referee_v1_search_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetModuleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetModuleResponse) ProtoMessage() {}
+
+func (x *GetModuleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetModuleResponse.ProtoReflect.Descriptor instead.
+func (*GetModuleResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *GetModuleResponse) GetModule() []byte {
+	if x != nil {
+		return x.Module
+	}
+	return nil
+}
+
+// Asks for worlds to play in the module.
+type SampleWorldsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// From 1 to the limit `worlds`.
+	Count uint32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	// The same seed at the same point of a match gives the same worlds.
+	Seed uint64 `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
+	// Unless this is 0, the call fails with FAILED_PRECONDITION if it is not the id of the seat's open decision.
+	DecisionId    uint32 `protobuf:"varint,4,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SampleWorldsRequest) Reset() {
+	*x = SampleWorldsRequest{}
+	mi := &file_referee_v1_search_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SampleWorldsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SampleWorldsRequest) ProtoMessage() {}
+
+func (x *SampleWorldsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SampleWorldsRequest.ProtoReflect.Descriptor instead.
+func (*SampleWorldsRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *SampleWorldsRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *SampleWorldsRequest) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *SampleWorldsRequest) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *SampleWorldsRequest) GetDecisionId() uint32 {
+	if x != nil {
+		return x.DecisionId
+	}
+	return 0
+}
+
+// The worlds. In each, the seat's moves and their candidates are those of its open decision, in the same order.
+type SampleWorldsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each is for the module's `load_world`. Fewer than `count`, but at least one, if the batch reached its limits or
+	// no further world was found.
+	Worlds [][]byte `protobuf:"bytes,1,rep,name=worlds,proto3" json:"worlds,omitempty"`
+	// The SHA-256 of the module, in hex. A bot that has that module need not fetch it again.
+	ModuleHash    string `protobuf:"bytes,2,opt,name=module_hash,json=moduleHash,proto3" json:"module_hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SampleWorldsResponse) Reset() {
+	*x = SampleWorldsResponse{}
+	mi := &file_referee_v1_search_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SampleWorldsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SampleWorldsResponse) ProtoMessage() {}
+
+func (x *SampleWorldsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_search_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SampleWorldsResponse.ProtoReflect.Descriptor instead.
+func (*SampleWorldsResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_search_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *SampleWorldsResponse) GetWorlds() [][]byte {
+	if x != nil {
+		return x.Worlds
+	}
+	return nil
+}
+
+func (x *SampleWorldsResponse) GetModuleHash() string {
+	if x != nil {
+		return x.ModuleHash
+	}
+	return ""
 }
 
 var File_referee_v1_search_proto protoreflect.FileDescriptor
@@ -772,20 +1203,22 @@ var File_referee_v1_search_proto protoreflect.FileDescriptor
 const file_referee_v1_search_proto_rawDesc = "" +
 	"\n" +
 	"\x17referee/v1/search.proto\x12\n" +
-	"referee.v1\x1a\x16referee/v1/table.proto\"\xbd\x01\n" +
+	"referee.v1\x1a\x16referee/v1/table.proto\"\xdb\x01\n" +
 	"\x05World\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x120\n" +
 	"\bdecision\x18\x03 \x01(\v2\x14.referee.v1.DecisionR\bdecision\x12$\n" +
 	"\x04view\x18\x04 \x01(\v2\x10.referee.v1.ViewR\x04view\x12*\n" +
-	"\x06result\x18\x05 \x01(\v2\x12.referee.v1.ResultR\x06resultB\a\n" +
-	"\x05_seat\"w\n" +
+	"\x06result\x18\x05 \x01(\v2\x12.referee.v1.ResultR\x06result\x12\x1c\n" +
+	"\testimates\x18\x06 \x03(\x12R\testimatesB\a\n" +
+	"\x05_seat\"\x9e\x01\n" +
 	"\x0fResampleRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x12\n" +
 	"\x04seed\x18\x02 \x01(\x04R\x04seed\x12\x1b\n" +
 	"\twith_view\x18\x03 \x01(\bR\bwithView\x12\x1d\n" +
 	"\n" +
-	"with_state\x18\x04 \x01(\bR\twithState\"Q\n" +
+	"with_state\x18\x04 \x01(\bR\twithState\x12%\n" +
+	"\x0ewith_estimates\x18\x05 \x01(\bR\rwithEstimates\"Q\n" +
 	"\x10ResampleResponse\x12'\n" +
 	"\x05world\x18\x01 \x01(\v2\x11.referee.v1.WorldR\x05world\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\">\n" +
@@ -793,16 +1226,28 @@ const file_referee_v1_search_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x19\n" +
 	"\bworld_id\x18\x02 \x01(\rR\aworldId\")\n" +
 	"\fForkResponse\x12\x19\n" +
-	"\bworld_id\x18\x01 \x01(\rR\aworldId\"\x95\x01\n" +
+	"\bworld_id\x18\x01 \x01(\rR\aworldId\"\xbc\x01\n" +
 	"\vStepRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x19\n" +
 	"\bworld_id\x18\x02 \x01(\rR\aworldId\x12$\n" +
 	"\x04move\x18\x03 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
 	"\x04fork\x18\x04 \x01(\bR\x04fork\x12\x1b\n" +
-	"\twith_view\x18\x05 \x01(\bR\bwithView\"f\n" +
+	"\twith_view\x18\x05 \x01(\bR\bwithView\x12%\n" +
+	"\x0ewith_estimates\x18\x06 \x01(\bR\rwithEstimates\"f\n" +
 	"\fStepResponse\x12'\n" +
 	"\x05world\x18\x01 \x01(\v2\x11.referee.v1.WorldR\x05world\x12-\n" +
-	"\arefusal\x18\x02 \x01(\v2\x13.referee.v1.RefusalR\arefusal\"\xbb\x01\n" +
+	"\arefusal\x18\x02 \x01(\v2\x13.referee.v1.RefusalR\arefusal\"\x9b\x01\n" +
+	"\x10StepBatchRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12-\n" +
+	"\x05steps\x18\x02 \x03(\v2\x17.referee.v1.BatchedStepR\x05steps\x12\x1b\n" +
+	"\twith_view\x18\x03 \x01(\bR\bwithView\x12%\n" +
+	"\x0ewith_estimates\x18\x04 \x01(\bR\rwithEstimates\"b\n" +
+	"\vBatchedStep\x12\x19\n" +
+	"\bworld_id\x18\x01 \x01(\rR\aworldId\x12$\n" +
+	"\x04move\x18\x02 \x01(\v2\x10.referee.v1.MoveR\x04move\x12\x12\n" +
+	"\x04fork\x18\x03 \x01(\bR\x04fork\"G\n" +
+	"\x11StepBatchResponse\x122\n" +
+	"\aresults\x18\x01 \x03(\v2\x18.referee.v1.StepResponseR\aresults\"\xbb\x01\n" +
 	"\x0eRolloutRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x19\n" +
 	"\bworld_id\x18\x02 \x01(\rR\aworldId\x121\n" +
@@ -812,7 +1257,7 @@ const file_referee_v1_search_proto_rawDesc = "" +
 	"\x04seed\x18\x05 \x01(\x04R\x04seed\x12\x1b\n" +
 	"\tmax_moves\x18\x06 \x01(\rR\bmaxMoves\"B\n" +
 	"\x0fRolloutResponse\x12/\n" +
-	"\boutcomes\x18\x01 \x03(\v2\x13.referee.v1.OutcomeR\boutcomes\"\xa5\x01\n" +
+	"\boutcomes\x18\x01 \x03(\v2\x13.referee.v1.OutcomeR\boutcomes\"\xbf\x01\n" +
 	"\aOutcome\x12\x14\n" +
 	"\x05games\x18\x01 \x01(\rR\x05games\x12\x1e\n" +
 	"\n" +
@@ -820,17 +1265,35 @@ const file_referee_v1_search_proto_rawDesc = "" +
 	"unfinished\x12\x12\n" +
 	"\x04wins\x18\x03 \x03(\rR\x04wins\x12!\n" +
 	"\fmean_payoffs\x18\x04 \x03(\x01R\vmeanPayoffs\x12-\n" +
-	"\arefusal\x18\x05 \x01(\v2\x13.referee.v1.RefusalR\arefusal\"C\n" +
+	"\arefusal\x18\x05 \x01(\v2\x13.referee.v1.RefusalR\arefusal\x12\x18\n" +
+	"\aaborted\x18\x06 \x01(\rR\aaborted\"C\n" +
 	"\x0eReleaseRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1b\n" +
 	"\tworld_ids\x18\x02 \x03(\rR\bworldIds\"\x11\n" +
-	"\x0fReleaseResponse2\xd4\x02\n" +
+	"\x0fReleaseResponse\"(\n" +
+	"\x10GetModuleRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"+\n" +
+	"\x11GetModuleResponse\x12\x16\n" +
+	"\x06module\x18\x01 \x01(\fR\x06module\"v\n" +
+	"\x13SampleWorldsRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\rR\x05count\x12\x12\n" +
+	"\x04seed\x18\x03 \x01(\x04R\x04seed\x12\x1f\n" +
+	"\vdecision_id\x18\x04 \x01(\rR\n" +
+	"decisionId\"O\n" +
+	"\x14SampleWorldsResponse\x12\x16\n" +
+	"\x06worlds\x18\x01 \x03(\fR\x06worlds\x12\x1f\n" +
+	"\vmodule_hash\x18\x02 \x01(\tR\n" +
+	"moduleHash2\xbb\x04\n" +
 	"\rSearchService\x12E\n" +
 	"\bResample\x12\x1b.referee.v1.ResampleRequest\x1a\x1c.referee.v1.ResampleResponse\x129\n" +
 	"\x04Fork\x12\x17.referee.v1.ForkRequest\x1a\x18.referee.v1.ForkResponse\x129\n" +
-	"\x04Step\x12\x17.referee.v1.StepRequest\x1a\x18.referee.v1.StepResponse\x12B\n" +
+	"\x04Step\x12\x17.referee.v1.StepRequest\x1a\x18.referee.v1.StepResponse\x12H\n" +
+	"\tStepBatch\x12\x1c.referee.v1.StepBatchRequest\x1a\x1d.referee.v1.StepBatchResponse\x12B\n" +
 	"\aRollout\x12\x1a.referee.v1.RolloutRequest\x1a\x1b.referee.v1.RolloutResponse\x12B\n" +
-	"\aRelease\x12\x1a.referee.v1.ReleaseRequest\x1a\x1b.referee.v1.ReleaseResponseBy\n" +
+	"\aRelease\x12\x1a.referee.v1.ReleaseRequest\x1a\x1b.referee.v1.ReleaseResponse\x12H\n" +
+	"\tGetModule\x12\x1c.referee.v1.GetModuleRequest\x1a\x1d.referee.v1.GetModuleResponse\x12Q\n" +
+	"\fSampleWorlds\x12\x1f.referee.v1.SampleWorldsRequest\x1a .referee.v1.SampleWorldsResponseBy\n" +
 	"\x0ecom.referee.v1B\vSearchProtoP\x01Z\x11referee/refereev1\xa2\x02\x03RXX\xaa\x02\n" +
 	"Referee.V1\xca\x02\n" +
 	"Referee\\V1\xe2\x02\x16Referee\\V1\\GPBMetadata\xea\x02\vReferee::V1b\x06proto3"
@@ -847,52 +1310,68 @@ func file_referee_v1_search_proto_rawDescGZIP() []byte {
 	return file_referee_v1_search_proto_rawDescData
 }
 
-var file_referee_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_referee_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_referee_v1_search_proto_goTypes = []any{
-	(*World)(nil),            // 0: referee.v1.World
-	(*ResampleRequest)(nil),  // 1: referee.v1.ResampleRequest
-	(*ResampleResponse)(nil), // 2: referee.v1.ResampleResponse
-	(*ForkRequest)(nil),      // 3: referee.v1.ForkRequest
-	(*ForkResponse)(nil),     // 4: referee.v1.ForkResponse
-	(*StepRequest)(nil),      // 5: referee.v1.StepRequest
-	(*StepResponse)(nil),     // 6: referee.v1.StepResponse
-	(*RolloutRequest)(nil),   // 7: referee.v1.RolloutRequest
-	(*RolloutResponse)(nil),  // 8: referee.v1.RolloutResponse
-	(*Outcome)(nil),          // 9: referee.v1.Outcome
-	(*ReleaseRequest)(nil),   // 10: referee.v1.ReleaseRequest
-	(*ReleaseResponse)(nil),  // 11: referee.v1.ReleaseResponse
-	(*Decision)(nil),         // 12: referee.v1.Decision
-	(*View)(nil),             // 13: referee.v1.View
-	(*Result)(nil),           // 14: referee.v1.Result
-	(*Move)(nil),             // 15: referee.v1.Move
-	(*Refusal)(nil),          // 16: referee.v1.Refusal
+	(*World)(nil),                // 0: referee.v1.World
+	(*ResampleRequest)(nil),      // 1: referee.v1.ResampleRequest
+	(*ResampleResponse)(nil),     // 2: referee.v1.ResampleResponse
+	(*ForkRequest)(nil),          // 3: referee.v1.ForkRequest
+	(*ForkResponse)(nil),         // 4: referee.v1.ForkResponse
+	(*StepRequest)(nil),          // 5: referee.v1.StepRequest
+	(*StepResponse)(nil),         // 6: referee.v1.StepResponse
+	(*StepBatchRequest)(nil),     // 7: referee.v1.StepBatchRequest
+	(*BatchedStep)(nil),          // 8: referee.v1.BatchedStep
+	(*StepBatchResponse)(nil),    // 9: referee.v1.StepBatchResponse
+	(*RolloutRequest)(nil),       // 10: referee.v1.RolloutRequest
+	(*RolloutResponse)(nil),      // 11: referee.v1.RolloutResponse
+	(*Outcome)(nil),              // 12: referee.v1.Outcome
+	(*ReleaseRequest)(nil),       // 13: referee.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),      // 14: referee.v1.ReleaseResponse
+	(*GetModuleRequest)(nil),     // 15: referee.v1.GetModuleRequest
+	(*GetModuleResponse)(nil),    // 16: referee.v1.GetModuleResponse
+	(*SampleWorldsRequest)(nil),  // 17: referee.v1.SampleWorldsRequest
+	(*SampleWorldsResponse)(nil), // 18: referee.v1.SampleWorldsResponse
+	(*Decision)(nil),             // 19: referee.v1.Decision
+	(*View)(nil),                 // 20: referee.v1.View
+	(*Result)(nil),               // 21: referee.v1.Result
+	(*Move)(nil),                 // 22: referee.v1.Move
+	(*Refusal)(nil),              // 23: referee.v1.Refusal
 }
 var file_referee_v1_search_proto_depIdxs = []int32{
-	12, // 0: referee.v1.World.decision:type_name -> referee.v1.Decision
-	13, // 1: referee.v1.World.view:type_name -> referee.v1.View
-	14, // 2: referee.v1.World.result:type_name -> referee.v1.Result
+	19, // 0: referee.v1.World.decision:type_name -> referee.v1.Decision
+	20, // 1: referee.v1.World.view:type_name -> referee.v1.View
+	21, // 2: referee.v1.World.result:type_name -> referee.v1.Result
 	0,  // 3: referee.v1.ResampleResponse.world:type_name -> referee.v1.World
-	15, // 4: referee.v1.StepRequest.move:type_name -> referee.v1.Move
+	22, // 4: referee.v1.StepRequest.move:type_name -> referee.v1.Move
 	0,  // 5: referee.v1.StepResponse.world:type_name -> referee.v1.World
-	16, // 6: referee.v1.StepResponse.refusal:type_name -> referee.v1.Refusal
-	15, // 7: referee.v1.RolloutRequest.first_moves:type_name -> referee.v1.Move
-	9,  // 8: referee.v1.RolloutResponse.outcomes:type_name -> referee.v1.Outcome
-	16, // 9: referee.v1.Outcome.refusal:type_name -> referee.v1.Refusal
-	1,  // 10: referee.v1.SearchService.Resample:input_type -> referee.v1.ResampleRequest
-	3,  // 11: referee.v1.SearchService.Fork:input_type -> referee.v1.ForkRequest
-	5,  // 12: referee.v1.SearchService.Step:input_type -> referee.v1.StepRequest
-	7,  // 13: referee.v1.SearchService.Rollout:input_type -> referee.v1.RolloutRequest
-	10, // 14: referee.v1.SearchService.Release:input_type -> referee.v1.ReleaseRequest
-	2,  // 15: referee.v1.SearchService.Resample:output_type -> referee.v1.ResampleResponse
-	4,  // 16: referee.v1.SearchService.Fork:output_type -> referee.v1.ForkResponse
-	6,  // 17: referee.v1.SearchService.Step:output_type -> referee.v1.StepResponse
-	8,  // 18: referee.v1.SearchService.Rollout:output_type -> referee.v1.RolloutResponse
-	11, // 19: referee.v1.SearchService.Release:output_type -> referee.v1.ReleaseResponse
-	15, // [15:20] is the sub-list for method output_type
-	10, // [10:15] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	23, // 6: referee.v1.StepResponse.refusal:type_name -> referee.v1.Refusal
+	8,  // 7: referee.v1.StepBatchRequest.steps:type_name -> referee.v1.BatchedStep
+	22, // 8: referee.v1.BatchedStep.move:type_name -> referee.v1.Move
+	6,  // 9: referee.v1.StepBatchResponse.results:type_name -> referee.v1.StepResponse
+	22, // 10: referee.v1.RolloutRequest.first_moves:type_name -> referee.v1.Move
+	12, // 11: referee.v1.RolloutResponse.outcomes:type_name -> referee.v1.Outcome
+	23, // 12: referee.v1.Outcome.refusal:type_name -> referee.v1.Refusal
+	1,  // 13: referee.v1.SearchService.Resample:input_type -> referee.v1.ResampleRequest
+	3,  // 14: referee.v1.SearchService.Fork:input_type -> referee.v1.ForkRequest
+	5,  // 15: referee.v1.SearchService.Step:input_type -> referee.v1.StepRequest
+	7,  // 16: referee.v1.SearchService.StepBatch:input_type -> referee.v1.StepBatchRequest
+	10, // 17: referee.v1.SearchService.Rollout:input_type -> referee.v1.RolloutRequest
+	13, // 18: referee.v1.SearchService.Release:input_type -> referee.v1.ReleaseRequest
+	15, // 19: referee.v1.SearchService.GetModule:input_type -> referee.v1.GetModuleRequest
+	17, // 20: referee.v1.SearchService.SampleWorlds:input_type -> referee.v1.SampleWorldsRequest
+	2,  // 21: referee.v1.SearchService.Resample:output_type -> referee.v1.ResampleResponse
+	4,  // 22: referee.v1.SearchService.Fork:output_type -> referee.v1.ForkResponse
+	6,  // 23: referee.v1.SearchService.Step:output_type -> referee.v1.StepResponse
+	9,  // 24: referee.v1.SearchService.StepBatch:output_type -> referee.v1.StepBatchResponse
+	11, // 25: referee.v1.SearchService.Rollout:output_type -> referee.v1.RolloutResponse
+	14, // 26: referee.v1.SearchService.Release:output_type -> referee.v1.ReleaseResponse
+	16, // 27: referee.v1.SearchService.GetModule:output_type -> referee.v1.GetModuleResponse
+	18, // 28: referee.v1.SearchService.SampleWorlds:output_type -> referee.v1.SampleWorldsResponse
+	21, // [21:29] is the sub-list for method output_type
+	13, // [13:21] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_search_proto_init() }
@@ -908,7 +1387,7 @@ func file_referee_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_search_proto_rawDesc), len(file_referee_v1_search_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,11 +21,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SearchService_Resample_FullMethodName = "/referee.v1.SearchService/Resample"
-	SearchService_Fork_FullMethodName     = "/referee.v1.SearchService/Fork"
-	SearchService_Step_FullMethodName     = "/referee.v1.SearchService/Step"
-	SearchService_Rollout_FullMethodName  = "/referee.v1.SearchService/Rollout"
-	SearchService_Release_FullMethodName  = "/referee.v1.SearchService/Release"
+	SearchService_Resample_FullMethodName     = "/referee.v1.SearchService/Resample"
+	SearchService_Fork_FullMethodName         = "/referee.v1.SearchService/Fork"
+	SearchService_Step_FullMethodName         = "/referee.v1.SearchService/Step"
+	SearchService_StepBatch_FullMethodName    = "/referee.v1.SearchService/StepBatch"
+	SearchService_Rollout_FullMethodName      = "/referee.v1.SearchService/Rollout"
+	SearchService_Release_FullMethodName      = "/referee.v1.SearchService/Release"
+	SearchService_GetModule_FullMethodName    = "/referee.v1.SearchService/GetModule"
+	SearchService_SampleWorlds_FullMethodName = "/referee.v1.SearchService/SampleWorlds"
 )
 
 // SearchServiceClient is the client API for SearchService service.
@@ -44,10 +47,16 @@ type SearchServiceClient interface {
 	Fork(ctx context.Context, in *ForkRequest, opts ...grpc.CallOption) (*ForkResponse, error)
 	// Makes a move in a world, for any seat.
 	Step(ctx context.Context, in *StepRequest, opts ...grpc.CallOption) (*StepResponse, error)
+	// Makes many steps in one call.
+	StepBatch(ctx context.Context, in *StepBatchRequest, opts ...grpc.CallOption) (*StepBatchResponse, error)
 	// Plays many random games and sums up how they ended.
 	Rollout(ctx context.Context, in *RolloutRequest, opts ...grpc.CallOption) (*RolloutResponse, error)
 	// Drops worlds that are no longer needed.
 	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
+	// Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine.
+	GetModule(ctx context.Context, in *GetModuleRequest, opts ...grpc.CallOption) (*GetModuleResponse, error)
+	// Makes worlds for that module from the match as it stands. The server does not keep them.
+	SampleWorlds(ctx context.Context, in *SampleWorldsRequest, opts ...grpc.CallOption) (*SampleWorldsResponse, error)
 }
 
 type searchServiceClient struct {
@@ -88,6 +97,16 @@ func (c *searchServiceClient) Step(ctx context.Context, in *StepRequest, opts ..
 	return out, nil
 }
 
+func (c *searchServiceClient) StepBatch(ctx context.Context, in *StepBatchRequest, opts ...grpc.CallOption) (*StepBatchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StepBatchResponse)
+	err := c.cc.Invoke(ctx, SearchService_StepBatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *searchServiceClient) Rollout(ctx context.Context, in *RolloutRequest, opts ...grpc.CallOption) (*RolloutResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RolloutResponse)
@@ -102,6 +121,26 @@ func (c *searchServiceClient) Release(ctx context.Context, in *ReleaseRequest, o
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReleaseResponse)
 	err := c.cc.Invoke(ctx, SearchService_Release_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *searchServiceClient) GetModule(ctx context.Context, in *GetModuleRequest, opts ...grpc.CallOption) (*GetModuleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetModuleResponse)
+	err := c.cc.Invoke(ctx, SearchService_GetModule_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *searchServiceClient) SampleWorlds(ctx context.Context, in *SampleWorldsRequest, opts ...grpc.CallOption) (*SampleWorldsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SampleWorldsResponse)
+	err := c.cc.Invoke(ctx, SearchService_SampleWorlds_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +163,16 @@ type SearchServiceServer interface {
 	Fork(context.Context, *ForkRequest) (*ForkResponse, error)
 	// Makes a move in a world, for any seat.
 	Step(context.Context, *StepRequest) (*StepResponse, error)
+	// Makes many steps in one call.
+	StepBatch(context.Context, *StepBatchRequest) (*StepBatchResponse, error)
 	// Plays many random games and sums up how they ended.
 	Rollout(context.Context, *RolloutRequest) (*RolloutResponse, error)
 	// Drops worlds that are no longer needed.
 	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
+	// Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine.
+	GetModule(context.Context, *GetModuleRequest) (*GetModuleResponse, error)
+	// Makes worlds for that module from the match as it stands. The server does not keep them.
+	SampleWorlds(context.Context, *SampleWorldsRequest) (*SampleWorldsResponse, error)
 	mustEmbedUnimplementedSearchServiceServer()
 }
 
@@ -147,11 +192,20 @@ func (UnimplementedSearchServiceServer) Fork(context.Context, *ForkRequest) (*Fo
 func (UnimplementedSearchServiceServer) Step(context.Context, *StepRequest) (*StepResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Step not implemented")
 }
+func (UnimplementedSearchServiceServer) StepBatch(context.Context, *StepBatchRequest) (*StepBatchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StepBatch not implemented")
+}
 func (UnimplementedSearchServiceServer) Rollout(context.Context, *RolloutRequest) (*RolloutResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Rollout not implemented")
 }
 func (UnimplementedSearchServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
+}
+func (UnimplementedSearchServiceServer) GetModule(context.Context, *GetModuleRequest) (*GetModuleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetModule not implemented")
+}
+func (UnimplementedSearchServiceServer) SampleWorlds(context.Context, *SampleWorldsRequest) (*SampleWorldsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SampleWorlds not implemented")
 }
 func (UnimplementedSearchServiceServer) mustEmbedUnimplementedSearchServiceServer() {}
 func (UnimplementedSearchServiceServer) testEmbeddedByValue()                       {}
@@ -228,6 +282,24 @@ func _SearchService_Step_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SearchService_StepBatch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StepBatchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SearchServiceServer).StepBatch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SearchService_StepBatch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SearchServiceServer).StepBatch(ctx, req.(*StepBatchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SearchService_Rollout_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RolloutRequest)
 	if err := dec(in); err != nil {
@@ -264,6 +336,42 @@ func _SearchService_Release_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SearchService_GetModule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetModuleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SearchServiceServer).GetModule(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SearchService_GetModule_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SearchServiceServer).GetModule(ctx, req.(*GetModuleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SearchService_SampleWorlds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SampleWorldsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SearchServiceServer).SampleWorlds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SearchService_SampleWorlds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SearchServiceServer).SampleWorlds(ctx, req.(*SampleWorldsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SearchService_ServiceDesc is the grpc.ServiceDesc for SearchService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -284,12 +392,24 @@ var SearchService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _SearchService_Step_Handler,
 		},
 		{
+			MethodName: "StepBatch",
+			Handler:    _SearchService_StepBatch_Handler,
+		},
+		{
 			MethodName: "Rollout",
 			Handler:    _SearchService_Rollout_Handler,
 		},
 		{
 			MethodName: "Release",
 			Handler:    _SearchService_Release_Handler,
+		},
+		{
+			MethodName: "GetModule",
+			Handler:    _SearchService_GetModule_Handler,
+		},
+		{
+			MethodName: "SampleWorlds",
+			Handler:    _SearchService_SampleWorlds_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -10,6 +10,7 @@ from referee.service.api.tokens import Caller
 from referee.service.context import Context
 from referee.service.failures import Invalid
 from referee.service.matches.search_replicas import SearchReplicas
+from referee.service.workers.batches import GetModule, SampleWorlds, StepBatch
 from referee.service.workers.searches import ForkWorld, MoveInWorld, ReleaseWorlds, ResampleWorld, RollOut, Search
 from referee.v1 import search_pb2 as pb
 
@@ -28,12 +29,15 @@ class SearchHandlers:
             Unary(pb.ResampleRequest, _POLICY, self.resample),
             Unary(pb.ForkRequest, _POLICY, self.fork),
             Unary(pb.StepRequest, _POLICY, self.step),
+            Unary(pb.StepBatchRequest, _POLICY, self.step_batch),
             Unary(pb.RolloutRequest, _POLICY, self.rollout),
             Unary(pb.ReleaseRequest, _POLICY, self.release),
+            Unary(pb.GetModuleRequest, _POLICY, self.get_module),
+            Unary(pb.SampleWorldsRequest, _POLICY, self.sample_worlds),
         ]
 
     async def resample(self, request: pb.ResampleRequest, caller: Caller) -> bytes:
-        search = ResampleWorld(_new_id(), request.seed, request.with_view, request.with_state)
+        search = ResampleWorld(_new_id(), request.seed, request.with_view, request.with_state, request.with_estimates)
         return await self._run(search, caller, fresh=True)
 
     async def fork(self, request: pb.ForkRequest, caller: Caller) -> bytes:
@@ -41,8 +45,12 @@ class SearchHandlers:
 
     async def step(self, request: pb.StepRequest, caller: Caller) -> bytes:
         new_id = _new_id() if request.fork else request.world_id
-        search = MoveInWorld(request.world_id, new_id, wire.plain_move(request.move), request.with_view)
+        move = wire.plain_move(request.move)
+        search = MoveInWorld(request.world_id, new_id, move, request.with_view, request.with_estimates)
         return await self._run(search, caller)
+
+    async def step_batch(self, request: pb.StepBatchRequest, caller: Caller) -> bytes:
+        return await self._run(StepBatch.of(request, iter(_new_id, None), self._context.limits), caller)
 
     async def rollout(self, request: pb.RolloutRequest, caller: Caller) -> bytes:
         if not request.count:
@@ -55,6 +63,15 @@ class SearchHandlers:
 
     async def release(self, request: pb.ReleaseRequest, caller: Caller) -> bytes:
         return await self._run(ReleaseWorlds(list(request.world_ids)), caller)
+
+    async def get_module(self, _: pb.GetModuleRequest, caller: Caller) -> bytes:
+        response = await self._run(GetModule(), caller)
+        # It is large and takes the worker no time, so nothing else would hold a loop of these back.
+        self._quotas.searches.debit(caller, len(response))
+        return response
+
+    async def sample_worlds(self, request: pb.SampleWorldsRequest, caller: Caller) -> bytes:
+        return await self._run(SampleWorlds.of(request, self._context.limits), caller, fresh=True)
 
     async def _run(self, search: Search, caller: Caller, *, fresh: bool = False) -> bytes:
         async def work() -> bytes:

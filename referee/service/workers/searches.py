@@ -1,4 +1,4 @@
-"""What a seat can ask of its worlds. There is one class for each call of `SearchService`."""
+"""What a seat can ask of its worlds. With `batches`, there is one class for each call of `SearchService`."""
 
 import random
 from abc import ABC, abstractmethod
@@ -27,10 +27,11 @@ class ResampleWorld(Search):
     seed: int
     with_view: bool
     with_state: bool
+    with_estimates: bool
 
     def run(self, worlds: Worlds) -> bytes:
         state = worlds.states[self.new_id] = worlds.resampled(self.seed)
-        world = worlds.message(self.new_id, self.with_view)
+        world = worlds.message(self.new_id, self.with_view, self.with_estimates)
         return wire.encoded(pb.ResampleResponse(world=world, state=dump(state) if self.with_state else b""))
 
 
@@ -52,6 +53,7 @@ class MoveInWorld(Search):
     new_id: int
     move: wire.PlainMove
     with_view: bool
+    with_estimates: bool
 
     def run(self, worlds: Worlds) -> bytes:
         state = worlds.find(self.world_id)
@@ -62,7 +64,7 @@ class MoveInWorld(Search):
         except IllegalMove as error:
             return wire.encoded(pb.StepResponse(refusal=wire.refusal(error)))
         worlds.states[self.new_id] = state
-        return wire.encoded(pb.StepResponse(world=worlds.message(self.new_id, self.with_view)))
+        return wire.encoded(pb.StepResponse(world=worlds.message(self.new_id, self.with_view, self.with_estimates)))
 
 
 @dataclass
@@ -124,6 +126,8 @@ def _play_out(
     outcome.games += 1
     if state.result is None:
         outcome.unfinished += 1
+    elif state.result.fault:
+        outcome.aborted += 1
     else:
         for seat, payoff in enumerate(state.result.payoffs):
             outcome.wins[seat] += seat in state.result.winners

@@ -1,13 +1,21 @@
 """One seat's worlds: states that were resampled from what the seat knows, for it to search in."""
 
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
 from cachetools import LRUCache
 
 from referee.errors import ResampleError
-from referee.game import State
+from referee.game import Game, State
 from referee.replay import Match
 from referee.service import wire
 from referee.service.failures import NotFound, WrongPhase
 from referee.v1 import search_pb2
+
+if TYPE_CHECKING:
+    from referee.game.module import GameModule
+
+_modules: "WeakKeyDictionary[Game, GameModule]" = WeakKeyDictionary()
 
 
 class Worlds:
@@ -18,6 +26,20 @@ class Worlds:
         self.seats = match.game.seats
         self._match = match
         self._seat = seat
+
+    @property
+    def module(self) -> "GameModule":
+        """A worker's matches of the same rules and options share one game, and so one module."""
+        from referee.game.module import GameModule
+
+        if (game := self._match.game) not in _modules:
+            _modules[game] = GameModule(game)
+        return _modules[game]
+
+    @property
+    def open_decision(self) -> int | None:
+        """The id of the decision that the seat has to make in the match."""
+        return self._match.decisions_closed[self._seat] + 1 if self._seat in self._match.waiting else None
 
     def find(self, world_id: int) -> State:
         if world_id not in self.states:
@@ -41,19 +63,21 @@ class Worlds:
         else:
             state.submit(self._mover(state), which, rest)
 
-    def message(self, world_id: int, with_view: bool) -> search_pb2.World:
+    def message(self, world_id: int, with_view: bool, with_estimates: bool) -> search_pb2.World:
         state = self.states[world_id]
         seat, ended = self._mover(state), state.result
         world = search_pb2.World(id=world_id)
         if with_view:
             world.view.MergeFromString(wire.view(state.view(seat).data))
+        if with_estimates:
+            known = [one for one in map(state.estimate, range(self.seats)) if one is not None]
+            world.estimates.extend(known if len(known) == self.seats else ())
         if ended is None:
             world.seat = seat
             world.decision.MergeFromString(wire.decision(state.decision(seat) or {}, 0))
         else:
-            world.result.CopyFrom(
-                wire.result({"winners": ended.winners, "reason": ended.reason, "payoffs": ended.payoffs})
-            )
+            fault = ended.fault and {name: getattr(ended.fault, name) for name in ("file", "line", "message")}
+            world.result.CopyFrom(wire.result(ended._asdict() | {"fault": fault}))
         return world
 
     def _mover(self, state: State) -> int:

@@ -197,3 +197,9 @@ def has_won(world: int, seat: int) -> int:
 def fault_line(world: int) -> Word:
     enter(world)
     return table[LINE]
+
+
+def picks(world: int, seat: int) -> Word:
+    """In the middle of a choice, the address of the count of open picks, which their keys follow. Otherwise 0."""
+    listed = _open(world, seat)
+    return listed if len(listed) and not is_tuple(listed[0]) else 0

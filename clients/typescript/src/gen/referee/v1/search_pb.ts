@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/search.proto.
  */
 export const file_referee_v1_search: GenFile = /*@__PURE__*/
-  fileDesc("ChdyZWZlcmVlL3YxL3NlYXJjaC5wcm90bxIKcmVmZXJlZS52MSKbAQoFV29ybGQSCgoCaWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiYKCGRlY2lzaW9uGAMgASgLMhQucmVmZXJlZS52MS5EZWNpc2lvbhIeCgR2aWV3GAQgASgLMhAucmVmZXJlZS52MS5WaWV3EiIKBnJlc3VsdBgFIAEoCzISLnJlZmVyZWUudjEuUmVzdWx0QgcKBV9zZWF0IlUKD1Jlc2FtcGxlUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIMCgRzZWVkGAIgASgEEhEKCXdpdGhfdmlldxgDIAEoCBISCgp3aXRoX3N0YXRlGAQgASgIIkMKEFJlc2FtcGxlUmVzcG9uc2USIAoFd29ybGQYASABKAsyES5yZWZlcmVlLnYxLldvcmxkEg0KBXN0YXRlGAIgASgMIi4KC0ZvcmtSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhAKCHdvcmxkX2lkGAIgASgNIiAKDEZvcmtSZXNwb25zZRIQCgh3b3JsZF9pZBgBIAEoDSJvCgtTdGVwUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIQCgh3b3JsZF9pZBgCIAEoDRIeCgRtb3ZlGAMgASgLMhAucmVmZXJlZS52MS5Nb3ZlEgwKBGZvcmsYBCABKAgSEQoJd2l0aF92aWV3GAUgASgIIlYKDFN0ZXBSZXNwb25zZRIgCgV3b3JsZBgBIAEoCzIRLnJlZmVyZWUudjEuV29ybGQSJAoHcmVmdXNhbBgCIAEoCzITLnJlZmVyZWUudjEuUmVmdXNhbCKIAQoOUm9sbG91dFJlcXVlc3QSDQoFdG9rZW4YASABKAkSEAoId29ybGRfaWQYAiABKA0SJQoLZmlyc3RfbW92ZXMYAyADKAsyEC5yZWZlcmVlLnYxLk1vdmUSDQoFY291bnQYBCABKA0SDAoEc2VlZBgFIAEoBBIRCgltYXhfbW92ZXMYBiABKA0iOAoPUm9sbG91dFJlc3BvbnNlEiUKCG91dGNvbWVzGAEgAygLMhMucmVmZXJlZS52MS5PdXRjb21lInYKB091dGNvbWUSDQoFZ2FtZXMYASABKA0SEgoKdW5maW5pc2hlZBgCIAEoDRIMCgR3aW5zGAMgAygNEhQKDG1lYW5fcGF5b2ZmcxgEIAMoARIkCgdyZWZ1c2FsGAUgASgLMhMucmVmZXJlZS52MS5SZWZ1c2FsIjIKDlJlbGVhc2VSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhEKCXdvcmxkX2lkcxgCIAMoDSIRCg9SZWxlYXNlUmVzcG9uc2Uy1AIKDVNlYXJjaFNlcnZpY2USRQoIUmVzYW1wbGUSGy5yZWZlcmVlLnYxLlJlc2FtcGxlUmVxdWVzdBocLnJlZmVyZWUudjEuUmVzYW1wbGVSZXNwb25zZRI5CgRGb3JrEhcucmVmZXJlZS52MS5Gb3JrUmVxdWVzdBoYLnJlZmVyZWUudjEuRm9ya1Jlc3BvbnNlEjkKBFN0ZXASFy5yZWZlcmVlLnYxLlN0ZXBSZXF1ZXN0GhgucmVmZXJlZS52MS5TdGVwUmVzcG9uc2USQgoHUm9sbG91dBIaLnJlZmVyZWUudjEuUm9sbG91dFJlcXVlc3QaGy5yZWZlcmVlLnYxLlJvbGxvdXRSZXNwb25zZRJCCgdSZWxlYXNlEhoucmVmZXJlZS52MS5SZWxlYXNlUmVxdWVzdBobLnJlZmVyZWUudjEuUmVsZWFzZVJlc3BvbnNlQhsKCnJlZmVyZWUudjFCC1NlYXJjaFByb3RvUAFiBnByb3RvMw", [file_referee_v1_table]);
+  fileDesc("ChdyZWZlcmVlL3YxL3NlYXJjaC5wcm90bxIKcmVmZXJlZS52MSKuAQoFV29ybGQSCgoCaWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiYKCGRlY2lzaW9uGAMgASgLMhQucmVmZXJlZS52MS5EZWNpc2lvbhIeCgR2aWV3GAQgASgLMhAucmVmZXJlZS52MS5WaWV3EiIKBnJlc3VsdBgFIAEoCzISLnJlZmVyZWUudjEuUmVzdWx0EhEKCWVzdGltYXRlcxgGIAMoEkIHCgVfc2VhdCJtCg9SZXNhbXBsZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDAoEc2VlZBgCIAEoBBIRCgl3aXRoX3ZpZXcYAyABKAgSEgoKd2l0aF9zdGF0ZRgEIAEoCBIWCg53aXRoX2VzdGltYXRlcxgFIAEoCCJDChBSZXNhbXBsZVJlc3BvbnNlEiAKBXdvcmxkGAEgASgLMhEucmVmZXJlZS52MS5Xb3JsZBINCgVzdGF0ZRgCIAEoDCIuCgtGb3JrUmVxdWVzdBINCgV0b2tlbhgBIAEoCRIQCgh3b3JsZF9pZBgCIAEoDSIgCgxGb3JrUmVzcG9uc2USEAoId29ybGRfaWQYASABKA0ihwEKC1N0ZXBSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhAKCHdvcmxkX2lkGAIgASgNEh4KBG1vdmUYAyABKAsyEC5yZWZlcmVlLnYxLk1vdmUSDAoEZm9yaxgEIAEoCBIRCgl3aXRoX3ZpZXcYBSABKAgSFgoOd2l0aF9lc3RpbWF0ZXMYBiABKAgiVgoMU3RlcFJlc3BvbnNlEiAKBXdvcmxkGAEgASgLMhEucmVmZXJlZS52MS5Xb3JsZBIkCgdyZWZ1c2FsGAIgASgLMhMucmVmZXJlZS52MS5SZWZ1c2FsInQKEFN0ZXBCYXRjaFJlcXVlc3QSDQoFdG9rZW4YASABKAkSJgoFc3RlcHMYAiADKAsyFy5yZWZlcmVlLnYxLkJhdGNoZWRTdGVwEhEKCXdpdGhfdmlldxgDIAEoCBIWCg53aXRoX2VzdGltYXRlcxgEIAEoCCJNCgtCYXRjaGVkU3RlcBIQCgh3b3JsZF9pZBgBIAEoDRIeCgRtb3ZlGAIgASgLMhAucmVmZXJlZS52MS5Nb3ZlEgwKBGZvcmsYAyABKAgiPgoRU3RlcEJhdGNoUmVzcG9uc2USKQoHcmVzdWx0cxgBIAMoCzIYLnJlZmVyZWUudjEuU3RlcFJlc3BvbnNlIogBCg5Sb2xsb3V0UmVxdWVzdBINCgV0b2tlbhgBIAEoCRIQCgh3b3JsZF9pZBgCIAEoDRIlCgtmaXJzdF9tb3ZlcxgDIAMoCzIQLnJlZmVyZWUudjEuTW92ZRINCgVjb3VudBgEIAEoDRIMCgRzZWVkGAUgASgEEhEKCW1heF9tb3ZlcxgGIAEoDSI4Cg9Sb2xsb3V0UmVzcG9uc2USJQoIb3V0Y29tZXMYASADKAsyEy5yZWZlcmVlLnYxLk91dGNvbWUihwEKB091dGNvbWUSDQoFZ2FtZXMYASABKA0SEgoKdW5maW5pc2hlZBgCIAEoDRIMCgR3aW5zGAMgAygNEhQKDG1lYW5fcGF5b2ZmcxgEIAMoARIkCgdyZWZ1c2FsGAUgASgLMhMucmVmZXJlZS52MS5SZWZ1c2FsEg8KB2Fib3J0ZWQYBiABKA0iMgoOUmVsZWFzZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEQoJd29ybGRfaWRzGAIgAygNIhEKD1JlbGVhc2VSZXNwb25zZSIhChBHZXRNb2R1bGVSZXF1ZXN0Eg0KBXRva2VuGAEgASgJIiMKEUdldE1vZHVsZVJlc3BvbnNlEg4KBm1vZHVsZRgBIAEoDCJWChNTYW1wbGVXb3JsZHNSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEg0KBWNvdW50GAIgASgNEgwKBHNlZWQYAyABKAQSEwoLZGVjaXNpb25faWQYBCABKA0iOwoUU2FtcGxlV29ybGRzUmVzcG9uc2USDgoGd29ybGRzGAEgAygMEhMKC21vZHVsZV9oYXNoGAIgASgJMrsECg1TZWFyY2hTZXJ2aWNlEkUKCFJlc2FtcGxlEhsucmVmZXJlZS52MS5SZXNhbXBsZVJlcXVlc3QaHC5yZWZlcmVlLnYxLlJlc2FtcGxlUmVzcG9uc2USOQoERm9yaxIXLnJlZmVyZWUudjEuRm9ya1JlcXVlc3QaGC5yZWZlcmVlLnYxLkZvcmtSZXNwb25zZRI5CgRTdGVwEhcucmVmZXJlZS52MS5TdGVwUmVxdWVzdBoYLnJlZmVyZWUudjEuU3RlcFJlc3BvbnNlEkgKCVN0ZXBCYXRjaBIcLnJlZmVyZWUudjEuU3RlcEJhdGNoUmVxdWVzdBodLnJlZmVyZWUudjEuU3RlcEJhdGNoUmVzcG9uc2USQgoHUm9sbG91dBIaLnJlZmVyZWUudjEuUm9sbG91dFJlcXVlc3QaGy5yZWZlcmVlLnYxLlJvbGxvdXRSZXNwb25zZRJCCgdSZWxlYXNlEhoucmVmZXJlZS52MS5SZWxlYXNlUmVxdWVzdBobLnJlZmVyZWUudjEuUmVsZWFzZVJlc3BvbnNlEkgKCUdldE1vZHVsZRIcLnJlZmVyZWUudjEuR2V0TW9kdWxlUmVxdWVzdBodLnJlZmVyZWUudjEuR2V0TW9kdWxlUmVzcG9uc2USUQoMU2FtcGxlV29ybGRzEh8ucmVmZXJlZS52MS5TYW1wbGVXb3JsZHNSZXF1ZXN0GiAucmVmZXJlZS52MS5TYW1wbGVXb3JsZHNSZXNwb25zZUIbCgpyZWZlcmVlLnYxQgtTZWFyY2hQcm90b1ABYgZwcm90bzM", [file_referee_v1_table]);
 
 /**
  * A world as it stands.
@@ -56,6 +56,13 @@ export type World = Message<"referee.v1.World"> & {
    * @generated from field: referee.v1.Result result = 5;
    */
   result?: Result | undefined;
+
+  /**
+   * How well each seat stands, by the rules' `estimate`. Set if `with_estimates` was, and the rules give one.
+   *
+   * @generated from field: repeated sint64 estimates = 6;
+   */
+  estimates: bigint[];
 };
 
 /**
@@ -94,6 +101,11 @@ export type ResampleRequest = Message<"referee.v1.ResampleRequest"> & {
    * @generated from field: bool with_state = 4;
    */
   withState: boolean;
+
+  /**
+   * @generated from field: bool with_estimates = 5;
+   */
+  withEstimates: boolean;
 };
 
 /**
@@ -205,6 +217,11 @@ export type StepRequest = Message<"referee.v1.StepRequest"> & {
    * @generated from field: bool with_view = 5;
    */
   withView: boolean;
+
+  /**
+   * @generated from field: bool with_estimates = 6;
+   */
+  withEstimates: boolean;
 };
 
 /**
@@ -237,6 +254,92 @@ export type StepResponse = Message<"referee.v1.StepResponse"> & {
  */
 export const StepResponseSchema: GenMessage<StepResponse> = /*@__PURE__*/
   messageDesc(file_referee_v1_search, 6);
+
+/**
+ * Steps, which are made in order.
+ *
+ * @generated from message referee.v1.StepBatchRequest
+ */
+export type StepBatchRequest = Message<"referee.v1.StepBatchRequest"> & {
+  /**
+   * @generated from field: string token = 1;
+   */
+  token: string;
+
+  /**
+   * At most 1,000. The worlds that they name and make must not be more than the limit `worlds`.
+   *
+   * @generated from field: repeated referee.v1.BatchedStep steps = 2;
+   */
+  steps: BatchedStep[];
+
+  /**
+   * @generated from field: bool with_view = 3;
+   */
+  withView: boolean;
+
+  /**
+   * @generated from field: bool with_estimates = 4;
+   */
+  withEstimates: boolean;
+};
+
+/**
+ * Describes the message referee.v1.StepBatchRequest.
+ * Use `create(StepBatchRequestSchema)` to create a new message.
+ */
+export const StepBatchRequestSchema: GenMessage<StepBatchRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 7);
+
+/**
+ * One step of a batch, as in `StepRequest`.
+ *
+ * @generated from message referee.v1.BatchedStep
+ */
+export type BatchedStep = Message<"referee.v1.BatchedStep"> & {
+  /**
+   * @generated from field: uint32 world_id = 1;
+   */
+  worldId: number;
+
+  /**
+   * @generated from field: referee.v1.Move move = 2;
+   */
+  move?: Move | undefined;
+
+  /**
+   * @generated from field: bool fork = 3;
+   */
+  fork: boolean;
+};
+
+/**
+ * Describes the message referee.v1.BatchedStep.
+ * Use `create(BatchedStepSchema)` to create a new message.
+ */
+export const BatchedStepSchema: GenMessage<BatchedStep> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 8);
+
+/**
+ * What came of the steps. One that is refused does not stop the rest.
+ *
+ * @generated from message referee.v1.StepBatchResponse
+ */
+export type StepBatchResponse = Message<"referee.v1.StepBatchResponse"> & {
+  /**
+   * One for each step that was tried. Fewer than were asked for, but at least one, if the batch reached its limits.
+   *
+   * @generated from field: repeated referee.v1.StepResponse results = 1;
+   */
+  results: StepResponse[];
+};
+
+/**
+ * Describes the message referee.v1.StepBatchResponse.
+ * Use `create(StepBatchResponseSchema)` to create a new message.
+ */
+export const StepBatchResponseSchema: GenMessage<StepBatchResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 9);
 
 /**
  * Asks for random games.
@@ -286,7 +389,7 @@ export type RolloutRequest = Message<"referee.v1.RolloutRequest"> & {
  * Use `create(RolloutRequestSchema)` to create a new message.
  */
 export const RolloutRequestSchema: GenMessage<RolloutRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_search, 7);
+  messageDesc(file_referee_v1_search, 10);
 
 /**
  * How the games ended.
@@ -307,7 +410,7 @@ export type RolloutResponse = Message<"referee.v1.RolloutResponse"> & {
  * Use `create(RolloutResponseSchema)` to create a new message.
  */
 export const RolloutResponseSchema: GenMessage<RolloutResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_search, 8);
+  messageDesc(file_referee_v1_search, 11);
 
 /**
  * The sum of some random games.
@@ -349,6 +452,14 @@ export type Outcome = Message<"referee.v1.Outcome"> & {
    * @generated from field: referee.v1.Refusal refusal = 5;
    */
   refusal?: Refusal | undefined;
+
+  /**
+   * How many of the games were aborted, because a rule went wrong or the game was too long. They count as no win and
+   * a payoff of 0.
+   *
+   * @generated from field: uint32 aborted = 6;
+   */
+  aborted: number;
 };
 
 /**
@@ -356,7 +467,7 @@ export type Outcome = Message<"referee.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_referee_v1_search, 9);
+  messageDesc(file_referee_v1_search, 12);
 
 /**
  * Drops worlds. One that is gone already is passed over.
@@ -382,7 +493,7 @@ export type ReleaseRequest = Message<"referee.v1.ReleaseRequest"> & {
  * Use `create(ReleaseRequestSchema)` to create a new message.
  */
 export const ReleaseRequestSchema: GenMessage<ReleaseRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_search, 10);
+  messageDesc(file_referee_v1_search, 13);
 
 /**
  * The worlds are gone.
@@ -397,7 +508,116 @@ export type ReleaseResponse = Message<"referee.v1.ReleaseResponse"> & {
  * Use `create(ReleaseResponseSchema)` to create a new message.
  */
 export const ReleaseResponseSchema: GenMessage<ReleaseResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_search, 11);
+  messageDesc(file_referee_v1_search, 14);
+
+/**
+ * Asks for the module. It depends only on the rules, their options and the server's version.
+ *
+ * @generated from message referee.v1.GetModuleRequest
+ */
+export type GetModuleRequest = Message<"referee.v1.GetModuleRequest"> & {
+  /**
+   * @generated from field: string token = 1;
+   */
+  token: string;
+};
+
+/**
+ * Describes the message referee.v1.GetModuleRequest.
+ * Use `create(GetModuleRequestSchema)` to create a new message.
+ */
+export const GetModuleRequestSchema: GenMessage<GetModuleRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 15);
+
+/**
+ * The module.
+ *
+ * @generated from message referee.v1.GetModuleResponse
+ */
+export type GetModuleResponse = Message<"referee.v1.GetModuleResponse"> & {
+  /**
+   * What `referee compile --wasm` writes. docs/module.md gives its interface.
+   *
+   * @generated from field: bytes module = 1;
+   */
+  module: Uint8Array;
+};
+
+/**
+ * Describes the message referee.v1.GetModuleResponse.
+ * Use `create(GetModuleResponseSchema)` to create a new message.
+ */
+export const GetModuleResponseSchema: GenMessage<GetModuleResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 16);
+
+/**
+ * Asks for worlds to play in the module.
+ *
+ * @generated from message referee.v1.SampleWorldsRequest
+ */
+export type SampleWorldsRequest = Message<"referee.v1.SampleWorldsRequest"> & {
+  /**
+   * @generated from field: string token = 1;
+   */
+  token: string;
+
+  /**
+   * From 1 to the limit `worlds`.
+   *
+   * @generated from field: uint32 count = 2;
+   */
+  count: number;
+
+  /**
+   * The same seed at the same point of a match gives the same worlds.
+   *
+   * @generated from field: uint64 seed = 3;
+   */
+  seed: bigint;
+
+  /**
+   * Unless this is 0, the call fails with FAILED_PRECONDITION if it is not the id of the seat's open decision.
+   *
+   * @generated from field: uint32 decision_id = 4;
+   */
+  decisionId: number;
+};
+
+/**
+ * Describes the message referee.v1.SampleWorldsRequest.
+ * Use `create(SampleWorldsRequestSchema)` to create a new message.
+ */
+export const SampleWorldsRequestSchema: GenMessage<SampleWorldsRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 17);
+
+/**
+ * The worlds. In each, the seat's moves and their candidates are those of its open decision, in the same order.
+ *
+ * @generated from message referee.v1.SampleWorldsResponse
+ */
+export type SampleWorldsResponse = Message<"referee.v1.SampleWorldsResponse"> & {
+  /**
+   * Each is for the module's `load_world`. Fewer than `count`, but at least one, if the batch reached its limits or
+   * no further world was found.
+   *
+   * @generated from field: repeated bytes worlds = 1;
+   */
+  worlds: Uint8Array[];
+
+  /**
+   * The SHA-256 of the module, in hex. A bot that has that module need not fetch it again.
+   *
+   * @generated from field: string module_hash = 2;
+   */
+  moduleHash: string;
+};
+
+/**
+ * Describes the message referee.v1.SampleWorldsResponse.
+ * Use `create(SampleWorldsResponseSchema)` to create a new message.
+ */
+export const SampleWorldsResponseSchema: GenMessage<SampleWorldsResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_search, 18);
 
 /**
  * Lets a seat search in worlds. A world is a full game state that fits what the seat knows, with everything else
@@ -440,6 +660,16 @@ export const SearchService: GenService<{
     output: typeof StepResponseSchema;
   },
   /**
+   * Makes many steps in one call.
+   *
+   * @generated from rpc referee.v1.SearchService.StepBatch
+   */
+  stepBatch: {
+    methodKind: "unary";
+    input: typeof StepBatchRequestSchema;
+    output: typeof StepBatchResponseSchema;
+  },
+  /**
    * Plays many random games and sums up how they ended.
    *
    * @generated from rpc referee.v1.SearchService.Rollout
@@ -458,6 +688,26 @@ export const SearchService: GenService<{
     methodKind: "unary";
     input: typeof ReleaseRequestSchema;
     output: typeof ReleaseResponseSchema;
+  },
+  /**
+   * Gives the match's rules as a WebAssembly module, which plays worlds on the bot's own machine.
+   *
+   * @generated from rpc referee.v1.SearchService.GetModule
+   */
+  getModule: {
+    methodKind: "unary";
+    input: typeof GetModuleRequestSchema;
+    output: typeof GetModuleResponseSchema;
+  },
+  /**
+   * Makes worlds for that module from the match as it stands. The server does not keep them.
+   *
+   * @generated from rpc referee.v1.SearchService.SampleWorlds
+   */
+  sampleWorlds: {
+    methodKind: "unary";
+    input: typeof SampleWorldsRequestSchema;
+    output: typeof SampleWorldsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_referee_v1_search, 0);
