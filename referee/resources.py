@@ -1,4 +1,4 @@
-"""Finds `grammar/`, `rules/` and `protos/`, which lie inside an installed package and beside it in a checkout."""
+"""Finds a folder such as `rules/`, which lies inside an installed package and beside it in a checkout."""
 
 from pathlib import Path
 

@@ -12,6 +12,8 @@ def pytest_configure():
     pipeline.after_each_pass = verify
     # The commands that tests start say what they would say to a user who has not silenced gRPC.
     os.environ.pop("GRPC_VERBOSITY", None)
+    # They say it in English, whatever the system's language.
+    os.environ["LANGUAGE"] = "en"
     # A run in the background inherits an ignored SIGINT, and would hand that on to the commands that tests interrupt.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

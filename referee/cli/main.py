@@ -27,6 +27,7 @@ COMMANDS = {
     "lsp": "serve an editor with mistakes, completion and names, as a language server",
     "describe": "list a game's options, zones, moves and public names",
     "cards": "print each card's text, or import a card table from CSV",
+    "translate": "make or update a translation's catalogue, and check it",
     "simulate": "play many games without a network, or compare two sets of rules",
     "tournament": "play a round robin between bots and rate them",
     "conformance": "try a bot command through whole matches and the faults that it must survive",

@@ -55,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_guests,
         metavar="none|bundled|uploads",
     )
+    add(parser, "translations", "folders of .po files to offer to players", type=_folders, metavar="FOLDERS")
     add(parser, "db", "a SQLite file or a postgresql:// URL", "referee.db", metavar="PATH_OR_URL")
     add(
         parser,
@@ -99,6 +100,7 @@ def run(args: argparse.Namespace) -> int:
         http_names=args.http_names or (),
         http_proxies=args.http_proxies or (),
         guests=args.guests,
+        translations=args.translations or (),
     )
     allow_many_files()
     collect_garbage_rarely()
@@ -138,6 +140,14 @@ def _on_or_off(text: str) -> bool:
 
 def _listed(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
+
+
+def _folders(text: str) -> tuple[Path, ...]:
+    """They are set apart as in PATH."""
+    folders = tuple(map(Path, text.split(os.pathsep)))
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise argparse.ArgumentTypeError(f"there is no folder {missing[0]}")
+    return folders
 
 
 def _guests(text: str) -> Guests:

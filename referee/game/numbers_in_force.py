@@ -12,13 +12,20 @@ _DEEPEST = 8
 
 
 def with_numbers(symbols: Symbols, doc: str) -> str:
-    """A name in backticks gives way to its value, if that is a number which is the same all through a match."""
+    """A name in backticks gives way to its value, if that is a fixed number. If rules adjust it, that is said."""
+    adjusted = False
 
     def number(found: re.Match[str]) -> str:
-        value = _fixed(symbols, symbols.linked.entries.get(("value", found[1])), _DEEPEST)
-        return value if value and value.lstrip("-").isdecimal() else found[0]
+        nonlocal adjusted
+        entry = symbols.linked.entries.get(("value", found[1]))
+        fixed = _fixed(symbols, entry, _DEEPEST)
+        value = fixed or (_value(symbols, entry.node.value, _DEEPEST) if declares(entry, tree.Definition) else None)
+        if not (value and value.lstrip("-").isdecimal()):
+            return found[0]
+        adjusted |= not fixed
+        return value
 
-    return re.sub(r"`(\w+)`", number, doc)
+    return re.sub(r"`(\w+)`", number, doc) + " Other rules can change this number." * adjusted
 
 
 def win_facts(symbols: Symbols, win: Entry[tree.Win]) -> Data:

@@ -71,3 +71,5 @@ class Settings:
     # Addresses and networks whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
     http_proxies: tuple[str, ...] = ()
     guests: Guests = Guests.NONE
+    # Folders with catalogues, which anybody may read.
+    translations: tuple[Path, ...] = ()

@@ -54,6 +54,11 @@ class RefereeServiceStub:
                 request_serializer=referee_dot_v1_dot_referee__pb2.DescribeGameRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_referee__pb2.DescribeGameResponse.FromString,
                 _registered_method=True)
+        self.GetTranslation = channel.unary_unary(
+                '/referee.v1.RefereeService/GetTranslation',
+                request_serializer=referee_dot_v1_dot_referee__pb2.GetTranslationRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_referee__pb2.GetTranslationResponse.FromString,
+                _registered_method=True)
         self.UploadRules = channel.unary_unary(
                 '/referee.v1.RefereeService/UploadRules',
                 request_serializer=referee_dot_v1_dot_referee__pb2.UploadRulesRequest.SerializeToString,
@@ -165,6 +170,13 @@ class RefereeServiceServicer:
 
     def DescribeGame(self, request, context):
         """Describes a game. Needs a token, or else the organiser key or a guest.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTranslation(self, request, context):
+        """Gives the messages that put Referee and some rule files into a language.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -306,6 +318,11 @@ def add_RefereeServiceServicer_to_server(servicer, server):
                     servicer.DescribeGame,
                     request_deserializer=referee_dot_v1_dot_referee__pb2.DescribeGameRequest.FromString,
                     response_serializer=referee_dot_v1_dot_referee__pb2.DescribeGameResponse.SerializeToString,
+            ),
+            'GetTranslation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTranslation,
+                    request_deserializer=referee_dot_v1_dot_referee__pb2.GetTranslationRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_referee__pb2.GetTranslationResponse.SerializeToString,
             ),
             'UploadRules': grpc.unary_unary_rpc_method_handler(
                     servicer.UploadRules,
@@ -479,6 +496,33 @@ class RefereeService:
             '/referee.v1.RefereeService/DescribeGame',
             referee_dot_v1_dot_referee__pb2.DescribeGameRequest.SerializeToString,
             referee_dot_v1_dot_referee__pb2.DescribeGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTranslation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.RefereeService/GetTranslation',
+            referee_dot_v1_dot_referee__pb2.GetTranslationRequest.SerializeToString,
+            referee_dot_v1_dot_referee__pb2.GetTranslationResponse.FromString,
             options,
             channel_credentials,
             insecure,

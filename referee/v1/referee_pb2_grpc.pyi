@@ -44,6 +44,8 @@ class RefereeServiceStub:
     """Lists the bundled games and house rules."""
     DescribeGame: _grpc.UnaryUnaryMultiCallable[_referee_pb2.DescribeGameRequest, _referee_pb2.DescribeGameResponse]
     """Describes a game. Needs a token, or else the organiser key or a guest."""
+    GetTranslation: _grpc.UnaryUnaryMultiCallable[_referee_pb2.GetTranslationRequest, _referee_pb2.GetTranslationResponse]
+    """Gives the messages that put Referee and some rule files into a language."""
     UploadRules: _grpc.UnaryUnaryMultiCallable[_referee_pb2.UploadRulesRequest, _referee_pb2.UploadRulesResponse]
     """Compiles rule files and keeps them for matches. Organiser key, or a guest."""
     CreateMatch: _grpc.UnaryUnaryMultiCallable[_referee_pb2.CreateMatchRequest, _referee_pb2.CreateMatchResponse]
@@ -95,6 +97,8 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
     """Lists the bundled games and house rules."""
     DescribeGame: _aio.UnaryUnaryMultiCallable[_referee_pb2.DescribeGameRequest, _referee_pb2.DescribeGameResponse]  # type: ignore[assignment]
     """Describes a game. Needs a token, or else the organiser key or a guest."""
+    GetTranslation: _aio.UnaryUnaryMultiCallable[_referee_pb2.GetTranslationRequest, _referee_pb2.GetTranslationResponse]  # type: ignore[assignment]
+    """Gives the messages that put Referee and some rule files into a language."""
     UploadRules: _aio.UnaryUnaryMultiCallable[_referee_pb2.UploadRulesRequest, _referee_pb2.UploadRulesResponse]  # type: ignore[assignment]
     """Compiles rule files and keeps them for matches. Organiser key, or a guest."""
     CreateMatch: _aio.UnaryUnaryMultiCallable[_referee_pb2.CreateMatchRequest, _referee_pb2.CreateMatchResponse]  # type: ignore[assignment]
@@ -161,6 +165,14 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_referee_pb2.DescribeGameResponse, _abc.Awaitable[_referee_pb2.DescribeGameResponse]]:
         """Describes a game. Needs a token, or else the organiser key or a guest."""
+
+    @_abc_1.abstractmethod
+    def GetTranslation(
+        self,
+        request: _referee_pb2.GetTranslationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_referee_pb2.GetTranslationResponse, _abc.Awaitable[_referee_pb2.GetTranslationResponse]]:
+        """Gives the messages that put Referee and some rule files into a language."""
 
     @_abc_1.abstractmethod
     def UploadRules(

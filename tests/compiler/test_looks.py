@@ -83,10 +83,16 @@ def test_ways_to_win_have_the_numbers_in_force():
     assert [win["name"] for win in found["wins"] if win.get("impossible")] == ["sao", "fd"]
 
 
-@pytest.mark.parametrize("change", ["adjust captives_needed by 1", "replace def captives_needed(me) = turn"])
-def test_a_number_that_can_change_in_play_is_left_as_its_name(change):
+@pytest.mark.parametrize(
+    ("change", "doc"),
+    [
+        ("adjust captives_needed by 1", "Hold 5 captives. Other rules can change this number."),
+        ("replace def captives_needed(me) = turn", "Hold `captives_needed` captives."),
+    ],
+)
+def test_a_number_that_can_change_in_play_is_not_given_as_fixed(change, doc):
     captives = named(described("kn_beta46", change), "wins", "captives")
-    assert captives["doc"] == "Hold `captives_needed` captives."
+    assert captives["doc"] == doc
     assert captives["condition"] == "count(me.captives) >= captives_needed(me)"
 
 

@@ -66,7 +66,7 @@ def try_everything(guest, **known):
             if error.code().name in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
                 continue
         let_in.add(method)
-    return let_in - {"GetServer", "ListRules"}, heard
+    return let_in - {"GetServer", "ListRules", "GetTranslation"}, heard
 
 
 def test_each_kind_of_token_is_let_in_to_its_own_calls_and_no_other(event, stranger):

@@ -178,6 +178,7 @@ async def listen_in(transport, rules, their_moves, rounds, their_note):
         mine, theirs = match.seat_tokens
         await tap.call("GetServer")
         await tap.call("ListRules")
+        await tap.call("GetTranslation", languages=["zh-TW"], files=[rules])
         theirs = (await tap.call("ReissueSeatToken", match_id=match.match.id, seat=THEM)).token
         await tap.call("DescribeGame", token=mine, with_sources=True)
         streams = await tap.follow(match)

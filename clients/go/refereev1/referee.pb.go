@@ -313,6 +313,186 @@ func (x *ListRulesResponse) GetFiles() []*RulesInfo {
 	return nil
 }
 
+// Asks for a translation.
+type GetTranslationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tags such as "zh-TW", the best first. At most 32.
+	Languages []string `protobuf:"bytes,1,rep,name=languages,proto3" json:"languages,omitempty"`
+	// The names of rule files, in the order of `Game.files`. At most 256.
+	Files         []string `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTranslationRequest) Reset() {
+	*x = GetTranslationRequest{}
+	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTranslationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTranslationRequest) ProtoMessage() {}
+
+func (x *GetTranslationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTranslationRequest.ProtoReflect.Descriptor instead.
+func (*GetTranslationRequest) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *GetTranslationRequest) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *GetTranslationRequest) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// A translation. docs/translating.md says how to use it.
+type GetTranslationResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The language that was found, such as "zh-Hant". Empty if the server has none of those asked for.
+	Language string               `protobuf:"bytes,1,opt,name=language,proto3" json:"language,omitempty"`
+	Messages []*TranslatedMessage `protobuf:"bytes,2,rep,name=messages,proto3" json:"messages,omitempty"`
+	// Every language that the server has for Referee or for any of the files.
+	Languages     []string `protobuf:"bytes,3,rep,name=languages,proto3" json:"languages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTranslationResponse) Reset() {
+	*x = GetTranslationResponse{}
+	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTranslationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTranslationResponse) ProtoMessage() {}
+
+func (x *GetTranslationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTranslationResponse.ProtoReflect.Descriptor instead.
+func (*GetTranslationResponse) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GetTranslationResponse) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *GetTranslationResponse) GetMessages() []*TranslatedMessage {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *GetTranslationResponse) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+// One entry of a gettext catalogue.
+type TranslatedMessage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for a sentence. For a name, what it is the name of, such as "card".
+	Context       string `protobuf:"bytes,1,opt,name=context,proto3" json:"context,omitempty"`
+	Source        string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	Translation   string `protobuf:"bytes,3,opt,name=translation,proto3" json:"translation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TranslatedMessage) Reset() {
+	*x = TranslatedMessage{}
+	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TranslatedMessage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TranslatedMessage) ProtoMessage() {}
+
+func (x *TranslatedMessage) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TranslatedMessage.ProtoReflect.Descriptor instead.
+func (*TranslatedMessage) Descriptor() ([]byte, []int) {
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TranslatedMessage) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *TranslatedMessage) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *TranslatedMessage) GetTranslation() string {
+	if x != nil {
+		return x.Translation
+	}
+	return ""
+}
+
 // Asks for a game's description.
 type DescribeGameRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -329,7 +509,7 @@ type DescribeGameRequest struct {
 
 func (x *DescribeGameRequest) Reset() {
 	*x = DescribeGameRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	mi := &file_referee_v1_referee_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -341,7 +521,7 @@ func (x *DescribeGameRequest) String() string {
 func (*DescribeGameRequest) ProtoMessage() {}
 
 func (x *DescribeGameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[4]
+	mi := &file_referee_v1_referee_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -354,7 +534,7 @@ func (x *DescribeGameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeGameRequest.ProtoReflect.Descriptor instead.
 func (*DescribeGameRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{4}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DescribeGameRequest) GetGame() isDescribeGameRequest_Game {
@@ -418,7 +598,7 @@ type DescribeGameResponse struct {
 
 func (x *DescribeGameResponse) Reset() {
 	*x = DescribeGameResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	mi := &file_referee_v1_referee_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +610,7 @@ func (x *DescribeGameResponse) String() string {
 func (*DescribeGameResponse) ProtoMessage() {}
 
 func (x *DescribeGameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[5]
+	mi := &file_referee_v1_referee_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +623,7 @@ func (x *DescribeGameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeGameResponse.ProtoReflect.Descriptor instead.
 func (*DescribeGameResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{5}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DescribeGameResponse) GetGame() *Game {
@@ -472,7 +652,7 @@ type UploadRulesRequest struct {
 
 func (x *UploadRulesRequest) Reset() {
 	*x = UploadRulesRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	mi := &file_referee_v1_referee_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -484,7 +664,7 @@ func (x *UploadRulesRequest) String() string {
 func (*UploadRulesRequest) ProtoMessage() {}
 
 func (x *UploadRulesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[6]
+	mi := &file_referee_v1_referee_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -497,7 +677,7 @@ func (x *UploadRulesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRulesRequest.ProtoReflect.Descriptor instead.
 func (*UploadRulesRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{6}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *UploadRulesRequest) GetFiles() []*RuleFile {
@@ -527,7 +707,7 @@ type UploadRulesResponse struct {
 
 func (x *UploadRulesResponse) Reset() {
 	*x = UploadRulesResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[7]
+	mi := &file_referee_v1_referee_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -539,7 +719,7 @@ func (x *UploadRulesResponse) String() string {
 func (*UploadRulesResponse) ProtoMessage() {}
 
 func (x *UploadRulesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[7]
+	mi := &file_referee_v1_referee_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -552,7 +732,7 @@ func (x *UploadRulesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadRulesResponse.ProtoReflect.Descriptor instead.
 func (*UploadRulesResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{7}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *UploadRulesResponse) GetRulesHash() string {
@@ -596,7 +776,7 @@ type CreateMatchRequest struct {
 
 func (x *CreateMatchRequest) Reset() {
 	*x = CreateMatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[8]
+	mi := &file_referee_v1_referee_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +788,7 @@ func (x *CreateMatchRequest) String() string {
 func (*CreateMatchRequest) ProtoMessage() {}
 
 func (x *CreateMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[8]
+	mi := &file_referee_v1_referee_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +801,7 @@ func (x *CreateMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateMatchRequest.ProtoReflect.Descriptor instead.
 func (*CreateMatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{8}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CreateMatchRequest) GetRequestId() string {
@@ -711,7 +891,7 @@ type CreateMatchResponse struct {
 
 func (x *CreateMatchResponse) Reset() {
 	*x = CreateMatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[9]
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -723,7 +903,7 @@ func (x *CreateMatchResponse) String() string {
 func (*CreateMatchResponse) ProtoMessage() {}
 
 func (x *CreateMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[9]
+	mi := &file_referee_v1_referee_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -736,7 +916,7 @@ func (x *CreateMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateMatchResponse.ProtoReflect.Descriptor instead.
 func (*CreateMatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{9}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CreateMatchResponse) GetMatch() *Match {
@@ -784,7 +964,7 @@ type ListMatchesRequest struct {
 
 func (x *ListMatchesRequest) Reset() {
 	*x = ListMatchesRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[10]
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -796,7 +976,7 @@ func (x *ListMatchesRequest) String() string {
 func (*ListMatchesRequest) ProtoMessage() {}
 
 func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[10]
+	mi := &file_referee_v1_referee_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -809,7 +989,7 @@ func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesRequest.ProtoReflect.Descriptor instead.
 func (*ListMatchesRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{10}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListMatchesRequest) GetPageSize() uint32 {
@@ -866,7 +1046,7 @@ type ListMatchesResponse struct {
 
 func (x *ListMatchesResponse) Reset() {
 	*x = ListMatchesResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[11]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +1058,7 @@ func (x *ListMatchesResponse) String() string {
 func (*ListMatchesResponse) ProtoMessage() {}
 
 func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[11]
+	mi := &file_referee_v1_referee_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +1071,7 @@ func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesResponse.ProtoReflect.Descriptor instead.
 func (*ListMatchesResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{11}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListMatchesResponse) GetMatches() []*Match {
@@ -928,7 +1108,7 @@ type EndMatchRequest struct {
 
 func (x *EndMatchRequest) Reset() {
 	*x = EndMatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +1120,7 @@ func (x *EndMatchRequest) String() string {
 func (*EndMatchRequest) ProtoMessage() {}
 
 func (x *EndMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[12]
+	mi := &file_referee_v1_referee_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -953,7 +1133,7 @@ func (x *EndMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMatchRequest.ProtoReflect.Descriptor instead.
 func (*EndMatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{12}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *EndMatchRequest) GetMatch() isEndMatchRequest_Match {
@@ -1031,7 +1211,7 @@ type EndMatchResponse struct {
 
 func (x *EndMatchResponse) Reset() {
 	*x = EndMatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1043,7 +1223,7 @@ func (x *EndMatchResponse) String() string {
 func (*EndMatchResponse) ProtoMessage() {}
 
 func (x *EndMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[13]
+	mi := &file_referee_v1_referee_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1056,7 +1236,7 @@ func (x *EndMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMatchResponse.ProtoReflect.Descriptor instead.
 func (*EndMatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{13}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *EndMatchResponse) GetResult() *Result {
@@ -1077,7 +1257,7 @@ type ReissueSeatTokenRequest struct {
 
 func (x *ReissueSeatTokenRequest) Reset() {
 	*x = ReissueSeatTokenRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1269,7 @@ func (x *ReissueSeatTokenRequest) String() string {
 func (*ReissueSeatTokenRequest) ProtoMessage() {}
 
 func (x *ReissueSeatTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[14]
+	mi := &file_referee_v1_referee_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1282,7 @@ func (x *ReissueSeatTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReissueSeatTokenRequest.ProtoReflect.Descriptor instead.
 func (*ReissueSeatTokenRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{14}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReissueSeatTokenRequest) GetMatchId() string {
@@ -1129,7 +1309,7 @@ type ReissueSeatTokenResponse struct {
 
 func (x *ReissueSeatTokenResponse) Reset() {
 	*x = ReissueSeatTokenResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1321,7 @@ func (x *ReissueSeatTokenResponse) String() string {
 func (*ReissueSeatTokenResponse) ProtoMessage() {}
 
 func (x *ReissueSeatTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[15]
+	mi := &file_referee_v1_referee_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1334,7 @@ func (x *ReissueSeatTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReissueSeatTokenResponse.ProtoReflect.Descriptor instead.
 func (*ReissueSeatTokenResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{15}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReissueSeatTokenResponse) GetToken() string {
@@ -1182,7 +1362,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1194,7 +1374,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[16]
+	mi := &file_referee_v1_referee_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1207,7 +1387,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{16}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Join) GetToken() string {
@@ -1260,7 +1440,7 @@ type PlayRequest struct {
 
 func (x *PlayRequest) Reset() {
 	*x = PlayRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1452,7 @@ func (x *PlayRequest) String() string {
 func (*PlayRequest) ProtoMessage() {}
 
 func (x *PlayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[17]
+	mi := &file_referee_v1_referee_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1465,7 @@ func (x *PlayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayRequest.ProtoReflect.Descriptor instead.
 func (*PlayRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{17}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PlayRequest) GetKind() isPlayRequest_Kind {
@@ -1358,7 +1538,7 @@ type PlayResponse struct {
 
 func (x *PlayResponse) Reset() {
 	*x = PlayResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1550,7 @@ func (x *PlayResponse) String() string {
 func (*PlayResponse) ProtoMessage() {}
 
 func (x *PlayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[18]
+	mi := &file_referee_v1_referee_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1563,7 @@ func (x *PlayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayResponse.ProtoReflect.Descriptor instead.
 func (*PlayResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{18}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *PlayResponse) GetUpdate() *Update {
@@ -1414,7 +1594,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1426,7 +1606,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[19]
+	mi := &file_referee_v1_referee_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1439,7 +1619,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{19}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *WatchRequest) GetToken() string {
@@ -1473,7 +1653,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1485,7 +1665,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[20]
+	mi := &file_referee_v1_referee_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1498,7 +1678,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{20}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *WatchResponse) GetUpdate() *Update {
@@ -1520,7 +1700,7 @@ type TakeSeatRequest struct {
 
 func (x *TakeSeatRequest) Reset() {
 	*x = TakeSeatRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1532,7 +1712,7 @@ func (x *TakeSeatRequest) String() string {
 func (*TakeSeatRequest) ProtoMessage() {}
 
 func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[21]
+	mi := &file_referee_v1_referee_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1545,7 +1725,7 @@ func (x *TakeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatRequest.ProtoReflect.Descriptor instead.
 func (*TakeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{21}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TakeSeatRequest) GetToken() string {
@@ -1573,7 +1753,7 @@ type TakeSeatResponse struct {
 
 func (x *TakeSeatResponse) Reset() {
 	*x = TakeSeatResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1765,7 @@ func (x *TakeSeatResponse) String() string {
 func (*TakeSeatResponse) ProtoMessage() {}
 
 func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[22]
+	mi := &file_referee_v1_referee_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1778,7 @@ func (x *TakeSeatResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSeatResponse.ProtoReflect.Descriptor instead.
 func (*TakeSeatResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{22}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TakeSeatResponse) GetUpdate() *Update {
@@ -1620,7 +1800,7 @@ type RevealEntropyRequest struct {
 
 func (x *RevealEntropyRequest) Reset() {
 	*x = RevealEntropyRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1632,7 +1812,7 @@ func (x *RevealEntropyRequest) String() string {
 func (*RevealEntropyRequest) ProtoMessage() {}
 
 func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[23]
+	mi := &file_referee_v1_referee_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1645,7 +1825,7 @@ func (x *RevealEntropyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyRequest.ProtoReflect.Descriptor instead.
 func (*RevealEntropyRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{23}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RevealEntropyRequest) GetToken() string {
@@ -1671,7 +1851,7 @@ type RevealEntropyResponse struct {
 
 func (x *RevealEntropyResponse) Reset() {
 	*x = RevealEntropyResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1683,7 +1863,7 @@ func (x *RevealEntropyResponse) String() string {
 func (*RevealEntropyResponse) ProtoMessage() {}
 
 func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[24]
+	mi := &file_referee_v1_referee_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1696,7 +1876,7 @@ func (x *RevealEntropyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevealEntropyResponse.ProtoReflect.Descriptor instead.
 func (*RevealEntropyResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{24}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
 }
 
 // Asks for a snapshot.
@@ -1713,7 +1893,7 @@ type GetUpdateRequest struct {
 
 func (x *GetUpdateRequest) Reset() {
 	*x = GetUpdateRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1725,7 +1905,7 @@ func (x *GetUpdateRequest) String() string {
 func (*GetUpdateRequest) ProtoMessage() {}
 
 func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[25]
+	mi := &file_referee_v1_referee_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1738,7 +1918,7 @@ func (x *GetUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateRequest.ProtoReflect.Descriptor instead.
 func (*GetUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{25}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetUpdateRequest) GetToken() string {
@@ -1772,7 +1952,7 @@ type GetUpdateResponse struct {
 
 func (x *GetUpdateResponse) Reset() {
 	*x = GetUpdateResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1784,7 +1964,7 @@ func (x *GetUpdateResponse) String() string {
 func (*GetUpdateResponse) ProtoMessage() {}
 
 func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[26]
+	mi := &file_referee_v1_referee_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1797,7 +1977,7 @@ func (x *GetUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUpdateResponse.ProtoReflect.Descriptor instead.
 func (*GetUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{26}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetUpdateResponse) GetUpdate() *Update {
@@ -1820,7 +2000,7 @@ type SubmitMoveRequest struct {
 
 func (x *SubmitMoveRequest) Reset() {
 	*x = SubmitMoveRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1832,7 +2012,7 @@ func (x *SubmitMoveRequest) String() string {
 func (*SubmitMoveRequest) ProtoMessage() {}
 
 func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[27]
+	mi := &file_referee_v1_referee_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1845,7 +2025,7 @@ func (x *SubmitMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveRequest.ProtoReflect.Descriptor instead.
 func (*SubmitMoveRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{27}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SubmitMoveRequest) GetToken() string {
@@ -1879,7 +2059,7 @@ type SubmitMoveResponse struct {
 
 func (x *SubmitMoveResponse) Reset() {
 	*x = SubmitMoveResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1891,7 +2071,7 @@ func (x *SubmitMoveResponse) String() string {
 func (*SubmitMoveResponse) ProtoMessage() {}
 
 func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[28]
+	mi := &file_referee_v1_referee_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1904,7 +2084,7 @@ func (x *SubmitMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitMoveResponse.ProtoReflect.Descriptor instead.
 func (*SubmitMoveResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{28}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SubmitMoveResponse) GetVerdict() *Verdict {
@@ -1931,7 +2111,7 @@ type ExplainMoveRequest struct {
 
 func (x *ExplainMoveRequest) Reset() {
 	*x = ExplainMoveRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1943,7 +2123,7 @@ func (x *ExplainMoveRequest) String() string {
 func (*ExplainMoveRequest) ProtoMessage() {}
 
 func (x *ExplainMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[29]
+	mi := &file_referee_v1_referee_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1956,7 +2136,7 @@ func (x *ExplainMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainMoveRequest.ProtoReflect.Descriptor instead.
 func (*ExplainMoveRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{29}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ExplainMoveRequest) GetToken() string {
@@ -1998,7 +2178,7 @@ type ExplainMoveResponse struct {
 
 func (x *ExplainMoveResponse) Reset() {
 	*x = ExplainMoveResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2190,7 @@ func (x *ExplainMoveResponse) String() string {
 func (*ExplainMoveResponse) ProtoMessage() {}
 
 func (x *ExplainMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[30]
+	mi := &file_referee_v1_referee_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2203,7 @@ func (x *ExplainMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainMoveResponse.ProtoReflect.Descriptor instead.
 func (*ExplainMoveResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{30}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ExplainMoveResponse) GetRefusals() []*Refusal {
@@ -2046,7 +2226,7 @@ type RematchRequest struct {
 
 func (x *RematchRequest) Reset() {
 	*x = RematchRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	mi := &file_referee_v1_referee_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2238,7 @@ func (x *RematchRequest) String() string {
 func (*RematchRequest) ProtoMessage() {}
 
 func (x *RematchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[31]
+	mi := &file_referee_v1_referee_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2251,7 @@ func (x *RematchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RematchRequest.ProtoReflect.Descriptor instead.
 func (*RematchRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{31}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RematchRequest) GetToken() string {
@@ -2099,7 +2279,7 @@ type RematchResponse struct {
 
 func (x *RematchResponse) Reset() {
 	*x = RematchResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	mi := &file_referee_v1_referee_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2111,7 +2291,7 @@ func (x *RematchResponse) String() string {
 func (*RematchResponse) ProtoMessage() {}
 
 func (x *RematchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[32]
+	mi := &file_referee_v1_referee_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2124,7 +2304,7 @@ func (x *RematchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RematchResponse.ProtoReflect.Descriptor instead.
 func (*RematchResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{32}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RematchResponse) GetToken() string {
@@ -2144,7 +2324,7 @@ type ResignRequest struct {
 
 func (x *ResignRequest) Reset() {
 	*x = ResignRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[33]
+	mi := &file_referee_v1_referee_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2156,7 +2336,7 @@ func (x *ResignRequest) String() string {
 func (*ResignRequest) ProtoMessage() {}
 
 func (x *ResignRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[33]
+	mi := &file_referee_v1_referee_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2169,7 +2349,7 @@ func (x *ResignRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignRequest.ProtoReflect.Descriptor instead.
 func (*ResignRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{33}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ResignRequest) GetToken() string {
@@ -2190,7 +2370,7 @@ type ResignResponse struct {
 
 func (x *ResignResponse) Reset() {
 	*x = ResignResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[34]
+	mi := &file_referee_v1_referee_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2382,7 @@ func (x *ResignResponse) String() string {
 func (*ResignResponse) ProtoMessage() {}
 
 func (x *ResignResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[34]
+	mi := &file_referee_v1_referee_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2395,7 @@ func (x *ResignResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignResponse.ProtoReflect.Descriptor instead.
 func (*ResignResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{34}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ResignResponse) GetResult() *Result {
@@ -2236,7 +2416,7 @@ type GetReceiptRequest struct {
 
 func (x *GetReceiptRequest) Reset() {
 	*x = GetReceiptRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[35]
+	mi := &file_referee_v1_referee_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2248,7 +2428,7 @@ func (x *GetReceiptRequest) String() string {
 func (*GetReceiptRequest) ProtoMessage() {}
 
 func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[35]
+	mi := &file_referee_v1_referee_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2261,7 +2441,7 @@ func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptRequest.ProtoReflect.Descriptor instead.
 func (*GetReceiptRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{35}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetReceiptRequest) GetToken() string {
@@ -2281,7 +2461,7 @@ type GetReceiptResponse struct {
 
 func (x *GetReceiptResponse) Reset() {
 	*x = GetReceiptResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[36]
+	mi := &file_referee_v1_referee_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2473,7 @@ func (x *GetReceiptResponse) String() string {
 func (*GetReceiptResponse) ProtoMessage() {}
 
 func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[36]
+	mi := &file_referee_v1_referee_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2486,7 @@ func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptResponse.ProtoReflect.Descriptor instead.
 func (*GetReceiptResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{36}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetReceiptResponse) GetReceipt() *Signed {
@@ -2330,7 +2510,7 @@ type GetLogRequest struct {
 
 func (x *GetLogRequest) Reset() {
 	*x = GetLogRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[37]
+	mi := &file_referee_v1_referee_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2342,7 +2522,7 @@ func (x *GetLogRequest) String() string {
 func (*GetLogRequest) ProtoMessage() {}
 
 func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[37]
+	mi := &file_referee_v1_referee_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2355,7 +2535,7 @@ func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogRequest.ProtoReflect.Descriptor instead.
 func (*GetLogRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{37}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetLogRequest) GetMatch() isGetLogRequest_Match {
@@ -2411,7 +2591,7 @@ type GetLogResponse struct {
 
 func (x *GetLogResponse) Reset() {
 	*x = GetLogResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[38]
+	mi := &file_referee_v1_referee_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2423,7 +2603,7 @@ func (x *GetLogResponse) String() string {
 func (*GetLogResponse) ProtoMessage() {}
 
 func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[38]
+	mi := &file_referee_v1_referee_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2436,7 +2616,7 @@ func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogResponse.ProtoReflect.Descriptor instead.
 func (*GetLogResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{38}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetLogResponse) GetText() string {
@@ -2457,7 +2637,7 @@ type GetReplayRequest struct {
 
 func (x *GetReplayRequest) Reset() {
 	*x = GetReplayRequest{}
-	mi := &file_referee_v1_referee_proto_msgTypes[39]
+	mi := &file_referee_v1_referee_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2469,7 +2649,7 @@ func (x *GetReplayRequest) String() string {
 func (*GetReplayRequest) ProtoMessage() {}
 
 func (x *GetReplayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[39]
+	mi := &file_referee_v1_referee_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2662,7 @@ func (x *GetReplayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReplayRequest.ProtoReflect.Descriptor instead.
 func (*GetReplayRequest) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{39}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *GetReplayRequest) GetToken() string {
@@ -2502,7 +2682,7 @@ type GetReplayResponse struct {
 
 func (x *GetReplayResponse) Reset() {
 	*x = GetReplayResponse{}
-	mi := &file_referee_v1_referee_proto_msgTypes[40]
+	mi := &file_referee_v1_referee_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2694,7 @@ func (x *GetReplayResponse) String() string {
 func (*GetReplayResponse) ProtoMessage() {}
 
 func (x *GetReplayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_v1_referee_proto_msgTypes[40]
+	mi := &file_referee_v1_referee_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2707,7 @@ func (x *GetReplayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReplayResponse.ProtoReflect.Descriptor instead.
 func (*GetReplayResponse) Descriptor() ([]byte, []int) {
-	return file_referee_v1_referee_proto_rawDescGZIP(), []int{40}
+	return file_referee_v1_referee_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetReplayResponse) GetText() string {
@@ -2560,7 +2740,18 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x12\n" +
 	"\x10ListRulesRequest\"@\n" +
 	"\x11ListRulesResponse\x12+\n" +
-	"\x05files\x18\x01 \x03(\v2\x15.referee.v1.RulesInfoR\x05files\"\x83\x01\n" +
+	"\x05files\x18\x01 \x03(\v2\x15.referee.v1.RulesInfoR\x05files\"K\n" +
+	"\x15GetTranslationRequest\x12\x1c\n" +
+	"\tlanguages\x18\x01 \x03(\tR\tlanguages\x12\x14\n" +
+	"\x05files\x18\x02 \x03(\tR\x05files\"\x8d\x01\n" +
+	"\x16GetTranslationResponse\x12\x1a\n" +
+	"\blanguage\x18\x01 \x01(\tR\blanguage\x129\n" +
+	"\bmessages\x18\x02 \x03(\v2\x1d.referee.v1.TranslatedMessageR\bmessages\x12\x1c\n" +
+	"\tlanguages\x18\x03 \x03(\tR\tlanguages\"g\n" +
+	"\x11TranslatedMessage\x12\x18\n" +
+	"\acontext\x18\x01 \x01(\tR\acontext\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x12 \n" +
+	"\vtranslation\x18\x03 \x01(\tR\vtranslation\"\x83\x01\n" +
 	"\x13DescribeGameRequest\x12\x16\n" +
 	"\x05token\x18\x01 \x01(\tH\x00R\x05token\x12)\n" +
 	"\x05rules\x18\x02 \x01(\v2\x11.referee.v1.RulesH\x00R\x05rules\x12!\n" +
@@ -2701,11 +2892,12 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\x12GUESTS_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vGUESTS_NONE\x10\x01\x12\x12\n" +
 	"\x0eGUESTS_BUNDLED\x10\x02\x12\x12\n" +
-	"\x0eGUESTS_UPLOADS\x10\x032\xf1\v\n" +
+	"\x0eGUESTS_UPLOADS\x10\x032\xca\f\n" +
 	"\x0eRefereeService\x12H\n" +
 	"\tGetServer\x12\x1c.referee.v1.GetServerRequest\x1a\x1d.referee.v1.GetServerResponse\x12H\n" +
 	"\tListRules\x12\x1c.referee.v1.ListRulesRequest\x1a\x1d.referee.v1.ListRulesResponse\x12Q\n" +
-	"\fDescribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12N\n" +
+	"\fDescribeGame\x12\x1f.referee.v1.DescribeGameRequest\x1a .referee.v1.DescribeGameResponse\x12W\n" +
+	"\x0eGetTranslation\x12!.referee.v1.GetTranslationRequest\x1a\".referee.v1.GetTranslationResponse\x12N\n" +
 	"\vUploadRules\x12\x1e.referee.v1.UploadRulesRequest\x1a\x1f.referee.v1.UploadRulesResponse\x12N\n" +
 	"\vCreateMatch\x12\x1e.referee.v1.CreateMatchRequest\x1a\x1f.referee.v1.CreateMatchResponse\x12N\n" +
 	"\vListMatches\x12\x1e.referee.v1.ListMatchesRequest\x1a\x1f.referee.v1.ListMatchesResponse\x12E\n" +
@@ -2742,141 +2934,147 @@ func file_referee_v1_referee_proto_rawDescGZIP() []byte {
 }
 
 var file_referee_v1_referee_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_referee_v1_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_referee_v1_referee_proto_goTypes = []any{
 	(Guests)(0),                      // 0: referee.v1.Guests
 	(*GetServerRequest)(nil),         // 1: referee.v1.GetServerRequest
 	(*GetServerResponse)(nil),        // 2: referee.v1.GetServerResponse
 	(*ListRulesRequest)(nil),         // 3: referee.v1.ListRulesRequest
 	(*ListRulesResponse)(nil),        // 4: referee.v1.ListRulesResponse
-	(*DescribeGameRequest)(nil),      // 5: referee.v1.DescribeGameRequest
-	(*DescribeGameResponse)(nil),     // 6: referee.v1.DescribeGameResponse
-	(*UploadRulesRequest)(nil),       // 7: referee.v1.UploadRulesRequest
-	(*UploadRulesResponse)(nil),      // 8: referee.v1.UploadRulesResponse
-	(*CreateMatchRequest)(nil),       // 9: referee.v1.CreateMatchRequest
-	(*CreateMatchResponse)(nil),      // 10: referee.v1.CreateMatchResponse
-	(*ListMatchesRequest)(nil),       // 11: referee.v1.ListMatchesRequest
-	(*ListMatchesResponse)(nil),      // 12: referee.v1.ListMatchesResponse
-	(*EndMatchRequest)(nil),          // 13: referee.v1.EndMatchRequest
-	(*EndMatchResponse)(nil),         // 14: referee.v1.EndMatchResponse
-	(*ReissueSeatTokenRequest)(nil),  // 15: referee.v1.ReissueSeatTokenRequest
-	(*ReissueSeatTokenResponse)(nil), // 16: referee.v1.ReissueSeatTokenResponse
-	(*Join)(nil),                     // 17: referee.v1.Join
-	(*PlayRequest)(nil),              // 18: referee.v1.PlayRequest
-	(*PlayResponse)(nil),             // 19: referee.v1.PlayResponse
-	(*WatchRequest)(nil),             // 20: referee.v1.WatchRequest
-	(*WatchResponse)(nil),            // 21: referee.v1.WatchResponse
-	(*TakeSeatRequest)(nil),          // 22: referee.v1.TakeSeatRequest
-	(*TakeSeatResponse)(nil),         // 23: referee.v1.TakeSeatResponse
-	(*RevealEntropyRequest)(nil),     // 24: referee.v1.RevealEntropyRequest
-	(*RevealEntropyResponse)(nil),    // 25: referee.v1.RevealEntropyResponse
-	(*GetUpdateRequest)(nil),         // 26: referee.v1.GetUpdateRequest
-	(*GetUpdateResponse)(nil),        // 27: referee.v1.GetUpdateResponse
-	(*SubmitMoveRequest)(nil),        // 28: referee.v1.SubmitMoveRequest
-	(*SubmitMoveResponse)(nil),       // 29: referee.v1.SubmitMoveResponse
-	(*ExplainMoveRequest)(nil),       // 30: referee.v1.ExplainMoveRequest
-	(*ExplainMoveResponse)(nil),      // 31: referee.v1.ExplainMoveResponse
-	(*RematchRequest)(nil),           // 32: referee.v1.RematchRequest
-	(*RematchResponse)(nil),          // 33: referee.v1.RematchResponse
-	(*ResignRequest)(nil),            // 34: referee.v1.ResignRequest
-	(*ResignResponse)(nil),           // 35: referee.v1.ResignResponse
-	(*GetReceiptRequest)(nil),        // 36: referee.v1.GetReceiptRequest
-	(*GetReceiptResponse)(nil),       // 37: referee.v1.GetReceiptResponse
-	(*GetLogRequest)(nil),            // 38: referee.v1.GetLogRequest
-	(*GetLogResponse)(nil),           // 39: referee.v1.GetLogResponse
-	(*GetReplayRequest)(nil),         // 40: referee.v1.GetReplayRequest
-	(*GetReplayResponse)(nil),        // 41: referee.v1.GetReplayResponse
-	nil,                              // 42: referee.v1.GetServerResponse.LimitsEntry
-	(*RulesInfo)(nil),                // 43: referee.v1.RulesInfo
-	(*Rules)(nil),                    // 44: referee.v1.Rules
-	(*Game)(nil),                     // 45: referee.v1.Game
-	(*RuleFile)(nil),                 // 46: referee.v1.RuleFile
-	(*Diagnostic)(nil),               // 47: referee.v1.Diagnostic
-	(*TimeControl)(nil),              // 48: referee.v1.TimeControl
-	(*Match)(nil),                    // 49: referee.v1.Match
-	(Phase)(0),                       // 50: referee.v1.Phase
-	(*Result)(nil),                   // 51: referee.v1.Result
-	(*Submission)(nil),               // 52: referee.v1.Submission
-	(*Update)(nil),                   // 53: referee.v1.Update
-	(*Verdict)(nil),                  // 54: referee.v1.Verdict
-	(*Move)(nil),                     // 55: referee.v1.Move
-	(*Value)(nil),                    // 56: referee.v1.Value
-	(*Refusal)(nil),                  // 57: referee.v1.Refusal
-	(*Signed)(nil),                   // 58: referee.v1.Signed
+	(*GetTranslationRequest)(nil),    // 5: referee.v1.GetTranslationRequest
+	(*GetTranslationResponse)(nil),   // 6: referee.v1.GetTranslationResponse
+	(*TranslatedMessage)(nil),        // 7: referee.v1.TranslatedMessage
+	(*DescribeGameRequest)(nil),      // 8: referee.v1.DescribeGameRequest
+	(*DescribeGameResponse)(nil),     // 9: referee.v1.DescribeGameResponse
+	(*UploadRulesRequest)(nil),       // 10: referee.v1.UploadRulesRequest
+	(*UploadRulesResponse)(nil),      // 11: referee.v1.UploadRulesResponse
+	(*CreateMatchRequest)(nil),       // 12: referee.v1.CreateMatchRequest
+	(*CreateMatchResponse)(nil),      // 13: referee.v1.CreateMatchResponse
+	(*ListMatchesRequest)(nil),       // 14: referee.v1.ListMatchesRequest
+	(*ListMatchesResponse)(nil),      // 15: referee.v1.ListMatchesResponse
+	(*EndMatchRequest)(nil),          // 16: referee.v1.EndMatchRequest
+	(*EndMatchResponse)(nil),         // 17: referee.v1.EndMatchResponse
+	(*ReissueSeatTokenRequest)(nil),  // 18: referee.v1.ReissueSeatTokenRequest
+	(*ReissueSeatTokenResponse)(nil), // 19: referee.v1.ReissueSeatTokenResponse
+	(*Join)(nil),                     // 20: referee.v1.Join
+	(*PlayRequest)(nil),              // 21: referee.v1.PlayRequest
+	(*PlayResponse)(nil),             // 22: referee.v1.PlayResponse
+	(*WatchRequest)(nil),             // 23: referee.v1.WatchRequest
+	(*WatchResponse)(nil),            // 24: referee.v1.WatchResponse
+	(*TakeSeatRequest)(nil),          // 25: referee.v1.TakeSeatRequest
+	(*TakeSeatResponse)(nil),         // 26: referee.v1.TakeSeatResponse
+	(*RevealEntropyRequest)(nil),     // 27: referee.v1.RevealEntropyRequest
+	(*RevealEntropyResponse)(nil),    // 28: referee.v1.RevealEntropyResponse
+	(*GetUpdateRequest)(nil),         // 29: referee.v1.GetUpdateRequest
+	(*GetUpdateResponse)(nil),        // 30: referee.v1.GetUpdateResponse
+	(*SubmitMoveRequest)(nil),        // 31: referee.v1.SubmitMoveRequest
+	(*SubmitMoveResponse)(nil),       // 32: referee.v1.SubmitMoveResponse
+	(*ExplainMoveRequest)(nil),       // 33: referee.v1.ExplainMoveRequest
+	(*ExplainMoveResponse)(nil),      // 34: referee.v1.ExplainMoveResponse
+	(*RematchRequest)(nil),           // 35: referee.v1.RematchRequest
+	(*RematchResponse)(nil),          // 36: referee.v1.RematchResponse
+	(*ResignRequest)(nil),            // 37: referee.v1.ResignRequest
+	(*ResignResponse)(nil),           // 38: referee.v1.ResignResponse
+	(*GetReceiptRequest)(nil),        // 39: referee.v1.GetReceiptRequest
+	(*GetReceiptResponse)(nil),       // 40: referee.v1.GetReceiptResponse
+	(*GetLogRequest)(nil),            // 41: referee.v1.GetLogRequest
+	(*GetLogResponse)(nil),           // 42: referee.v1.GetLogResponse
+	(*GetReplayRequest)(nil),         // 43: referee.v1.GetReplayRequest
+	(*GetReplayResponse)(nil),        // 44: referee.v1.GetReplayResponse
+	nil,                              // 45: referee.v1.GetServerResponse.LimitsEntry
+	(*RulesInfo)(nil),                // 46: referee.v1.RulesInfo
+	(*Rules)(nil),                    // 47: referee.v1.Rules
+	(*Game)(nil),                     // 48: referee.v1.Game
+	(*RuleFile)(nil),                 // 49: referee.v1.RuleFile
+	(*Diagnostic)(nil),               // 50: referee.v1.Diagnostic
+	(*TimeControl)(nil),              // 51: referee.v1.TimeControl
+	(*Match)(nil),                    // 52: referee.v1.Match
+	(Phase)(0),                       // 53: referee.v1.Phase
+	(*Result)(nil),                   // 54: referee.v1.Result
+	(*Submission)(nil),               // 55: referee.v1.Submission
+	(*Update)(nil),                   // 56: referee.v1.Update
+	(*Verdict)(nil),                  // 57: referee.v1.Verdict
+	(*Move)(nil),                     // 58: referee.v1.Move
+	(*Value)(nil),                    // 59: referee.v1.Value
+	(*Refusal)(nil),                  // 60: referee.v1.Refusal
+	(*Signed)(nil),                   // 61: referee.v1.Signed
 }
 var file_referee_v1_referee_proto_depIdxs = []int32{
-	42, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
+	45, // 0: referee.v1.GetServerResponse.limits:type_name -> referee.v1.GetServerResponse.LimitsEntry
 	0,  // 1: referee.v1.GetServerResponse.guests:type_name -> referee.v1.Guests
-	43, // 2: referee.v1.ListRulesResponse.files:type_name -> referee.v1.RulesInfo
-	44, // 3: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
-	45, // 4: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
-	46, // 5: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
-	46, // 6: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
-	47, // 7: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
-	44, // 8: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
-	48, // 9: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
-	49, // 10: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
-	50, // 11: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
-	49, // 12: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
-	51, // 13: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
-	17, // 14: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
-	52, // 15: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
-	53, // 16: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
-	54, // 17: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
-	53, // 18: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
-	53, // 19: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
-	53, // 20: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
-	55, // 21: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
-	54, // 22: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
-	56, // 23: referee.v1.ExplainMoveRequest.taps:type_name -> referee.v1.Value
-	57, // 24: referee.v1.ExplainMoveResponse.refusals:type_name -> referee.v1.Refusal
-	51, // 25: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
-	58, // 26: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
-	1,  // 27: referee.v1.RefereeService.GetServer:input_type -> referee.v1.GetServerRequest
-	3,  // 28: referee.v1.RefereeService.ListRules:input_type -> referee.v1.ListRulesRequest
-	5,  // 29: referee.v1.RefereeService.DescribeGame:input_type -> referee.v1.DescribeGameRequest
-	7,  // 30: referee.v1.RefereeService.UploadRules:input_type -> referee.v1.UploadRulesRequest
-	9,  // 31: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
-	11, // 32: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
-	13, // 33: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
-	15, // 34: referee.v1.RefereeService.ReissueSeatToken:input_type -> referee.v1.ReissueSeatTokenRequest
-	18, // 35: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
-	20, // 36: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
-	22, // 37: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
-	24, // 38: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
-	26, // 39: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
-	28, // 40: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
-	30, // 41: referee.v1.RefereeService.ExplainMove:input_type -> referee.v1.ExplainMoveRequest
-	34, // 42: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
-	32, // 43: referee.v1.RefereeService.Rematch:input_type -> referee.v1.RematchRequest
-	36, // 44: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
-	38, // 45: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
-	40, // 46: referee.v1.RefereeService.GetReplay:input_type -> referee.v1.GetReplayRequest
-	2,  // 47: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
-	4,  // 48: referee.v1.RefereeService.ListRules:output_type -> referee.v1.ListRulesResponse
-	6,  // 49: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
-	8,  // 50: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
-	10, // 51: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
-	12, // 52: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
-	14, // 53: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
-	16, // 54: referee.v1.RefereeService.ReissueSeatToken:output_type -> referee.v1.ReissueSeatTokenResponse
-	19, // 55: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
-	21, // 56: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
-	23, // 57: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
-	25, // 58: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
-	27, // 59: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
-	29, // 60: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
-	31, // 61: referee.v1.RefereeService.ExplainMove:output_type -> referee.v1.ExplainMoveResponse
-	35, // 62: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
-	33, // 63: referee.v1.RefereeService.Rematch:output_type -> referee.v1.RematchResponse
-	37, // 64: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
-	39, // 65: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
-	41, // 66: referee.v1.RefereeService.GetReplay:output_type -> referee.v1.GetReplayResponse
-	47, // [47:67] is the sub-list for method output_type
-	27, // [27:47] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	46, // 2: referee.v1.ListRulesResponse.files:type_name -> referee.v1.RulesInfo
+	7,  // 3: referee.v1.GetTranslationResponse.messages:type_name -> referee.v1.TranslatedMessage
+	47, // 4: referee.v1.DescribeGameRequest.rules:type_name -> referee.v1.Rules
+	48, // 5: referee.v1.DescribeGameResponse.game:type_name -> referee.v1.Game
+	49, // 6: referee.v1.DescribeGameResponse.sources:type_name -> referee.v1.RuleFile
+	49, // 7: referee.v1.UploadRulesRequest.files:type_name -> referee.v1.RuleFile
+	50, // 8: referee.v1.UploadRulesResponse.diagnostics:type_name -> referee.v1.Diagnostic
+	47, // 9: referee.v1.CreateMatchRequest.rules:type_name -> referee.v1.Rules
+	51, // 10: referee.v1.CreateMatchRequest.time_control:type_name -> referee.v1.TimeControl
+	52, // 11: referee.v1.CreateMatchResponse.match:type_name -> referee.v1.Match
+	53, // 12: referee.v1.ListMatchesRequest.phase:type_name -> referee.v1.Phase
+	52, // 13: referee.v1.ListMatchesResponse.matches:type_name -> referee.v1.Match
+	54, // 14: referee.v1.EndMatchResponse.result:type_name -> referee.v1.Result
+	20, // 15: referee.v1.PlayRequest.join:type_name -> referee.v1.Join
+	55, // 16: referee.v1.PlayRequest.submit:type_name -> referee.v1.Submission
+	56, // 17: referee.v1.PlayResponse.update:type_name -> referee.v1.Update
+	57, // 18: referee.v1.PlayResponse.verdict:type_name -> referee.v1.Verdict
+	56, // 19: referee.v1.WatchResponse.update:type_name -> referee.v1.Update
+	56, // 20: referee.v1.TakeSeatResponse.update:type_name -> referee.v1.Update
+	56, // 21: referee.v1.GetUpdateResponse.update:type_name -> referee.v1.Update
+	58, // 22: referee.v1.SubmitMoveRequest.move:type_name -> referee.v1.Move
+	57, // 23: referee.v1.SubmitMoveResponse.verdict:type_name -> referee.v1.Verdict
+	59, // 24: referee.v1.ExplainMoveRequest.taps:type_name -> referee.v1.Value
+	60, // 25: referee.v1.ExplainMoveResponse.refusals:type_name -> referee.v1.Refusal
+	54, // 26: referee.v1.ResignResponse.result:type_name -> referee.v1.Result
+	61, // 27: referee.v1.GetReceiptResponse.receipt:type_name -> referee.v1.Signed
+	1,  // 28: referee.v1.RefereeService.GetServer:input_type -> referee.v1.GetServerRequest
+	3,  // 29: referee.v1.RefereeService.ListRules:input_type -> referee.v1.ListRulesRequest
+	8,  // 30: referee.v1.RefereeService.DescribeGame:input_type -> referee.v1.DescribeGameRequest
+	5,  // 31: referee.v1.RefereeService.GetTranslation:input_type -> referee.v1.GetTranslationRequest
+	10, // 32: referee.v1.RefereeService.UploadRules:input_type -> referee.v1.UploadRulesRequest
+	12, // 33: referee.v1.RefereeService.CreateMatch:input_type -> referee.v1.CreateMatchRequest
+	14, // 34: referee.v1.RefereeService.ListMatches:input_type -> referee.v1.ListMatchesRequest
+	16, // 35: referee.v1.RefereeService.EndMatch:input_type -> referee.v1.EndMatchRequest
+	18, // 36: referee.v1.RefereeService.ReissueSeatToken:input_type -> referee.v1.ReissueSeatTokenRequest
+	21, // 37: referee.v1.RefereeService.Play:input_type -> referee.v1.PlayRequest
+	23, // 38: referee.v1.RefereeService.Watch:input_type -> referee.v1.WatchRequest
+	25, // 39: referee.v1.RefereeService.TakeSeat:input_type -> referee.v1.TakeSeatRequest
+	27, // 40: referee.v1.RefereeService.RevealEntropy:input_type -> referee.v1.RevealEntropyRequest
+	29, // 41: referee.v1.RefereeService.GetUpdate:input_type -> referee.v1.GetUpdateRequest
+	31, // 42: referee.v1.RefereeService.SubmitMove:input_type -> referee.v1.SubmitMoveRequest
+	33, // 43: referee.v1.RefereeService.ExplainMove:input_type -> referee.v1.ExplainMoveRequest
+	37, // 44: referee.v1.RefereeService.Resign:input_type -> referee.v1.ResignRequest
+	35, // 45: referee.v1.RefereeService.Rematch:input_type -> referee.v1.RematchRequest
+	39, // 46: referee.v1.RefereeService.GetReceipt:input_type -> referee.v1.GetReceiptRequest
+	41, // 47: referee.v1.RefereeService.GetLog:input_type -> referee.v1.GetLogRequest
+	43, // 48: referee.v1.RefereeService.GetReplay:input_type -> referee.v1.GetReplayRequest
+	2,  // 49: referee.v1.RefereeService.GetServer:output_type -> referee.v1.GetServerResponse
+	4,  // 50: referee.v1.RefereeService.ListRules:output_type -> referee.v1.ListRulesResponse
+	9,  // 51: referee.v1.RefereeService.DescribeGame:output_type -> referee.v1.DescribeGameResponse
+	6,  // 52: referee.v1.RefereeService.GetTranslation:output_type -> referee.v1.GetTranslationResponse
+	11, // 53: referee.v1.RefereeService.UploadRules:output_type -> referee.v1.UploadRulesResponse
+	13, // 54: referee.v1.RefereeService.CreateMatch:output_type -> referee.v1.CreateMatchResponse
+	15, // 55: referee.v1.RefereeService.ListMatches:output_type -> referee.v1.ListMatchesResponse
+	17, // 56: referee.v1.RefereeService.EndMatch:output_type -> referee.v1.EndMatchResponse
+	19, // 57: referee.v1.RefereeService.ReissueSeatToken:output_type -> referee.v1.ReissueSeatTokenResponse
+	22, // 58: referee.v1.RefereeService.Play:output_type -> referee.v1.PlayResponse
+	24, // 59: referee.v1.RefereeService.Watch:output_type -> referee.v1.WatchResponse
+	26, // 60: referee.v1.RefereeService.TakeSeat:output_type -> referee.v1.TakeSeatResponse
+	28, // 61: referee.v1.RefereeService.RevealEntropy:output_type -> referee.v1.RevealEntropyResponse
+	30, // 62: referee.v1.RefereeService.GetUpdate:output_type -> referee.v1.GetUpdateResponse
+	32, // 63: referee.v1.RefereeService.SubmitMove:output_type -> referee.v1.SubmitMoveResponse
+	34, // 64: referee.v1.RefereeService.ExplainMove:output_type -> referee.v1.ExplainMoveResponse
+	38, // 65: referee.v1.RefereeService.Resign:output_type -> referee.v1.ResignResponse
+	36, // 66: referee.v1.RefereeService.Rematch:output_type -> referee.v1.RematchResponse
+	40, // 67: referee.v1.RefereeService.GetReceipt:output_type -> referee.v1.GetReceiptResponse
+	42, // 68: referee.v1.RefereeService.GetLog:output_type -> referee.v1.GetLogResponse
+	44, // 69: referee.v1.RefereeService.GetReplay:output_type -> referee.v1.GetReplayResponse
+	49, // [49:70] is the sub-list for method output_type
+	28, // [28:49] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_referee_proto_init() }
@@ -2887,21 +3085,21 @@ func file_referee_v1_referee_proto_init() {
 	file_referee_v1_game_proto_init()
 	file_referee_v1_match_proto_init()
 	file_referee_v1_table_proto_init()
-	file_referee_v1_referee_proto_msgTypes[4].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[7].OneofWrappers = []any{
 		(*DescribeGameRequest_Token)(nil),
 		(*DescribeGameRequest_Rules)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[8].OneofWrappers = []any{}
-	file_referee_v1_referee_proto_msgTypes[12].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[11].OneofWrappers = []any{}
+	file_referee_v1_referee_proto_msgTypes[15].OneofWrappers = []any{
 		(*EndMatchRequest_Token)(nil),
 		(*EndMatchRequest_MatchId)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[17].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[20].OneofWrappers = []any{
 		(*PlayRequest_Join)(nil),
 		(*PlayRequest_Submit)(nil),
 		(*PlayRequest_Reveal)(nil),
 	}
-	file_referee_v1_referee_proto_msgTypes[37].OneofWrappers = []any{
+	file_referee_v1_referee_proto_msgTypes[40].OneofWrappers = []any{
 		(*GetLogRequest_Token)(nil),
 		(*GetLogRequest_MatchId)(nil),
 	}
@@ -2911,7 +3109,7 @@ func file_referee_v1_referee_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_referee_proto_rawDesc), len(file_referee_v1_referee_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   42,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

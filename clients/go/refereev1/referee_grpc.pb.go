@@ -24,6 +24,7 @@ const (
 	RefereeService_GetServer_FullMethodName        = "/referee.v1.RefereeService/GetServer"
 	RefereeService_ListRules_FullMethodName        = "/referee.v1.RefereeService/ListRules"
 	RefereeService_DescribeGame_FullMethodName     = "/referee.v1.RefereeService/DescribeGame"
+	RefereeService_GetTranslation_FullMethodName   = "/referee.v1.RefereeService/GetTranslation"
 	RefereeService_UploadRules_FullMethodName      = "/referee.v1.RefereeService/UploadRules"
 	RefereeService_CreateMatch_FullMethodName      = "/referee.v1.RefereeService/CreateMatch"
 	RefereeService_ListMatches_FullMethodName      = "/referee.v1.RefereeService/ListMatches"
@@ -59,6 +60,8 @@ type RefereeServiceClient interface {
 	ListRules(ctx context.Context, in *ListRulesRequest, opts ...grpc.CallOption) (*ListRulesResponse, error)
 	// Describes a game. Needs a token, or else the organiser key or a guest.
 	DescribeGame(ctx context.Context, in *DescribeGameRequest, opts ...grpc.CallOption) (*DescribeGameResponse, error)
+	// Gives the messages that put Referee and some rule files into a language.
+	GetTranslation(ctx context.Context, in *GetTranslationRequest, opts ...grpc.CallOption) (*GetTranslationResponse, error)
 	// Compiles rule files and keeps them for matches. Organiser key, or a guest.
 	UploadRules(ctx context.Context, in *UploadRulesRequest, opts ...grpc.CallOption) (*UploadRulesResponse, error)
 	// Creates a match and gives out its tokens. Organiser key, or a guest.
@@ -127,6 +130,16 @@ func (c *refereeServiceClient) DescribeGame(ctx context.Context, in *DescribeGam
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DescribeGameResponse)
 	err := c.cc.Invoke(ctx, RefereeService_DescribeGame_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *refereeServiceClient) GetTranslation(ctx context.Context, in *GetTranslationRequest, opts ...grpc.CallOption) (*GetTranslationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetTranslationResponse)
+	err := c.cc.Invoke(ctx, RefereeService_GetTranslation_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -349,6 +362,8 @@ type RefereeServiceServer interface {
 	ListRules(context.Context, *ListRulesRequest) (*ListRulesResponse, error)
 	// Describes a game. Needs a token, or else the organiser key or a guest.
 	DescribeGame(context.Context, *DescribeGameRequest) (*DescribeGameResponse, error)
+	// Gives the messages that put Referee and some rule files into a language.
+	GetTranslation(context.Context, *GetTranslationRequest) (*GetTranslationResponse, error)
 	// Compiles rule files and keeps them for matches. Organiser key, or a guest.
 	UploadRules(context.Context, *UploadRulesRequest) (*UploadRulesResponse, error)
 	// Creates a match and gives out its tokens. Organiser key, or a guest.
@@ -401,6 +416,9 @@ func (UnimplementedRefereeServiceServer) ListRules(context.Context, *ListRulesRe
 }
 func (UnimplementedRefereeServiceServer) DescribeGame(context.Context, *DescribeGameRequest) (*DescribeGameResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DescribeGame not implemented")
+}
+func (UnimplementedRefereeServiceServer) GetTranslation(context.Context, *GetTranslationRequest) (*GetTranslationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTranslation not implemented")
 }
 func (UnimplementedRefereeServiceServer) UploadRules(context.Context, *UploadRulesRequest) (*UploadRulesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UploadRules not implemented")
@@ -524,6 +542,24 @@ func _RefereeService_DescribeGame_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RefereeServiceServer).DescribeGame(ctx, req.(*DescribeGameRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RefereeService_GetTranslation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetTranslationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RefereeServiceServer).GetTranslation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RefereeService_GetTranslation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RefereeServiceServer).GetTranslation(ctx, req.(*GetTranslationRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -820,6 +856,10 @@ var RefereeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DescribeGame",
 			Handler:    _RefereeService_DescribeGame_Handler,
+		},
+		{
+			MethodName: "GetTranslation",
+			Handler:    _RefereeService_GetTranslation_Handler,
 		},
 		{
 			MethodName: "UploadRules",

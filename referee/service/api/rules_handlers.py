@@ -1,19 +1,24 @@
-"""The handlers of the calls of `RefereeService` that list, describe and upload rules."""
+"""The handlers of the calls of `RefereeService` that list, describe, translate and upload rules."""
 
 import asyncio
 
+from referee.compiler.link.files import stem
 from referee.game.catalogue import bundled_files
 from referee.service import wire
 from referee.service.api.access import Needs, Policy
 from referee.service.api.routes import Route, Unary
 from referee.service.api.tokens import GUEST, Caller
 from referee.service.context import Context
+from referee.service.failures import Invalid
 from referee.service.matches.lobby import Lobby
 from referee.service.settings import Guests
 from referee.service.workers.jobs import Describe
 from referee.service.workers.state import Variant
 from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import RuleFile, RulesInfo
+
+_MOST_LANGUAGES = 32
+_MOST_FILES = 256
 
 
 class RulesHandlers:
@@ -27,6 +32,7 @@ class RulesHandlers:
         uploading = Policy(Needs.ORGANISER_KEY, is_upload=True, guests=Guests.UPLOADS)
         return [
             Unary(pb.ListRulesRequest, Policy(Needs.NOTHING), self.list_rules),
+            Unary(pb.GetTranslationRequest, Policy(Needs.NOTHING), self.get_translation),
             Unary(pb.DescribeGameRequest, describing, self.describe_game),
             Unary(pb.UploadRulesRequest, uploading, self.upload_rules),
         ]
@@ -36,6 +42,22 @@ class RulesHandlers:
         async with self._listing:
             files = await asyncio.to_thread(bundled_files)
         return pb.ListRulesResponse(files=[RulesInfo(**file) for file in files])
+
+    async def get_translation(self, request: pb.GetTranslationRequest, caller: Caller) -> pb.GetTranslationResponse:
+        if len(request.languages) > _MOST_LANGUAGES or len(request.files) > _MOST_FILES:
+            raise Invalid(f"Ask for at most {_MOST_LANGUAGES} languages and {_MOST_FILES} files.")
+        return await asyncio.to_thread(self._translation, request)
+
+    def _translation(self, request: pb.GetTranslationRequest) -> pb.GetTranslationResponse:
+        from referee.translation.catalogues import Catalogues
+
+        catalogues, names = Catalogues(self._context.settings.translations), list(map(stem, request.files))
+        response = pb.GetTranslationResponse(languages=catalogues.languages(names))
+        if found := catalogues.translation(request.languages, list(dict.fromkeys(names))):
+            response.language = found.language
+            for (context, source), translation in found.messages.items():
+                response.messages.add(context=context, source=source, translation=translation)
+        return response
 
     async def describe_game(self, request: pb.DescribeGameRequest, caller: Caller) -> bytes:
         if request.HasField("rules"):

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file referee/v1/referee.proto.
  */
 export const file_referee_v1_referee: GenFile = /*@__PURE__*/
-  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCKrAgoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkSGwoTZWFybGllcl9wdWJsaWNfa2V5cxgGIAMoCRIMCgRib3RzGAcgAygJEhEKCW5lZWRzX2tleRgIIAEoCBIiCgZndWVzdHMYCSABKA4yEi5yZWZlcmVlLnYxLkd1ZXN0cxotCgtMaW1pdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIhIKEExpc3RSdWxlc1JlcXVlc3QiOQoRTGlzdFJ1bGVzUmVzcG9uc2USJAoFZmlsZXMYASADKAsyFS5yZWZlcmVlLnYxLlJ1bGVzSW5mbyJoChNEZXNjcmliZUdhbWVSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASIgoFcnVsZXMYAiABKAsyES5yZWZlcmVlLnYxLlJ1bGVzSAASFAoMd2l0aF9zb3VyY2VzGAMgASgIQgYKBGdhbWUiXQoURGVzY3JpYmVHYW1lUmVzcG9uc2USHgoEZ2FtZRgBIAEoCzIQLnJlZmVyZWUudjEuR2FtZRIlCgdzb3VyY2VzGAIgAygLMhQucmVmZXJlZS52MS5SdWxlRmlsZSJKChJVcGxvYWRSdWxlc1JlcXVlc3QSIwoFZmlsZXMYASADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlEg8KB2J1bmRsZWQYAiADKAkiVgoTVXBsb2FkUnVsZXNSZXNwb25zZRISCgpydWxlc19oYXNoGAEgASgJEisKC2RpYWdub3N0aWNzGAIgAygLMhYucmVmZXJlZS52MS5EaWFnbm9zdGljIogCChJDcmVhdGVNYXRjaFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIgCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXMSEQoEc2VlZBgDIAEoBEgAiAEBEi0KDHRpbWVfY29udHJvbBgEIAEoCzIXLnJlZmVyZWUudjEuVGltZUNvbnRyb2wSDwoHcGxheWVycxgFIAMoCRINCgVsYWJlbBgGIAEoCRIZChFtYXhfaWxsZWdhbF9tb3ZlcxgHIAEoDRIVCg1mb3JiaWRfc2VhcmNoGAggASgIEgwKBGJvdHMYCSADKAkSEQoJcmVtYXRjaGVzGAogASgIQgcKBV9zZWVkIn4KE0NyZWF0ZU1hdGNoUmVzcG9uc2USIAoFbWF0Y2gYASABKAsyES5yZWZlcmVlLnYxLk1hdGNoEhMKC3NlYXRfdG9rZW5zGAIgAygJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRIXCg9vcmdhbmlzZXJfdG9rZW4YBCABKAkijgEKEkxpc3RNYXRjaGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIgCgVwaGFzZRgDIAEoDjIRLnJlZmVyZWUudjEuUGhhc2USDAoEZ2FtZRgEIAEoCRINCgVsYWJlbBgFIAEoCRISCgpydWxlc19oYXNoGAYgASgJIlIKE0xpc3RNYXRjaGVzUmVzcG9uc2USIgoHbWF0Y2hlcxgBIAMoCzIRLnJlZmVyZWUudjEuTWF0Y2gSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIpABCg9FbmRNYXRjaFJlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAEhkKDGZvcmZlaXRfc2VhdBgDIAEoDUgBiAEBEgwKBG5vdGUYBCABKAkSFQoNZm9yZmVpdF9zZWF0cxgFIAMoDUIHCgVtYXRjaEIPCg1fZm9yZmVpdF9zZWF0IjYKEEVuZE1hdGNoUmVzcG9uc2USIgoGcmVzdWx0GAEgASgLMhIucmVmZXJlZS52MS5SZXN1bHQiOQoXUmVpc3N1ZVNlYXRUb2tlblJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSDAoEc2VhdBgCIAEoDSIpChhSZWlzc3VlU2VhdFRva2VuUmVzcG9uc2USDQoFdG9rZW4YASABKAkiaQoESm9pbhINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SFAoMZW50cm9weV9oYXNoGAMgASgMEhMKC2RpZmZlcmVuY2VzGAQgASgIEhcKD29ubHlfd2hlbl9hc2tlZBgFIAEoCCJzCgtQbGF5UmVxdWVzdBIgCgRqb2luGAEgASgLMhAucmVmZXJlZS52MS5Kb2luSAASKAoGc3VibWl0GAIgASgLMhYucmVmZXJlZS52MS5TdWJtaXNzaW9uSAASEAoGcmV2ZWFsGAMgASgMSABCBgoEa2luZCJYCgxQbGF5UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUSJAoHdmVyZGljdBgCIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJCCgxXYXRjaFJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC2RpZmZlcmVuY2VzGAMgASgIIjMKDVdhdGNoUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoPVGFrZVNlYXRSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDGVudHJvcHlfaGFzaBgCIAEoDCI2ChBUYWtlU2VhdFJlc3BvbnNlEiIKBnVwZGF0ZRgBIAEoCzISLnJlZmVyZWUudjEuVXBkYXRlIjYKFFJldmVhbEVudHJvcHlSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEg8KB2VudHJvcHkYAiABKAwiFwoVUmV2ZWFsRW50cm9weVJlc3BvbnNlIkIKEEdldFVwZGF0ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEg8KB3dhaXRfbXMYAyABKA0iNwoRR2V0VXBkYXRlUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiVwoRU3VibWl0TW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHgoEbW92ZRgDIAEoCzIQLnJlZmVyZWUudjEuTW92ZSI6ChJTdWJtaXRNb3ZlUmVzcG9uc2USJAoHdmVyZGljdBgBIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJnChJFeHBsYWluTW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHwoEdGFwcxgDIAMoCzIRLnJlZmVyZWUudjEuVmFsdWUSDAoEbW92ZRgEIAEoCSI8ChNFeHBsYWluTW92ZVJlc3BvbnNlEiUKCHJlZnVzYWxzGAEgAygLMhMucmVmZXJlZS52MS5SZWZ1c2FsIjUKDlJlbWF0Y2hSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDG9ubHlfaWZfbWFkZRgCIAEoCCIgCg9SZW1hdGNoUmVzcG9uc2USDQoFdG9rZW4YASABKAkiHgoNUmVzaWduUmVxdWVzdBINCgV0b2tlbhgBIAEoCSI0Cg5SZXNpZ25SZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCIiChFHZXRSZWNlaXB0UmVxdWVzdBINCgV0b2tlbhgBIAEoCSI5ChJHZXRSZWNlaXB0UmVzcG9uc2USIwoHcmVjZWlwdBgBIAEoCzISLnJlZmVyZWUudjEuU2lnbmVkIj0KDUdldExvZ1JlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAQgcKBW1hdGNoIh4KDkdldExvZ1Jlc3BvbnNlEgwKBHRleHQYASABKAkiIQoQR2V0UmVwbGF5UmVxdWVzdBINCgV0b2tlbhgBIAEoCSIhChFHZXRSZXBsYXlSZXNwb25zZRIMCgR0ZXh0GAEgASgJKlkKBkd1ZXN0cxIWChJHVUVTVFNfVU5TUEVDSUZJRUQQABIPCgtHVUVTVFNfTk9ORRABEhIKDkdVRVNUU19CVU5ETEVEEAISEgoOR1VFU1RTX1VQTE9BRFMQAzLxCwoOUmVmZXJlZVNlcnZpY2USSAoJR2V0U2VydmVyEhwucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXNwb25zZRJICglMaXN0UnVsZXMSHC5yZWZlcmVlLnYxLkxpc3RSdWxlc1JlcXVlc3QaHS5yZWZlcmVlLnYxLkxpc3RSdWxlc1Jlc3BvbnNlElEKDERlc2NyaWJlR2FtZRIfLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVxdWVzdBogLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVzcG9uc2USTgoLVXBsb2FkUnVsZXMSHi5yZWZlcmVlLnYxLlVwbG9hZFJ1bGVzUmVxdWVzdBofLnJlZmVyZWUudjEuVXBsb2FkUnVsZXNSZXNwb25zZRJOCgtDcmVhdGVNYXRjaBIeLnJlZmVyZWUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0Gh8ucmVmZXJlZS52MS5DcmVhdGVNYXRjaFJlc3BvbnNlEk4KC0xpc3RNYXRjaGVzEh4ucmVmZXJlZS52MS5MaXN0TWF0Y2hlc1JlcXVlc3QaHy5yZWZlcmVlLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USRQoIRW5kTWF0Y2gSGy5yZWZlcmVlLnYxLkVuZE1hdGNoUmVxdWVzdBocLnJlZmVyZWUudjEuRW5kTWF0Y2hSZXNwb25zZRJdChBSZWlzc3VlU2VhdFRva2VuEiMucmVmZXJlZS52MS5SZWlzc3VlU2VhdFRva2VuUmVxdWVzdBokLnJlZmVyZWUudjEuUmVpc3N1ZVNlYXRUb2tlblJlc3BvbnNlEj0KBFBsYXkSFy5yZWZlcmVlLnYxLlBsYXlSZXF1ZXN0GhgucmVmZXJlZS52MS5QbGF5UmVzcG9uc2UoATABEj4KBVdhdGNoEhgucmVmZXJlZS52MS5XYXRjaFJlcXVlc3QaGS5yZWZlcmVlLnYxLldhdGNoUmVzcG9uc2UwARJFCghUYWtlU2VhdBIbLnJlZmVyZWUudjEuVGFrZVNlYXRSZXF1ZXN0GhwucmVmZXJlZS52MS5UYWtlU2VhdFJlc3BvbnNlElQKDVJldmVhbEVudHJvcHkSIC5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXF1ZXN0GiEucmVmZXJlZS52MS5SZXZlYWxFbnRyb3B5UmVzcG9uc2USSAoJR2V0VXBkYXRlEhwucmVmZXJlZS52MS5HZXRVcGRhdGVSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRVcGRhdGVSZXNwb25zZRJLCgpTdWJtaXRNb3ZlEh0ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBoeLnJlZmVyZWUudjEuU3VibWl0TW92ZVJlc3BvbnNlEk4KC0V4cGxhaW5Nb3ZlEh4ucmVmZXJlZS52MS5FeHBsYWluTW92ZVJlcXVlc3QaHy5yZWZlcmVlLnYxLkV4cGxhaW5Nb3ZlUmVzcG9uc2USPwoGUmVzaWduEhkucmVmZXJlZS52MS5SZXNpZ25SZXF1ZXN0GhoucmVmZXJlZS52MS5SZXNpZ25SZXNwb25zZRJCCgdSZW1hdGNoEhoucmVmZXJlZS52MS5SZW1hdGNoUmVxdWVzdBobLnJlZmVyZWUudjEuUmVtYXRjaFJlc3BvbnNlEksKCkdldFJlY2VpcHQSHS5yZWZlcmVlLnYxLkdldFJlY2VpcHRSZXF1ZXN0Gh4ucmVmZXJlZS52MS5HZXRSZWNlaXB0UmVzcG9uc2USQQoGR2V0TG9nEhkucmVmZXJlZS52MS5HZXRMb2dSZXF1ZXN0GhoucmVmZXJlZS52MS5HZXRMb2dSZXNwb25zZTABEkoKCUdldFJlcGxheRIcLnJlZmVyZWUudjEuR2V0UmVwbGF5UmVxdWVzdBodLnJlZmVyZWUudjEuR2V0UmVwbGF5UmVzcG9uc2UwAUIcCgpyZWZlcmVlLnYxQgxSZWZlcmVlUHJvdG9QAWIGcHJvdG8z", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
+  fileDesc("ChhyZWZlcmVlL3YxL3JlZmVyZWUucHJvdG8SCnJlZmVyZWUudjEiEgoQR2V0U2VydmVyUmVxdWVzdCKrAgoRR2V0U2VydmVyUmVzcG9uc2USDwoHdmVyc2lvbhgBIAEoCRISCgpwdWJsaWNfa2V5GAIgASgJEhUKDWJ1bmRsZWRfcnVsZXMYAyADKAkSDgoGc2VhcmNoGAQgASgIEjkKBmxpbWl0cxgFIAMoCzIpLnJlZmVyZWUudjEuR2V0U2VydmVyUmVzcG9uc2UuTGltaXRzRW50cnkSGwoTZWFybGllcl9wdWJsaWNfa2V5cxgGIAMoCRIMCgRib3RzGAcgAygJEhEKCW5lZWRzX2tleRgIIAEoCBIiCgZndWVzdHMYCSABKA4yEi5yZWZlcmVlLnYxLkd1ZXN0cxotCgtMaW1pdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIhIKEExpc3RSdWxlc1JlcXVlc3QiOQoRTGlzdFJ1bGVzUmVzcG9uc2USJAoFZmlsZXMYASADKAsyFS5yZWZlcmVlLnYxLlJ1bGVzSW5mbyI5ChVHZXRUcmFuc2xhdGlvblJlcXVlc3QSEQoJbGFuZ3VhZ2VzGAEgAygJEg0KBWZpbGVzGAIgAygJIm4KFkdldFRyYW5zbGF0aW9uUmVzcG9uc2USEAoIbGFuZ3VhZ2UYASABKAkSLwoIbWVzc2FnZXMYAiADKAsyHS5yZWZlcmVlLnYxLlRyYW5zbGF0ZWRNZXNzYWdlEhEKCWxhbmd1YWdlcxgDIAMoCSJJChFUcmFuc2xhdGVkTWVzc2FnZRIPCgdjb250ZXh0GAEgASgJEg4KBnNvdXJjZRgCIAEoCRITCgt0cmFuc2xhdGlvbhgDIAEoCSJoChNEZXNjcmliZUdhbWVSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASIgoFcnVsZXMYAiABKAsyES5yZWZlcmVlLnYxLlJ1bGVzSAASFAoMd2l0aF9zb3VyY2VzGAMgASgIQgYKBGdhbWUiXQoURGVzY3JpYmVHYW1lUmVzcG9uc2USHgoEZ2FtZRgBIAEoCzIQLnJlZmVyZWUudjEuR2FtZRIlCgdzb3VyY2VzGAIgAygLMhQucmVmZXJlZS52MS5SdWxlRmlsZSJKChJVcGxvYWRSdWxlc1JlcXVlc3QSIwoFZmlsZXMYASADKAsyFC5yZWZlcmVlLnYxLlJ1bGVGaWxlEg8KB2J1bmRsZWQYAiADKAkiVgoTVXBsb2FkUnVsZXNSZXNwb25zZRISCgpydWxlc19oYXNoGAEgASgJEisKC2RpYWdub3N0aWNzGAIgAygLMhYucmVmZXJlZS52MS5EaWFnbm9zdGljIogCChJDcmVhdGVNYXRjaFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIgCgVydWxlcxgCIAEoCzIRLnJlZmVyZWUudjEuUnVsZXMSEQoEc2VlZBgDIAEoBEgAiAEBEi0KDHRpbWVfY29udHJvbBgEIAEoCzIXLnJlZmVyZWUudjEuVGltZUNvbnRyb2wSDwoHcGxheWVycxgFIAMoCRINCgVsYWJlbBgGIAEoCRIZChFtYXhfaWxsZWdhbF9tb3ZlcxgHIAEoDRIVCg1mb3JiaWRfc2VhcmNoGAggASgIEgwKBGJvdHMYCSADKAkSEQoJcmVtYXRjaGVzGAogASgIQgcKBV9zZWVkIn4KE0NyZWF0ZU1hdGNoUmVzcG9uc2USIAoFbWF0Y2gYASABKAsyES5yZWZlcmVlLnYxLk1hdGNoEhMKC3NlYXRfdG9rZW5zGAIgAygJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRIXCg9vcmdhbmlzZXJfdG9rZW4YBCABKAkijgEKEkxpc3RNYXRjaGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIgCgVwaGFzZRgDIAEoDjIRLnJlZmVyZWUudjEuUGhhc2USDAoEZ2FtZRgEIAEoCRINCgVsYWJlbBgFIAEoCRISCgpydWxlc19oYXNoGAYgASgJIlIKE0xpc3RNYXRjaGVzUmVzcG9uc2USIgoHbWF0Y2hlcxgBIAMoCzIRLnJlZmVyZWUudjEuTWF0Y2gSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIpABCg9FbmRNYXRjaFJlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAEhkKDGZvcmZlaXRfc2VhdBgDIAEoDUgBiAEBEgwKBG5vdGUYBCABKAkSFQoNZm9yZmVpdF9zZWF0cxgFIAMoDUIHCgVtYXRjaEIPCg1fZm9yZmVpdF9zZWF0IjYKEEVuZE1hdGNoUmVzcG9uc2USIgoGcmVzdWx0GAEgASgLMhIucmVmZXJlZS52MS5SZXN1bHQiOQoXUmVpc3N1ZVNlYXRUb2tlblJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSDAoEc2VhdBgCIAEoDSIpChhSZWlzc3VlU2VhdFRva2VuUmVzcG9uc2USDQoFdG9rZW4YASABKAkiaQoESm9pbhINCgV0b2tlbhgBIAEoCRIOCgZjdXJzb3IYAiABKA0SFAoMZW50cm9weV9oYXNoGAMgASgMEhMKC2RpZmZlcmVuY2VzGAQgASgIEhcKD29ubHlfd2hlbl9hc2tlZBgFIAEoCCJzCgtQbGF5UmVxdWVzdBIgCgRqb2luGAEgASgLMhAucmVmZXJlZS52MS5Kb2luSAASKAoGc3VibWl0GAIgASgLMhYucmVmZXJlZS52MS5TdWJtaXNzaW9uSAASEAoGcmV2ZWFsGAMgASgMSABCBgoEa2luZCJYCgxQbGF5UmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUSJAoHdmVyZGljdBgCIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJCCgxXYXRjaFJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC2RpZmZlcmVuY2VzGAMgASgIIjMKDVdhdGNoUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiNgoPVGFrZVNlYXRSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDGVudHJvcHlfaGFzaBgCIAEoDCI2ChBUYWtlU2VhdFJlc3BvbnNlEiIKBnVwZGF0ZRgBIAEoCzISLnJlZmVyZWUudjEuVXBkYXRlIjYKFFJldmVhbEVudHJvcHlSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEg8KB2VudHJvcHkYAiABKAwiFwoVUmV2ZWFsRW50cm9weVJlc3BvbnNlIkIKEEdldFVwZGF0ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSDgoGY3Vyc29yGAIgASgNEg8KB3dhaXRfbXMYAyABKA0iNwoRR2V0VXBkYXRlUmVzcG9uc2USIgoGdXBkYXRlGAEgASgLMhIucmVmZXJlZS52MS5VcGRhdGUiVwoRU3VibWl0TW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHgoEbW92ZRgDIAEoCzIQLnJlZmVyZWUudjEuTW92ZSI6ChJTdWJtaXRNb3ZlUmVzcG9uc2USJAoHdmVyZGljdBgBIAEoCzITLnJlZmVyZWUudjEuVmVyZGljdCJnChJFeHBsYWluTW92ZVJlcXVlc3QSDQoFdG9rZW4YASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHwoEdGFwcxgDIAMoCzIRLnJlZmVyZWUudjEuVmFsdWUSDAoEbW92ZRgEIAEoCSI8ChNFeHBsYWluTW92ZVJlc3BvbnNlEiUKCHJlZnVzYWxzGAEgAygLMhMucmVmZXJlZS52MS5SZWZ1c2FsIjUKDlJlbWF0Y2hSZXF1ZXN0Eg0KBXRva2VuGAEgASgJEhQKDG9ubHlfaWZfbWFkZRgCIAEoCCIgCg9SZW1hdGNoUmVzcG9uc2USDQoFdG9rZW4YASABKAkiHgoNUmVzaWduUmVxdWVzdBINCgV0b2tlbhgBIAEoCSI0Cg5SZXNpZ25SZXNwb25zZRIiCgZyZXN1bHQYASABKAsyEi5yZWZlcmVlLnYxLlJlc3VsdCIiChFHZXRSZWNlaXB0UmVxdWVzdBINCgV0b2tlbhgBIAEoCSI5ChJHZXRSZWNlaXB0UmVzcG9uc2USIwoHcmVjZWlwdBgBIAEoCzISLnJlZmVyZWUudjEuU2lnbmVkIj0KDUdldExvZ1JlcXVlc3QSDwoFdG9rZW4YASABKAlIABISCghtYXRjaF9pZBgCIAEoCUgAQgcKBW1hdGNoIh4KDkdldExvZ1Jlc3BvbnNlEgwKBHRleHQYASABKAkiIQoQR2V0UmVwbGF5UmVxdWVzdBINCgV0b2tlbhgBIAEoCSIhChFHZXRSZXBsYXlSZXNwb25zZRIMCgR0ZXh0GAEgASgJKlkKBkd1ZXN0cxIWChJHVUVTVFNfVU5TUEVDSUZJRUQQABIPCgtHVUVTVFNfTk9ORRABEhIKDkdVRVNUU19CVU5ETEVEEAISEgoOR1VFU1RTX1VQTE9BRFMQAzLKDAoOUmVmZXJlZVNlcnZpY2USSAoJR2V0U2VydmVyEhwucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRTZXJ2ZXJSZXNwb25zZRJICglMaXN0UnVsZXMSHC5yZWZlcmVlLnYxLkxpc3RSdWxlc1JlcXVlc3QaHS5yZWZlcmVlLnYxLkxpc3RSdWxlc1Jlc3BvbnNlElEKDERlc2NyaWJlR2FtZRIfLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVxdWVzdBogLnJlZmVyZWUudjEuRGVzY3JpYmVHYW1lUmVzcG9uc2USVwoOR2V0VHJhbnNsYXRpb24SIS5yZWZlcmVlLnYxLkdldFRyYW5zbGF0aW9uUmVxdWVzdBoiLnJlZmVyZWUudjEuR2V0VHJhbnNsYXRpb25SZXNwb25zZRJOCgtVcGxvYWRSdWxlcxIeLnJlZmVyZWUudjEuVXBsb2FkUnVsZXNSZXF1ZXN0Gh8ucmVmZXJlZS52MS5VcGxvYWRSdWxlc1Jlc3BvbnNlEk4KC0NyZWF0ZU1hdGNoEh4ucmVmZXJlZS52MS5DcmVhdGVNYXRjaFJlcXVlc3QaHy5yZWZlcmVlLnYxLkNyZWF0ZU1hdGNoUmVzcG9uc2USTgoLTGlzdE1hdGNoZXMSHi5yZWZlcmVlLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBofLnJlZmVyZWUudjEuTGlzdE1hdGNoZXNSZXNwb25zZRJFCghFbmRNYXRjaBIbLnJlZmVyZWUudjEuRW5kTWF0Y2hSZXF1ZXN0GhwucmVmZXJlZS52MS5FbmRNYXRjaFJlc3BvbnNlEl0KEFJlaXNzdWVTZWF0VG9rZW4SIy5yZWZlcmVlLnYxLlJlaXNzdWVTZWF0VG9rZW5SZXF1ZXN0GiQucmVmZXJlZS52MS5SZWlzc3VlU2VhdFRva2VuUmVzcG9uc2USPQoEUGxheRIXLnJlZmVyZWUudjEuUGxheVJlcXVlc3QaGC5yZWZlcmVlLnYxLlBsYXlSZXNwb25zZSgBMAESPgoFV2F0Y2gSGC5yZWZlcmVlLnYxLldhdGNoUmVxdWVzdBoZLnJlZmVyZWUudjEuV2F0Y2hSZXNwb25zZTABEkUKCFRha2VTZWF0EhsucmVmZXJlZS52MS5UYWtlU2VhdFJlcXVlc3QaHC5yZWZlcmVlLnYxLlRha2VTZWF0UmVzcG9uc2USVAoNUmV2ZWFsRW50cm9weRIgLnJlZmVyZWUudjEuUmV2ZWFsRW50cm9weVJlcXVlc3QaIS5yZWZlcmVlLnYxLlJldmVhbEVudHJvcHlSZXNwb25zZRJICglHZXRVcGRhdGUSHC5yZWZlcmVlLnYxLkdldFVwZGF0ZVJlcXVlc3QaHS5yZWZlcmVlLnYxLkdldFVwZGF0ZVJlc3BvbnNlEksKClN1Ym1pdE1vdmUSHS5yZWZlcmVlLnYxLlN1Ym1pdE1vdmVSZXF1ZXN0Gh4ucmVmZXJlZS52MS5TdWJtaXRNb3ZlUmVzcG9uc2USTgoLRXhwbGFpbk1vdmUSHi5yZWZlcmVlLnYxLkV4cGxhaW5Nb3ZlUmVxdWVzdBofLnJlZmVyZWUudjEuRXhwbGFpbk1vdmVSZXNwb25zZRI/CgZSZXNpZ24SGS5yZWZlcmVlLnYxLlJlc2lnblJlcXVlc3QaGi5yZWZlcmVlLnYxLlJlc2lnblJlc3BvbnNlEkIKB1JlbWF0Y2gSGi5yZWZlcmVlLnYxLlJlbWF0Y2hSZXF1ZXN0GhsucmVmZXJlZS52MS5SZW1hdGNoUmVzcG9uc2USSwoKR2V0UmVjZWlwdBIdLnJlZmVyZWUudjEuR2V0UmVjZWlwdFJlcXVlc3QaHi5yZWZlcmVlLnYxLkdldFJlY2VpcHRSZXNwb25zZRJBCgZHZXRMb2cSGS5yZWZlcmVlLnYxLkdldExvZ1JlcXVlc3QaGi5yZWZlcmVlLnYxLkdldExvZ1Jlc3BvbnNlMAESSgoJR2V0UmVwbGF5EhwucmVmZXJlZS52MS5HZXRSZXBsYXlSZXF1ZXN0Gh0ucmVmZXJlZS52MS5HZXRSZXBsYXlSZXNwb25zZTABQhwKCnJlZmVyZWUudjFCDFJlZmVyZWVQcm90b1ABYgZwcm90bzM", [file_referee_v1_game, file_referee_v1_match, file_referee_v1_table]);
 
 /**
  * Asks about the server.
@@ -143,6 +143,98 @@ export const ListRulesResponseSchema: GenMessage<ListRulesResponse> = /*@__PURE_
   messageDesc(file_referee_v1_referee, 3);
 
 /**
+ * Asks for a translation.
+ *
+ * @generated from message referee.v1.GetTranslationRequest
+ */
+export type GetTranslationRequest = Message<"referee.v1.GetTranslationRequest"> & {
+  /**
+   * Tags such as "zh-TW", the best first. At most 32.
+   *
+   * @generated from field: repeated string languages = 1;
+   */
+  languages: string[];
+
+  /**
+   * The names of rule files, in the order of `Game.files`. At most 256.
+   *
+   * @generated from field: repeated string files = 2;
+   */
+  files: string[];
+};
+
+/**
+ * Describes the message referee.v1.GetTranslationRequest.
+ * Use `create(GetTranslationRequestSchema)` to create a new message.
+ */
+export const GetTranslationRequestSchema: GenMessage<GetTranslationRequest> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 4);
+
+/**
+ * A translation. docs/translating.md says how to use it.
+ *
+ * @generated from message referee.v1.GetTranslationResponse
+ */
+export type GetTranslationResponse = Message<"referee.v1.GetTranslationResponse"> & {
+  /**
+   * The language that was found, such as "zh-Hant". Empty if the server has none of those asked for.
+   *
+   * @generated from field: string language = 1;
+   */
+  language: string;
+
+  /**
+   * @generated from field: repeated referee.v1.TranslatedMessage messages = 2;
+   */
+  messages: TranslatedMessage[];
+
+  /**
+   * Every language that the server has for Referee or for any of the files.
+   *
+   * @generated from field: repeated string languages = 3;
+   */
+  languages: string[];
+};
+
+/**
+ * Describes the message referee.v1.GetTranslationResponse.
+ * Use `create(GetTranslationResponseSchema)` to create a new message.
+ */
+export const GetTranslationResponseSchema: GenMessage<GetTranslationResponse> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 5);
+
+/**
+ * One entry of a gettext catalogue.
+ *
+ * @generated from message referee.v1.TranslatedMessage
+ */
+export type TranslatedMessage = Message<"referee.v1.TranslatedMessage"> & {
+  /**
+   * Empty for a sentence. For a name, what it is the name of, such as "card".
+   *
+   * @generated from field: string context = 1;
+   */
+  context: string;
+
+  /**
+   * @generated from field: string source = 2;
+   */
+  source: string;
+
+  /**
+   * @generated from field: string translation = 3;
+   */
+  translation: string;
+};
+
+/**
+ * Describes the message referee.v1.TranslatedMessage.
+ * Use `create(TranslatedMessageSchema)` to create a new message.
+ */
+export const TranslatedMessageSchema: GenMessage<TranslatedMessage> = /*@__PURE__*/
+  messageDesc(file_referee_v1_referee, 6);
+
+/**
  * Asks for a game's description.
  *
  * @generated from message referee.v1.DescribeGameRequest
@@ -180,7 +272,7 @@ export type DescribeGameRequest = Message<"referee.v1.DescribeGameRequest"> & {
  * Use `create(DescribeGameRequestSchema)` to create a new message.
  */
 export const DescribeGameRequestSchema: GenMessage<DescribeGameRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 4);
+  messageDesc(file_referee_v1_referee, 7);
 
 /**
  * A game's description.
@@ -206,7 +298,7 @@ export type DescribeGameResponse = Message<"referee.v1.DescribeGameResponse"> & 
  * Use `create(DescribeGameResponseSchema)` to create a new message.
  */
 export const DescribeGameResponseSchema: GenMessage<DescribeGameResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 5);
+  messageDesc(file_referee_v1_referee, 8);
 
 /**
  * Rule files that make one game together.
@@ -232,7 +324,7 @@ export type UploadRulesRequest = Message<"referee.v1.UploadRulesRequest"> & {
  * Use `create(UploadRulesRequestSchema)` to create a new message.
  */
 export const UploadRulesRequestSchema: GenMessage<UploadRulesRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 6);
+  messageDesc(file_referee_v1_referee, 9);
 
 /**
  * What the compiler said.
@@ -260,7 +352,7 @@ export type UploadRulesResponse = Message<"referee.v1.UploadRulesResponse"> & {
  * Use `create(UploadRulesResponseSchema)` to create a new message.
  */
 export const UploadRulesResponseSchema: GenMessage<UploadRulesResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 7);
+  messageDesc(file_referee_v1_referee, 10);
 
 /**
  * The settings of a new match. Only `rules` is required.
@@ -340,7 +432,7 @@ export type CreateMatchRequest = Message<"referee.v1.CreateMatchRequest"> & {
  * Use `create(CreateMatchRequestSchema)` to create a new message.
  */
 export const CreateMatchRequestSchema: GenMessage<CreateMatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 8);
+  messageDesc(file_referee_v1_referee, 11);
 
 /**
  * The new match and its tokens.
@@ -382,7 +474,7 @@ export type CreateMatchResponse = Message<"referee.v1.CreateMatchResponse"> & {
  * Use `create(CreateMatchResponseSchema)` to create a new message.
  */
 export const CreateMatchResponseSchema: GenMessage<CreateMatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 9);
+  messageDesc(file_referee_v1_referee, 12);
 
 /**
  * Asks for one page of matches. A filter that is not set lets all through.
@@ -430,7 +522,7 @@ export type ListMatchesRequest = Message<"referee.v1.ListMatchesRequest"> & {
  * Use `create(ListMatchesRequestSchema)` to create a new message.
  */
 export const ListMatchesRequestSchema: GenMessage<ListMatchesRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 10);
+  messageDesc(file_referee_v1_referee, 13);
 
 /**
  * One page of matches.
@@ -456,7 +548,7 @@ export type ListMatchesResponse = Message<"referee.v1.ListMatchesResponse"> & {
  * Use `create(ListMatchesResponseSchema)` to create a new message.
  */
 export const ListMatchesResponseSchema: GenMessage<ListMatchesResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 11);
+  messageDesc(file_referee_v1_referee, 14);
 
 /**
  * Ends a match from outside.
@@ -512,7 +604,7 @@ export type EndMatchRequest = Message<"referee.v1.EndMatchRequest"> & {
  * Use `create(EndMatchRequestSchema)` to create a new message.
  */
 export const EndMatchRequestSchema: GenMessage<EndMatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 12);
+  messageDesc(file_referee_v1_referee, 15);
 
 /**
  * How the match ended. If it was over already, this is the result that it had.
@@ -533,7 +625,7 @@ export type EndMatchResponse = Message<"referee.v1.EndMatchResponse"> & {
  * Use `create(EndMatchResponseSchema)` to create a new message.
  */
 export const EndMatchResponseSchema: GenMessage<EndMatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 13);
+  messageDesc(file_referee_v1_referee, 16);
 
 /**
  * Replaces a seat's token. For a match of an event, use `ReissueEntrantToken`.
@@ -557,7 +649,7 @@ export type ReissueSeatTokenRequest = Message<"referee.v1.ReissueSeatTokenReques
  * Use `create(ReissueSeatTokenRequestSchema)` to create a new message.
  */
 export const ReissueSeatTokenRequestSchema: GenMessage<ReissueSeatTokenRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 14);
+  messageDesc(file_referee_v1_referee, 17);
 
 /**
  * The seat's only good token from now on. Calls and streams with an older one get UNAUTHENTICATED.
@@ -576,7 +668,7 @@ export type ReissueSeatTokenResponse = Message<"referee.v1.ReissueSeatTokenRespo
  * Use `create(ReissueSeatTokenResponseSchema)` to create a new message.
  */
 export const ReissueSeatTokenResponseSchema: GenMessage<ReissueSeatTokenResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 15);
+  messageDesc(file_referee_v1_referee, 18);
 
 /**
  * Opens a seat's stream. Only `token` is required.
@@ -623,7 +715,7 @@ export type Join = Message<"referee.v1.Join"> & {
  * Use `create(JoinSchema)` to create a new message.
  */
 export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 16);
+  messageDesc(file_referee_v1_referee, 19);
 
 /**
  * What a seat sends on its stream.
@@ -664,7 +756,7 @@ export type PlayRequest = Message<"referee.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 17);
+  messageDesc(file_referee_v1_referee, 20);
 
 /**
  * What a seat is sent: a verdict, an update, or both. A message with neither is a heartbeat.
@@ -690,7 +782,7 @@ export type PlayResponse = Message<"referee.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 18);
+  messageDesc(file_referee_v1_referee, 21);
 
 /**
  * Opens a stream that only reads.
@@ -723,7 +815,7 @@ export type WatchRequest = Message<"referee.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 19);
+  messageDesc(file_referee_v1_referee, 22);
 
 /**
  * An update. A message without one is a heartbeat.
@@ -742,7 +834,7 @@ export type WatchResponse = Message<"referee.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 20);
+  messageDesc(file_referee_v1_referee, 23);
 
 /**
  * Takes a seat. Doing so again is harmless.
@@ -768,7 +860,7 @@ export type TakeSeatRequest = Message<"referee.v1.TakeSeatRequest"> & {
  * Use `create(TakeSeatRequestSchema)` to create a new message.
  */
 export const TakeSeatRequestSchema: GenMessage<TakeSeatRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 21);
+  messageDesc(file_referee_v1_referee, 24);
 
 /**
  * The seat is taken.
@@ -789,7 +881,7 @@ export type TakeSeatResponse = Message<"referee.v1.TakeSeatResponse"> & {
  * Use `create(TakeSeatResponseSchema)` to create a new message.
  */
 export const TakeSeatResponseSchema: GenMessage<TakeSeatResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 22);
+  messageDesc(file_referee_v1_referee, 25);
 
 /**
  * Reveals a seat's entropy. Doing so again is harmless.
@@ -815,7 +907,7 @@ export type RevealEntropyRequest = Message<"referee.v1.RevealEntropyRequest"> & 
  * Use `create(RevealEntropyRequestSchema)` to create a new message.
  */
 export const RevealEntropyRequestSchema: GenMessage<RevealEntropyRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 23);
+  messageDesc(file_referee_v1_referee, 26);
 
 /**
  * The entropy is on disk.
@@ -830,7 +922,7 @@ export type RevealEntropyResponse = Message<"referee.v1.RevealEntropyResponse"> 
  * Use `create(RevealEntropyResponseSchema)` to create a new message.
  */
 export const RevealEntropyResponseSchema: GenMessage<RevealEntropyResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 24);
+  messageDesc(file_referee_v1_referee, 27);
 
 /**
  * Asks for a snapshot.
@@ -863,7 +955,7 @@ export type GetUpdateRequest = Message<"referee.v1.GetUpdateRequest"> & {
  * Use `create(GetUpdateRequestSchema)` to create a new message.
  */
 export const GetUpdateRequestSchema: GenMessage<GetUpdateRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 25);
+  messageDesc(file_referee_v1_referee, 28);
 
 /**
  * A snapshot.
@@ -882,7 +974,7 @@ export type GetUpdateResponse = Message<"referee.v1.GetUpdateResponse"> & {
  * Use `create(GetUpdateResponseSchema)` to create a new message.
  */
 export const GetUpdateResponseSchema: GenMessage<GetUpdateResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 26);
+  messageDesc(file_referee_v1_referee, 29);
 
 /**
  * A move.
@@ -913,7 +1005,7 @@ export type SubmitMoveRequest = Message<"referee.v1.SubmitMoveRequest"> & {
  * Use `create(SubmitMoveRequestSchema)` to create a new message.
  */
 export const SubmitMoveRequestSchema: GenMessage<SubmitMoveRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 27);
+  messageDesc(file_referee_v1_referee, 30);
 
 /**
  * Whether the move was accepted. A refusal is an answer, not an error status.
@@ -932,7 +1024,7 @@ export type SubmitMoveResponse = Message<"referee.v1.SubmitMoveResponse"> & {
  * Use `create(SubmitMoveResponseSchema)` to create a new message.
  */
 export const SubmitMoveResponseSchema: GenMessage<SubmitMoveResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 28);
+  messageDesc(file_referee_v1_referee, 31);
 
 /**
  * Asks why no legal move has all of some things among its arguments.
@@ -974,7 +1066,7 @@ export type ExplainMoveRequest = Message<"referee.v1.ExplainMoveRequest"> & {
  * Use `create(ExplainMoveRequestSchema)` to create a new message.
  */
 export const ExplainMoveRequestSchema: GenMessage<ExplainMoveRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 29);
+  messageDesc(file_referee_v1_referee, 32);
 
 /**
  * The reasons.
@@ -995,7 +1087,7 @@ export type ExplainMoveResponse = Message<"referee.v1.ExplainMoveResponse"> & {
  * Use `create(ExplainMoveResponseSchema)` to create a new message.
  */
 export const ExplainMoveResponseSchema: GenMessage<ExplainMoveResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 30);
+  messageDesc(file_referee_v1_referee, 33);
 
 /**
  * Asks for a rematch. A match has at most one, with the same rules, clocks, names and bots in the same seats.
@@ -1023,7 +1115,7 @@ export type RematchRequest = Message<"referee.v1.RematchRequest"> & {
  * Use `create(RematchRequestSchema)` to create a new message.
  */
 export const RematchRequestSchema: GenMessage<RematchRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 31);
+  messageDesc(file_referee_v1_referee, 34);
 
 /**
  * The rematch.
@@ -1044,7 +1136,7 @@ export type RematchResponse = Message<"referee.v1.RematchResponse"> & {
  * Use `create(RematchResponseSchema)` to create a new message.
  */
 export const RematchResponseSchema: GenMessage<RematchResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 32);
+  messageDesc(file_referee_v1_referee, 35);
 
 /**
  * Gives up a match, for the seat and its team.
@@ -1063,7 +1155,7 @@ export type ResignRequest = Message<"referee.v1.ResignRequest"> & {
  * Use `create(ResignRequestSchema)` to create a new message.
  */
 export const ResignRequestSchema: GenMessage<ResignRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 33);
+  messageDesc(file_referee_v1_referee, 36);
 
 /**
  * How the match ended. If it was over already, this is the result that it had.
@@ -1084,7 +1176,7 @@ export type ResignResponse = Message<"referee.v1.ResignResponse"> & {
  * Use `create(ResignResponseSchema)` to create a new message.
  */
 export const ResignResponseSchema: GenMessage<ResignResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 34);
+  messageDesc(file_referee_v1_referee, 37);
 
 /**
  * Asks for a receipt.
@@ -1105,7 +1197,7 @@ export type GetReceiptRequest = Message<"referee.v1.GetReceiptRequest"> & {
  * Use `create(GetReceiptRequestSchema)` to create a new message.
  */
 export const GetReceiptRequestSchema: GenMessage<GetReceiptRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 35);
+  messageDesc(file_referee_v1_referee, 38);
 
 /**
  * A receipt. Saved as a file, its JSON is what `referee audit --receipt` takes.
@@ -1124,7 +1216,7 @@ export type GetReceiptResponse = Message<"referee.v1.GetReceiptResponse"> & {
  * Use `create(GetReceiptResponseSchema)` to create a new message.
  */
 export const GetReceiptResponseSchema: GenMessage<GetReceiptResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 36);
+  messageDesc(file_referee_v1_referee, 39);
 
 /**
  * Asks for a log.
@@ -1159,7 +1251,7 @@ export type GetLogRequest = Message<"referee.v1.GetLogRequest"> & {
  * Use `create(GetLogRequestSchema)` to create a new message.
  */
 export const GetLogRequestSchema: GenMessage<GetLogRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 37);
+  messageDesc(file_referee_v1_referee, 40);
 
 /**
  * A piece of the log. Joined in order, the pieces are a JSON Lines file.
@@ -1178,7 +1270,7 @@ export type GetLogResponse = Message<"referee.v1.GetLogResponse"> & {
  * Use `create(GetLogResponseSchema)` to create a new message.
  */
 export const GetLogResponseSchema: GenMessage<GetLogResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 38);
+  messageDesc(file_referee_v1_referee, 41);
 
 /**
  * Asks for a replay page.
@@ -1199,7 +1291,7 @@ export type GetReplayRequest = Message<"referee.v1.GetReplayRequest"> & {
  * Use `create(GetReplayRequestSchema)` to create a new message.
  */
 export const GetReplayRequestSchema: GenMessage<GetReplayRequest> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 39);
+  messageDesc(file_referee_v1_referee, 42);
 
 /**
  * A piece of the page. Joined in order, the pieces are an HTML file, which shows every hand.
@@ -1218,7 +1310,7 @@ export type GetReplayResponse = Message<"referee.v1.GetReplayResponse"> & {
  * Use `create(GetReplayResponseSchema)` to create a new message.
  */
 export const GetReplayResponseSchema: GenMessage<GetReplayResponse> = /*@__PURE__*/
-  messageDesc(file_referee_v1_referee, 40);
+  messageDesc(file_referee_v1_referee, 43);
 
 /**
  * What a caller without the organiser key may do.
@@ -1296,6 +1388,16 @@ export const RefereeService: GenService<{
     methodKind: "unary";
     input: typeof DescribeGameRequestSchema;
     output: typeof DescribeGameResponseSchema;
+  },
+  /**
+   * Gives the messages that put Referee and some rule files into a language.
+   *
+   * @generated from rpc referee.v1.RefereeService.GetTranslation
+   */
+  getTranslation: {
+    methodKind: "unary";
+    input: typeof GetTranslationRequestSchema;
+    output: typeof GetTranslationResponseSchema;
   },
   /**
    * Compiles rule files and keeps them for matches. Organiser key, or a guest.
