@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import islice
 
@@ -13,6 +14,11 @@ _MOST_CANDIDATES = 2000
 def printable(text: str) -> str:
     """One line that a terminal shows as it is: whatever could steer it is spelled out."""
     return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def display_width(text: str) -> int:
+    """In columns, of which a Chinese character takes two."""
+    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def spreadsheet_cell(text: str) -> str:

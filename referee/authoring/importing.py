@@ -3,17 +3,19 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from referee import limits
-from referee.authoring.spreadsheet import Row, key, read_rows
+from referee.authoring.spreadsheet import Row, Table, key, read_tables
+from referee.authoring.workbook import Unreadable
 from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.options import wanted
 from referee.compiler.link.files import SUFFIX, bundled_names, parents, stem
 from referee.compiler.link.linked import declares
-from referee.errors import Diagnostic, RulesError
+from referee.errors import Diagnostic, RulesError, UsageError
 from referee.game import Game, Source, compile_sources
 from referee.resources import data_folder
 from referee.runtime.types import INT, Type
@@ -58,13 +60,17 @@ class Imported:
 
 @dataclass
 class _Card:
-    """`cells` is by column: its number, and what is in it."""
+    """`cells` is by column: its number, and what is in it. `unused` has the other cells, by number."""
 
+    table: Table
     line: int
     name: str
     title: str
+    columns: list[str]
     cells: dict[str, tuple[int, str]]
-    notes: list[str] = field(default_factory=list)
+    unused: dict[int, str]
+    # Its numbers that the table has no column for, and that it does not have from the game either.
+    defaults: list[str] = field(default_factory=list)
 
 
 class _BadCell(Exception):
@@ -72,34 +78,38 @@ class _BadCell(Exception):
 
 
 def import_cards(
-    game: Game, table: Path, output: Path | None = None, *, encoding: str | None = None, whole_pool: bool = False
+    game: Game,
+    table: Path,
+    output: Path | None = None,
+    *,
+    encoding: str | None = None,
+    whole_pool: bool = False,
+    sheet: str | None = None,
 ) -> Imported:
     """A row adds a card, or replaces the one with its id or name. With `whole_pool`, all others are removed."""
-    importer = _Importer(game, table)
-    rows = read_rows(table, encoding, importer.is_header)
-    if len(rows) < 2:
-        example = ", ".join(["name", "kind", "copies", *importer.attributes.values()])
-        problem = "There are no cards under the header." if rows else f"No row is a header, such as: {example}."
-        raise RulesError([Diagnostic(str(table), rows[0].line if rows else 1, 1, "csv", problem)])
-    cards = importer.cards(rows)
-    lines = [(1, f"# Cards from {printable(table.name)}."), (1, ""), (1, f"extends {_bases(game, output)}"), (1, "")]
-    lines += [(card.line, line) for card in cards for line in importer.declaration(card)]
+    importer = _Importer(game)
+    cards = importer.cards(importer.tables(table, encoding, sheet))
+    top = str(table), 1
+    lines = [
+        (top, line) for line in (f"# Cards from {printable(table.name)}.", "", f"extends {_bases(game, output)}", "")
+    ]
+    lines += [((card.table.label, card.line), line) for card in cards for line in importer.declaration(card)]
+    importer.refuse_lost_numbers(cards)
     if importer.errors:
         raise RulesError(importer.errors[: limits.DIAGNOSTICS])
     listed = {card.name for card in cards}
     if gone := [name for name in importer.symbols.layout.design_named if whole_pool and name not in listed]:
-        lines += [(1, ""), (1, "# The table is the whole pool."), *((1, f"remove card {name}") for name in gone)]
+        lines += [(top, ""), (top, "# The table is the whole pool."), *((top, f"remove card {name}") for name in gone)]
     text = "".join(f"{line}\n" for _, line in lines)
     source = Source(stem(output.name) if output else "imported cards", text)
     try:
         return Imported(text, compile_sources([*game.sources, source], game.options), importer.warnings)
     except RulesError as error:
-        raise RulesError(
-            replace(one, file=str(table), line=lines[one.line - 1][0], column=1, source_line="")
-            if one.file == source.label
-            else one
-            for one in error.diagnostics
-        ) from None
+        found = []
+        for one in error.diagnostics:
+            label, line = lines[one.line - 1][0] if one.file == source.label else (None, 0)
+            found.append(replace(one, file=label, line=line, column=1, source_line="") if label else one)
+        raise RulesError(found) from None
 
 
 def _bases(game: Game, output: Path | None) -> str:
@@ -112,8 +122,7 @@ def _bases(game: Game, output: Path | None) -> str:
 
 
 class _Importer:
-    def __init__(self, game: Game, table: Path) -> None:
-        self.label = str(table)
+    def __init__(self, game: Game) -> None:
         self.symbols = symbols = game.compiled.symbols
         self.kinds = {key(name): name for name, kind in symbols.kinds.items() if name != "Card" or name in kind.members}
         self.attributes = {key(name): name for kind in symbols.kinds.values() for name in kind.attributes}
@@ -122,7 +131,6 @@ class _Importer:
         described = game.describe()
         self.present = {card["name"]: card for card in described["cards"]}
         self.abilities = {one["title"].casefold(): one["name"] for one in described["abilities"]}
-        self.given: set[str] = set()
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
 
@@ -130,60 +138,110 @@ class _Importer:
         found = {self.columns.get(key(cell)) for cell in cells} - {None}
         return len(found) > 1 and bool(found & {"id", "name"})
 
-    def error(self, line: int, column: int, code: str, message: str) -> None:
-        self.errors.append(Diagnostic(self.label, line, column + 1, code, message))
+    def error(self, table: Table, line: int, column: int, code: str, message: str) -> None:
+        self.errors.append(Diagnostic(table.label, line, column + 1, code, message))
 
-    def cards(self, rows: list[Row]) -> list[_Card]:
-        header, *body = rows
-        columns = list(self._header(header))
-        self.given = set(columns)
+    def warn(self, table: Table, line: int, column: int, message: str) -> None:
+        self.warnings.append(Diagnostic(table.label, line, column + 1, "unused", message, "warning"))
+
+    def tables(self, path: Path, encoding: str | None, sheet: str | None) -> list[Table]:
+        """The sheet that is asked for, or else each that has a header and is not hidden."""
+        every = read_tables(path, encoding, self.is_header)
+        if sheet is not None:
+            names = ", ".join(table.sheet for table in every)
+            every = [table._replace(hidden=False) for table in every if table.sheet.casefold() == sheet.casefold()]
+            if not every:
+                raise UsageError(f"{path} has no sheet `{sheet}`." + (f" Its sheets are: {names}." if names else ""))
+        tables = [table for table in every if table.rows and not table.hidden]
+        if not any(table.rows[1:] for table in tables):
+            example = ", ".join(["name", "kind", "copies", *self.attributes.values()])
+            problem = "There are no cards under the header." if tables else f"No row is a header, such as: {example}."
+            label, line = (tables[0].label, tables[0].rows[0].line) if tables else (str(path), 1)
+            raise RulesError([Diagnostic(label, line, 1, "csv", problem)])
+        for table in every:
+            if table.hidden or not table.rows:
+                self.warn(
+                    table, 1, 0, f"This sheet is left out, as it {'is hidden' if table.rows else 'has no header'}."
+                )
+        return tables
+
+    def cards(self, tables: list[Table]) -> list[_Card]:
+        headed = [(table, list(self._header(table))) for table in tables]
+        if self.errors:
+            raise RulesError(self.errors[: limits.DIAGNOSTICS])
         cards: dict[str, _Card] = {}
-        for row in body:
-            remark = row.cells[0].startswith("#") and not any(row.cells[1:])
-            card = None if remark or row.cells == header.cells else self._card(row, header, columns)
-            if card and (earlier := cards.setdefault(card.name, card)) is not card:
-                message = f"`{card.name}` is also on line {earlier.line}. Use `copies`, or give each its own `id`."
-                self.error(row.line, 0, "duplicate", message)
+        for table, columns in headed:
+            header, *body = table.rows
+            for row in body:
+                remark = row.cells[0].startswith("#") and not any(row.cells[1:])
+                repeated = row.cells == header.cells[: len(row.cells)] and self.is_header(row.cells)
+                card = None if remark or repeated else self._card(table, row, columns)
+                if card and (earlier := cards.setdefault(card.name, card)) is not card:
+                    cure = ". Use `copies`, or give each its own `id`."
+                    if earlier.table is not table:
+                        cure = f" of the sheet `{earlier.table.sheet}`. To import only one, add --sheet NAME."
+                    self.error(table, row.line, 0, "duplicate", f"`{card.name}` is also on line {earlier.line}{cure}")
         self.titles |= {card.title.casefold(): card.name for card in cards.values()}
         return list(cards.values())
 
-    def _header(self, header: Row) -> Iterator[str]:
+    def _header(self, table: Table) -> Iterator[str]:
         """What each column holds, or nothing if the game has no use for it."""
+        header = table.rows[0]
         seen = {self.columns.get(key(cell)) for cell in header.cells}
         absent = [name for name in (*_COLUMNS, *self.attributes.values()) if name not in seen]
         used: set[str] = set()
         for index, cell in enumerate(header.cells):
             name = self.columns.get(key(cell), "")
+            lacking = f"Cards in this game have no `{cell[:60]}`"
             if name and name in used:
-                self.error(header.line, index, "duplicate", f"There are two columns for `{name}`.")
-            elif not name and (hint := suggestion(cell, absent)):
-                self.error(header.line, index, "unknown_name", f"Cards in this game have no `{cell}`.{hint}")
-            elif not name and cell:
-                message = f"Cards in this game have no `{cell[:60]}`, so that column is kept only as comments."
-                self.warnings.append(Diagnostic(self.label, header.line, index + 1, "unused", message, "warning"))
+                self.error(table, header.line, index, "duplicate", f"There are two columns for `{name}`.")
+            elif cell and not name and (hint := suggestion(cell, absent)):
+                self.error(table, header.line, index, "unknown_name", f"{lacking}.{hint}")
+            elif cell and not name:
+                self.warn(table, header.line, index, f"{lacking}, so that column is kept only as comments.")
             used.add(name)
             yield name
-        if self.errors:
-            raise RulesError(self.errors)
 
-    def _card(self, row: Row, header: Row, columns: list[str]) -> _Card | None:
+    def _card(self, table: Table, row: Row, columns: list[str]) -> _Card | None:
         if any(row.cells[len(columns) :]):
             message = "This row has more cells than the header. Put quotes around a cell that holds the separator."
-            self.error(row.line, len(columns), "csv", message)
+            self.error(table, row.line, len(columns), "csv", message)
             return None
-        cells = {
-            name: (at, cell) for at, (name, cell) in enumerate(zip(columns, row.cells, strict=False)) if name and cell
-        }
+        filled = list(enumerate(zip(columns, row.cells, strict=False)))
+        if unreadable := [(at, cell) for at, (name, cell) in filled if name and isinstance(cell, Unreadable)]:
+            for at, cell in unreadable:
+                self.error(table, row.line, at, "type", cell.why)
+            return None
+        cells = {name: (at, cell) for at, (name, cell) in filled if name and cell}
         given = cells.pop("id", (0, ""))[1] if "id" not in self.attributes.values() else ""
         title = cells.pop("name", (0, ""))[1]
         if not (given or title):
-            self.error(row.line, 0, "missing", "This row has no name.")
+            self.error(table, row.line, 0, "missing", "This row has no name.")
             return None
         name = self._name(given) if given else self.titles.get(title.casefold()) or self._name(title.lower())
-        others = zip(columns, header.cells, row.cells, strict=False)
-        notes = [f"{label}: {cell}" if label else cell for used, label, cell in others if cell and not used]
         known = self.symbols.layout.design_named.get(name)
-        return _Card(row.line, name, title or (known.title if known else given), cells, notes)
+        unused = {at: cell for at, (used, cell) in filled if cell and not used}
+        return _Card(table, row.line, name, title or (known.title if known else given), columns, cells, unused)
+
+    def refuse_lost_numbers(self, cards: list[_Card]) -> None:
+        """A column of numbers that is not understood must not give a pool of cards that all have the default."""
+        columns: dict[tuple[str, int], list[tuple[_Card, str]]] = defaultdict(list)
+        for card in cards:
+            for at, cell in card.unused.items():
+                if cell.casefold() not in _NOTHING:
+                    columns[card.table.label, at].append((card, cell))
+        for (_, at), cells in columns.items():
+            numbered = [card for card, cell in cells if _whole(cell) is not None]
+            wanting = dict.fromkeys(f"`{name}`" for card in numbered for name in card.defaults)
+            if wanting and 2 * len(numbered) > len(cells):
+                table = numbered[0].table
+                line, headers = table.rows[0]
+                column = f"The column `{headers[at][:60]}`" if headers[at] else f"Column {at + 1}, which has no header,"
+                message = (
+                    f"{column} holds numbers that would not be used, while no column gives {' or '.join(wanting)}. "
+                    "Rename it. If the defaults are meant, add an empty column for each."
+                )
+                self.error(table, line, at, "unknown_name", message)
 
     def _name(self, text: str) -> str:
         """A name that the language can take, and that means nothing else in the game."""
@@ -197,26 +255,32 @@ class _Importer:
     def declaration(self, card: _Card) -> list[str]:
         present = self.present.get(card.name)
         usual = present["kind"] if present else next(iter(self.kinds.values())) if len(self.kinds) == 1 else ""
+        usual = usual or self.kinds.get(key(card.table.sheet), "")
         at, given = card.cells.pop("kind", (0, usual))
         kind = self.kinds.get(key(given))
         if kind is None:
             hint = suggestion(given, self.kinds.values()) or f" The kinds are: {', '.join(self.kinds.values())}."
             problem = f"There is no kind `{given[:60]}`." if given else f"`{card.title[:60]}` has no kind."
-            self.error(card.line, at, "unknown_name", problem + hint)
+            self.error(card.table, card.line, at, "unknown_name", problem + hint)
             return []
         if present and present["kind"] == kind:
             # What the table has no column for stays as it is.
-            kept = {name: value for name, value in present["attributes"].items() if name not in self.given}
+            kept = {name: value for name, value in present["attributes"].items() if name not in card.columns}
             card.cells = {
                 name: (0, typed(value)) for name, value in (kept | {"copies": present["copies"] or CREATED}).items()
             } | card.cells
+        else:
+            types = self.symbols.kinds[kind].attributes
+            card.defaults = [name for name, of in types.items() if of.plain == INT and name not in card.columns]
         created = card.cells.get("copies", (0, ""))[1].casefold() == CREATED
         if created:
             card.cells["copies"] = (0, "0")
         values = dict(self._values(card, kind))
         copies, text = values.pop("copies", "1"), values.pop("text", None)
         listed = "".join(f", {name} {value}" for name, value in values.items())
-        notes = f"  # {printable('; '.join(card.notes))[:200]}".rstrip() if card.notes else ""
+        headers = card.table.rows[0].cells
+        others = "; ".join(f"{headers[at]}: {cell}" if headers[at] else cell for at, cell in card.unused.items())
+        notes = f"  # {printable(others)[:200]}".rstrip() if others else ""
         entry = self.symbols.linked.entries.get(("value", card.name))
         if copies == "0" and not created:
             return [f"remove card {card.name}{notes}"] if entry else []
@@ -246,17 +310,17 @@ class _Importer:
                     raise _BadCell(f"A {kind} has no `{name}`. Leave this cell empty.")
                 yield name, self._literal(cell.lstrip("xX×") if name == "copies" else cell, of, name)
             except _BadCell as error:
-                self.error(card.line, at, "type", str(error))
+                self.error(card.table, card.line, at, "type", str(error))
 
     def _literal(self, cell: str, of: Type, column: str) -> str:
-        of, plain = of.plain, unicodedata.normalize("NFKC", cell).replace("−", "-")
+        of, plain = of.plain, unicodedata.normalize("NFKC", cell)
         if of.form == "text":
             return quoted(cell)
         if of.form == "list":
             items = (item.strip() for item in re.split("[,;|，、]", cell))
             return f"[{', '.join(self._literal(item, of.inner, column) for item in items if item)}]"
-        if of.form == "int" and (found := _WHOLE.fullmatch(plain)):
-            return str(int(found[1] + found[2]))
+        if of.form == "int" and (number := _whole(cell)) is not None:
+            return str(number)
         if of.form == "bool" and plain.casefold() in _TRUTHS:
             return _TRUTHS[plain.casefold()]
         if of.form == "name":
@@ -269,6 +333,11 @@ class _Importer:
             return member
         expected = f"one of {', '.join(members)}" if members else wanted(of)
         raise _BadCell(f"`{column}` must be {expected}, not `{cell[:60]}`.")
+
+
+def _whole(cell: str) -> int | None:
+    found = _WHOLE.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    return int(found[1] + found[2]) if found else None
 
 
 def _find(cell: str, members: Iterable[str]) -> str | None:

@@ -5,14 +5,15 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from referee.authoring.card_list import card_list, numbers, remarks
 from referee.authoring.importing import CREATED
+from referee.authoring.workbook import xlsx
 from referee.data import Data
 from referee.game import Game
 from referee.templates import template
-from referee.text import spreadsheet_cell
+from referee.text import printable, spreadsheet_cell
 from referee.wording import typed
 
 _PER_PAGE = 9
@@ -25,13 +26,13 @@ _LONGEST_EDITION = 120
 _PIECE = re.compile(r"[!-~\u00a1-\u2e7f]+|.")
 
 
-def html_sheet(game: Game) -> str:
+def html_sheet(game: Game) -> bytes:
     """Every copy of every card, at the size of a poker card, nine to a page. A card that is in no deck comes once."""
     edition = _edition(game)
     short = edition if len(edition) <= _LONGEST_EDITION else f"{edition[:_LONGEST_EDITION]}…"
     faces = [face for card in card_list(game) for face in [_face(card, short)] * (card["copies"] or 1)]
     pages = [faces[at : at + _PER_PAGE] for at in range(0, len(faces), _PER_PAGE)]
-    return template(__package__, "sheet.html").render(title=edition, pages=pages) + "\n"
+    return (template(__package__, "sheet.html").render(title=edition, pages=pages) + "\n").encode()
 
 
 def _edition(game: Game) -> str:
@@ -90,15 +91,24 @@ def _width(text: str) -> float:
     return sum(map(of, text))
 
 
-def csv_table(game: Game) -> str:
-    """What importing reads. Texts are left out, since they follow from the rules. The mark tells Excel it is UTF-8."""
+def csv_table(game: Game) -> bytes:
+    """The mark tells Excel that it is UTF-8."""
+    file = io.StringIO()
+    rows = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(game))
+    csv.writer(file).writerows(rows)
+    return file.getvalue().encode("utf-8-sig")
+
+
+def xlsx_table(game: Game) -> bytes:
+    return xlsx("Cards", _rows(game))
+
+
+def _rows(game: Game) -> Iterator[list[int | str]]:
+    """What importing reads. Texts are left out, since they follow from the rules."""
     cards = game.describe()["cards"]
     columns = list(dict.fromkeys(name for card in cards for name in card["attributes"]))
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(["id", "name", "kind", "copies", *columns])
+    yield ["id", "name", "kind", "copies", *columns]
     for card in cards:
         values = [card["name"], card["title"], card["kind"], card["copies"] or CREATED]
         values += map(card["attributes"].get, columns)
-        writer.writerow(value if type(value) is int else spreadsheet_cell(typed(value)) for value in values)
-    return "\ufeff" + file.getvalue()
+        yield [value if type(value) is int else printable(typed(value)) for value in values]

@@ -1,4 +1,4 @@
-"""Reads a table as spreadsheets save it."""
+"""Finds the tables in a file as spreadsheets save it: CSV, or a workbook."""
 
 import csv
 import io
@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee import limits
+from referee.authoring.workbook import SIGNATURES, Sheet, Unreadable, read_sheets
 from referee.decoding import text_of
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.syntax.source import decode
 
 _SEPARATORS = ",;\t|，"
 _ROWS_ABOVE_HEADER = 50
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BLANKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u00a0\u2028\u2029]+")
 # A spreadsheet's guard against reading a cell as a formula.
 _GUARD = re.compile(r"^'(?=\s*[-=+@＝＋－＠])")
@@ -27,14 +27,51 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Table(NamedTuple):
+    """`rows` has the header and the rows under it that are not blank. It is empty if there is no header."""
+
+    label: str
+    sheet: str
+    rows: list[Row]
+    hidden: bool = False
+
+
 def key(text: str) -> str:
     """The same for every way to type a header or a name: `HangedMan`, `hanged_man`, `Hanged man`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def read_rows(path: Path, encoding: str | None, is_header: Callable[[list[str]], bool]) -> list[Row]:
-    """The header and the rows under it that are not blank. It is empty if no header is found."""
-    text = _text(path, encoding)
+def read_tables(path: Path, encoding: str | None, is_header: Callable[[list[str]], bool]) -> list[Table]:
+    """One for a CSV file, and one for each sheet of a workbook. What the file is called does not matter."""
+    with path.open("rb") as file:
+        data = file.read(limits.FILE_BYTES + 1)
+        if not data.startswith(SIGNATURES):
+            return [Table(str(path), "", _csv_rows(_text(path, data, encoding), path, is_header))]
+        data += file.read(limits.WORKBOOK_BYTES)
+    return [
+        Table(f"{path}[{sheet.name}]", sheet.name, _sheet_rows(sheet, is_header), sheet.hidden)
+        for sheet in read_sheets(path, data)
+        if sheet.rows
+    ]
+
+
+def _sheet_rows(sheet: Sheet, is_header: Callable[[list[str]], bool]) -> list[Row]:
+    tidy = (
+        Row(line, [_tidy(cells[column]) if column in cells else "" for column in range(1, max(cells) + 1)])
+        for line, cells in sheet.rows.items()
+    )
+    rows = [row for row in tidy if any(row.cells)]
+    top = next((at for at, row in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header(row.cells)), None)
+    if top is None:
+        return []
+    # In a header of two rows, the upper one groups the columns.
+    top += any(is_header(row.cells) for row in rows[top + 1 : top + 2])
+    # A cell beside the table is a note. Only in CSV can it come of a stray separator.
+    rows[top].cells.extend([""] * (max(len(row.cells) for row in rows) - len(rows[top].cells)))
+    return rows[top:]
+
+
+def _csv_rows(text: str, path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
     for separator in _SEPARATORS:
         try:
             top = islice(_rows(text, separator, str(path), strict=False), _ROWS_ABOVE_HEADER)
@@ -47,11 +84,7 @@ def read_rows(path: Path, encoding: str | None, is_header: Callable[[list[str]],
     return []
 
 
-def _text(path: Path, encoding: str | None) -> str:
-    with path.open("rb") as file:
-        data = file.read(limits.FILE_BYTES + 1)
-    if data.startswith(_WORKBOOKS):
-        raise UsageError(f"{path} is a workbook. In the spreadsheet, save it as CSV (UTF-8).")
+def _text(path: Path, data: bytes, encoding: str | None) -> str:
     if encoding and len(data) <= limits.FILE_BYTES:
         try:
             return decode(text_of(data, encoding), str(path))
@@ -78,7 +111,7 @@ def _rows(text: str, separator: str, label: str, *, strict: bool) -> Iterator[Ro
         for cells in reader:
             if cells and cells[-1].endswith("\0") and cells != ["\0"]:
                 raise csv.Error
-            tidy = [_tidy(cell) for cell in cells]
+            tidy = [_GUARD.sub("", _tidy(cell)) for cell in cells]
             if any(tidy):
                 yield Row(line, tidy)
             line = reader.line_num + 1
@@ -87,5 +120,6 @@ def _rows(text: str, separator: str, label: str, *, strict: bool) -> Iterator[Ro
 
 
 def _tidy(cell: str) -> str:
-    plain = _BLANKS.sub(" ", cell).strip().strip("\u200b\ufeff")
-    return _GUARD.sub("", unicodedata.normalize("NFC", plain))
+    if isinstance(cell, Unreadable):
+        return cell
+    return unicodedata.normalize("NFC", _BLANKS.sub(" ", cell).strip().strip("\u200b\ufeff"))

@@ -159,7 +159,7 @@ def test_a_table_means_the_same_however_it_was_saved(referee, data, flags):
         (TABLE + "Bow, long,Equipment,1,,,,,3\n", r"4:9: .*more cells"),
         (TABLE.replace("Long", '"Long'), r"3:1: .*quote"),
         (TABLE.partition("\n")[2], "No row is a header"),
-        (b"PK\x03\x04", "is a workbook"),
+        (b"PK\x03\x04", "cannot be read as an .xlsx or .ods workbook"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(referee, data, message):
