@@ -58,8 +58,8 @@ def of_engine() -> list[Wanted]:
 def updated(old: Catalog, wanted: Iterable[Wanted], file: str) -> Catalog:
     """The catalogue with just these messages. A translation that has lost its message is kept, as an obsolete entry."""
     earlier = {key_of(one): one for one in (*old.obsolete.values(), *old) if one.id}
-    for message in list(old):
-        old.delete(message.id, message.context)
+    for one in list(old):
+        old.delete(one.id, one.context)
     fresh: dict[Key, Message] = {}
     for context, text, note, line in wanted:
         if (message := fresh.get((context, text))) is None:
@@ -77,7 +77,7 @@ def updated(old: Catalog, wanted: Iterable[Wanted], file: str) -> Catalog:
 def new_catalogue(name: str, language: str) -> Catalog:
     header = f"# {name} in {language}. Leave each {{placeholder}} as it is, in any order."
     nobody = {"last_translator": "-", "language_team": "-", "msgid_bugs_address": "-", "version": "1"}
-    catalog = Catalog(language.replace("-", "_"), None, header, name, fuzzy=False, **nobody)  # type: ignore[arg-type]
+    catalog = Catalog(language.replace("-", "_"), None, header, name, fuzzy=False, **nobody)
     catalog.revision_date = catalog.creation_date
     return catalog
 

@@ -164,7 +164,7 @@ class _Reading:
     def _value(self, text: str, placeholder: str) -> str | None:
         if (found := self._single(text, placeholder)) is not None or ", " not in text:
             return found
-        items, item = [], ""
+        items, item = list[str](), ""
         for piece in text.split(", "):
             # A title may have a comma in it.
             item += piece
