@@ -12,6 +12,7 @@ from referee.game.core.decision import Decision
 from referee.game.core.history import history, picking_event
 from referee.game.core.playout import playout
 from referee.game.core.position import Position
+from referee.game.core.recall import information_key
 from referee.game.core.sampling import resample
 from referee.game.moves import Move, Moves, next_picks, plain_listing
 from referee.game.view import View, view_of
@@ -152,7 +153,7 @@ class State:
         if not named or cause not in CAUSES:
             raise UsageError(f"Name a seat, and one of the causes {', '.join(CAUSES)}.")
         for seat in named:
-            self._require_seat(seat)
+            require_seat(self.position, seat)
             if self.result is not None:
                 raise IllegalMove("game_over", "The game is over.")
             if seat in self.out:
@@ -162,7 +163,7 @@ class State:
     def end(self, reason: str, winners: Sequence[int] = (), fault: Fault | None = None) -> None:
         """End the game from outside, whatever its rules say. A game that is over stays as it ended."""
         for seat in winners:
-            self._require_seat(seat)
+            require_seat(self.position, seat)
         if self.result is None:
             layout = self.position.engine.layout
             result = team_outcome(layout.sides, tuple(range(layout.seats)), reason, tuple(winners), None)
@@ -190,6 +191,11 @@ class State:
         picking = picking_event(self.position, seat)
         return history(self.position, seat) + ([picking] if picking else [])
 
+    def information_key(self, seat: int) -> bytes:
+        """16 bytes that are equal for two states of a game exactly if the seat cannot tell them apart."""
+        require_seat(self.position, seat)
+        return information_key(self.position, seat)
+
     def take_events(self) -> list[Event]:
         """The events since this was last called, if the state was started with `watch`."""
         return self.position.take_events()
@@ -200,12 +206,7 @@ class State:
 
     def _require_viewer(self, seat: Viewer) -> None:
         if seat is not None and (type(seat) is not int or seat != ALL_SEEING):
-            self._require_seat(seat)
-
-    def _require_seat(self, seat: object) -> None:
-        seats = self.position.engine.layout.seats
-        if type(seat) is not int or not 0 <= seat < seats:
-            raise UsageError(f"There is no seat {seat!r:.40}. The seats are 0 to {seats - 1}.")
+            require_seat(self.position, seat)
 
     # Search
 
@@ -219,14 +220,14 @@ class State:
 
     def resample(self, seat: int, seed: int | None = None, *, hurry: bool = False) -> "State":
         """A state that play could have reached, in which this seat has the same history, view and legal moves."""
-        self._require_seat(seat)
+        require_seat(self.position, seat)
         if seed is not None and not isinstance(seed, int):
             raise UsageError(f"A seed is a whole number, not {seed!r:.40}.")
         return state_of(resample(self.position, seat, seed, hurry))
 
     def estimate(self, seat: int) -> int | None:
         """How well the seat stands, by the rules' own `def estimate`. None if they have none."""
-        self._require_seat(seat)
+        require_seat(self.position, seat)
         return self.position.estimate(seat)
 
     def playout(self, rng: Random, most: int | None = None, counts: Counter[str] | None = None) -> None:
@@ -245,6 +246,12 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State of {self.game.name} after {self.decisions} decisions: {self.result or f'to act {self.to_act}'}>"
+
+
+def require_seat(position: Position, seat: object) -> None:
+    seats = position.engine.layout.seats
+    if type(seat) is not int or not 0 <= seat < seats:
+        raise UsageError(f"There is no seat {seat!r:.40}. The seats are 0 to {seats - 1}.")
 
 
 def state_of(position: Position) -> State:

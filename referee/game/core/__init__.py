@@ -7,9 +7,11 @@ Engine as `game.engine` and a state's Position as `state.position`, and never re
 
 from referee.game.core.decision import Decision, Objection
 from referee.game.core.engine import Engine
+from referee.game.core.forks import Fork, advanced, answers_of, begun, without_generator
 from referee.game.core.history import visible_pending, visible_values
 from referee.game.core.loop import RunLoop
 from referee.game.core.position import Position
+from referee.game.core.recall import linked
 from referee.game.core.sampling import Stock
 from referee.game.core.twins import Twin
 from referee.runtime.budget import Over
@@ -25,6 +27,7 @@ __all__ = [
     "Decision",
     "DropOut",
     "Engine",
+    "Fork",
     "Objection",
     "Over",
     "Position",
@@ -32,7 +35,12 @@ __all__ = [
     "RunLoop",
     "Stock",
     "Twin",
+    "advanced",
+    "answers_of",
+    "begun",
+    "linked",
     "seed_key",
     "visible_pending",
     "visible_values",
+    "without_generator",
 ]

@@ -36,6 +36,15 @@ class Script(NamedTuple):
     entries: int
 
 
+class Bookmark(NamedTuple):
+    """Where a replay ended: its position, and the true one's origin, trail and chance answers at that time."""
+
+    again: "Position"
+    origin: object
+    trail: Trail
+    answers: Any
+
+
 class Position(RunLoop):
     """A table, the rules that are paused on it, and the moves that led there.
 
@@ -47,7 +56,7 @@ class Position(RunLoop):
     progress. Both are replaced and never changed, so that clones can share them.
     """
 
-    __slots__ = ("origin", "past_handles", "picking", "samplers", "sealed")
+    __slots__ = ("origin", "past_handles", "picking", "recall", "samplers", "sealed")
 
     origin: bytes | Script | None
     sealed: dict[int, RawMove] | None
@@ -56,13 +65,15 @@ class Position(RunLoop):
     past_handles: list[list[list[int]]] | None
     # For each seat, what `resample` has last worked out here.
     samplers: dict[int, Any] | None
+    # What `information_key` has last worked out, here or in the position that this one was cloned from.
+    recall: Any
 
     def __init__(self, engine: Engine, key: bytes, tracked: bool = True) -> None:
         """The table before play, on which no rule has run."""
         self.engine = engine
         self.table = table = engine.program.copy(engine.program.initial if tracked else engine.untracked)
         table[KEY] = self.origin = key
-        self.result = self.trail = self.sealed = self.picking = self.past_handles = self.samplers = None
+        self.result = self.trail = self.sealed = self.picking = self.past_handles = self.samplers = self.recall = None
         self.frame = engine.start
         self.asked = self.listed = self.context = self.to_act = ()
         self.decisions = self.decision_number = 0
@@ -248,12 +259,20 @@ class Position(RunLoop):
         """The generator's next number from 0 to n - 1, for a callback that has no answer of its own."""
         return below(self.table, n)
 
+    def answers(self, since: Any = None) -> list[int]:
+        """The callback's answers so far, or those after a bookmark's."""
+        return [answer for (answer,) in _unlinked(self.table[ANSWERS], since)]
+
     def leave_script(self, key: bytes) -> None:
         """Let the generator take over from the callback, whose answers so far become the origin."""
         table = self.table
-        self.origin = Script(key, tuple(answer for (answer,) in _unlinked(table[ANSWERS])), len(self.entries()))
+        self.origin = Script(key, tuple(self.answers()), len(self.entries()))
         table[KEY], table[slots.USED], table[slots.WORDS] = key, 0, 0
         table[CALLBACK] = table[ANSWERS] = table[WATCH] = None
+
+    def adopt_answers(self, answers: Sequence[int]) -> None:
+        """The reverse: let these, which are all its outcomes so far, count as a callback's answers."""
+        self.origin, self.recall, self.table[ANSWERS] = bytes(32), None, _linked([(one,) for one in answers])
 
     def reseed(self, key: bytes) -> None:
         """Give a tracked position other dice and draws to come. It has no history after this."""
@@ -306,19 +325,29 @@ class Position(RunLoop):
         self.track()
         return self.engine.views.renderer(self.table, viewer)
 
-    def replay(self, recorder: Recorder | None = None) -> Iterator["Position"]:
-        """One tracked position that plays the trail again, untimed. It is given at the start and after each move."""
+    def bookmark(self, again: "Position") -> Bookmark:
+        """`again` is what a replay of this position has ended with."""
+        return Bookmark(again, self.origin, self.trail, self.table[ANSWERS])
+
+    def replay(self, recorder: Recorder | None = None, since: Bookmark | None = None) -> Iterator["Position"]:
+        """One tracked position that plays the trail again, untimed. It is given at the start and after each move.
+
+        With a bookmark of the same origin, it plays only the moves that came after that.
+        """
         origin = self.origin
         assert origin is not None
-        script = origin if isinstance(origin, Script) else None
-        again = Position(self.engine, origin if isinstance(origin, bytes) else origin.key)
+        script = origin if isinstance(origin, Script) and not since else None
+        key = origin if isinstance(origin, bytes) else origin.key
+        again = since.again.clone() if since else Position(self.engine, key)
         again.table[WATCH] = recorder
         if script or self.table[CALLBACK] is not None:
-            answers = iter(script.answers if script else [answer for (answer,) in _unlinked(self.table[ANSWERS])])
+            answers = iter(script.answers if script else self.answers(since and since.answers))
             again.use_chance(lambda *_: next(answers))
-        acts: list[Callable[[], None]] = [again.begin, *(partial(again.redo, *entry) for entry in self.entries())]
+        acts = [partial(again.redo, *entry) for entry in self.entries(since.trail if since else None)]
         if self.result and self.was_cut_short and not self.trail:
-            acts[0] = partial(again.finish, self.result)
+            acts.insert(0, partial(again.finish, self.result))
+        elif not since:
+            acts.insert(0, partial(again.begin))
         for entries, act in enumerate(acts):
             with untimed(limits.REPLAY_SECONDS):
                 act()
@@ -351,6 +380,7 @@ class Position(RunLoop):
         copy.trail = self.trail
         copy.sealed = self.sealed
         copy.picking = self.picking
+        copy.recall = self.recall
         return copy
 
     def __getstate__(self) -> dict[str, Any]:
@@ -358,7 +388,7 @@ class Position(RunLoop):
         copy = self.clone()
         copy.table[ANSWERS] = _unlinked(copy.table[ANSWERS])
         fields = {name: getattr(copy, name) for name in (*RunLoop.__slots__, *Position.__slots__)}
-        return fields | {"trail": _unlinked(copy.trail)}
+        return fields | {"trail": _unlinked(copy.trail), "recall": None}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         for name, value in fields.items():

@@ -358,7 +358,6 @@ class Experience:
 
     def _look_at(self, position: Position) -> None:
         self.view = self.engine.views.view(position.table, self.seat)
-        self.decision = offered(position, self.seat)
         self.contents = contents(position, self.seat, self.masks)
         self.assumed = self._assumed(position)
 
@@ -385,20 +384,6 @@ def by_place(position: Position, seat: int, move: RawMove) -> tuple[int, tuple[i
         return legal.index(move), ()
     index = [(*head[:at], *head[at + 1 :]) for head in legal].index((*move[:at], *move[at + 1 :]))
     return index, tuple(map(legal[index][at].candidates.index, move[at]))
-
-
-def offered(position: Position, seat: int) -> object:
-    """The seat's legal moves, as it sees them."""
-    layout, renderer = position.engine.layout, position.renderer(seat)
-
-    def seen(move: RawMove) -> object:
-        info = layout.declared(move)
-        return move[0], [
-            (renderer.data(value.candidates, of), value[1:]) if index == info.choice else renderer.data(value, of)
-            for index, (value, (_, of)) in enumerate(zip(move[1:], info.params, strict=True))
-        ]
-
-    return [*map(seen, position.legal(seat))] if seat in position.to_act else None
 
 
 def contents(position: Position, seat: int, masks: Masks) -> list[Holds]:

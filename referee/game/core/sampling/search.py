@@ -10,7 +10,7 @@ from referee.game.core.loop import Trail
 from referee.game.core.position import Position
 from referee.game.core.sampling.attempts import Attempt
 from referee.game.core.sampling.guiding import Luck
-from referee.game.core.sampling.observing import Experience, contents, offered
+from referee.game.core.sampling.observing import Experience, contents
 from referee.game.core.sampling.paths import Paths
 from referee.game.core.sampling.plans import Plan
 from referee.runtime.slots import KNOWN, TICKS, ZONES
@@ -141,7 +141,6 @@ class Search:
                 return False
         return (
             experience.engine.views.view(table, seat) == experience.view
-            and offered(position, seat) == experience.decision
             and contents(position, seat, experience.masks) == experience.contents
         )
 

@@ -1,15 +1,16 @@
 """The values that one seat sees, in a form that is quick to make and to compare."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from referee.game.core.engine import Engine
 from referee.game.core.position import Position
-from referee.runtime.effects import shown_effect
-from referee.runtime.layout import Design, Display, Family, Variable
+from referee.runtime.choices import Choice
+from referee.runtime.effects import is_seen, shown_effect
+from referee.runtime.layout import Design, Display, Family, RawMove, Variable
 from referee.runtime.rendering import logged
 from referee.runtime.slots import ACTIVE, KNOWN, TICKS, WHERE, ZONES, Table
-from referee.runtime.types import leaves
+from referee.runtime.types import Type, leaves
 
 # Something that a seat was told of: a number, a seat, a text, a member or a name as a log has it, or a card's handle.
 Clue = int | str | tuple[int]
@@ -19,7 +20,7 @@ class _Fields:
     """The values that views show of one owner. The `plain` ones stand in the table as the seat sees them."""
 
     def __init__(self, shown: list[Variable | Display], reader: Callable[[Any], Callable[[Table, Any], Any]]) -> None:
-        plain = [one for one in shown if isinstance(one, Variable) and not (one.secret or _holds_cards(one))]
+        plain = [one for one in shown if isinstance(one, Variable) and not (one.secret or _holds_cards(one.type))]
         self.shown = [*plain, *(one for one in shown if one not in plain)]
         self.slots = [one.slot for one in plain]
         self.readers = [*map(reader, self.shown[len(plain) :])]
@@ -32,7 +33,10 @@ class _Fields:
 
 
 class Sight(NamedTuple):
-    """`values` are by their owner: None for the table, a seat, or a card's handle as a clue."""
+    """`question` has who is asked what, and the seat's own legal moves.
+
+    `values` are by their owner: None for the table, a seat, or a card's handle as a clue.
+    """
 
     question: tuple[Any, ...]
     values: dict[Clue | None, tuple[_Fields, list[Any]]]
@@ -60,11 +64,15 @@ class Looker:
             if (layout.owners and one.owner != "table") or (layout.abilities and one.in_play)
         ]
         self._card_fields: dict[tuple[Design, Family], _Fields] = {}
+        # By move: each argument that holds cards, with its place and its type.
+        self._card_args = [
+            [(at, of) for at, (_, of) in enumerate(move.params, 1) if _holds_cards(of)] for move in layout.moves
+        ]
 
     def look(self, position: Position) -> Sight:
         table, seat, design = position.table, self._seat, self._layout.design
         table[TICKS] = 0
-        options = len(position.legal(seat)) if seat in position.to_act else 0
+        options = self._offered(table, position.legal(seat)) if seat in position.to_act else None
         asked = position.result[:3] if position.result else (position.to_act, position.decision_number, options)
         values: dict[Any, Any] = {owner: fields.read(table, owner) for owner, fields in self._owners}
         column = table[KNOWN][seat]
@@ -76,13 +84,25 @@ class Looker:
                         values[column[card],] = (self._card_fields.get(key) or self._fields(*key)).read(table, card)
         return Sight((table[ACTIVE], asked), values, self._others(table) if self._effects or self._unusual else [])
 
+    def _offered(self, table: Table, legal: Sequence[RawMove]) -> list[list[Any]]:
+        """The seat's legal moves, with its handles for cards."""
+        column, moves = table[KNOWN][self._seat], [*map(list, legal)]
+        for move in moves:
+            for at, of in self._card_args[move[0]]:
+                if of.form == "card":
+                    move[at] = column[move[at]]
+                else:
+                    data, value = self._engine.views.renderer(table, self._seat).data, move[at]
+                    move[at] = (data(value.candidates, of), value[1:]) if type(value) is Choice else data(value, of)
+        return moves
+
     def _others(self, table: Table) -> list[Any]:
         views, column, zones = self._engine.views, table[KNOWN][self._seat], table[ZONES]
         renderer = views.renderer(table, self._seat)
         piles = (cards for one in self._unusual for cards in filter(None, zones[one.base : one.base + one.size]))
         known = sorted((column[card], card) for cards in piles for card in cards if column[card] > 0)
         return [
-            *([shown_effect(renderer, effect) for effect in table[slot]] for slot in self._effects),
+            *([shown_effect(renderer, one) for one in table[at] if is_seen(renderer, one)] for at in self._effects),
             *((handle, values) for handle, card in known if (values := views.unusual(table, renderer, card, {}))),
         ]
 
@@ -91,7 +111,7 @@ class Looker:
         return self._card_fields.setdefault((design, family), _Fields(shown, self._reader))
 
     def _reader(self, shown: Variable | Display) -> Callable[[Table, Any], Any]:
-        engine, seat, by_handle = self._engine, self._seat, _holds_cards(shown)
+        engine, seat, by_handle = self._engine, self._seat, _holds_cards(shown.type)
         code = engine.program.code[shown.function] if isinstance(shown, Display) else None
 
         def is_own(table: Table, owner: int | None) -> bool:
@@ -120,7 +140,7 @@ class Looker:
             if changed and owner is not None:
                 yield owner
             for at in changed:
-                if _holds_cards(shown := fields.shown[at]):
+                if _holds_cards((shown := fields.shown[at]).type):
                     yield from clues_in(values[at])
                 else:
                     yield from (logged(self._layout, *leaf) for leaf in leaves(values[at], shown.type))
@@ -128,8 +148,8 @@ class Looker:
         yield after.question[0]
 
 
-def _holds_cards(shown: Variable | Display) -> bool:
-    return not shown.type.forms.isdisjoint(("card", "zone"))
+def _holds_cards(of: Type) -> bool:
+    return not of.forms.isdisjoint(("card", "zone"))
 
 
 def clues_in(data: Any) -> Iterator[Clue]:
