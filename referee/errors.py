@@ -69,3 +69,7 @@ class IllegalMove(RefereeError):
 
 class ResampleError(RefereeError):
     """No state was found that fits what the seat knows."""
+
+
+class AbortedGameWarning(RuntimeWarning):
+    """An aborted game was given a score, which says nothing about its players."""

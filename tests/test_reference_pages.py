@@ -21,6 +21,7 @@ def examples(language):
         "docs/library.md",
         "docs/games.md",
         "docs/module.md",
+        "docs/research.md",
     ):
         found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
         yield from (pytest.param(text, id=f"{page} {number}") for number, text in enumerate(found, 1))

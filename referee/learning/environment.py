@@ -11,10 +11,12 @@ from pettingzoo import AECEnv  # type: ignore[import-untyped]
 from referee import limits
 from referee.errors import IllegalMove, UsageError
 from referee.game import ALL_SEEING, Game, State
-from referee.learning.numbering import NumberedView, Numbering
-from referee.learning.observation import Encoder, Vector
-from referee.learning.spelling import Speller
-from referee.learning.vocabulary import Vocabulary
+from referee.game.core import Decision
+from referee.learning.nodes import GameTree
+from referee.learning.numbering import NumberedView
+from referee.learning.observation import LIST_ITEMS, Vector
+from referee.learning.spelling import Speller, speller_for
+from referee.learning.vocabulary import Spelling
 from referee.text import printable
 
 _RENDER_MODES = ("ansi", "human")
@@ -27,25 +29,25 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
     """
 
     def __init__(
-        self, game: Game, *, max_decisions: int | None = None, list_items: int = 32, render_mode: str | None = None
+        self,
+        game: Game,
+        *,
+        max_decisions: int | None = None,
+        list_items: int = LIST_ITEMS,
+        render_mode: str | None = None,
     ) -> None:
         if render_mode not in (None, *_RENDER_MODES):
             raise UsageError(f"The render modes are {' and '.join(_RENDER_MODES)}, not {render_mode!r}.")
         if max_decisions is not None and max_decisions < 1:
             raise UsageError("`max_decisions` must be 1 or more.")
-        if not 1 <= list_items <= limits.LIST_LENGTH:
-            raise UsageError(f"`list_items` must be from 1 to {limits.LIST_LENGTH:,}.")
         self.game, self.render_mode = game, render_mode
         self.metadata = {"name": f"{game.name}_v0", "render_modes": list(_RENDER_MODES), "is_parallelizable": False}
         self._settings = {"max_decisions": max_decisions, "list_items": list_items, "render_mode": render_mode}
         self._max_decisions = max_decisions
-        self._numbering = Numbering(game)
-        self._vocabulary = Vocabulary(self._numbering)
-        self.actions = self._vocabulary.words
+        self._tree = GameTree(game, list_items)
+        self.actions, self.features = self._tree.actions, self._tree.features
         if not self.actions:
             raise UsageError(f"{game.title} has no moves, so there is nothing to learn.")
-        self._encoder = Encoder(self._numbering, self.actions, list_items)
-        self.features = tuple(self._encoder.features)
         self.possible_agents = [f"seat_{seat}" for seat in range(game.seats)]
         self.agents: list[str] = []
         self.action_spaces = {agent: spaces.Discrete(len(self.actions)) for agent in self.possible_agents}
@@ -99,22 +101,21 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         if self._speller is None:
             self._was_dead_step(action)
             return
-        self._speller.say(self._allowed(action, self._speller.allowed()))
-        if self._speller.finished:
-            self._next_decision()
-            if self.render_mode == "human" and state.result is None:
-                self.render()
+        self._speller = speller = self._speller.after(action)
+        if speller.move is None:
+            return
+        seat, before = state.to_act[0], state.decisions
+        state.apply(seat, next(move for move in state.legal_moves(seat) if move.raw == speller.move))
+        if state.decisions == before:
+            self._spell(seat, speller.said)
+            return
+        self._next_decision()
+        if self.render_mode == "human" and state.result is None:
+            self.render()
 
-    def _allowed(self, action: Any, allowed: set[int]) -> int:
-        try:
-            word = operator.index(action)
-        except TypeError:
-            word = -1
-        if not 0 <= word < len(self.actions):
-            raise IllegalMove("unknown_move", f"The actions are 0 to {len(self.actions) - 1}, not {action!r:.60}.")
-        if word not in allowed:
-            raise IllegalMove("not_available", f"Action {word}, `{self.actions[word]}`, is not in the action mask.")
-        return word
+    def _spell(self, seat: int, said: Spelling) -> None:
+        decision = Decision(self.game_state.position, seat)
+        self._speller = speller_for(self._tree.vocabulary, decision, said, lambda: self._view(seat))
 
     def _next_decision(self) -> None:
         state = self.game_state
@@ -122,7 +123,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         if state.result is None and state.decisions != self._max_decisions:
             seat = state.to_act[0]
             self.agent_selection = self.possible_agents[seat]
-            self._speller = Speller(self._vocabulary, state, self._view(seat))
+            self._spell(seat, ())
             return
         # A match that a limit or a mistake in the rules aborted was cut short too: its payoffs of 0 say nothing.
         result = state.result
@@ -138,20 +139,20 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def _view(self, seat: int) -> NumberedView:
         if seat not in self._views:
-            self._views[seat] = NumberedView(self._numbering, self.game_state.view(seat).data, seat)
+            self._views[seat] = NumberedView(self._tree.numbering, self.game_state.view(seat).data, seat)
         return self._views[seat]
 
     def observe(self, agent: str) -> dict[str, Any]:
         seen = self._view(self.possible_agents.index(agent))
         mask = np.zeros(len(self.actions), np.int8)
         if self._speller is None or agent != self.agent_selection:
-            return {"observation": self._encoder.encode(seen), "action_mask": mask}
-        mask[list(self._speller.allowed())] = 1
-        return {"observation": self._encoder.encode(seen, self._speller.said), "action_mask": mask}
+            return {"observation": self._tree.encoder.encode(seen), "action_mask": mask}
+        mask[self._speller.allowed()] = 1
+        return {"observation": self._tree.encoder.encode(seen, self._speller.said), "action_mask": mask}
 
     def state(self) -> Vector:
         """The whole table, hidden cards too, laid out as seat 0's observation is. It is for a central critic."""
-        return self._encoder.encode(NumberedView(self._numbering, self.game_state.view(ALL_SEEING).data, 0))
+        return self._tree.encoder.encode(NumberedView(self._tree.numbering, self.game_state.view(ALL_SEEING).data, 0))
 
     def render(self) -> str | None:
         """The table as the selected agent knows it."""

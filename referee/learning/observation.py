@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from referee import limits
 from referee.errors import UsageError
 from referee.learning.numbering import Lying, NumberedView, Numbering
 from referee.runtime.layout import Display, Variable
@@ -17,6 +18,8 @@ Vector = NDArray[np.float32]
 _Entries = dict[int, float]
 
 MOST_FEATURES = 10_000_000
+# How many items of a list are observed in order, unless the caller says otherwise.
+LIST_ITEMS = 32
 # One of up to so many things has an entry for each. One of more has a single entry, its number counted from 1. The
 # limit is lower for a card's own values, which are repeated for every card.
 _SPREAD, _SPREAD_ON_A_CARD = 1024, 16
@@ -41,6 +44,8 @@ class Encoder:
     """
 
     def __init__(self, numbering: Numbering, words: Sequence[str], list_items: int) -> None:
+        if not 1 <= list_items <= limits.LIST_LENGTH:
+            raise UsageError(f"`list_items` must be from 1 to {limits.LIST_LENGTH:,}.")
         self._numbering, self._list_items = numbering, list_items
         layout = numbering.layout
         self.features: list[str] = []

@@ -1,64 +1,59 @@
 """A seat's decision, made one word at a time."""
 
-from referee.bots.situation import as_argument
-from referee.game import Move, State
+from collections.abc import Callable
+from typing import NamedTuple
+
+from referee.errors import IllegalMove
+from referee.game.core import Decision, RawMove
 from referee.learning.numbering import NumberedView
-from referee.learning.vocabulary import Spelling, Vocabulary
+from referee.learning.vocabulary import Spelling, Vocabulary, action_number
 
 
-class Speller:
-    """One decision in progress.
+class Speller(NamedTuple):
+    """The ways to go on with a decision: each of its open moves or next picks, with the words that are left to say.
 
-    `said` is the words so far. The state takes the move, or one pick of its choice, when its last word is said.
+    `said` is the words of the decision so far, those of earlier picks too.
     """
 
-    def __init__(self, vocabulary: Vocabulary, state: State, seen: NumberedView) -> None:
-        self._vocabulary, self._state, self._seen = vocabulary, state, seen
-        self._seat, self._began = seen.viewer, state.decisions
-        decision = state.decision(self._seat)
-        assert decision is not None
-        self._offered = decision["moves"]
-        self.said: list[int] = []
-        # What is left to say of each way on: a listed move's index at first, and then the picks of its choice.
-        self._ways: list[tuple[Spelling, int | Move]] = []
-        self._picks: dict[object, Spelling] = {}
-        for index, move in enumerate(self._offered):
-            params = seen.numbering.layout.move_named[move["name"]].params
-            arguments = vocabulary.spell(
-                seen, ((move["args"][name], of) for name, of in params if name in move["args"])
-            )
-            self._ways.append(((vocabulary.number(f"move {move['name']}"), *arguments), index))
+    vocabulary: Vocabulary
+    said: Spelling
+    ways: list[tuple[Spelling, RawMove]]
+
+    def allowed(self) -> list[int]:
+        return sorted({spelling[0] for spelling, _ in self.ways})
+
+    def after(self, action: object) -> "Speller":
+        word = action_number(action, len(self.vocabulary.words))
+        ways = [(spelling[1:], move) for spelling, move in self.ways if spelling[0] == word]
+        if not ways:
+            raise IllegalMove("not_available", f"Action {word}, `{self.vocabulary.words[word]}`, is not legal now.")
+        return Speller(self.vocabulary, (*self.said, word), ways)
 
     @property
-    def finished(self) -> bool:
-        return self._state.decisions > self._began
+    def move(self) -> RawMove | None:
+        """The move or the pick whose last word has been said, if one's has."""
+        spelling, move = self.ways[0]
+        return None if spelling else move
 
-    def allowed(self) -> set[int]:
-        return {spelling[0] for spelling, _ in self._ways}
 
-    def say(self, word: int) -> None:
-        """`word` must be allowed."""
-        self.said.append(word)
-        self._ways = [(spelling[1:], way) for spelling, way in self._ways if spelling[0] == word]
-        spelling, way = self._ways[0]
-        if spelling:
-            return
-        state, seat = self._state, self._seat
-        if isinstance(way, Move):
-            state.apply(seat, way)
-        elif "choice" in self._offered[way]:
-            self._begin_choice(way)
-        else:
-            state.submit_index(seat, way)
-        if not self.finished:
-            done = (self._vocabulary.number("done"),)
-            self._ways = [(self._picks[pick.args[0]] if pick.args else done, pick) for pick in state.legal_moves(seat)]
+def speller_for(
+    vocabulary: Vocabulary, decision: Decision, said: Spelling, view: Callable[[], NumberedView]
+) -> Speller:
+    """`view` gives the seat's, which moves without arguments do not need."""
+    position, layout = decision.position, decision.position.engine.layout
+    data = position.renderer(decision.seat).data
 
-    def _begin_choice(self, index: int) -> None:
-        move = self._offered[index]
-        of = dict(self._seen.numbering.layout.move_named[move["name"]].params)[move["choice"]["param"]].inner
-        for candidate in move["choice"]["candidates"]:
-            self._picks[as_argument(candidate)] = self._vocabulary.spell(self._seen, [(candidate, of)])
-        # The state has begun a choice that is the only legal move.
-        if len(self._offered) > 1:
-            self._state.apply(self._seat, self._state.legal_moves(self._seat)[index])
+    def head(move: RawMove) -> Spelling:
+        info = layout.declared(move)
+        types = (of for _, of in info.params)
+        args = [(data(move[at], of), of) for at, of in enumerate(types, 1) if at != info.picks_at]
+        return (vocabulary.number(f"move {info.name}"), *(vocabulary.spell(view(), args) if args else ()))
+
+    if (picking := decision.picking()) is None:
+        return Speller(vocabulary, said, [(head(move), move) for move in decision.moves])
+    # A choice that is the only legal move has begun by itself, but is named like any other.
+    lead = () if said else head(picking.head)
+    of, done = layout.declared(picking.head).picks.inner, (vocabulary.number("done"),)
+    picks = decision.open_moves()
+    words = (vocabulary.spell(view(), [(data(pick[1], of), of)]) if pick[1:] else done for pick in picks)
+    return Speller(vocabulary, said, [(lead + spelling, pick) for spelling, pick in zip(words, picks, strict=True)])

@@ -1,8 +1,10 @@
 """The actions of a game: words, from which each move is spelled as its name and then its arguments."""
 
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from referee.errors import IllegalMove
 from referee.learning.numbering import NumberedView, Numbering
 from referee.runtime.types import INT, Type, inside
 
@@ -10,6 +12,17 @@ Spelling = tuple[int, ...]
 
 # Numbers have no fixed range, so they are spelled in this base. Most take one word.
 _BASE = 100
+
+
+def action_number(action: Any, count: int) -> int:
+    """One of so many actions as a plain number. It may be given as one of NumPy's."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count:
+        raise IllegalMove("unknown_move", f"The actions are 0 to {count - 1}, not {action!r:.60}.")
+    return number
 
 
 class Vocabulary:

@@ -333,5 +333,5 @@ def test_a_game_too_large_to_observe_is_refused():
 
 
 def test_without_pettingzoo_the_error_names_the_extra():
-    program = "import sys; sys.modules['pettingzoo'] = None; import referee.learning"
+    program = "import sys; sys.modules['pettingzoo'] = None; import referee.learning as l; l.env('hearts')"
     assert "`learning` extra" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
