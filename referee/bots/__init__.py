@@ -3,11 +3,13 @@
 from random import Random
 from typing import Any
 
-from referee.bots.greedy import GreedyBot
-from referee.bots.mcts import SearchBot
+from referee.bots.greedy import TRIALS, GreedyBot
+from referee.bots.mcts import WALKS, SearchBot
+from referee.bots.searcher import OnAbort, warn
 from referee.bots.situation import Bot, Option, Situation
 from referee.errors import UsageError
 from referee.game import State
+from referee.game.engines import checked_engine
 from referee.text import suggestion
 
 __all__ = ["BOT_NAMES", "Bot", "Situation", "make_bot", "play", "play_decision"]
@@ -27,12 +29,15 @@ class RandomBot:
         return situation.random_option(self._rng)
 
 
-def make_bot(name: str, seed: int | None = None, *, even: bool = False) -> Bot:
+def make_bot(
+    name: str, seed: int | None = None, *, even: bool = False, engine: str = "auto", on_abort: OnAbort = warn
+) -> Bot:
     """`name` is one of BOT_NAMES. `greedy:N` and `mcts:N` set the budget. The same seed gives the same play.
 
     An `even` bot works as hard on a forced move as on a choice, so that its pace does not show which it has. A name
-    that ends in `:quick` declines that.
+    that ends in `:quick` declines that. `on_abort` is told of each fault that aborts play in a sample, and how often.
     """
+    chosen = checked_engine(engine)
     kind, colon, budget = name.removesuffix(_QUICK).partition(":")
     even = even and not is_quick(name)
     if kind not in BOT_NAMES:
@@ -43,12 +48,10 @@ def make_bot(name: str, seed: int | None = None, *, even: bool = False) -> Bot:
         if colon:
             raise UsageError("`random` takes no budget.")
         return RandomBot(rng)
-    searcher = GreedyBot if kind == "greedy" else SearchBot
-    if not colon:
-        return searcher(rng, even=even)
-    if not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_BUDGET):
+    searcher, usual = (GreedyBot, TRIALS) if kind == "greedy" else (SearchBot, WALKS)
+    if colon and not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_BUDGET):
         raise UsageError(f"The budget in `{name[:60]}` must be a whole number from 1 to {MOST_BUDGET:,}.")
-    return searcher(rng, int(budget), even=even)
+    return searcher(rng, int(budget or usual), even=even, engine=chosen, on_abort=on_abort)
 
 
 def is_quick(name: str) -> bool:

@@ -15,6 +15,8 @@ _DRAWS = 60
 _PICKS = 400
 # With fewer decisions made than this, a new sample is as cheap as an old one.
 _SHORT = 10
+_MOST_SAMPLES = 500
+_A = 4
 
 
 class Option(NamedTuple):
@@ -90,13 +92,21 @@ class Situation:
             stock.add(sample.position)
         return sample
 
-    def samples(self, rng: Random, stock: Stock) -> list[State]:
-        """Those of a bot's earlier samples that still fit, or else one that is new. Empty if the engine finds none."""
+    def samples(self, rng: Random, stock: Stock, most: int, moves: int) -> list[State]:
+        """Those of a bot's earlier samples that still fit, and new ones. Empty if the engine finds none.
+
+        The search can use the `most`, and is as much work as that many `moves`. New samples get a share of that.
+        """
         if stock.resting:
             stock.resting -= 1
             return []
-        carried = [] if self.__state.decisions < _SHORT else stock.carried_on(self.__state.position, self.seat, rng)
-        if samples := [*map(state_of, carried)] or [*filter(None, [self.sample(rng, stock)])]:
+        state = self.__state
+        samples = [] if state.decisions < _SHORT else [*map(state_of, stock.carried_on(state.position, self.seat, rng))]
+        cards = sum(design.copies for design in state.position.engine.layout.designs)
+        wanted = min(most, _MOST_SAMPLES, 1 + moves // (_A * (15 + cards + 15 * state.decisions)))
+        while len(samples) < wanted and (sample := self.sample(rng, stock)):
+            samples.append(sample)
+        if samples:
             stock.failures = 0
         else:
             stock.resting, stock.failures = 2**stock.failures - 1, stock.failures + 1

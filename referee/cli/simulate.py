@@ -18,6 +18,7 @@ from referee.cli.writing import add_force, add_output, check_outputs, rule_files
 from referee.data import Data
 from referee.errors import UsageError
 from referee.game import Game, compile_sources, load
+from referee.game.engines import ENGINES
 from referee.saving import PAGE
 from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
@@ -60,6 +61,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", action="store_true", help="play with and without the house rules and --set, and show what differs"
     )
+    parser.add_argument(
+        "--engine",
+        choices=ENGINES,
+        default="auto",
+        help="what runs the rules; the results are the same (default auto: wasm, unless the run is too short to gain)",
+    )
     add_output(parser, "--html", kind=PAGE, help="with --compare, also write a report with plots")
     add_force(parser)
     add_workers(parser)
@@ -70,12 +77,13 @@ def run(args: argparse.Namespace) -> int:
     if args.html and not args.compare:
         raise UsageError("--html writes the report of a comparison, so it needs --compare")
     bots = [name.strip() for name in args.seats.replace("，", ",").split(",")]
-    lineup = Lineup(load_game(args), bots)
+    lineup, engine = Lineup(load_game(args), bots, args.engine).for_run(args.games, args.compare)
     seed = secrets.randbelow(10**9) if args.seed is None else args.seed
     games = range(args.first_game, args.first_game + args.games)
     executor = executor_of(args) if args.workers or args.scheduler is not None else None
     if args.compare:
-        base = Lineup(_base_of(args, lineup.game), bots)
+        base, other = Lineup(_base_of(args, lineup.game), bots, args.engine).for_run(args.games, with_draws=True)
+        engine = "wasm" if other == "wasm" else engine
         check_outputs(args, rules=rule_files(base.game) + rule_files(lineup.game))
         pairs, found = _follow(compare(base, lineup, games, seed, executor), Comparison.empty(base, lineup), games)
         found |= {"seed": seed, **findings(pairs, base, lineup)}
@@ -87,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
         faults = fault_lines(found)
 
     if args.json:
-        print_json(found)
+        print_json(found | {"engine": engine})
     elif found["games"] and args.compare:
         _print_comparison(found)
     elif found["games"]:

@@ -1,5 +1,10 @@
 """A game's rules as a WebAssembly module, and its positions as that module's worlds."""
 
+import inspect
+import weakref
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -9,18 +14,31 @@ import wasmtime
 from referee.compiler.wasm import linking
 from referee.compiler.wasm.assembly import Words
 from referee.compiler.wasm.kernel import machine
+from referee.compiler.wasm.kernel import workspace as kernel_workspace
+from referee.game import workspace
 from referee.game.core.position import Position
 from referee.game.game import Game
+from referee.game.workspace import BeyondModule, Routine, Workspace
+
+_STAND_INS = {
+    function: getattr(kernel_workspace, name)
+    for name, function in inspect.getmembers(workspace, inspect.isfunction)
+    if function.__module__ == workspace.__name__ and not name.startswith("_")
+}
 
 
 class GameModule:
-    """`binary` is the module. docs/module.md specifies it."""
+    """`binary` is the module. docs/module.md specifies it. One with `routines` is for this process's own use."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, routines: Sequence[Routine] = (), draws_from: tuple[bool, ...] = ()) -> None:
         # Frames name functions of the compiled rules, so they fit only that very code.
         compiled = game.compiled
         stamp = int.from_bytes(sha256(f"{game.rules_hash}{game.options}{compiled.python}".encode()).digest()[:7])
-        self._written = linking.write(compiled.module, compiled.program, stamp)
+        self._has_routines = bool(routines)
+        exported = [*routines, kernel_workspace.lay_out, kernel_workspace.add_spare_slots] if routines else []
+        additions = linking.Additions(exported, _STAND_INS, draws_from)
+        self._written = linking.write(compiled.module, compiled.program, stamp, additions)
+        self.texts = list(self._written.facts.texts)
         self.binary = bytes(wasmtime.wat2wasm(self._written.text))
 
     def world(self, position: Position) -> bytes:
@@ -47,11 +65,25 @@ class GameModule:
 
     @cached_property
     def _native(self) -> tuple[wasmtime.Engine, wasmtime.Module]:
-        engine = wasmtime.Engine()
-        return engine, wasmtime.Module(engine, self.binary)
+        config = wasmtime.Config()
+        if self._has_routines:
+            # A server's workers have too few addresses for the 4 GiB that wasmtime would reserve, or for its threads.
+            config.memory_reservation, config.memory_reservation_for_growth = 0, 16 << 20
+            config.memory_guard_size, config.parallel_compilation = machine.PAGE, False
+        engine = wasmtime.Engine(config)
+        native = engine, wasmtime.Module(engine, self.binary)
+        for one in native:
+            # Left to the interpreter's last moments, closing them fails with a traceback.
+            weakref.finalize(self, one.close)
+        return native
 
     def instance(self) -> "Instance":
         return Instance(*self._native)
+
+    def workspace(self, words: Sequence[int], samples: Sequence[Position], seed: int, records: int) -> Workspace:
+        """In a new instance, which costs less than a world does. Raises BeyondModule, as its `run` does."""
+        with _trapping():
+            return _ModuleWorkspace(self, words, samples, seed, records)
 
 
 class Instance:
@@ -77,5 +109,44 @@ class Instance:
 
     def saved(self, world: int) -> bytes:
         address = self.call("save_world", world)
-        count = int.from_bytes(self._memory.read(self._store, address, address + 8), "little")
-        return bytes(self._memory.read(self._store, address + 8, address + 8 + 8 * count))
+        return self.read(address + 8, self.read(address, 1)[0]).tobytes()
+
+    def read(self, address: int, count: int) -> "array[int]":
+        return array("q", self._memory.read(self._store, address, address + 8 * count))
+
+    def write(self, address: int, words: "array[int]") -> None:
+        self._memory.write(self._store, words.tobytes(), address)
+
+
+class _ModuleWorkspace(Workspace):
+    """This list has only the words that the caller gave. They are copied to the module and back around each call."""
+
+    def __init__(
+        self, module: GameModule, words: Sequence[int], samples: Sequence[Position], seed: int, records: int
+    ) -> None:
+        super().__init__(words, samples, seed)
+        self._instance = instance = module.instance()
+        self._pointer = instance.call("lay_out", len(words), 2 * kernel_workspace.RECORD * records)
+        if samples:
+            for sample in samples:
+                instance.call("load_world", instance.given(module.world(sample)))
+            instance.call("add_spare_slots")
+            instance.call("seed_rollouts", 0, seed)
+
+    def run(self, routine: Routine, *args: int) -> None:
+        # The first word is the workspace's own.
+        address, count = self._pointer - machine.POINTER + 16, len(self) - 1
+        self._instance.write(address, array("q", self[1:]))
+        try:
+            with _trapping():
+                self._instance.call(routine.__name__, self._pointer, *args)
+        finally:
+            self[1:] = self._instance.read(address, count)
+
+
+@contextmanager
+def _trapping() -> Iterator[None]:
+    try:
+        yield
+    except (wasmtime.Trap, wasmtime.WasmtimeError, OverflowError) as error:
+        raise BeyondModule from error

@@ -1,19 +1,17 @@
 """Plays two sets of rules on the same seeds, and measures what differs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Generator, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 from math import lcm
 
 from referee.executor import Executor
-from referee.game import State
 from referee.simulate.batches import in_batches
 from referee.simulate.intervals import Sums
 from referee.simulate.lineup import Lineup
+from referee.simulate.random_games import Played
 from referee.simulate.tally import Tally, added
-
-_UNSEEN = ("shuffled", "hidden")
 
 
 @dataclass
@@ -59,6 +57,7 @@ def compare(
 ) -> Generator[Comparison, None, None]:
     """Yield the comparison so far, again and again."""
     total = Comparison.empty(base, variant)
+    base, variant = (lineup.for_run(len(games), with_draws=True)[0] for lineup in (base, variant))
     for part in in_batches(partial(_play_pairs, base, variant, seed), games, executor):
         total += part
         yield total
@@ -72,50 +71,38 @@ def whole(seats: int) -> int:
 def _play_pairs(base: Lineup, variant: Lineup, seed: int, games: range) -> Comparison:
     found = Comparison.empty(base, variant)
     unit = whole(max(base.game.seats, variant.game.seats))
-    for number in games:
-        before = _play(base, seed, number, found.base, unit)
-        after = _play(variant, seed, number, found.variant, unit)
+    ours = found.base.tally.play(base, seed, games, with_draws=True)
+    for one, other in zip(ours, found.variant.tally.play(variant, seed, games, with_draws=True), strict=True):
+        before, after = _measures(base, one, found.base, unit), _measures(variant, other, found.variant, unit)
         for measure in before | after:
             found.changes.note(measure, after.get(measure, 0) - before.get(measure, 0))
     return found
 
 
-def _play(lineup: Lineup, seed: int, number: int, side: Side, unit: int) -> dict[Hashable, int]:
-    """Play a game, note it, and give its measures. One that is left out is 0."""
-    state = lineup.play(seed, number, side.tally.moves, watch=True)
-    assert state.result is not None
-    seats, winners = lineup.game.seats, set(state.result.winners)
-    measures: dict[Hashable, int] = {"length": state.decisions, ("reason", state.result.reason): 1}
-    measures |= {("wins", seat): 1 for seat in winners}
-    measures |= {("payoff", seat): payoff for seat, payoff in enumerate(state.result.payoffs)}
+def _measures(lineup: Lineup, played: Played, side: Side, unit: int) -> dict[Hashable, int]:
+    """Note a game's measures, and give them. One that is left out is 0."""
+    seats, result, winners = lineup.game.seats, played.result, _bits(played.result.winners)
+    measures: dict[Hashable, int] = {"length": played.decisions, ("reason", result.reason): 1}
+    measures |= {("wins", seat): 1 for seat in result.winners}
+    measures |= {("payoff", seat): payoff for seat, payoff in enumerate(result.payoffs)}
     if seats > 1:
         first, *others = lineup.game.teams
-        measures["lead"] = _lead({*first} if others else {0}, winners, seats, unit)
-    side.tally.note(number, state)
-    side.lengths[state.decisions] += 1
+        measures["lead"] = _lead(_bits(first if others else (0,)), winners, seats, unit)
+    side.lengths[played.decisions] += 1
     for measure, value in measures.items():
         side.measures.note(measure, value)
-    if state.result.fault is None:
-        for card, drew in _drawn(state).items():
-            if len(drew) < seats:
+    if result.fault is None:
+        for card, drew in played.drawn.items():
+            if drew.bit_count() < seats:
                 side.cards.note(card, _lead(drew, winners, seats, unit))
     return measures
 
 
-def _lead(some: set[int], winners: set[int], seats: int, unit: int) -> int:
+def _bits(seats: tuple[int, ...]) -> int:
+    return sum(1 << seat for seat in set(seats))
+
+
+def _lead(some: int, winners: int, seats: int, unit: int) -> int:
     """The share of these seats that won, less the share of the other seats that did."""
-    return unit * len(winners & some) // len(some) - unit * len(winners - some) // (seats - len(some))
-
-
-def _drawn(state: State) -> dict[str, set[int]]:
-    """For each card, the seats that drew a copy: it came from a zone that nobody sees into, to one of theirs."""
-    layout = state.position.engine.layout
-    drawn = defaultdict(set)
-    for event in state.take_events():
-        # Putting every event into words would take longer than playing the game.
-        if movement := event.movement:
-            card, source, zone = movement
-            seat = layout.zone_seats[zone]
-            if seat is not None and layout.zones[source].visibility in _UNSEEN and not layout.zones[source].outside:
-                drawn[layout.cards[card].name].add(seat)
-    return drawn
+    count, won, others_won = some.bit_count(), (winners & some).bit_count(), (winners & ~some).bit_count()
+    return unit * won // count - unit * others_won // (seats - count)

@@ -91,4 +91,8 @@ def fault_lines(tally: Data) -> list[str]:
         f"{fault['file']}:{fault['line']}: {fault['message']} "
         f"This aborted {counted(fault['games'], 'game')}, first game {fault['first_game']}."
         for fault in tally["faults"]
+    ] + [
+        f"{fault['file']}:{fault['line']}: {fault['message']} This aborted {counted(fault['games'], 'game')} "
+        f"that the bots only imagined, first in game {fault['first_game']}. The bots left those out."
+        for fault in tally["search_faults"]
     ]

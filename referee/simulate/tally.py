@@ -7,9 +7,31 @@ from functools import partial
 from typing import Any
 
 from referee.executor import Executor
-from referee.game import State
+from referee.game import Fault
 from referee.simulate.batches import in_batches
 from referee.simulate.lineup import Lineup
+from referee.simulate.random_games import Played
+
+
+@dataclass
+class Faults:
+    """By file and line: how many games were aborted there, and the number of the first and its message."""
+
+    counts: Counter[tuple[str, int]] = field(default_factory=Counter)
+    firsts: dict[tuple[str, int], tuple[int, str]] = field(default_factory=dict)
+
+    def note(self, number: int, fault: Fault, games: int = 1) -> None:
+        self.counts[fault.file, fault.line] += games
+        self.firsts.setdefault((fault.file, fault.line), (number, fault.message))
+
+    def __add__(self, later: "Faults") -> "Faults":
+        return Faults(added(self.counts, later.counts), later.firsts | self.firsts)
+
+    def data(self) -> list[dict[str, Any]]:
+        return [
+            {"file": file, "line": line, "message": message, "games": self.counts[file, line], "first_game": number}
+            for (file, line), (number, message) in sorted(self.firsts.items())
+        ]
 
 
 @dataclass
@@ -24,23 +46,28 @@ class Tally:
     payoffs: Counter[int] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     moves: Counter[str] = field(default_factory=Counter)
-    # By file and line: how many games were aborted there, and the number and the message of the first.
-    faults: Counter[tuple[str, int]] = field(default_factory=Counter)
-    first_faults: dict[tuple[str, int], tuple[int, str]] = field(default_factory=dict)
+    faults: Faults = field(default_factory=Faults)
+    # Of the games that bots played on in their samples.
+    search_faults: Faults = field(default_factory=Faults)
 
-    def note(self, number: int, state: State) -> None:
-        assert state.result is not None
-        winners, reason, payoffs, fault = state.result
+    def play(self, lineup: Lineup, seed: int, games: range, with_draws: bool = False) -> list[Played]:
+        """Play these games, and note them."""
+        found = [*lineup.play_all(seed, games, self.moves, self.search_faults.note, with_draws)]
+        for number, played in zip(games, found, strict=True):
+            self._note(number, played)
+        return found
+
+    def _note(self, number: int, played: Played) -> None:
+        winners, reason, payoffs, fault = played.result
         self.games += 1
-        self.decisions += state.decisions
+        self.decisions += played.decisions
         self.reasons[reason] += 1
         for seat in winners:
             self.wins[seat] += 1
         for seat, payoff in enumerate(payoffs):
             self.payoffs[seat] += payoff
         if fault is not None:
-            self.faults[fault.file, fault.line] += 1
-            self.first_faults.setdefault((fault.file, fault.line), (number, fault.message))
+            self.faults.note(number, fault)
         elif not winners:
             self.draws += 1
 
@@ -54,8 +81,8 @@ class Tally:
             added(self.payoffs, later.payoffs),
             added(self.reasons, later.reasons),
             added(self.moves, later.moves),
-            added(self.faults, later.faults),
-            later.first_faults | self.first_faults,
+            self.faults + later.faults,
+            self.search_faults + later.search_faults,
         )
 
     def data(self) -> dict[str, Any]:
@@ -68,14 +95,12 @@ class Tally:
             "wins": [self.wins[seat] for seat in range(self.seats)],
             "draws": self.draws - shared,
             "shared": shared,
-            "aborted": self.faults.total(),
+            "aborted": self.faults.counts.total(),
             "mean_payoffs": [self.payoffs[seat] / max(self.games, 1) for seat in range(self.seats)],
             "reasons": commonest_first(self.reasons),
             "moves": commonest_first(self.moves),
-            "faults": [
-                {"file": file, "line": line, "message": message, "games": self.faults[file, line], "first_game": number}
-                for (file, line), (number, message) in sorted(self.first_faults.items())
-            ],
+            "faults": self.faults.data(),
+            "search_faults": self.search_faults.data(),
         }
 
 
@@ -92,7 +117,7 @@ def commonest_first(counts: Counter[str]) -> dict[str, int]:
 
 def simulate(lineup: Lineup, games: range, seed: int, executor: Executor | None = None) -> Generator[Tally, None, None]:
     """Yield the tally so far, again and again. Each is whole, so the caller may stop at any moment."""
-    total = Tally(lineup.game.seats)
+    total, (lineup, _) = Tally(lineup.game.seats), lineup.for_run(len(games))
     for part in in_batches(partial(_play, lineup, seed), games, executor):
         total += part
         yield total
@@ -100,6 +125,5 @@ def simulate(lineup: Lineup, games: range, seed: int, executor: Executor | None 
 
 def _play(lineup: Lineup, seed: int, games: range) -> Tally:
     tally = Tally(lineup.game.seats)
-    for number in games:
-        tally.note(number, lineup.play(seed, number, tally.moves))
+    tally.play(lineup, seed, games)
     return tally

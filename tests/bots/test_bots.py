@@ -5,6 +5,7 @@ import pytest
 
 from referee import ALL_SEEING, ResampleError, State, UsageError
 from referee.bots import BOT_NAMES, make_bot, play, play_decision
+from referee.game.core import Decision
 from tests.bots.small_games import BASKET, COIN, DIE, HARVEST, NIM, RAID, SEALED, bundled, written
 
 QUICK = ("random", "greedy:2", "mcts:12")
@@ -200,12 +201,12 @@ def test_a_seat_that_is_not_asked_or_is_part_way_through_a_choice_is_refused():
 
 @pytest.mark.parametrize("name", ["greedy", "mcts:40"])
 def test_an_even_bot_tries_as_many_moves_when_it_is_forced_as_when_it_has_a_choice(name, monkeypatch):
-    tries, submit = [], State.submit_index
-    monkeypatch.setattr(State, "submit_index", lambda *args: tries.append(args) or submit(*args))
+    tries, submit = [], Decision.submit_index
+    monkeypatch.setattr(Decision, "submit_index", lambda *args: tries.append(args) or submit(*args))
 
     def work(heap, even):
         tries.clear()
-        move = play_decision(make_bot(name, 1, even=even), written(NIM, heap=heap).start(1), 0)
+        move = play_decision(make_bot(name, 1, even=even, engine="python"), written(NIM, heap=heap).start(1), 0)
         assert move == ("take", {"n": heap})
         return len(tries)
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.bots import mcts
+from referee.bots import searcher, tree
 from referee.client.built_in import play_built_in
 from referee.client.hosting import ClockSettings, HostedMatch, own_server
 from referee.client.players import parse_player
@@ -43,7 +43,7 @@ def host():
 @pytest.fixture
 def work(monkeypatch):
     """For each state that a bot fetches from the server, how many walks it then makes."""
-    walks, resample, walk = [], Search.resample, mcts._Search.walk
+    walks, resample, walk = [], Search.resample, tree._walk
 
     def counted_resample(*args, **options):
         walks.append(0)
@@ -54,7 +54,8 @@ def work(monkeypatch):
         walk(*args)
 
     monkeypatch.setattr(Search, "resample", counted_resample)
-    monkeypatch.setattr(mcts._Search, "walk", counted_walk)
+    monkeypatch.setattr(tree, "_walk", counted_walk)
+    monkeypatch.setattr(searcher, "module_for", lambda *_: None)
     return walks
 
 

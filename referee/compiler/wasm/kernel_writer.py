@@ -7,7 +7,7 @@ It has numbers, tuples, `None`, locals, `if`, `while`, `for` and calls. `and`, `
 import ast
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -79,10 +79,10 @@ def _is_inlined(function: FunctionType) -> bool:
 
 
 class Kernel:
-    """The functions that one module has needed so far."""
+    """The functions that one module has needed so far. A call of a key of `stand_ins` goes to its value."""
 
-    def __init__(self, facts: Facts, constants: Constants) -> None:
-        self.facts, self.constants = facts, constants
+    def __init__(self, facts: Facts, constants: Constants, stand_ins: Mapping[Any, Any]) -> None:
+        self.facts, self.constants, self._stand_ins = facts, constants, stand_ins
         self.texts: list[str] = []
         self._routines = {one: Routine(one.__name__, gives=True, fails=True) for one in _OF_THE_GAME}
 
@@ -101,6 +101,7 @@ class Kernel:
 
     def call(self, body: Body, function: Any, before_failing: str = "") -> Routine:
         """With its arguments on the stack. If it fails, the caller is left too."""
+        function = self._stand_ins.get(function, function)
         if _is_inlined(function):
             return _Function(self, body, function).in_place(before_failing)
         routine = self.routine(function)

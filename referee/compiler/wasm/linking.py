@@ -2,8 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from referee.compiler import ir
 from referee.compiler.ir import operations as ops
@@ -29,17 +29,28 @@ class ModuleText(NamedTuple):
     lines: list[tuple[str, int]]
 
 
-def write(module: Module, program: Program, stamp: int) -> ModuleText:
+class Additions(NamedTuple):
+    """For a host's own use: functions to export with whole words, and what stands in for those that they call."""
+
+    routines: Sequence[Any] = ()
+    stand_ins: Mapping[Any, Any] = {}
+    draws_from: tuple[bool, ...] = ()
+
+
+def write(module: Module, program: Program, stamp: int, additions: Additions) -> ModuleText:
     assert module.main is not None
     facts = GameFacts(module, program, stamp)
+    if additions.draws_from:
+        facts.DRAWERS, facts.DRAWS_FROM = (0,) * facts.CARDS, additions.draws_from
     constants = Constants(TABLE + 8 * facts.SIZE, facts.texts)
-    kernel = Kernel(facts, constants)
+    kernel = Kernel(facts, constants, additions.stand_ins)
     judges = {info.number: judge for info, judge in module.judges.items() if info.checks_picks}
     nodes = _reachable([module.main, *filter(None, [module.estimate]), *judges.values()])
     context = Context(kernel, facts, _leaving(nodes), {})
     parts = [write_function(context, function) for function in nodes]
     parts += _entry_points(module, judges, [one for one in nodes if isinstance(one, ir.Continuation)])
     parts += _exports(kernel)
+    parts += [f'(export "{one.__name__}" (func ${kernel.routine(one).symbol}))' for one in additions.routines]
     parts.append(hashing.hash_block(constants.of(hashing.ROUND_CONSTANTS) - POINTER + 8))
     about = {"texts": list(facts.texts), "lines": list(context.lines)}
     parts += (*kernel.texts, *_memory(constants), f'(@custom "referee" "{_escaped(json.dumps(about).encode())}")')

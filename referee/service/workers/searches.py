@@ -2,17 +2,18 @@
 
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 from referee.errors import IllegalMove
 from referee.game import State
+from referee.game.core.sampling.observing import by_place
 from referee.game.snapshot import dump
 from referee.service import wire
+from referee.service.workers.rollouts import COST_OF_A_GAME, FirstMove, roll_out
 from referee.service.workers.worlds import Worlds
 from referee.v1 import search_pb2 as pb
-
-# Making a game's first state costs about as much as this many moves, so games of no moves are not free.
-_COST_OF_A_GAME = 20
 
 
 class Search(ABC):
@@ -84,16 +85,14 @@ class RollOut(Search):
         origin = worlds.find(self.world_id) if self.world_id else None
         firsts: list[wire.PlainMove | None] = [*self.first_moves] or [None]
         outcomes = [pb.Outcome(wins=[0] * worlds.seats, mean_payoffs=[0] * worlds.seats) for _ in firsts]
-        # Round by round, so that when the budget runs out, every move has had nearly as many games, in the same worlds.
-        for _ in range(self.count):
+        for rounds in (self.count,) if origin else repeat(1, self.count):
             open_moves = [pair for pair in zip(firsts, outcomes, strict=True) if not pair[1].HasField("refusal")]
             if budget <= 0 or not open_moves:
                 break
             start = origin or worlds.resampled(rng.getrandbits(64))
-            for first, outcome in open_moves:
-                if budget > 0:
-                    left = budget - (first is not None)
-                    budget -= _play_out(worlds, start.clone(), first, rng, min(self.max_moves or left, left), outcome)
+            if made := [*_made(worlds, start, open_moves)]:
+                budget = roll_out(start, made, rounds, rng.getrandbits(31), self.max_moves, budget)
+            budget -= COST_OF_A_GAME * (len(open_moves) - len(made))
         for outcome in outcomes:
             outcome.mean_payoffs[:] = [total / max(outcome.games, 1) for total in outcome.mean_payoffs]
         return wire.encoded(pb.RolloutResponse(outcomes=outcomes))
@@ -111,25 +110,22 @@ class ReleaseWorlds(Search):
         return wire.encoded(pb.ReleaseResponse())
 
 
-def _play_out(
-    worlds: Worlds, state: State, first: wire.PlainMove | None, rng: random.Random, most: int, outcome: pb.Outcome
-) -> int:
-    """Add one game to the outcome, and give its cost."""
-    before = state.decisions
-    if first is not None:
+def _made(
+    worlds: Worlds, start: State, firsts: list[tuple[wire.PlainMove | None, pb.Outcome]]
+) -> Iterator[tuple[FirstMove | None, pb.Outcome]]:
+    """The first moves that can be made in this world. The outcomes of the others say why not."""
+    for first, outcome in firsts:
+        if first is None:
+            yield None, outcome
+            continue
         try:
-            worlds.play(state, first)
+            worlds.play(state := start.clone(), first)
         except IllegalMove as error:
             outcome.refusal.CopyFrom(wire.refusal(error))
-            return _COST_OF_A_GAME
-    state.playout(rng, most)
-    outcome.games += 1
-    if state.result is None:
-        outcome.unfinished += 1
-    elif state.result.fault:
-        outcome.aborted += 1
-    else:
-        for seat, payoff in enumerate(state.result.payoffs):
-            outcome.wins[seat] += seat in state.result.winners
-            outcome.mean_payoffs[seat] += payoff
-    return _COST_OF_A_GAME + state.decisions - before
+            continue
+        if state.position.was_cut_short or state.position.last_move is None:
+            outcome.games += 1
+            outcome.aborted += 1
+        else:
+            seat, move = state.position.last_move
+            yield (seat, *by_place(start.position, seat, move)), outcome

@@ -55,7 +55,13 @@ def random(items: Items) -> Word:
 
 def seed_policy(seed: int) -> None:
     """`Random(seed)`, for a seed of 64 bits without a sign."""
-    state, high = game.TWISTER, (seed >> 32) & _MASK
+    high = (seed >> 32) & _MASK
+    seed_twister((seed & _MASK, high) if high else (seed & _MASK,))
+
+
+def seed_twister(key: Items) -> None:
+    """`key` is the seed in parts of 32 bits, the lowest first."""
+    state, part = game.TWISTER, 0
     state[0] = 19650218
     for index in range(1, STATE_WORDS):
         state[index] = (1812433253 * (state[index - 1] ^ (state[index - 1] >> 30)) + index) & _MASK
@@ -65,7 +71,8 @@ def seed_policy(seed: int) -> None:
         if turn >= STATE_WORDS:
             state[at] = ((state[at] ^ (mixed * 1566083941)) - at) & _MASK
         else:
-            state[at] = ((state[at] ^ (mixed * 1664525)) + (high + 1 if high and turn & 1 else seed & _MASK)) & _MASK
+            state[at] = ((state[at] ^ (mixed * 1664525)) + key[part] + part) & _MASK
+            part = part + 1 if part + 1 < len(key) else 0
         at += 1
         if at == STATE_WORDS:
             state[0], at = state[STATE_WORDS - 1], 1

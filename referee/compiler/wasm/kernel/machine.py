@@ -127,8 +127,11 @@ class Facts:
     # By decision: its default move or None, and whether any of its moves picks several things.
     DEFAULT: Items
     HAS_CHOICE: Items
-    # The random policy's 624 numbers. This is the only tuple here that changes.
+    # The random policy's 624 numbers. Only this tuple and the next ever change.
     TWISTER: Items
+    # To compare rules, and otherwise 0: by card, the seats that drew it; by zone, whether leaving it is a draw.
+    DRAWERS: Items = 0
+    DRAWS_FROM: Items = 0
 
 
 game = Facts()

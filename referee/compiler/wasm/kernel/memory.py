@@ -42,6 +42,13 @@ def new(count: int) -> Items:
     return made
 
 
+def pinned(count: int) -> Items:
+    """A tuple that is never moved, and whose items are never taken for pointers. Make it before any other."""
+    made = new(count)
+    m.heap = m.crowded = m.top
+    return made
+
+
 def _extend_heap(top: Word) -> None:
     if top - m.heap > HEAP_BYTES:
         beyond()

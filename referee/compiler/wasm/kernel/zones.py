@@ -43,6 +43,9 @@ def _move(card: int, index: int, zone: int, how: int) -> None:
     if game.HOST[zone] is not None:
         _refuse_cycle(card, zone)
 
+    if game.DRAWERS and game.DRAWS_FROM[source] and game.SEAT[zone] is not None:
+        game.DRAWERS[card] |= 1 << game.SEAT[zone]
+
     cards = table[game.ZONES + source]
     table[game.ZONES + source] = removed(cards, index)
     if pile := game.PILE[source]:
