@@ -1,52 +1,8 @@
-"""Values in words. A value is plain data, as views, events and a game's description hold it.
-
-The text of an event is made from the engine's own values, in runtime/rendering.py, and reads as `worded` does. The one
-difference is that it says `true` and `false`, which stays because receipts hash that text.
-"""
+"""English for names, counts and values. referee/story.py words a match for players, in their language."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
-
-from referee.data import Data
-
-
-@dataclass(frozen=True)
-class Titles:
-    """What people call each card and each zone of a game, by its name in the rules."""
-
-    cards: Mapping[str, str]
-    zones: Mapping[str, str]
-
-    @classmethod
-    def of(cls, description: Data) -> Self:
-        return cls(*({one["name"]: one["title"] for one in description[part]} for part in ("cards", "zones")))
-
-
-def worded(value: Any, titles: Titles) -> str:
-    """A value as a player reads it."""
-    match value:
-        case list():
-            return ", ".join(_item_worded(item, titles) for item in value) or "nothing"
-        case {"zone": zone, "seat": seat}:
-            return zone_words(titles.zones[zone], seat_words(seat))
-        case {"zone": zone}:
-            return zone_words(titles.zones[zone], "a card" if "host" in value else None)
-        case {"seat": seat}:
-            return seat_words(seat)
-        case {"name": name}:
-            return titles.cards[name]
-        case dict():
-            return "a card"
-        case bool():
-            return "yes" if value else "no"
-    return "none" if value is None else str(value)
-
-
-def _item_worded(item: Any, titles: Titles) -> str:
-    """Plain data holds a record as a list, so either is in brackets inside another."""
-    return f"[{worded(item, titles) if item else ''}]" if isinstance(item, list) else worded(item, titles)
+from collections.abc import Sequence
+from typing import Any
 
 
 def seat_words(seat: int) -> str:
@@ -69,12 +25,6 @@ def shared_score(payoffs: Sequence[int]) -> str | None:
 def zone_words(title: str, owner: str | None) -> str:
     """`owner` is the seat or the card that has the zone, in words."""
     return f"the {title}" if owner is None else f"{owner}'s {title}"
-
-
-def effect_words(text: str, until: str, on: str | None, source: str | None) -> str:
-    """An effect in a view. `on` and `source` are in words already. One that the rules do not describe has no text."""
-    what = (text.rstrip(".") or "an effect") + (f" on {on}" if on else "") + (f", from {source}" if source else "")
-    return what + (f", until {until}" if until else "")
 
 
 def capitalised(text: str) -> str:

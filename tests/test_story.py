@@ -5,11 +5,15 @@ import random
 import pytest
 
 from referee.game import ALL_SEEING
-from referee.story import Storyteller
-from referee.wording import Titles, typed, worded
+from referee.story import Storyteller, Wording
+from referee.wording import typed
 from tests.bots.small_games import written
 
-TITLES = Titles({"ox": "old ox", "cat": "Cat goes from here"}, {"deck": "deck", "hand": "hand", "under": "load"})
+WORDING = Wording(
+    {part: [] for part in ("moves", "wins")}
+    | {"title": "", "cards": [{"name": "ox", "title": "old ox"}, {"name": "cat", "title": "Cat goes from here"}]}
+    | {"zones": [{"name": "deck"}, {"name": "hand"}, {"name": "under", "title": "load"}]}
+)
 DRAFT = """
 seats 2
 kind Thing
@@ -36,7 +40,7 @@ def put(handle, name=None, source=DECK, goal=HAND, **more):
 
 
 def told(*events):
-    return [text for _, text in Storyteller(TITLES).tell(events)]
+    return [text for _, text in Storyteller(WORDING).tell(events)]
 
 
 def test_cards_that_go_the_same_way_share_a_sentence_whatever_their_own_sentences_say():
@@ -58,7 +62,7 @@ rule main:
     finish done
 """
     game = written(rules)
-    sentences = [text for _, text in Storyteller(Titles.of(game.describe())).tell(game.start(1).history(ALL_SEEING))]
+    sentences = [text for _, text in Storyteller(Wording(game.describe())).tell(game.start(1).history(ALL_SEEING))]
     assert sentences[:2] == ["Imp and Imp are created, and go to the field.", "Imp and Imp are destroyed in the field."]
 
 
@@ -79,7 +83,7 @@ def test_a_host_is_named_if_an_event_has_named_it():
 def test_a_card_that_a_move_puts_is_told_to_just_those_whom_the_move_did_not_tell(rules, viewer, seats):
     state = written(rules).start(1)
     state.playout(random.Random(1))
-    story = [text for _, text in Storyteller(Titles.of(state.game.describe())).tell(state.history(viewer))]
+    story = [text for _, text in Storyteller(Wording(state.game.describe())).tell(state.history(viewer))]
     assert [seat for seat in (0, 1) if any(f"to seat {seat}'s kept" in text for text in story)] == seats
 
 
@@ -108,11 +112,11 @@ rule main:
     state = game.start(1)
     values = [*state.view(0).data["values"].values(), {"zone": "market_row"}, {"zone": "hand", "seat": 0}]
     said = next(event["text"] for event in state.history(0) if event["type"] == "say")
-    assert said.split("|") == [worded(value, Titles.of(game.describe())) for value in values]
+    assert said.split("|") == [Wording(game.describe()).value(value) for value in values]
 
 
 def test_values_are_worded_for_players_and_typed_for_authors():
     values = [True, None, 3, {"name": "ox"}, {"handle": 4}, {"seat": 0}, {"zone": "under", "seat": 1}, []]
-    assert worded(values, TITLES) == "yes, none, 3, old ox, a card, seat 0, seat 1's load, []"
-    assert worded([], TITLES) == "nothing"
+    assert WORDING.value(values) == "yes, none, 3, old ox, a card, seat 0, seat 1's load, []"
+    assert WORDING.value([]) == "nothing"
     assert list(map(typed, [False, None, [3, {"name": "ox"}]])) == ["false", "", "3, ox"]

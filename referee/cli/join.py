@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from referee.cli.arguments import add_json, add_overlays, load_game, organiser_key
+from referee.cli.language import add_language, folders_of, translation_for, translation_of, wanted_languages
 from referee.cli.output import complain, print_json, say
 from referee.cli.remote import add_server, bot_settings, command_line, connected, token_of
 from referee.cli.seating import add_clocks, add_seed, clocks_of
@@ -20,9 +21,12 @@ from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
 from referee.saving import LOG, RECEIPT, Output
-from referee.terminal.narrator import Narrator, outcome, seat_name
+from referee.story import Wording
+from referee.terminal.narrator import Narrator, outcome
 from referee.terminal.person import Person, open_console, play_people
-from referee.v1.referee_pb2 import GetReceiptRequest, GetUpdateRequest
+from referee.terminal.values import plain_description
+from referee.translation import Translation
+from referee.v1.referee_pb2 import DescribeGameRequest, GetReceiptRequest, GetTranslationRequest, GetUpdateRequest
 from referee_client import Connection, Result, Seat, ServerError, create_match, fetch_log, practice_seat, watch
 
 
@@ -49,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "--log", kind=LOG, help="where to write the log (default match-ID.jsonl)")
     add_output(parser, "--receipt", kind=RECEIPT, help="where to write the receipt (default: by the log)")
     add_force(parser)
+    add_language(parser)
     add_json(parser)
     new = parser.add_argument_group("a new match")
     new.add_argument("--new", dest="rules", metavar="RULES", help="create a match, print its tokens and take seat 0")
@@ -84,14 +89,20 @@ def run(args: argparse.Namespace) -> int:
         if seat is None and not player.is_human:
             raise UsageError("this token has no seat, so it can only watch")
         log, receipt = _outputs(args, match.id, seat)
-        role = "watching" if seat is None else seat_name(seat, match.players)
-        say(f"Match {match.id} of {match.game}: you are {role}.", out)
+        wording = _wording(args, game, token, connection)
+        tr = wording.tr
+        role = tr("watching") if seat is None else wording.seat(seat, match.players)
+        say(tr("Match {match} of {game}: you are {role}.", match=match.id, game=wording.game, role=role), out)
         try:
-            result = _watch(args, token, connection) if seat is None else _play(args, player, token, connection, out)
+            if seat is None:
+                result = _watch(args, token, connection, wording)
+            else:
+                result = _play(args, player, token, connection, wording, out)
         except (KeyboardInterrupt, EOFError):
             if seat is not None:
                 again = command_line(args, "join", token, *([] if player.is_human else ["--as", args.player]))
-                say(f"\nYour seat is kept, and its clock runs. To come back:\n  {again}", out)
+                again += f" --lang {tr.language}" * bool(args.lang)
+                say("\n" + tr("Your seat is kept, and its clock runs. To come back:") + f"\n  {again}", out)
             return 130
         write(log, fetch_log(connection, token))
         if receipt is not None:
@@ -102,7 +113,8 @@ def run(args: argparse.Namespace) -> int:
         print_json(vars(result) | {"match": match.id, "seat": seat} | papers)
     else:
         audit = shlex.join(["referee", "audit", str(log.path), *(["--receipt", str(receipt.path)] if receipt else [])])
-        say(f"\n{outcome(result, match.players)}\nWrote {log.path}. To check it: {audit}")
+        say(f"\n{outcome(result, match.players, wording)}")
+        say(tr("Wrote {path}. To check it: {command}", path=log.path, command=audit))
     if result.fault:
         complain(result.fault)
     return 1 if result.fault else 0
@@ -121,6 +133,20 @@ def _check(args: argparse.Namespace) -> str:
     return "" if args.rules else token_of(given, "a TOKEN to join a match, or --new RULES to create one")
 
 
+def _wording(args: argparse.Namespace, game: Game | None, token: str, connection: Connection) -> Wording:
+    described = connection.call(lambda stub: stub.DescribeGame, DescribeGameRequest(token=token)).game
+    names = [file.name for file in described.files] or [described.name]
+    request, served = GetTranslationRequest(languages=wanted_languages(args), files=names), None
+    try:
+        found = connection.call(lambda stub: stub.GetTranslation, request)
+        served = Translation(found.language, {(one.context, one.source): one.translation for one in found.messages})
+    except ServerError as error:
+        # An earlier server has no translations, and the catalogues here will do.
+        if error.status != "UNIMPLEMENTED":
+            raise
+    return Wording(plain_description(described), translation_of(args, names, folders_of(game), served))
+
+
 def _outputs(args: argparse.Namespace, match: str, seat: int | None) -> tuple[Output, Output | None]:
     """Where the log and the receipt go. Only a seat has a receipt."""
     default = Path(f"match-{match[:8]}.jsonl")
@@ -136,7 +162,7 @@ def _create(args: argparse.Namespace, game: Game, connection: Connection, out: T
     names = [name.strip() for name in args.players.replace("，", ",").split(",")] if args.players else []
     if len(names) not in (0, game.seats):
         raise UsageError(f"--players has {len(names)} names, and the game has {game.seats} seats")
-    clocks = clocks_of(args)
+    clocks, wording = clocks_of(args), Wording(game.describe(), translation_for(args, game))
     try:
         new = create_match(
             connection,
@@ -155,38 +181,41 @@ def _create(args: argparse.Namespace, game: Game, connection: Connection, out: T
         tokens = {name: getattr(new, name) for name in ("seat_tokens", "spectator_token", "organiser_token")}
         print_json({"match": new.id, "rules_hash": game.rules_hash} | tokens)
     else:
-        say(f"Created a match of {game.title}. Give each player only their own line.", out)
+        tr = wording.tr
+        say(tr("Created a match of {game}. Give each player only their own line.", game=wording.game), out)
         for seat, token in enumerate(new.seat_tokens):
             if seat or args.no_seat:
-                say(f"  {seat_name(seat, names)}: {command_line(args, 'join', token)}", out)
-        say(f"  to watch: {command_line(args, 'join', new.spectator_token)}", out)
+                say(f"  {wording.seat(seat, names)}: {command_line(args, 'join', token)}", out)
+        say("  " + tr("to watch") + f": {command_line(args, 'join', new.spectator_token)}", out)
         out.flush()
     return new.seat_tokens[0]
 
 
-def _watch(args: argparse.Namespace, token: str, connection: Connection) -> Result:
-    return watch(token, connection, None if args.json else Narrator(token, connection, sys.stdout))
+def _watch(args: argparse.Namespace, token: str, connection: Connection, wording: Wording) -> Result:
+    return watch(token, connection, None if args.json else Narrator(wording, sys.stdout))
 
 
-def _play(args: argparse.Namespace, player: Player, token: str, connection: Connection, out: TextIO) -> Result:
+def _play(
+    args: argparse.Namespace, player: Player, token: str, connection: Connection, wording: Wording, out: TextIO
+) -> Result:
     if player.command:
-        return _run_command(args, player.command, token, connection)
+        _run_command(args, player.command, token, connection)
+        return _watch(args, token, connection, wording)
     if player.is_human:
         console = open_console(out)
-        person = Person(token, connection, console, False, None)
+        person = Person(token, connection, wording, console, False, None)
         with person.seat:
             return play_people([person], console)
     match = connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.match
     if player.spec.partition(":")[0] != "random" and not match.search:
         raise UsageError(f"{player.spec} looks ahead, which this match does not allow. See `referee serve --search`.")
-    narrator = None if args.json else Narrator(token, connection, out)
+    narrator = None if args.json else Narrator(wording, out)
     with Seat(token, connection, on_events=narrator) as seat:
         return play_built_in(seat, player.spec, derived_seed(None, "seat"))
 
 
-def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, connection: Connection) -> Result:
+def _run_command(args: argparse.Namespace, command: Sequence[str], token: str, connection: Connection) -> None:
     with BotProcess(command, bot_settings(args) | {"REFEREE_TOKEN": token}) as bot:
         status = bot.wait()
     if not connection.call(lambda stub: stub.GetUpdate, GetUpdateRequest(token=token)).update.HasField("result"):
         raise RefereeError(f"the bot {exit_in_words(status)}. Its seat is kept.")
-    return _watch(args, token, connection)

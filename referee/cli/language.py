@@ -11,7 +11,7 @@ from referee.game import Game
 from referee.resources import data_folder
 from referee.translation import UNTRANSLATED, Translation
 from referee.translation.catalogues import Catalogues
-from referee.translation.languages import system_languages
+from referee.translation.languages import best_of, system_languages
 
 
 def add_language(parser: argparse.ArgumentParser) -> None:
@@ -33,19 +33,27 @@ def folders_of(game: Game | None) -> list[Path]:
     return [Path(), *(file.parent for file in files if not file.is_relative_to(data_folder("rules")))]
 
 
-def translation_for(args: argparse.Namespace, game: Game) -> Translation:
+def translation_for(args: argparse.Namespace, game: Game, *more_folders: Path) -> Translation:
     description = game.describe()
-    return translation_of(args, [file["name"] for file in description["files"]], folders_of(game)).knowing(description)
+    names = [file["name"] for file in description["files"]]
+    return translation_of(args, names, [*folders_of(game), *more_folders]).knowing(description)
 
 
-def translation_of(args: argparse.Namespace, names: Sequence[str], folders: Sequence[Path]) -> Translation:
-    """For the rule files of these names. Mistakes in catalogues are printed, and stop nothing."""
+def translation_of(
+    args: argparse.Namespace, names: Sequence[str], folders: Sequence[Path], served: Translation | None = None
+) -> Translation:
+    """For the rule files of these names, on top of what a server has. Mistakes are printed, and stop nothing."""
     catalogues = Catalogues(folders)
     found = catalogues.translation(wanted_languages(args), names)
     print_diagnostics(catalogues.problems, sys.stderr)
-    if found is None and args.lang is not None:
+    offers = [one for one in (served, found) if one]
+    if tags := best_of(wanted_languages(args), (one.language for one in offers)):
+        return Translation(
+            tags[-1], {key: text for one in offers if one.language in tags for key, text in one.messages.items()}
+        )
+    if args.lang is not None:
         raise UsageError(
             f"--lang {args.lang}: there is no such translation. There are {', '.join(catalogues.languages(names))}. "
             "`referee translate` starts a new one."
         )
-    return found or UNTRANSLATED
+    return UNTRANSLATED

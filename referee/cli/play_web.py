@@ -1,6 +1,7 @@
 """`referee play --web`: a match in the browser, on a server that lasts until Ctrl-C."""
 
 import argparse
+import os
 import secrets
 import signal
 import sys
@@ -16,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from referee.bots import BOT_NAMES
+from referee.cli.language import folders_of
 from referee.cli.output import complain, say
 from referee.cli.writing import write
 from referee.client.commands import BotProcess, exit_in_words
@@ -27,10 +29,12 @@ from referee.game import Game
 from referee.saving import LOG, Output, create_secret
 from referee.service.embedded import ServerProcess
 from referee.service.wire import option_text
+from referee.story import Wording
 from referee.text import printable
 from referee.v1 import referee_pb2 as pb
 from referee.v1.game_pb2 import Rules
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_PLAYING, Match
+from referee.wording import capitalised
 from referee_client import ClientError, Connection
 
 _POLL_SECONDS = 0.5
@@ -38,7 +42,9 @@ _POLL_SECONDS = 0.5
 _FLAGS = "--search", "--guests=uploads", "--guest-requests-per-minute=6000", "--abandon-seconds=604800"
 
 
-def play_in_browser(args: argparse.Namespace, game: Game, players: Sequence[Player], clocks: ClockSettings) -> int:
+def play_in_browser(
+    args: argparse.Namespace, game: Game, wording: Wording, players: Sequence[Player], clocks: ClockSettings
+) -> int:
     for player in players:
         if player.is_built_in and player.spec not in BOT_NAMES:
             raise UsageError(f"with --web, a built-in bot takes no budget: give one of {', '.join(BOT_NAMES)}")
@@ -46,7 +52,9 @@ def play_in_browser(args: argparse.Namespace, game: Game, players: Sequence[Play
     with client_errors(), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="referee-")))
         create_secret(key_file := folder / "organiser.key", key.encode())
-        server = stack.enter_context(ServerProcess(folder, *_FLAGS, f"--organiser-key-file={key_file}", web=True))
+        catalogues = os.pathsep.join(str(one.resolve()) for one in folders_of(game))
+        flags = f"--organiser-key-file={key_file}", f"--translations={catalogues}"
+        server = stack.enter_context(ServerProcess(folder, *_FLAGS, *flags, web=True))
         connection = stack.enter_context(Connection(server.address, organiser_key=key, patience=10))
         request = _request(game, upload(connection, game), players, clocks, args.seed)
         match = connection.call(lambda stub: stub.CreateMatch, request)
@@ -57,7 +65,7 @@ def play_in_browser(args: argparse.Namespace, game: Game, players: Sequence[Play
             if player.command
         }
         with _noting_stops() as stops:
-            _show_links(game, players, match, server.web)
+            _show_links(wording, players, match, f"{server.web}/" + f"?lang={wording.tr.language}" * bool(args.lang))
             for seat, bot in bots.items():
                 threading.Thread(target=keeper.forfeit_after, args=(bot, seat), daemon=True).start()
             while not stops:
@@ -92,13 +100,14 @@ def _request(
     )
 
 
-def _show_links(game: Game, players: Sequence[Player], match: pb.CreateMatchResponse, url: str) -> None:
-    tokens = {f"Seat {seat}": match.seat_tokens[seat] for seat, player in enumerate(players) if player.is_human}
-    links = {whose: f"{url}/#match={token}" for whose, token in (tokens | {"Watch": match.spectator_token}).items()}
-    say(printable(f"{game.title}: " + ", ".join(f"seat {seat} is {one.name}" for seat, one in enumerate(players))))
+def _show_links(wording: Wording, players: Sequence[Player], match: pb.CreateMatchResponse, url: str) -> None:
+    tr, people = wording.tr, [seat for seat, player in enumerate(players) if player.is_human]
+    tokens = {capitalised(wording.seat(seat)): match.seat_tokens[seat] for seat in people}
+    links = {whose: f"{url}#match={token}" for whose, token in (tokens | {tr("Watch"): match.spectator_token}).items()}
+    say(printable(wording.game + tr(": ") + wording.seating([player.name for player in players])))
     for whose, link in links.items():
         say(f"{whose}: {link}")
-    say("The links work on this computer only. Press Ctrl-C when you have finished.")
+    say(tr("The links work on this computer only. Press Ctrl-C when you have finished."))
     sys.stdout.flush()
     # Some browsers' commands do not return until the window is closed.
     threading.Thread(target=webbrowser.open, args=(next(iter(links.values())),), daemon=True).start()

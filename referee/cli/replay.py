@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from referee.cli.arguments import add_json, add_overlays, load_game, options_of, whole_number
 from referee.cli.audit import add_budget, budget_of, given_up
+from referee.cli.language import add_language, translation_for
 from referee.cli.output import complain, print_json, say
 from referee.cli.writing import add_force, add_output, check_outputs, write
 from referee.errors import UsageError
@@ -25,6 +27,7 @@ from referee.replay.reading import read_file, read_stream
 from referee.replay.story import ALL, SPECTATOR, Story, Viewpoint, tell
 from referee.saving import PAGE
 from referee.text import printable
+from referee.translation import UNTRANSLATED, Translation
 from referee.wording import teams_words
 
 Result = TypeVar("Result")
@@ -69,6 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how long a command has to start and move; 0 is no limit (default %(default)s)",
     )
+    add_language(parser)
     add_json(parser)
     add_budget(parser)
     parser.epilog = "Without --rules, --with and --set change the log's own rules."
@@ -106,13 +110,19 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
-    story = _under_budget(args, partial(tell, viewpoint=args.view, at=args.at, detail=args.detail), data)
-    verdict = story.verdict
+    translate = partial(_translation, argparse.Namespace(lang=args.lang, json=args.json), Path(args.log).parent)
+    story = _under_budget(
+        args, partial(tell, viewpoint=args.view, at=args.at, detail=args.detail, translate=translate), data
+    )
+    verdict, tr = story.verdict, story.wording.tr if story.wording else UNTRANSLATED
     more: dict[str, Any] = {"story": [{"move": number, "text": texts} for number, texts in story.passages]}
     if args.at is None:
         lines = [*_heading(story), *story.lines()]
         if story.damage is None:
-            lines += ["", f"Replayed {verdict.decisions:,} decisions, to the same result as the log's."]
+            lines += [
+                "",
+                tr("Replayed {number} decisions, to the same result as the log's.", number=f"{verdict.decisions:,}"),
+            ]
         return story, lines, more
     if story.view is None and story.damage is None:
         raise UsageError(f"there is no table at move {args.at}: the match has {verdict.decisions:,} moves")
@@ -122,9 +132,14 @@ def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict
     more |= {"table": story.view, "decisions_open": [asdict(asked) for asked in story.decisions]}
     answers = _ask(args, data, story) if args.bots and story.view else []
     for asked in story.decisions:
-        lines += ["", *asked.lines()]
+        assert story.wording is not None
+        lines += ["", *asked.lines(story.wording)]
         lines += [line for answer in answers if answer["seat"] == asked.seat for line in _answer_lines(answer)]
     return story, lines, more | ({"bots": answers} if args.bots else {})
+
+
+def _translation(args: argparse.Namespace, beside_log: Path, game: Game) -> Translation:
+    return translation_for(args, game, beside_log)
 
 
 def _ask(args: argparse.Namespace, data: bytes, story: Story) -> list[dict[str, Any]]:
@@ -217,11 +232,13 @@ def _untimed(work: Callable[[bytes], Result], data: bytes) -> Result:
 
 
 def _heading(story: Story) -> list[str]:
-    if not story.title:
+    if story.wording is None:
         return []
-    seats = [f"seat {seat} is {name}" for seat, name in sorted(story.verdict.names.items()) if name]
-    match = f"{story.title}, match {story.verdict.header['match']}" + (f": {', '.join(seats)}." if seats else ".")
-    return [match, *filter(None, [teams_words(story.verdict.teams)]), ""]
+    tr, names = story.wording.tr, story.verdict.names
+    seats = story.wording.seating([names.get(seat, "") for seat in range(max(names, default=0) + 1)])
+    match = tr("{game}, match {match}", game=story.wording.game, match=story.verdict.header["match"])
+    match += (tr(": ") + seats if seats else "") + tr(". ").rstrip()
+    return [match, *filter(None, [tr.text(teams_words(story.verdict.teams))]), ""]
 
 
 def _place(difference: Difference) -> str:

@@ -12,6 +12,7 @@ from referee.replay.match_state import MatchState, Told
 from referee.replay.records import LogError, Record, brief
 from referee.replay.rerun import Rerun
 from referee.replay.story import Story
+from referee.story import Wording
 
 _MOST_SHOWN = 8
 
@@ -60,7 +61,7 @@ class _OtherRules(Observer):
         other = self._other_rules(game)
         if other.seats != game.seats:
             raise UsageError(f"the log has {game.seats} seats, and the other rules have {other.seats}")
-        self.found.story.title = game.title
+        self.found.story.title, self.found.story.wording = game.title, Wording(game.describe())
         self._other = Rerun(other, [ALL_SEEING], same_odds=False)
         return [ALL_SEEING]
 

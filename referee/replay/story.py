@@ -1,6 +1,6 @@
 """Tells a log in words, from one viewpoint, and keeps the table and the open decisions at one move."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +12,9 @@ from referee.replay.match_state import MatchState, Told
 from referee.replay.moment import Played, as_played
 from referee.replay.records import LogError, Record
 from referee.replay.verdict import Verdict
-from referee.story import Storyteller
-from referee.wording import Titles, counted
+from referee.story import Storyteller, Wording
+from referee.translation import UNTRANSLATED, Translation
+from referee.wording import capitalised
 
 # A seat's number, or one of these.
 ALL, SPECTATOR = "all", "spectator"
@@ -26,10 +27,13 @@ def viewer_at(viewpoint: Viewpoint, game: Game) -> Viewer:
     return viewpoint if isinstance(viewpoint, int) else ALL_SEEING if viewpoint == ALL else None
 
 
-def refusal(record: Record, viewpoint: Viewpoint) -> list[str]:
+def refusal(record: Record, viewpoint: Viewpoint, wording: Wording) -> list[str]:
     """The sentence for a record that is a refusal. That is no event, and is known only to the seat that got it."""
     if record["type"] == "refusal" and viewpoint in (ALL, record["seat"]):
-        return [f"Seat {record['seat']} is refused {record['attempt'] or 'a move'}: {record['message']}"]
+        tr, seat = wording.tr, capitalised(wording.seat(record["seat"]))
+        attempt = record["attempt"]
+        move = tr.name("move", attempt.partition(" ")[0], attempt) or tr("a move")
+        return [tr("{seat} is refused {move}: {why}", seat=seat, move=move, why=tr.text(record["message"]))]
     return []
 
 
@@ -55,23 +59,31 @@ class OpenDecision:
     note: str = ""
     plays_on: bool = False
 
-    def lines(self) -> Iterator[str]:
-        moves = self.decision["moves"]
-        yield f"Seat {self.seat} has {counted(len(moves), 'legal move')}. {self.decision['prompt']}".rstrip()
+    def lines(self, wording: Wording) -> Iterator[str]:
+        tr, moves, seat = wording.tr, self.decision["moves"], capitalised(wording.seat(self.seat))
+        has = tr("{seat} has {number} legal moves. ", seat=seat, number=f"{len(moves):,}")
+        has = has if moves[1:] else tr("{seat} has 1 legal move. ", seat=seat)
+        yield (has + tr.text(self.decision["prompt"])).rstrip()
         for move in moves:
-            yield f"  {move['label']}"
+            yield f"  {wording.label(move['label'])}"
             if choice := move.get("choice"):
-                size = f"{choice['min']}" + (f" to {choice['max']}" if choice["max"] != choice["min"] else "")
-                manner = ", in order" * choice["ordered"] + f", each up to {choice['repeats']} times" * (
-                    choice["repeats"] > 1
-                )
-                yield f"    {size} of these{manner}: {', '.join(choice['labels'])}"
+                size = choice["min"]
+                size = tr("{least} to {most}", least=size, most=choice["max"]) if choice["max"] != size else size
+                parts = [tr("{number} of these", number=size), *[tr("in order")] * choice["ordered"]]
+                parts += [tr("each up to {number} times", number=choice["repeats"])] * (choice["repeats"] > 1)
+                yield "    " + tr.clauses(parts) + tr(": ") + tr.listed(map(wording.label, choice["labels"]))
         if self.played is not None:
-            yield f"In the log, move {self.number}{f' ({self.ending})' if self.ending else ''}: {self.played.label}"
+            move, label = self.number, wording.label(self.played.label)
+            if self.ending:
+                yield tr("In the log, move {number} (by default, after a timeout): {move}", number=move, move=label)
+            else:
+                yield tr("In the log, move {number}: {move}", number=move, move=label)
             if self.note:
-                yield f"  Its note: {self.note}"
+                yield "  " + tr("Its note: {note}", note=self.note)
+        elif self.ending and self.plays_on:
+            yield tr("In the log, a seat drops out first: {win}", win=tr.name("win", self.ending))
         elif self.ending:
-            yield f"In the log, {'a seat drops out' if self.plays_on else 'the match ends'} first: {self.ending}"
+            yield tr("In the log, the match ends first: {win}", win=tr.name("win", self.ending))
 
 
 @dataclass
@@ -84,6 +96,7 @@ class Story:
     table: list[str] = field(default_factory=list)
     # Those that the viewpoint may see, at the same move as the table.
     decisions: list[OpenDecision] = field(default_factory=list)
+    wording: Wording | None = None
 
     @property
     def damage(self) -> LogError | None:
@@ -100,29 +113,44 @@ class Story:
         ]
 
 
-def tell(data: bytes, viewpoint: Viewpoint = ALL, at: int | None = None, detail: bool = False) -> Story:
-    """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal."""
-    listener = _Listener(viewpoint, at, detail)
+def tell(
+    data: bytes,
+    viewpoint: Viewpoint = ALL,
+    at: int | None = None,
+    detail: bool = False,
+    translate: Callable[[Game], Translation] | None = None,
+) -> Story:
+    """Re-run a log in this process. With `at`, the story stops after that move, and has the table; 0 is the deal.
+
+    `translate` gives the language for the log's game.
+    """
+    listener = _Listener(viewpoint, at, detail, translate)
     listener.story.verdict = audit_log(data, observer=listener)
     listener.finish()
     return listener.story
 
 
 class _Listener(Observer):
+    _wording: Wording
     _teller: Storyteller
 
-    def __init__(self, viewpoint: Viewpoint, at: int | None, detail: bool) -> None:
+    def __init__(
+        self, viewpoint: Viewpoint, at: int | None, detail: bool, translate: Callable[[Game], Translation] | None
+    ) -> None:
         self.story = Story()
         self._viewpoint = viewpoint
         self._at = at
         self._detail = detail
+        self._translate = translate
         self._viewer: Viewer = None
         self._state: State | None = None
         self._answers: dict[int, Record] = {}
 
     def viewers(self, game: Game) -> Sequence[Viewer]:
         self.story.title = game.title
-        self._teller = Storyteller(Titles.of(game.describe()))
+        tr = self._translate(game) if self._translate else UNTRANSLATED
+        self.story.wording = self._wording = Wording(game.describe(), tr)
+        self._teller = Storyteller(self._wording)
         self._viewer = viewer_at(self._viewpoint, game)
         return [self._viewer]
 
@@ -131,16 +159,17 @@ class _Listener(Observer):
         if story.view is not None and not (number == self._at and plays_on_after(record, match)):
             self._note_answers(record, number, match.result is None)
             return
-        events = told[self._viewer]
-        texts = [event["text"] for event in events] if self._detail else [text for _, text in self._teller.tell(events)]
+        wording, events = self._wording, told[self._viewer]
+        texts = [*map(wording.event, events)] if self._detail else [text for _, text in self._teller.tell(events)]
         if note := note_on(record, self._viewpoint):
-            texts.insert(1, f"Seat {record['seat']}'s note: {note}")
-        if texts := refusal(record, self._viewpoint) or texts:
+            texts.insert(
+                1, capitalised(wording.tr("{seat}'s note: {note}", seat=wording.seat(record["seat"]), note=note))
+            )
+        if texts := refusal(record, self._viewpoint, wording) or texts:
             story.passages.append((number if "move" in record else None, texts))
         if number == self._at and match.state is not None:
             story.view = match.state.view(self._viewer).data
-            names = {seat: name for seat, name in enumerate(match.names) if name}
-            story.table = list(Drawing(match.game).lines(story.view, names))
+            story.table = list(Drawing(match.game, wording).lines(story.view, [name or "" for name in match.names]))
             self._state = state = match.state.clone()
             seats = [seat for seat in state.to_act if self._viewpoint in (ALL, seat)]
             story.decisions = [OpenDecision(seat, state.decision(seat) or {}) for seat in seats]

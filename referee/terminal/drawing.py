@@ -8,14 +8,14 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
 from rich.rule import Rule
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from referee import wording
-from referee.terminal.narrator import seat_name
-from referee.terminal.values import plain, titles_of
+from referee.story import Wording
+from referee.terminal.values import plain
 from referee.text import printable
-from referee_client import Card, Effect, Game, Move, Printed, SeatNumber, View, Zone
+from referee.wording import capitalised
+from referee_client import Card, CardName, Effect, Game, Move, Printed, SeatNumber, View, Zone
 
 # A zone with more cards than this is listed on one line.
 _MOST_ROWS = 30
@@ -23,8 +23,9 @@ _MOST_IN_A_PILE = 8
 _COPIES_IN_A_STOCK = 4
 
 
-def words(name: str) -> str:
-    return printable(wording.words(name))
+def columns(padding: tuple[int, int, int, int], first: Column, *, pad_edge: bool = False) -> Table:
+    """A grid of two columns. Chinese has no spaces to break a line at, so a long word is folded and not cut short."""
+    return Table.grid(first, Column(overflow="fold"), padding=padding, pad_edge=pad_edge)
 
 
 class Flow:
@@ -44,9 +45,10 @@ class Flow:
 
 
 class Drawing:
-    def __init__(self, game: Game, view: View, names: Sequence[str], moves: Sequence[Move] = ()) -> None:
-        self.game, self.view, self._names = game, view, names
-        self._titles = titles_of(game)
+    def __init__(
+        self, game: Game, wording: Wording, view: View, names: Sequence[str], moves: Sequence[Move] = ()
+    ) -> None:
+        self.game, self.wording, self.tr, self.view, self._names = game, wording, wording.tr, view, names
         self._abilities = {one.name: one for one in game.description.abilities}
         # Unseen cards get their handles only when a move may name them.
         named = (
@@ -73,8 +75,15 @@ class Drawing:
         owners = [*in_turn, None, *([] if view.seat is None else [view.seat])]
         return Group(*(part for owner in owners for part in self._area(owner)))
 
+    def name(self, context: str, name: str) -> str:
+        return printable(self.tr.name(context, name))
+
+    def zone_name(self, name: str) -> str:
+        return printable(self.wording.zones[name])
+
     def card(self, card: Card) -> str:
-        title = card.printed.title if card.printed else "face-down card" if card.face_down else "unseen card"
+        unknown = self.tr("face-down card") if card.face_down else self.tr("unseen card")
+        title = self.wording.cards[card.name] if card.printed else unknown
         tagged = card.name in self._ambiguous and self.places.get(card.handle, ("",))[0] not in self._private
         return printable(title) + (
             f" #{card.handle}" if card.handle and (tagged or card.hints or card in self._offered) else ""
@@ -86,8 +95,8 @@ class Drawing:
             return self.card(value)
         if isinstance(value, tuple):
             items = (f"[{self.value(item)}]" if isinstance(item, tuple) else self.value(item) for item in value)
-            return (" " if all(type(item) in (int, str) for item in value) else ", ").join(items)
-        return printable(wording.worded(plain(value), self._titles))
+            return " ".join(items) if all(type(item) in (int, str) for item in value) else self.tr.listed(items)
+        return printable(self.wording.value(plain(value)))
 
     def place_in_hand(self, value: Any) -> int:
         """A hand is sorted as the rules list their cards. All else has the same place, and so keeps its order."""
@@ -95,17 +104,24 @@ class Drawing:
         return self._order.get(value.name, -1) if held else len(self._order)
 
     def printed(self, card: Printed) -> RenderableType:
-        facts = ", ".join([words(card.kind), *self._pairs(card.attributes, keep_zero=True)])
-        copies = f"{card.copies} in the game." if card.copies else "It is in no deck, and is created in play."
-        text = Text.assemble((printable(card.title), "bold"), f": {facts}. ", (copies, "dim"))
+        tr, title = self.tr, printable(self.wording.cards[card.name])
+        facts = tr.clauses([self.name("kind", card.kind), *self._pairs(card.attributes, keep_zero=True)])
+        copies = tr("{number} in the game.", number=card.copies)
+        copies = copies if card.copies else tr("It is in no deck, and is created in play.")
+        text = Text.assemble((title, "bold"), tr(": "), facts, tr(". "), (copies, "dim"))
         lines = [
             *(self.ability(name) for name in self._named(card.attributes.get("abilities"))),
-            *(Text(printable(line)) for line in card.text.splitlines()),
+            *(Text(printable(line)) for line in tr.text(card.text).splitlines()),
         ]
         return Group(text, *(Padding(line, (0, 0, 0, 2)) for line in lines))
 
     def ability(self, name: str) -> Text:
-        return Text(printable(wording.ability_words(self._abilities[name].title, self._abilities[name].doc)))
+        title, doc = self.ability_title(name), printable(self.tr.doc(self._abilities[name].doc))
+        return Text(title + (self.tr(": ") + doc if doc else self.tr(". ").rstrip()))
+
+    def ability_title(self, name: str) -> str:
+        title = self._abilities[name].title
+        return printable(self.tr.name("ability", title, title))
 
     def _named(self, abilities: Any) -> list[str]:
         """Those that have a title. What stands under a card or a kind is told by the card's text."""
@@ -114,57 +130,58 @@ class Drawing:
     def _area(self, owner: int | None) -> Iterator[RenderableType]:
         view = self.view
         zones = [zone for zone in view.zones if zone.seat == owner]
-        values = self._pairs(view.values if owner is None else view.seats[owner])
+        values = self._pairs(view.values if owner is None else view.seats[owner], "variable")
         listed = [zone for zone in zones if zone.cards]
         # A count says all there is to say of a zone that shows no card, and an empty one is worth a word only if its
         # like is in use elsewhere.
         in_use = {zone.name for zone in view.zones if zone.count}
-        counts = [f"{words(zone.name)} {zone.count}" for zone in zones if not zone.cards and zone.name in in_use]
+        counts = [self._count(zone) for zone in zones if not zone.cards and zone.name in in_use]
         effects = [(kind, effect) for kind, effect, area in self._effects() if area == owner]
         if owner is None and not (values or listed or counts or effects):
             return
-        title, colour = ("Table", "yellow") if owner is None else self._heading(owner)
+        title, colour = (self.tr("Table"), "yellow") if owner is None else self._heading(owner)
         yield Rule(Text(title, f"bold {colour}"), align="left", style=colour)
         if counts or values:
             yield Padding(Flow([*counts, *values]), (0, 0, 0, 2), expand=False)
-        grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-        widest = max((cell_len(zone.name) for zone in view.zones), default=0)
-        grid.add_column(style="cyan", no_wrap=True, width=min(24, widest + 5))
-        grid.add_column()
+        widest = max((cell_len(self.zone_name(zone.name)) for zone in view.zones), default=0)
+        grid = columns((0, 0, 0, 2), Column(style="cyan", no_wrap=True, width=min(24, widest + 5)), pad_edge=True)
         for zone in listed:
-            grid.add_row(Text(f"{words(zone.name)} {zone.count}"), self._zone(zone))
+            grid.add_row(Text(self._count(zone)), self._zone(zone))
         if listed:
             yield grid
         for kind, effect in effects:
             on, source = (None if part is None else self.value(part) for part in (effect.on, effect.source))
-            told = printable(wording.effect_words(effect.text, effect.until, on, source))
-            yield Padding(Text.assemble((f"{kind}: ", "magenta"), told), (0, 0, 0, 2), expand=False)
+            told = printable(self.wording.effect(effect.text, effect.until, on, source))
+            yield Padding(Text.assemble((kind + self.tr(": "), "magenta"), told), (0, 0, 0, 2), expand=False)
+
+    def _count(self, zone: Zone) -> str:
+        return f"{self.zone_name(zone.name)} {zone.count}"
 
     def _effects(self) -> Iterator[tuple[str, Effect, int | None]]:
         """A lasting effect goes with the seat or the card that it is on, and those that wait are on the table."""
         for effect in self.view.effects:
             on = effect.on
-            yield "lasting", effect, self.places.get(on.handle, ("", None))[1] if isinstance(on, Card) else on
-        yield from (("pending", effect, None) for effect in self.view.pending)
+            area = self.places.get(on.handle, ("", None))[1] if isinstance(on, Card) else on
+            yield self.tr("lasting"), effect, area
+        yield from ((self.tr("pending"), effect, None) for effect in self.view.pending)
 
     def _heading(self, seat: int) -> tuple[str, str]:
         """A seat's name with its standing, and the colour of its side."""
-        view = self.view
+        view, tr = self.view, self.tr
         team = next((team.seats for team in self.game.description.teams if seat in team.seats), [seat])
-        parts = [printable(seat_name(seat, self._names)).replace("seat", "Seat", 1)]
+        parts = [printable(capitalised(self.wording.seat(seat, self._names)))]
         if view.seat in team:
-            parts.append("you" if seat == view.seat else "your partner")
+            parts.append(tr("you") if seat == view.seat else tr("your partner"))
         elif len(team) > 1:
-            parts.append(f"with {' and '.join(wording.seat_words(other) for other in team if other != seat)}")
-        return ", ".join(parts + ["out"] * (seat in view.out)), "green" if view.seat in team else "red"
+            partners = [self.wording.seat(other) for other in team if other != seat]
+            parts.append(tr("with {seats}", seats=tr.all_of(partners)))
+        return tr.clauses(parts + [tr("out")] * (seat in view.out)), "green" if view.seat in team else "red"
 
     def _zone(self, zone: Zone) -> RenderableType:
         unseen = zone.count - len(zone.cards)
         if not self._has_rows(zone):
             return Text(self._in_a_line(zone))
-        grid = Table.grid(padding=(0, 2, 0, 0))
-        grid.add_column(style="bold", min_width=min(self._name_width(), 24), max_width=28)
-        grid.add_column()
+        grid = columns((0, 2, 0, 0), Column(style="bold", min_width=min(self._name_width(), 24), max_width=28))
         alike: dict[tuple[str, str], list[Text]] = defaultdict(list)
         for card in self._in_order(zone):
             facts = self._facts(card)
@@ -172,7 +189,7 @@ class Drawing:
         for (name, _), copies in alike.items():
             grid.add_row(Text(_counted(name, len(copies))), copies[0])
         if unseen:
-            grid.add_row(Text(f"{unseen} unseen", "dim"))
+            grid.add_row(Text(self.tr("{number} unseen", number=unseen), "dim"))
         return grid
 
     def _name_width(self) -> int:
@@ -202,13 +219,13 @@ class Drawing:
         stock = len(cards) >= _COPIES_IN_A_STOCK * len({card.name for card in cards})
         pile = self._wordy and zone.seat is None and len(cards) > _MOST_IN_A_PILE and not stock
         names = Counter(
-            (printable(card.printed.title) if card.printed and self._wordy and zone.seat is None else self.card(card))
-            + (" (face down)" if card.face_down and card.name else "")
+            (self.value(CardName(card.name)) if card.printed and self._wordy and zone.seat is None else self.card(card))
+            + (" " + self.tr("(face down)") if card.face_down and card.name else "")
             for card in (cards[-_MOST_IN_A_PILE:] if pile else cards)
         )
         listed = [_counted(name, count) for name, count in names.items()]
         unseen = zone.count - len(cards)
-        return ", ".join([*(["…"] if pile else []), *listed, *([f"{unseen} unseen"] if unseen else [])])
+        return self.tr.listed([*["…"] * pile, *listed, *[self.tr("{number} unseen", number=unseen)] * bool(unseen)])
 
     def _facts(self, card: Card) -> Text:
         printed = card.printed.attributes if card.printed else {}
@@ -218,37 +235,37 @@ class Drawing:
             for name, value in card.values.items()
             if name in printed or not any(name.endswith(f"_{own}") and value == printed[own] for own in printed)
         }
-        facts = Text()
+        tr, facts, kind = self.tr, Text(), self.name("kind", card.printed.kind) if card.printed else ""
         if card.printed and card.printed.text and not card.values:
-            facts.append(", ".join([words(card.printed.kind), *self._pairs(printed)]) + ". ")
+            facts.append(tr.clauses([kind, *self._pairs(printed)]) + tr(". "))
         else:
             now = {name: values.get(name, value) for name, value in printed.items()}
             # Words before numbers: what the card is, then how strong.
             now = dict(sorted(now.items(), key=lambda pair: isinstance(pair[1], int)))
-            facts.append(
-                ", ".join(self._pairs(now, keep_zero=True)) or (card.printed and words(card.printed.kind)) or ""
-            )
-            for pair in self._pairs({name: value for name, value in values.items() if name not in printed}):
-                facts.append(", " if facts else "").append(pair, "magenta")
-            facts.append(". " if facts and card.printed and card.printed.text else "")
+            facts.append(tr.clauses(self._pairs(now, keep_zero=True)) or kind)
+            for pair in self._pairs({name: value for name, value in values.items() if name not in printed}, "variable"):
+                facts.append(tr(", ") if facts else "").append(pair, "magenta")
+            facts.append(tr(". ") if facts and card.printed and card.printed.text else "")
         if card.hints:
-            left = (f"{words(name)} {'/'.join(map(self.value, values))}" for name, values in card.hints.items())
-            facts.append(" " if facts else "").append(f"(hinted: {', '.join(left)})", "magenta")
+            left = (
+                f"{self.name('attribute', name)} {'/'.join(map(self.value, its))}" for name, its in card.hints.items()
+            )
+            facts.append(" " if facts else "").append(tr("(hinted: {facts})", facts=tr.clauses(left)), "magenta")
         if card.face_down and card.name:
-            facts = Text.assemble(("(face down) ", "magenta"), facts)
+            facts = Text.assemble((tr("(face down)") + " ", "magenta"), facts)
         if card.printed:
-            facts.append(" ".join(map(printable, card.printed.text.splitlines())), "dim")
+            facts.append(" ".join(map(printable, tr.text(card.printed.text).splitlines())), "dim")
         for zone in card.zones.values():
             if zone.count:
-                facts.append("\n" if facts else "").append(f"{words(zone.name)}: ", "cyan").append(
+                facts.append("\n" if facts else "").append(self.zone_name(zone.name) + tr(": "), "cyan").append(
                     self._in_a_line(zone)
                 )
         return facts
 
-    def _pairs(self, values: Mapping[str, Any], keep_zero: bool = False) -> list[str]:
-        titles = [printable(self._abilities[name].title) for name in self._named(values.get("abilities"))]
+    def _pairs(self, values: Mapping[str, Any], context: str = "attribute", keep_zero: bool = False) -> list[str]:
+        titles = [self.ability_title(name) for name in self._named(values.get("abilities"))]
         return titles + [
-            words(name) if value is True else f"{words(name)} {self._typed(value, self._types.get(name, ''))}"
+            self.name(context, name) + ("" if value is True else f" {self._typed(value, self._types.get(name, ''))}")
             for name, value in values.items()
             if not (name == "abilities" and titles)
             if value or isinstance(value, SeatNumber) or (keep_zero and type(value) is int)
@@ -262,8 +279,9 @@ class Drawing:
         if type_name.startswith("["):
             item = type_name.rstrip("?")[1:-1]
             return f"[{', '.join(self._typed(one, item) for one in value)}]"
-        told = ((field, one, self._typed(one, field.type)) for field, one in zip(fields, value, strict=True))
-        return f"({'; '.join(f'{words(field.name)}: {text}' for field, one, text in told if one not in (None, ()))})"
+        given = ((field, one) for field, one in zip(fields, value, strict=True) if one not in (None, ()))
+        told = (f"{self.name('parameter', field.name)}: {self._typed(one, field.type)}" for field, one in given)
+        return f"({'; '.join(told)})"
 
     def _survey(self) -> set[str]:
         """Note each card's place, and give the names that fit several cards which a player must tell apart."""

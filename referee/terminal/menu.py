@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, groupby, pairwise
 from typing import Any
 
@@ -13,14 +13,17 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from referee.terminal.drawing import Drawing, words
-from referee.text import printable, suggestion
+from referee.terminal.drawing import Drawing
+from referee.text import nearest, printable
+from referee.translation import UNTRANSLATED, Translation
 from referee_client import Card, CardName, Choice, Decision, Move, SeatNumber
 
 _MOST_OF_ONE_MOVE = 120
 _MOST_COLUMNS = 10
 _MOST_WORDS = 12
-_PICK = re.compile(r"(\d{1,6})(?:-(\d{1,6})|[x×*](\d{1,4}))?", re.ASCII)
+_PICK = re.compile(r"(\d{1,6})(?:[-~](\d{1,6})|[x×*](\d{1,4}))?", re.ASCII)
+# What an input method types for punctuation, where Unicode's own folding leaves it as it is.
+_PUNCTUATION = str.maketrans("、→【】〜—–−_", ",,[]~--- ", "\ufeff。「」『』“”")
 
 
 class NotUnderstood(Exception):
@@ -29,12 +32,17 @@ class NotUnderstood(Exception):
 
 def folded(text: str) -> str:
     """Text as it is compared: full-width letters as plain ones, in lower case, with spaces for underscores."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").replace("\ufeff", "").split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_PUNCTUATION).split())
+
+
+def is_command(text: str, command: str, tr: Translation) -> bool:
+    """A command's English name works in every language. `text` is folded."""
+    return text in (command, folded(tr.name("command", command)))
 
 
 class Menu:
     def __init__(self, decision: Decision, drawing: Drawing) -> None:
-        self._drawing = drawing
+        self._drawing, self._tr = drawing, drawing.tr
         self._params = {move.name: move.params for move in drawing.game.description.moves}
         # Copies of a card that nothing tells apart make one entry.
         entries: dict[tuple[str, ...], Move] = {}
@@ -53,18 +61,18 @@ class Menu:
 
     def draw(self) -> RenderableType:
         groups = [list(group) for _, group in groupby(enumerate(self.moves, 1), key=lambda entry: entry[1].name)]
-        width = max((cell_len(words(move.name)) for move in self.moves if move.args), default=0)
+        width = max((cell_len(self._title(move.name)) for move in self.moves if move.args), default=0)
         return Padding(Group(*(part for group in groups for part in self._group(group, width))), (0, 0, 0, 2))
 
     def read(self, typed: str) -> Move:
         """A number from the menu, or a move in words. That need not be legal: the referee then says why not."""
-        text = folded(typed)
+        tr, text = self._tr, folded(typed)
         if not text and len(self.moves) == 1:
             return self.moves[0]
         if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(self.moves):
             return self.moves[int(text) - 1]
         if not text or text.isdecimal():
-            raise NotUnderstood(f"Type a number from 1 to {len(self.moves)}, a move in words, or `help`.")
+            raise NotUnderstood(tr("Type a number from 1 to {last}, a move in words, or `help`.", last=len(self.moves)))
         name, rest = self._name(text)
         legal = [move for move in self.moves if move.name == name]
         fitting = [move for move in legal if not rest or self._fits(rest, self._values(move))]
@@ -75,21 +83,33 @@ class Menu:
         if len(exact or fitting) == 1:
             return (exact or fitting)[0]
         if fitting:
-            numbers = ", ".join(str(self.moves.index(move) + 1) for move in fitting[:12])
-            raise NotUnderstood(f"That could be {numbers}{', …' * (len(fitting) > 12)}. Type the number.")
+            numbers = [str(self.moves.index(move) + 1) for move in fitting[:12]] + ["…"] * (len(fitting) > 12)
+            raise NotUnderstood(tr("That could be {numbers}. Type the number.", numbers=tr.listed(numbers)))
         return self._spelled(name, rest)
+
+    def form(self, name: str) -> str:
+        """How a move is typed in full."""
+        params = (self._drawing.name("parameter", param.name).upper() for param in self._params[name])
+        return f"{self._title(name)} {self._tr.clauses(params)}".strip()
+
+    def _title(self, name: str) -> str:
+        return self._drawing.name("move", name)
 
     def _group(self, entries: list[tuple[int, Move]], width: int) -> Iterator[RenderableType]:
         """The entries of one move. `width` is that of the longest name."""
         number, first = entries[0]
-        name, params = words(first.name), [words(p.name) for p in self._params[first.name] if p.name in first.args]
+        tr, name = self._tr, self._title(first.name)
+        params = [self._drawing.name("parameter", p.name) for p in self._params[first.name] if p.name in first.args]
         label = Text(f"    {name}", "bold")
         shown = [(number, self._shown(move)) for number, move in entries[:_MOST_OF_ONE_MOVE]]
         values = [self._values(move)[0] for _, move in entries] if len(params) == 1 else []
         if not params:
-            yield _numbered(number, name, "bold") + Text("  choose next" if first.choice else "", "dim")
+            yield _numbered(number, name, "bold") + Text("  " + tr("choose next") if first.choice else "", "dim")
         elif len(values) > 5 and all(type(value) is int for value in values) and _is_a_run(values):
-            yield label + Text(f"  {params[0]} from {values[0]} to {values[-1]}: type `{name} {values[0]}`", "not bold")
+            ends = {"parameter": params[0], "least": values[0], "most": values[-1], "move": name}
+            yield label + Text(
+                "  " + tr("{parameter} from {least} to {most}: type `{move} {least}`", **ends), "not bold"
+            )
             return
         elif (matrix := _Matrix(shown)).helps:
             yield label + Text(f"  {' → '.join(params)}", "dim not bold")
@@ -100,7 +120,7 @@ class Menu:
             grid.add_row(label, Columns([_numbered(n, " → ".join(texts)) for n, texts in shown], padding=(0, 1)))
             yield grid
         if len(entries) > len(shown):
-            yield Text(f"      and {len(entries) - len(shown):,} more: type them in words", "dim")
+            yield Text("      " + tr("and {number} more: type them in words", number=len(entries) - len(shown)), "dim")
 
     def _values(self, move: Move) -> list[Any]:
         return [move[param.name] for param in self._params[move.name] if param.name in move.args]
@@ -115,22 +135,34 @@ class Menu:
 
     def _name(self, text: str) -> tuple[str, str]:
         """The move that the text starts with, and the rest. A name may be short, or left out if it is the only one."""
-        for name in sorted(self._params, key=len, reverse=True):
-            if f"{text} ".startswith(f"{folded(name)} "):
-                return name, text[len(folded(name)) :].strip()
-        offered = list(dict.fromkeys(move.name for move in self.moves))
+        tr, offered = self._tr, list(dict.fromkeys(move.name for move in self.moves))
+        spellings = [(folded(word), name) for name in self._params for word in (self._title(name), name)]
+        # Of two moves that read the same, the one on offer is meant.
+        spellings.sort(key=lambda pair: (-len(pair[0]), pair[1] not in offered))
+        for word, name in spellings:
+            if f"{text} ".startswith(f"{word} "):
+                return name, text[len(word) :].strip()
         first, _, rest = text.partition(" ")
         for names in (offered, self._params):
+            for word, name in spellings:
+                # Chinese is typed without spaces.
+                if name in names and not word.isascii() and text.startswith(word):
+                    return name, text[len(word) :].lstrip(" ,:")
             for start, after in ((text, ""), (first, rest)):
-                found = [name for name in names if folded(name).startswith(start)]
+                found = [name for name in names if any(word.startswith(start) for word, of in spellings if of == name)]
                 if len(found) == 1:
                     return found[0], after
                 if found:
-                    either = " or ".join(map(words, found))
-                    raise NotUnderstood(f"That could be {either}." if names is offered else f"You cannot {either} now.")
+                    either = tr(" or ").join(map(self._title, found))
+                    unclear, untimely = tr("That could be {moves}.", moves=either), self._not_now(either)
+                    raise NotUnderstood(unclear if names is offered else untimely)
             if len(offered) == 1 and self._could_be_arguments(offered[0], text):
                 return offered[0], text
-        raise NotUnderstood(f"There is no move `{printable(first[:40])}`.{suggestion(first, self._params)} Try `help`.")
+        hint = did_you_mean(first, map(self._title, self._params), tr)
+        raise NotUnderstood(tr("There is no move `{word}`.{hint} Try `help`.", word=printable(first[:40]), hint=hint))
+
+    def _not_now(self, move: str) -> str:
+        return self._tr("You cannot {move} now.", move=move)
 
     def _could_be_arguments(self, name: str, text: str) -> bool:
         return bool(self._arguments(name, text)) or any(self._fits(text, self._values(move)) for move in self.moves)
@@ -162,12 +194,14 @@ class Menu:
         if isinstance(value, Card | CardName):
             name = folded(value.name if isinstance(value, Card) else value)
             return any(f" {text}" in f" {known}" for known in (shown, name)) or (not text.isascii() and text in shown)
-        return text == shown or (isinstance(value, SeatNumber) and text == str(int(value)))
+        if isinstance(value, SeatNumber):
+            return text.replace(" ", "") in (shown.replace(" ", ""), str(int(value)), f"seat{int(value)}")
+        return text == shown or (isinstance(value, str) and text == folded(value))
 
     def _arguments(self, name: str, text: str) -> dict[str, Any] | None:
         params = self._params[name]
         if len(params) == 1 and (listed := re.fullmatch(r"\[([^][]*)\]", params[0].type)):
-            items = [self._guess(part.strip(), listed[1]) for part in re.split("[,、]", text.strip("[]"))]
+            items = [self._guess(part.strip(), listed[1]) for part in text.strip("[]").split(",")]
             return {params[0].name: tuple(options[0] for options in items)} if text and all(items) else None
         for parts in _splits(text, len(params)):
             found = [self._guess(part, param.type) for part, param in zip(parts, params, strict=True)]
@@ -180,9 +214,9 @@ class Menu:
     def _spelled(self, name: str, text: str) -> Move:
         if (args := self._arguments(name, text)) is not None:
             return Move(name, args)
-        form = " ".join([words(name), ", ".join(words(param.name).upper() for param in self._params[name])]).strip()
-        problem = "That fits no legal move" if text else f"You cannot {words(name)} now"
-        raise NotUnderstood(f"{problem}. To be told why, type it in full: `{form}`.")
+        tr, form = self._tr, self.form(name)
+        problem = tr("That fits no legal move.") if text else self._not_now(self._title(name))
+        raise NotUnderstood(problem + tr(" To be told why, type it in full: `{form}`.", form=form))
 
     def _guess(self, text: str, type_name: str) -> list[Any]:
         game, view, type_name = self._drawing.game, self._drawing.view, type_name.rstrip("?")
@@ -229,30 +263,43 @@ class _Matrix:
 
 def draw_choice(choice: Choice, drawing: Drawing) -> Iterator[RenderableType]:
     yield Columns([_numbered(n, drawing.value(item)) for n, item in enumerate(choice.candidates, 1)], padding=(0, 1))
-    count = str(choice.min) if choice.min == choice.max else f"{choice.min} to {choice.max}"
-    repeats = f", each up to {choice.repeats} times (`3x2` is number 3 twice)" if choice.repeats > 1 else ""
-    order = ", in order" * choice.ordered
-    yield Text(f"Pick {count}{order}{repeats}. Type numbers such as `2 1 4-6`, or `all`, `random` or `back`.", "bold")
+    tr = drawing.tr
+    parts = [tr("Pick {number}", number=choice.min)]
+    if choice.min != choice.max:
+        parts = [tr("Pick {least} to {most}", least=choice.min, most=choice.max)]
+    parts += [tr("in order")] * choice.ordered
+    parts += [tr("each up to {number} times (`3x2` is number 3 twice)", number=choice.repeats)] * (choice.repeats > 1)
+    how = tr("Type numbers such as `2 1 4-6`, or `all`, `random` or `back`.")
+    yield Text(tr.clauses(parts) + tr(". ") + how, "bold")
 
 
-def read_picks(typed: str, move: Move) -> Move:
+def read_picks(typed: str, move: Move, tr: Translation = UNTRANSLATED) -> Move:
     choice, text, picks = move.choice, folded(typed), list[int]()
     assert choice is not None
-    if text == "random":
+    if is_command(text, "random", tr):
         return move.at_random()
-    for word in _words(f"1-{len(choice.candidates)}" if text == "all" else "" if text == "none" else text):
+    size = len(choice.candidates)
+    for word in _words(f"1-{size}" if is_command(text, "all", tr) else "" if is_command(text, "none", tr) else text):
         found = _PICK.fullmatch(word)
-        if found is None or not all(1 <= int(n) <= len(choice.candidates) for n in found.group(1, 2) if n):
-            raise NotUnderstood(f"`{printable(word[:40])}` is not a number from 1 to {len(choice.candidates)}.")
+        if found is None or not all(1 <= int(n) <= size for n in found.group(1, 2) if n):
+            raise NotUnderstood(tr("`{word}` is not a number from 1 to {last}.", word=printable(word[:40]), last=size))
         first, last = int(found[1]) - 1, int(found[2] or found[1]) - 1
         step = 1 if first <= last else -1
         picks += [*range(first, last + step, step)] * int(found[3] or 1)
-    if not choice.min <= len(picks) <= choice.max:
-        wanted = f"at least {choice.min}" if len(picks) < choice.min else f"at most {choice.max}"
-        raise NotUnderstood(f"That is {len(picks)}, and you must pick {wanted}.")
+    if (number := len(picks)) < choice.min:
+        raise NotUnderstood(
+            tr("That is {number}, and you must pick at least {least}.", number=number, least=choice.min)
+        )
+    if number > choice.max:
+        raise NotUnderstood(tr("That is {number}, and you must pick at most {most}.", number=number, most=choice.max))
     if too_often := [pick for pick in picks if picks.count(pick) > choice.repeats]:
-        raise NotUnderstood(f"Number {too_often[0] + 1} is there too often.")
+        raise NotUnderstood(tr("Number {number} is there too often.", number=too_often[0] + 1))
     return move.pick(picks)
+
+
+def did_you_mean(word: str, known: Iterable[str], tr: Translation) -> str:
+    best = nearest(word, (name for name in known if name != word))
+    return tr(" Did you mean `{word}`?", word=printable(best)) if best else ""
 
 
 def _numbered(number: int, text: str, style: str = "") -> Text:
@@ -269,13 +316,13 @@ def _singles(values: Sequence[Any]) -> Iterator[Any]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\s,、]+", text)
+    return re.findall(r"[^\s,]+", text)
 
 
 def _splits(text: str, count: int) -> Iterator[list[str]]:
     """Each way to read the text as that many arguments, since a card's title may be several words."""
     parts = _words(text)
-    if len(by_commas := [part.strip() for part in re.split("[,、]", text)]) == count > 1 and all(by_commas):
+    if len(by_commas := [part.strip() for part in text.split(",")]) == count > 1 and all(by_commas):
         yield by_commas
         return
     if len(parts) == count:

@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from referee.story import Storyteller
-from referee.terminal.values import plain_event, titles_of
+from referee.story import Storyteller, Wording
+from referee.terminal.values import plain_event
 from referee.text import printable
-from referee.v1.referee_pb2 import DescribeGameRequest
-from referee.wording import shared_score
-from referee_client import Connection, Event, Result, wire
+from referee_client import Event, Result
 
 
 class Narrator:
-    """Numbers the moves of a token's match, and sets what follows from each beneath it."""
+    """Numbers the moves of a match, and sets what follows from each beneath it."""
 
-    def __init__(self, token: str, connection: Connection, file: TextIO) -> None:
-        described = connection.call(lambda stub: stub.DescribeGame, DescribeGameRequest(token=token)).game
-        self._teller = Storyteller(titles_of(wire.game(described)))
+    def __init__(self, wording: Wording, file: TextIO) -> None:
+        self._teller = Storyteller(wording)
         self._file = file
         self._moves = 0
 
@@ -27,14 +24,15 @@ class Narrator:
         self._file.flush()
 
 
-def seat_name(seat: int, names: Sequence[str]) -> str:
-    return f"seat {seat}" + (f" ({names[seat]})" if seat < len(names) and names[seat] else "")
-
-
-def outcome(result: Result, names: Sequence[str]) -> str:
+def outcome(result: Result, names: Sequence[str], wording: Wording) -> str:
+    tr = wording.tr
     if result.reason in ("aborted", "abandoned"):
-        return f"The match was {result.reason}."
-    nobody = shared_score(result.payoffs) or "Nobody wins"
-    winners = " and ".join(seat_name(seat, names) for seat in result.winners)
-    who = f"Winner{'s' * (len(result.winners) > 1)}: {winners}" if winners else nobody
-    return f"{who}. Reason: {result.reason}. Payoffs: {', '.join(map(str, result.payoffs))}."
+        return tr("The match was aborted.") if result.reason == "aborted" else tr("The match was abandoned.")
+    seats = tr.all_of([wording.seat(seat, names) for seat in result.winners])
+    who = tr("Winners: {seats}", seats=seats) if result.winners[1:] else tr("Winner: {seat}", seat=seats)
+    return tr(
+        "{outcome}. Reason: {win}. Payoffs: {numbers}.",
+        outcome=who if seats else wording.no_winner(result.payoffs),
+        win=wording.title("win", result.reason),
+        numbers=tr.listed(map(str, result.payoffs)),
+    )

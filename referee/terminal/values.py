@@ -1,20 +1,23 @@
-"""The client library's objects as the plain data that `referee.wording` and `referee.story` work on."""
+"""The client library's objects as the plain data that `referee.story` works on."""
 
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+
 from referee.data import Data
-from referee.wording import Titles, words
-from referee_client import Card, CardName, Event, Game, SeatNumber, ZoneName
+from referee.v1 import game_pb2
+from referee_client import Card, CardName, Event, SeatNumber, ZoneName
 
 
-def titles_of(game: Game) -> Titles:
-    # A server of the first release gives no titles for zones.
-    zones = {zone.name: zone.title or words(zone.name) for zone in game.description.zones}
-    return Titles({name: card.title for name, card in game.cards.items()}, zones)
+def plain_description(game: game_pb2.Game) -> Data:
+    """Its names and titles are as the library gives them. Its values are not."""
+    return MessageToDict(game, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
 
 
 def plain_event(event: Event) -> Data:
     fields = {name: plain(value) for name, value in event.fields.items()}
+    if "move" in fields:
+        fields["args"] = {name: plain(value) for name, value in event.args.items()}
     return fields | {"type": event.type, "text": event.text, "detail": event.detail}
 
 

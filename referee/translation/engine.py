@@ -11,6 +11,7 @@ SENTENCES = (
     "card #{number}",
     "{card} [{number}]",
     "[{items}]",
+    "...",
     "{record}({items})",
     "the {zone}",
     "{owner}'s {zone}",
@@ -52,6 +53,8 @@ SENTENCES = (
     "{seat} is out with its team.",
     "The organiser aborts the match.",
     "The organiser aborts the match: {code}",
+    "The organiser aborts the match: interrupted",
+    "The organiser aborts the match: the input ended",
     "The match is abandoned.",
     "The match is abandoned: {code}",
     "The match is aborted, because a rule took too long.",
@@ -75,6 +78,11 @@ SENTENCES = (
     "From now on: {effect}, until {end}.",
     # The rules
     "Other rules can change this number.",
+    "All seats are one team.",
+    "Teams: {sides}.",
+    "{side} against {others}",
+    "seats {some} and {number}",
+    "A shared score of {number}",
     # Refusals
     "The game is over.",
     "The match is over.",

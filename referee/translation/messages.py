@@ -79,6 +79,11 @@ class Translation:
         """`a, b, c`"""
         return self.name("list", ", ").join(items)
 
+    def clauses(self, items: Iterable[str]) -> str:
+        """Facts with commas between them. Chinese has another comma for those than for a list."""
+        tr = self
+        return tr(", ").join(items)
+
     def all_of(self, items: Sequence[str]) -> str:
         """`a, b and c`"""
         tr = self
@@ -90,6 +95,10 @@ class Translation:
         It is translated only if all of it reads as a message whose placeholders hold numbers, names or other messages.
         """
         return _Reading(self).phrase(text) or text
+
+    def value(self, text: str) -> str:
+        """The same for a value, or a list of them."""
+        return _Reading(self).value(text, "") or text
 
     def doc(self, doc: str) -> str:
         """A comment in the rules, or a paragraph of a file's, as a player reads it."""
@@ -154,14 +163,17 @@ class _Reading:
         end = text.find(after) if rest else len(text) - len(after) if text.endswith(after) else -1
         while end >= 0 and self._tries < _MOST_TRIES:
             self._tries += 1
-            if (value := self._value(text[:end], name)) is not None:
+            if (value := self.value(text[:end], name)) is not None:
                 values = self._values(text[end + len(after) :], rest) if rest else {}
                 if values is not None:
                     return values | {name: value}
             end = text.find(after, end + 1) if rest else -1
         return None
 
-    def _value(self, text: str, placeholder: str) -> str | None:
+    def value(self, text: str, placeholder: str) -> str | None:
+        """`{number}` holds only that, or `seat {number}` would take in all of `seat 0's hand`."""
+        if placeholder == "number":
+            return text if _WORDLESS.fullmatch(text) else None
         if (found := self._single(text, placeholder)) is not None or ", " not in text:
             return found
         items, item = list[str](), ""

@@ -113,7 +113,7 @@ def test_a_bot_plays_a_house_rule_that_the_server_did_not_have(player, opponent,
     assert tuple(json.loads(out)["payoffs"]) == other.result().payoffs
     assert abs(other.result().payoffs[0]) in (2, 9)
     status, out, _ = join(capfd, watching)
-    assert status == 0 and "you are watching" in out and "Seat 0: bet" in out
+    assert status == 0 and "you are watching" in out and "Seat 0 bets." in out
 
 
 def test_mistakes_are_named_and_take_no_seat(connection, capfd, monkeypatch):

@@ -19,7 +19,7 @@ def test_the_table_at_a_move_has_its_effects_and_the_drop_out_after_it(tmp_path,
     (log := tmp_path / "match.jsonl").write_bytes(lit().log)
     bot = Path(__file__).parents[2] / "clients/python/examples/random_bot.py"
     status, out, _ = command(capfd, "replay", log, "--at", 1, "--view", 0, "--bot", bot)
-    assert status == 0 and "    1  Seat 0: offer" in out and "Seat 2 resigns." in out
+    assert status == 0 and "    1  Seat 0 chooses “offer”" in out and "Seat 2 resigns." in out
     assert "In the log, move 2: nod" in out and "random_bot plays the same: nod" in out
     table = out.partition("Table")[2].partition("Seat 0 (a)")[0]
     assert "lasting: Polish on " in table and "pending: an effect" in table

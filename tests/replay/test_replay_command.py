@@ -31,7 +31,7 @@ def test_the_story_has_refusals_and_timeouts_and_a_seats_story_only_what_it_knew
     everything, first, second = (replay(eventful().log, *view)[1] for view in ([], ["--view", "0"], ["--view", "1"]))
     assert "Seat 1 runs out of time." in everything
     assert ["Seat 1 is refused cheat" in story for story in (everything, first, second)] == [True, False, True]
-    assert ["Seat 0: scheme" in story for story in (everything, first, second)] == [True, True, False]
+    assert ["Seat 0 chooses “scheme”" in story for story in (everything, first, second)] == [True, True, False]
 
 
 @pytest.mark.slow
@@ -49,7 +49,7 @@ def test_a_damaged_log_is_told_up_to_its_first_bad_line_which_is_named(replay):
     lines = eventful().log.splitlines()
     status, out, err = replay(b"\n".join([*lines[:9], lines[9][:30], *lines[10:]]))
     assert status == 1
-    assert "Seat 1: scheme" in out and "wins" not in out
+    assert "Seat 1 chooses “scheme”" in out and "wins" not in out
     assert err.startswith("referee: match.jsonl: line 10: this is not JSON")
 
 

@@ -10,13 +10,13 @@ from rich.console import Console
 import referee
 from referee.game import Source, compile_sources, complete_upload
 from referee.service import wire as server_wire
-from referee.story import Storyteller
+from referee.story import Storyteller, Wording
 from referee.terminal.drawing import Drawing
 from referee.terminal.menu import Menu, NotUnderstood, draw_choice, read_picks
-from referee.terminal.values import plain_event, titles_of
+from referee.terminal.values import plain_description, plain_event
+from referee.translation import UNTRANSLATED
 from referee.v1.match_pb2 import Update
 from referee.v1.table_pb2 import Decision, View
-from referee.wording import Titles
 from referee_client import Choice, Move, wire
 from tests.game.plays import BUNDLES, short
 
@@ -48,13 +48,15 @@ rule main:
 """
 
 
-def seen(state, seat):
+def seen(state, seat, tr=UNTRANSLATED):
     """The drawing and the menu, from what the server would send."""
     game = wire.game(server_wire.game(state.game.describe(), ""))
     reader = wire.Reader(game.cards)
     view = reader.view(View.FromString(server_wire.view(state.view(seat).data)))
     decision = reader.decision(Decision.FromString(server_wire.decision(state.decision(seat), 1)))
-    drawing = Drawing(game, view, ["Ann", "[b]Bo\x1b[2J"], decision.moves)
+    drawing = Drawing(
+        game, Wording(plain_description(game.description), tr), view, ["Ann", "[b]Bo\x1b[2J"], decision.moves
+    )
     return drawing, Menu(decision, drawing)
 
 
@@ -209,8 +211,8 @@ def test_the_terminal_tells_the_story_that_a_replay_tells(viewer):
     game = wire.game(server_wire.game(description, ""))
     sent = Update.FromString(b"".join(map(server_wire.event, events))).events
     received = map(plain_event, map(wire.Reader(game.cards).event, sent))
-    told = list(Storyteller(titles_of(game)).tell(received))
-    assert told == list(Storyteller(Titles.of(description)).tell(events))
+    told = list(Storyteller(Wording(plain_description(game.description))).tell(received))
+    assert told == list(Storyteller(Wording(description)).tell(events))
     assert any(" go from " in text for _, text in told)
 
 
