@@ -20,6 +20,11 @@ const app = ["src/app.tsx", "src/app.css", "src/index.html", "src/icon.svg"];
 const { metafile } = await build({ ...shared, entryPoints: app, outdir: join(root, "app"), metafile: true });
 await build({ ...shared, entryPoints: ["src/page.tsx", "src/page.css"], outdir: join(root, "replay/page") });
 
+// What `referee translate referee-web` asks a translator for.
+const sentences = [...(await readFile("src/text.ts", "utf8")).matchAll(/\btr\(\s*("(?:[^"\\]|\\.)*")/g)];
+const messages = new Set(sentences.map(([, literal]) => JSON.parse(literal)));
+await writeFile(join(root, "app/messages.json"), `${JSON.stringify([...messages], null, 1)}\n`);
+
 const bundled = Object.keys(metafile.inputs).map((path) => /^node_modules\/((@[^/]+\/)?[^/]+)/.exec(path)?.[1]);
 const notices = [];
 for (const name of [...new Set(bundled.filter(Boolean))].sort()) {

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,9 +16,10 @@ from referee.compiler.link.files import parents
 from referee.data import Data
 from referee.game import Game, compile_sources
 from referee.game.numbers_in_force import with_numbers
+from referee.replay.verdict import CHECKS, DOUBTS
 from referee.syntax import tree
 from referee.translation import engine
-from referee.translation.catalogues import key_of
+from referee.translation.catalogues import WEB_CONTEXT, key_of
 from referee.translation.messages import TOLD, Key, escaped, for_players, move_message
 from referee.wording import words
 
@@ -53,6 +55,12 @@ def of_engine() -> list[Wanted]:
                     case ast.Call(ast.Name("tr") | ast.Attribute(attr="tr" | "_tr"), [ast.Constant(str(message)), *_]):
                         found.append(Wanted("", message))
     return found
+
+
+def of_web() -> list[Wanted]:
+    """The sentences that the build found in web/src/text.ts, and an audit's findings, which a replay page shows."""
+    built = json.loads((Path(referee.__file__).parent / "app/messages.json").read_bytes())
+    return [Wanted(WEB_CONTEXT, message) for message in (*built, *CHECKS.values(), *DOUBTS)]
 
 
 def updated(old: Catalog, wanted: Iterable[Wanted], file: str) -> Catalog:

@@ -14,7 +14,7 @@ from referee.game import load
 from referee.resources import data_folder
 from referee.saving import save
 from referee.translation import catalogues
-from referee.translation.catalogues import ENGINE, SUFFIX, Catalogues
+from referee.translation.catalogues import ENGINE, SUFFIX, WEB, Catalogues
 from referee.translation.languages import best_of, tag_of
 from referee.wording import counted
 
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "rules",
         metavar="RULES",
         nargs="+",
-        help=f"rule files, bundled names, or `{ENGINE}` for Referee's own sentences",
+        help=f"rule files, bundled names, `{ENGINE}` for Referee's own sentences, or `{WEB}` for the web app's",
     )
     parser.add_argument("--lang", required=True, metavar="LANGUAGE", help="a tag such as zh-Hant, de or pt-BR")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if anything is untranslated")
@@ -75,6 +75,8 @@ def _subjects(given: list[str]) -> Iterator[tuple[str, Path, list[extracting.Wan
     for rules in given:
         if rules == ENGINE:
             yield ENGINE, Path(), extracting.of_engine()
+        elif rules == WEB:
+            yield WEB, Path(), extracting.of_web()
         else:
             path = find(rules)
             folder = Path() if path.is_relative_to(data_folder("rules")) else path.parent

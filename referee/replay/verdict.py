@@ -25,6 +25,10 @@ _ON_REQUEST = {
     "expected_key": "who signed it, since anyone can sign a log with a key of their own (give --key)",
     "receipt": "that the signer wrote down what the seats really sent (give --receipt)",
 }
+_FIXED_SEED = "that the deal was fair: the seed was fixed, so whoever chose it knew the cards"
+_NO_ENTROPY = "that the deal was fair: no seat added entropy, so the server could choose its secret"
+_RULINGS = "that its timeouts, forfeits or aborts were just: they rest on the server's word"
+DOUBTS = (*_ON_REQUEST.values(), _FIXED_SEED, _NO_ENTROPY, _RULINGS)
 
 
 @dataclass
@@ -77,11 +81,11 @@ class Verdict:
             return []
         doubts = [doubt for name, doubt in _ON_REQUEST.items() if self.checks[name] == NOT_MADE]
         if self.header["fixed_seed"]:
-            doubts.append("that the deal was fair: the seed was fixed, so whoever chose it knew the cards")
+            doubts.append(_FIXED_SEED)
         elif not self.seats_with_entropy:
-            doubts.append("that the deal was fair: no seat added entropy, so the server could choose its secret")
+            doubts.append(_NO_ENTROPY)
         if self.outside_rulings:
-            doubts.append("that its timeouts, forfeits or aborts were just: they rest on the server's word")
+            doubts.append(_RULINGS)
         return doubts
 
     def fail(self, check: str, error: LogError, line: int | None = None) -> None:

@@ -18,6 +18,8 @@ from referee.translation.languages import best_of, tag_of
 from referee.translation.messages import Key, Translation, parts
 
 ENGINE = "referee"
+# The catalogue of the web app and the replay page, and the context of its messages.
+WEB, WEB_CONTEXT = "referee-web", "web"
 SUFFIX = ".po"
 
 # Babel drops the first and the last character of a text without looking at them.

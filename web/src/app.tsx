@@ -3,7 +3,7 @@ import { render } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { EventPage } from "./events/EventPage";
 import { MatchPage } from "./live/MatchPage";
-import { joined, linkComplaint, referee } from "./live/server";
+import { joined, linkComplaint, referee, translation } from "./live/server";
 import { organiserKey } from "./live/storage";
 import { useLoaded } from "./loading";
 import { Notice } from "./Notice";
@@ -40,4 +40,6 @@ function App() {
   return <NewGame key={wanted.get("key")} />;
 }
 
-render(<App />, document.body.appendChild(document.createElement("div")));
+// If the server cannot be reached, the page says so in English.
+const start = () => render(<App />, document.body.appendChild(document.createElement("div")));
+translation().then(start, start);

@@ -172,7 +172,8 @@ class RefereeHandlers:
         # Callers wait here and not in the worker's queue, so that one which has left costs nothing.
         async with self._making_replay:
             log = "".join([text async for text in self._log(caller.match)])
-            page = await self._tasks.shield(self._context.pool.for_replays().ask(MakeReplay(log.encode())))
+            job = MakeReplay(log.encode(), self._context.settings.translations)
+            page = await self._tasks.shield(self._context.pool.for_replays().ask(job))
         for piece in _pieces(page):
             yield pb.GetReplayResponse(text=piece)
 

@@ -6,6 +6,7 @@ Jobs and replies are pickled on their way to and from a process, so their fields
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from referee.bots import Situation, make_bot
@@ -68,9 +69,10 @@ class MakeReplay(Job[str]):
     """The reply is the replay page of a log."""
 
     log: bytes
+    translations: tuple[Path, ...] = ()
 
     def run(self, state: WorkerState) -> str:
-        return page(self.log)[0]
+        return page(self.log, folders=self.translations)[0]
 
 
 class GameSummary(NamedTuple):

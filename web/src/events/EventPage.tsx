@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { EventForm, type Pairing, type Standing } from "referee-client/gen/referee/v1/event_pb";
+import { Languages } from "../Languages";
 import { Call } from "../live/Afterwards";
 import * as plain from "../live/plain";
-import { download, events, joined, linkComplaint } from "../live/server";
+import { download, events, joined, linkComplaint, translation } from "../live/server";
 import { useLoaded } from "../loading";
-import type { Description } from "../model/data";
 import { Wording } from "../model/wording";
 import { Notice } from "../Notice";
 import { variant } from "../table/RulesPage";
@@ -17,7 +17,10 @@ const PAGE_SIZE = 50;
 export function EventPage({ token, entrant }: { token: string; entrant: string }) {
   const event = { case: "token" as const, value: token };
   const [pageToken, setPageToken] = useState("");
-  const described = useLoaded(() => events.getEvent({ event, withGame: true }), token);
+  const described = useLoaded(async () => {
+    const { game } = await events.getEvent({ event, withGame: true });
+    return game && { game: plain.description(game), translation: await translation(game.files) };
+  }, token);
   const { value, error } = useLoaded(
     async () => ({
       info: (await events.getEvent({ event })).event,
@@ -37,12 +40,15 @@ export function EventPage({ token, entrant }: { token: string; entrant: string }
     return <Notice problem={problem ? linkComplaint(problem) : undefined}>{t.connecting}</Notice>;
   }
   const { info, standings, running, page } = value;
-  const game = plain.description(described.value.game);
+  const { game, translation: words } = described.value;
+  const wordingFor = (names: string[]) => new Wording(game, names, words);
+  const wording = wordingFor([]);
   const form = info.terms?.form ?? EventForm.UNSPECIFIED;
-  const facts = [game.title, variant(new Wording(game, [])), t.forms[form], t.entrants(info.entrants)];
+  const facts = [wording.game.title, variant(wording), t.forms[form], t.entrants(info.entrants)];
   const shown = standings.filter(({ name }) => !entrant || name === entrant);
   return (
     <main class="page">
+      <Languages />
       {entrant && <a href={`#event=${token}`}>{title}</a>}
       <h1>{entrant || title}</h1>
       <p class="doc">
@@ -56,9 +62,9 @@ export function EventPage({ token, entrant }: { token: string; entrant: string }
         <Standings token={token} standings={shown} points={form !== EventForm.LADDER} />
       )}
       <h2>{t.liveMatches}</h2>
-      <Pairings game={game} pairings={running} />
+      <Pairings wordingFor={wordingFor} pairings={running} />
       <h2>{t.finishedMatches}</h2>
-      <Pairings game={game} pairings={page.pairings.filter(({ match }) => match?.result)} />
+      <Pairings wordingFor={wordingFor} pairings={page.pairings.filter(({ match }) => match?.result)} />
       <div class="actions">
         {pageToken && (
           <button type="button" onClick={() => setPageToken("")}>
@@ -111,12 +117,12 @@ function Standings({ token, standings, points }: { token: string; standings: Sta
   );
 }
 
-function Pairings({ game, pairings }: { game: Description; pairings: Pairing[] }) {
+function Pairings({ wordingFor, pairings }: { wordingFor(names: string[]): Wording; pairings: Pairing[] }) {
   if (pairings.length === 0) return <p class="doc">{t.noMatches}</p>;
   return (
     <ul class="rows">
       {pairings.map(({ match, round, spectatorToken }) => {
-        const wording = new Wording(game, match?.players ?? []);
+        const wording = wordingFor(match?.players ?? []);
         const result = match?.result && plain.result(match.result);
         const outcome = result && t.ended(wording.outcome(result), wording.reason(result.reason));
         return (

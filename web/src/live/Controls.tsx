@@ -17,11 +17,18 @@ export function Asking({ deciding }: { deciding: Deciding }) {
   const { wording, view, open } = useScene();
   const { card, reason, decision, choice } = deciding;
   const text = card && wording.design(card)?.text;
-  const prompt = (view?.to_act.length ?? 0) > 1 ? `${decision.prompt} ${t.together}` : decision.prompt;
+  const question = wording.text(decision.prompt);
+  const prompt = (view?.to_act.length ?? 0) > 1 ? `${question} ${t.together}` : question;
   return (
     <>
       <Turn seats={[]} mine>
-        {reason ? <span class="problem">{reason}</span> : text ? t.cardText(wording.card(card), text) : prompt}
+        {reason ? (
+          <span class="problem">{wording.text(reason)}</span>
+        ) : text ? (
+          t.titled(wording.card(card), text)
+        ) : (
+          prompt
+        )}
       </Turn>
       {card ? (
         <button type="button" onClick={() => open({ card })}>

@@ -15,7 +15,7 @@ export function Links({ match, own }: { match: Match; own: string }) {
     <section class="links" aria-label={t.links}>
       {others.length > 0 && <p>{t.linksHelp}</p>}
       {[...others, { name: t.spectators, token: made.spectator }].map(({ name, token }) => {
-        const link = `${location.href.split("#")[0]}#match=${token}`;
+        const link = `${location.origin}${location.pathname}#match=${token}`;
         return (
           <div key={token}>
             <bdi>{name}</bdi>

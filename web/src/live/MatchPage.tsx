@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type Match, Phase } from "referee-client/gen/referee/v1/match_pb";
 import type { Decision, Description } from "../model/data";
+import type { Translation } from "../model/translation";
 import { Wording } from "../model/wording";
 import { Notice } from "../Notice";
 import { useScene } from "../table/context";
@@ -29,9 +30,10 @@ export function MatchPage({ token }: { token: string }) {
   const [shown, setShown] = useState(NOTHING_SHOWN);
   const session = useMemo(() => new Session(token, setShown), [token]);
   useEffect(() => () => session.close(), [session]);
-  const { game, match, failure, offline } = shown;
-  if (!game || !match) return <Notice problem={failure}>{offline ? t.reconnecting : t.connecting}</Notice>;
-  return <Live session={session} shown={shown} game={game} match={match} />;
+  const { game, match, translation, failure, offline } = shown;
+  if (!game || !match || !translation)
+    return <Notice problem={failure}>{offline ? t.reconnecting : t.connecting}</Notice>;
+  return <Live session={session} shown={shown} game={game} match={match} translation={translation} />;
 }
 
 /** A pass is the one legal move, with nothing to choose, of a decision that has other moves at other times. */
@@ -41,10 +43,16 @@ function onlyPass({ name, moves }: Decision, game: Description): boolean {
   return others && moves.length === 1 && !only?.choice && Object.keys(only?.args ?? {}).length === 0;
 }
 
-function Live({ session, shown, game, match }: MatchProps & { game: Description }) {
+function Live({
+  session,
+  shown,
+  game,
+  match,
+  translation,
+}: MatchProps & { game: Description; translation: Translation }) {
   const { view, seat, story, decision, result, offline, failure, distrust } = shown;
   const { token } = session;
-  const wording = useMemo(() => new Wording(game, namesIn(match)), [game]).look(shown.before, view);
+  const wording = useMemo(() => new Wording(game, namesIn(match), translation), [game]).look(shown.before, view);
   const deciding = useDeciding(session, wording, view, decision);
   const [menu, setMenu] = useState(false);
   const [passes, setPasses] = useState(autoPass.get() ?? false);
@@ -52,9 +60,9 @@ function Live({ session, shown, game, match }: MatchProps & { game: Description 
     if (passes && decision && onlyPass(decision, game)) void session.submit(0);
   }, [passes, decision, game, session]);
   useEffect(() => {
-    const title = `${game.title}: ${t.against(wording.names.map((_, n) => wording.seat(n)))}`;
+    const title = t.titled(wording.game.title, t.against(wording.names.map((_, n) => wording.seat(n))));
     if (seat !== undefined) noteVisit({ token, title, date: match.createdAt });
-  }, [token, seat, game, wording, match.createdAt]);
+  }, [token, seat, wording, match.createdAt]);
 
   const warning = distrust ? t.distrust(distrust) : (failure ?? (offline && t.reconnecting));
   const dock = (

@@ -16,7 +16,7 @@ export function Picker({ deciding, choice }: { deciding: Deciding; choice: Choic
   const { ordered, repeats, candidates, param } = choice;
   const type = wording.moves.get(decision.moves[picking]?.name ?? "")?.params.find(({ name }) => name === param)?.type;
   return (
-    <section class="picker" aria-label={decision.prompt}>
+    <section class="picker" aria-label={wording.text(decision.prompt)}>
       <p>{[ordered && t.inOrder, repeats > 1 && t.upTo(repeats)].filter(Boolean).join(" ")}</p>
       <div class="cards gallery">
         {candidates.map((candidate, index) => {

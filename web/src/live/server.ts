@@ -2,8 +2,9 @@ import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { EventService } from "referee-client/gen/referee/v1/event_pb";
 import { RefereeService } from "referee-client/gen/referee/v1/referee_pb";
-import { capitalised } from "../model/wording";
-import { t } from "../text";
+import { wantedLanguages } from "../Languages";
+import { capitalised, Translation } from "../model/translation";
+import { CATALOGUE, speak, t } from "../text";
 import { organiserKey } from "./storage";
 
 const withKey: Interceptor = (next) => (request) => {
@@ -39,6 +40,13 @@ export async function insist<T>(call: () => Promise<T>, signal: AbortSignal): Pr
       await pause(RETRY_MS);
     }
   }
+}
+
+/** Fetches the messages for these rule files and for the app, and makes their language the page's. */
+export async function translation(described: { name: string }[] = []): Promise<Translation> {
+  const files = [CATALOGUE, ...described.map(({ name }) => name)];
+  const { language, messages, languages } = await referee.getTranslation({ languages: wantedLanguages(), files });
+  return speak(new Translation(language, messages, languages));
 }
 
 export function complaint(error: unknown): string {

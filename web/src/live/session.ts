@@ -7,15 +7,17 @@ import { MoveSchema, type Decision as WireDecision } from "referee-client/gen/re
 import { demand, Witness } from "referee-client/witness";
 import type { Decision, Description, Result, Told, Value, View } from "../model/data";
 import { beforeSweep, extended, type Passage } from "../model/story";
+import type { Translation } from "../model/translation";
 import { isStill, SWEEP_MS } from "../table/motion";
 import { t } from "../text";
 import * as plain from "./plain";
-import { complaint, insist, isFinal, linkComplaint, pause, RETRY_MS, referee } from "./server";
+import { complaint, insist, isFinal, linkComplaint, pause, RETRY_MS, referee, translation } from "./server";
 import { seatRecord } from "./storage";
 
 /** All that is on show of a match. */
 export interface Shown {
   game?: Description;
+  translation?: Translation;
   match?: Match;
   seat?: number;
   phase: Phase;
@@ -124,6 +126,7 @@ export class Session {
   async #run(): Promise<void> {
     const { token } = this;
     const { game } = await this.#insist(() => referee.describeGame({ game: { case: "token", value: token } }));
+    this.#show({ translation: await this.#insist(() => translation(game?.files)) });
     const { update } = await this.#insist(() => referee.getUpdate({ token }));
     this.#show({ game: game && plain.description(game), seat: update?.seat });
     if (update?.seat !== undefined) {

@@ -45,6 +45,7 @@ export interface Visit {
 export const organiserKey = stored<string>("referee.key.1", "sessionStorage");
 export const autoPass = stored<boolean>("referee.auto-pass.1");
 export const ownName = stored<string>("referee.name.1");
+export const ownLanguage = stored<string>("referee.language.1");
 export const visits = stored<Visit[]>("referee.visits.1");
 export const seatRecord = (token: string) => stored<SeatRecord>(`referee.seat.${token}.1`);
 /** The tokens of a match that was made in this browser. A bot's seat has none. */

@@ -112,8 +112,9 @@ export interface Description {
   seats: number;
   teams: readonly (readonly number[])[];
   files?: Named[];
-  options: (Named & { value: Value; default: Value })[];
-  enums: { name: string; looks?: Record<string, Look> }[];
+  options: (Named & { type: string; value: Value; default: Value })[];
+  enums: { name: string; members: string[]; looks?: Record<string, Look> }[];
+  records?: Named[];
   kinds: (Named & { parents: string[]; attributes: Record<string, string>; looks?: Record<string, Look> })[];
   cards: Design[];
   abilities: Named[];

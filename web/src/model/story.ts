@@ -1,6 +1,7 @@
 import { t } from "../text";
 import { type CardRef, groupBy, keyOf, type Told, type Value, type ZoneRef, zoneKey } from "./data";
-import { capitalised, type Wording } from "./wording";
+import { capitalised } from "./translation";
+import type { Wording } from "./wording";
 
 /** A move, and all that came of it. The deal has no seat. */
 export interface Passage {
@@ -54,7 +55,7 @@ export function sentences(events: Told[], wording: Wording): string[] {
 
 function sentence(event: Told, wording: Wording): string {
   const { type, seat = 0, move, args = {}, winners = [], reason = "", payoffs = [] } = event;
-  if (type === "move" && move) return t.moved(wording.seat(seat), wording.move(move, args));
+  if (type === "move" && move) return wording.told(seat, move, args);
   if (type === "end") return t.ended(wording.outcome({ winners, reason, payoffs }), wording.reason(reason));
   if (type === "game_over") return t.gameEnded(wording.outcome({ winners, reason, payoffs }), wording.reason(reason));
   return named(event, wording);
@@ -62,6 +63,8 @@ function sentence(event: Told, wording: Wording): string {
 
 /** The referee's own sentence, with a name for each seat that the event is about. */
 function named(event: Told, wording: Wording): string {
+  const translated = wording.text(event.text);
+  if (translated !== event.text) return translated;
   const about = new Set<unknown>();
   JSON.stringify(event, (key, value: Value) => {
     if (key === "seat" || key === "seats") for (const seat of [value].flat()) about.add(seat);

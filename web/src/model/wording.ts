@@ -14,6 +14,8 @@ import {
   type View,
   type ZoneRef,
 } from "./data";
+import { knowing, translated } from "./translated";
+import { capitalised, filled, type Translation, words } from "./translation";
 
 /** A value with its name, as a card or a seat shows it. */
 export interface Fact {
@@ -28,16 +30,18 @@ export interface Fact {
   printed?: Value;
 }
 
-export const words = (name: string) => name.replaceAll("_", " ").replace(/(?<=[a-z])(?=[A-Z])/g, " ");
-export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 const byName = <T extends { name: string }>(rows: T[]) => new Map(rows.map((row) => [row.name, row]));
 const isEmpty = (value: Value) => value === null || value === false || value === "" || `${value}` === "";
 
 /** Puts one match's data into words: the game's titles and hints, and the players' names. */
 export class Wording {
+  /** In the reader's language. */
+  readonly game: Description;
   readonly designs: Map<string, Design>;
   readonly zones;
   readonly moves;
+  readonly #translation;
+  readonly #reader;
   readonly #kinds;
   readonly #variables;
   /** The cards that need their number, because another of that name is in play. */
@@ -45,9 +49,15 @@ export class Wording {
   #cards = new Map<number, Card>();
 
   constructor(
-    readonly game: Description,
+    described: Description,
     readonly names: string[],
+    translation: Translation,
   ) {
+    const seats = names.map((name, seat) => name && this.seat(seat));
+    this.#translation = translation;
+    this.#reader = knowing(described, seats, translation);
+    const game = translated(described, translation, this.#reader);
+    this.game = game;
     this.designs = byName(game.cards);
     this.zones = byName(game.zones);
     this.moves = byName(game.moves);
@@ -75,6 +85,15 @@ export class Wording {
     return t.list(seats.map((seat) => this.seat(seat)));
   }
 
+  /** A sentence of the referee's: an event's, a prompt or a refusal. */
+  text(text: string): string {
+    return this.#reader.text(text);
+  }
+
+  kind(name: string): string {
+    return this.#kinds.get(name)?.look?.title ?? words(name);
+  }
+
   design(card: { name?: string }): Design | undefined {
     return this.designs.get(card.name ?? "");
   }
@@ -88,8 +107,7 @@ export class Wording {
   }
 
   zoneTitle(name: string): string {
-    const zone = this.zones.get(name);
-    return zone?.look?.title || zone?.title || words(name);
+    return this.zones.get(name)?.title ?? words(name);
   }
 
   zone({ zone, seat, host }: ZoneRef): string {
@@ -102,7 +120,7 @@ export class Wording {
   value(value: Value, type = ""): string {
     if (Array.isArray(value)) {
       const item = (one: Value) => (Array.isArray(one) ? `[${this.value(one, type)}]` : this.value(one, type));
-      return value.map(item).join(", ") || t.nothing;
+      return t.listed(value.map(item)) || t.nothing;
     }
     if (value === null) return t.none;
     if (typeof value === "boolean") return value ? t.yes : t.no;
@@ -135,10 +153,24 @@ export class Wording {
     return t.move(this.moveTitle(name), texts);
   }
 
+  /** A move that was made, as a sentence. */
+  told(seat: number, name: string, args: Values): string {
+    const params = this.moves.get(name)?.params ?? [];
+    const listed = params.map((one) => `{${one.name}}`).join(", ");
+    const sentence = this.#translation.message("told", `{me}: ${name}${listed && `(${listed})`}`);
+    const values = params.map((one) => [one.name, this.value(args[one.name] ?? null, one.type)] as const);
+    const me = this.seat(seat);
+    if (sentence) return capitalised(filled(sentence, { ...Object.fromEntries(values), me }));
+    const parts = values.map(([param, value]) =>
+      values.length === 1 || param === "this" ? value : t.argument(value, this.#translation.name("parameter", param)),
+    );
+    return capitalised(t.moved(me, this.moves.get(name)?.look?.title ?? words(name), t.list(parts)));
+  }
+
   /** How a game ended. */
   reason(reason: string): string {
     const win = this.game.wins.find((one) => one.name === reason);
-    return win?.look?.title || (win ? undefined : t.endings.get(reason)) || words(reason);
+    return win?.look?.title ?? t.endings.get(reason) ?? this.#translation.name("win", reason);
   }
 
   outcome({ winners, payoffs }: Result): string {
@@ -148,7 +180,8 @@ export class Wording {
   }
 
   effect({ text, until, on, source }: Effect): string {
-    return t.effect(text.replace(/\.$/, ""), on ? this.value(on) : "", source ? this.card(source) : "", until ?? "");
+    const what = this.text(text).replace(/[.。]$/, "");
+    return t.effect(what, on ? this.value(on) : "", source ? this.card(source) : "", this.text(until ?? ""));
   }
 
   /** The variables of the table or of a seat, without those that are false or empty. */
@@ -174,10 +207,7 @@ export class Wording {
     }
     for (const fact of this.facts("card", card.values ?? {})) {
       const before = facts.get(fact.name);
-      if (fact.name === "abilities")
-        fact.text = this.abilities(card)
-          .map((one) => one.title)
-          .join(", ");
+      if (fact.name === "abilities") fact.text = t.listed(this.abilities(card).map((one) => one.title));
       if (before && before.text !== fact.text) fact.printed = before.value;
       facts.set(fact.name, { ...fact, symbol: fact.symbol || before?.symbol });
     }
@@ -195,10 +225,11 @@ export class Wording {
     return Object.entries(card.hints ?? {})
       .sort()
       .map(([name, value]) => {
-        const type = this.game.kinds.find((kind) => name in kind.attributes)?.attributes[name] ?? "";
+        const kind = this.game.kinds.find((one) => name in one.attributes);
+        const type = kind?.attributes[name] ?? "";
         const open = [value].flat();
         const look = open.length === 1 ? this.member(open[0] ?? null, type) : undefined;
-        return { ...this.#fact(name, value, type), look, open: open.length };
+        return { ...this.#fact(name, value, type, { title: kind?.looks?.[name]?.title }), look, open: open.length };
       });
   }
 

@@ -5,7 +5,7 @@ import type { Check, Recording } from "./recording";
 export function problemText({ title, problem }: Check): string {
   const step = problem?.step;
   const where = step === undefined ? "" : problem?.after ? t.afterMove(step) : t.atMove(step);
-  return t.problem(where, problem?.message || t.failedCheck(title));
+  return t.titled(where, problem?.message || t.failedCheck(t.finding(title)));
 }
 
 export function Audit(props: { recording: Recording; go(step: number): void; onClose(): void }) {
@@ -22,7 +22,7 @@ export function Audit(props: { recording: Recording; go(step: number): void; onC
           <li key={check.title}>
             <span class={check.status}>{t.statuses[check.status]}</span>
             <div>
-              {check.title}
+              {t.finding(check.title)}
               {check.problem && (
                 <button type="button" class="passage" onClick={() => show(check.problem?.step ?? 0)}>
                   {problemText(check)}
@@ -35,7 +35,7 @@ export function Audit(props: { recording: Recording; go(step: number): void; onC
       {verdict.unproven.length > 0 && <h3>{t.unproven}</h3>}
       <ul>
         {verdict.unproven.map((doubt) => (
-          <li key={doubt}>{doubt}</li>
+          <li key={doubt}>{t.finding(doubt)}</li>
         ))}
       </ul>
       {verdict.key && (

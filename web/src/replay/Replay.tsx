@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { wantedLanguages } from "../Languages";
 import type { Description } from "../model/data";
 import { Wording } from "../model/wording";
 import { Copy } from "../table/Copy";
@@ -6,13 +7,13 @@ import { Dialog } from "../table/Dialog";
 import { Frame } from "../table/Frame";
 import { Ending, type Entry, LastMove, Story, Turn } from "../table/Story";
 import { Table } from "../table/Table";
-import { t } from "../text";
+import { speak, t } from "../text";
 import { Audit, problemText } from "./Audit";
-import { Film, type Recording } from "./recording";
+import { Film, type Recording, translationIn } from "./recording";
 
 const PLAY_INTERVAL_MS = 1200;
 const NO_GAME: Description = {
-  ...{ title: t.replay, seats: 0, teams: [], options: [], enums: [], kinds: [], cards: [], abilities: [] },
+  ...{ title: "", seats: 0, teams: [], options: [], enums: [], kinds: [], cards: [], abilities: [] },
   ...{ zones: [], variables: [], decisions: [], moves: [], wins: [] },
 };
 const ICONS = {
@@ -35,7 +36,8 @@ function linked({ viewpoints }: Recording): { step: number; id: string } {
 
 /** `prefix` is what the address's fragment holds before the move. */
 export function Replay({ recording, prefix = "" }: { recording: Recording; prefix?: string }) {
-  const { game = NO_GAME, names, steps, moves, viewpoints, verdict, result } = recording;
+  const translation = useMemo(() => speak(translationIn(recording, wantedLanguages(recording.language))), [recording]);
+  const { game, names, steps, moves, viewpoints, verdict, result } = recording;
   const last = Math.max(0, steps.length - 1);
   const within = (step: number) => Math.max(0, Math.min(last, step));
   const [wanted, setWanted] = useState(() => ({ ...linked(recording), stepped: false }));
@@ -57,7 +59,10 @@ export function Replay({ recording, prefix = "" }: { recording: Recording; prefi
   );
   const view = useMemo(() => film.view(step), [film, step]);
   const events = useMemo(() => (wanted.stepped ? film.events(step) : []), [film, step, wanted.stepped]);
-  const wording = useMemo(() => new Wording(game, names), [game, names]).look(film.view(step - 1), view);
+  const wording = useMemo(
+    () => new Wording(game ?? { ...NO_GAME, title: t.replay }, names, translation),
+    [game, names, translation],
+  ).look(film.view(step - 1), view);
 
   const link = `#${prefix}move=${step}&view=${id}`;
   useLayoutEffect(() => {
@@ -115,7 +120,7 @@ export function Replay({ recording, prefix = "" }: { recording: Recording; prefi
         ...here.map((check) => ({ kind: "problem" as const, text: problemText(check) })),
         ...refused.map(([by, what, why]) => ({
           kind: "refused" as const,
-          text: t.refused(wording.seat(by), what, why),
+          text: t.refused(wording.seat(by), what, wording.text(why)),
         })),
         ...(note ? [{ kind: "note" as const, text: t.note(note) }] : []),
       ],

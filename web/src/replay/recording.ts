@@ -1,5 +1,6 @@
 /** The data of a replay page, which referee/replay/page/recording.py makes. */
 import type { Card, Description, LegalMove, Result, Told, View, Zone } from "../model/data";
+import { Translation } from "../model/translation";
 
 export interface Problem {
   /** The step that it belongs to, which is one past the last if that move could not be replayed. */
@@ -27,6 +28,11 @@ export interface Recording {
   moves: number;
   viewpoints: { id: string; frames: Frame[] }[];
   parts: unknown[];
+  /** The language that the page was made for, if any. */
+  language?: string;
+  languages: string[];
+  /** A context, a source, and its translation into each of `languages`, or else an empty text. */
+  messages: string[][];
 }
 
 /** One step from one viewpoint. The numbers are indexes into `parts`. */
@@ -78,6 +84,34 @@ export class Film {
   #parts<T>(indexes: number[] = []): T[] {
     return indexes.map((index) => this.recording.parts[index] as T);
   }
+}
+
+/** A language and its script, so that `zh-Hant` serves `zh-HK`. */
+function writing(tag: string): string | undefined {
+  try {
+    const { language, script } = new Intl.Locale(tag.replaceAll("_", "-")).maximize();
+    return `${language} ${script}`;
+  } catch {
+    return undefined;
+  }
+}
+
+/** In the first of these languages that the recording has. */
+export function translationIn({ languages, messages }: Recording, wanted: string[]): Translation {
+  const serving = (tag: string) =>
+    languages.includes(tag) ? [tag] : languages.filter((one) => writing(one) === writing(tag));
+  const [language = "en"] = wanted.flatMap(serving);
+  const column = languages.indexOf(language);
+  const own = messages.map(([context = "", source = "", ...all]) => ({
+    context,
+    source,
+    translation: all[column] ?? "",
+  }));
+  return new Translation(
+    language,
+    own.filter((one) => one.translation),
+    languages,
+  );
 }
 
 /** Takes the recording out of a page's text. No `<` is in its JSON. */

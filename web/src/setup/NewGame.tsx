@@ -1,13 +1,15 @@
 import { useEffect, useState } from "preact/hooks";
 import type { RulesInfo } from "referee-client/gen/referee/v1/game_pb";
 import { type GetServerResponse, Guests } from "referee-client/gen/referee/v1/referee_pb";
+import { Languages } from "../Languages";
 import { Call } from "../live/Afterwards";
-import { complaint, organiser } from "../live/server";
+import { complaint, organiser, translation } from "../live/server";
 import { madeMatch, organiserKey, ownName, visits } from "../live/storage";
 import { useLoaded } from "../loading";
-import { capitalised, words } from "../model/wording";
+import { paragraphs } from "../model/translated";
+import { capitalised, words } from "../model/translation";
 import { Notice } from "../Notice";
-import { t } from "../text";
+import { spoken, t } from "../text";
 import { Options } from "./Options";
 import { OwnFileField, read } from "./OwnFile";
 import { NO_FILE, settle, type Wanted } from "./rules";
@@ -26,14 +28,19 @@ const CLOCKS = [
 ] as const;
 const TYPING_MS = 400;
 
-const titleOf = (file: RulesInfo) => file.title || capitalised(words(file.name.replace(/^.*\//, "")));
-const firstParagraph = (doc: string) => doc.split("\n")[0];
+const titleOf = (file: RulesInfo) =>
+  spoken.name("file", file.title, file.title || capitalised(words(file.name.replace(/^.*\//, ""))));
+const firstParagraph = (doc: string) => paragraphs(doc, spoken)[0];
 
 export function NewGame() {
   const [key, setKey] = useState(organiserKey.get() ?? "");
   const server = useLoaded(() => organiser.getServer({}), "");
   const allowed = server.value && (key !== "" || server.value.guests !== Guests.NONE);
-  const listed = useLoaded(async () => (allowed ? (await organiser.listRules({})).files : []), `${allowed} ${key}`);
+  const listed = useLoaded(async () => {
+    const files = allowed ? (await organiser.listRules({})).files : [];
+    if (allowed) await translation(files);
+    return files;
+  }, `${allowed} ${key}`);
   useEffect(() => {
     document.title = `${t.newGame} · Referee`;
   }, []);
@@ -42,6 +49,7 @@ export function NewGame() {
   const earlier = visits.get() ?? [];
   return (
     <main class="page">
+      <Languages />
       <h1>{t.newGame}</h1>
       {!allowed && <p>{t.keyNeeded}</p>}
       {listed.error !== undefined && <p class="problem">{complaint(listed.error)}</p>}

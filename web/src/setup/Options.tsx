@@ -1,6 +1,7 @@
 import type { OptionInfo } from "referee-client/gen/referee/v1/game_pb";
 import { plain } from "referee-client/values";
-import { capitalised, words } from "../model/wording";
+import { capitalised } from "../model/translation";
+import { spoken } from "../text";
 
 interface Props {
   options: OptionInfo[];
@@ -22,15 +23,19 @@ export function Options({ options, changed, onChange }: Props) {
           // biome-ignore lint/a11y/noLabelWithoutControl: each branch is a control.
           <label key={name} class="option">
             <span>
-              <b>{capitalised(words(name))}</b> <small class="doc">{doc}</small>
+              <b>{capitalised(spoken.name("option", name))}</b> <small class="doc">{spoken.doc(doc)}</small>
             </span>
             {type === "Bool" ? (
               <input type="checkbox" checked={value === "true"} onChange={(e) => set(`${e.currentTarget.checked}`)} />
             ) : choices.length > 0 ? (
               <select value={value} onChange={(event) => set(event.currentTarget.value)}>
-                {choices.map((choice) => (
-                  <option key={`${plain(choice)}`}>{`${plain(choice)}`}</option>
-                ))}
+                {choices
+                  .map((choice) => `${plain(choice)}`)
+                  .map((choice) => (
+                    <option key={choice} value={choice}>
+                      {spoken.name("member", choice)}
+                    </option>
+                  ))}
               </select>
             ) : (
               <input

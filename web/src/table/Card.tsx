@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Slot } from "../model/arrangement";
 import { type Card, keyOf, type Value } from "../model/data";
-import { capitalised, type Fact, type Wording, words } from "../model/wording";
+import { capitalised } from "../model/translation";
+import type { Fact, Wording } from "../model/wording";
 import { t } from "../text";
 import { useScene } from "./context";
 
@@ -29,7 +30,7 @@ function onFace(card: Card, wording: Wording): Fact[] {
 
 export function cardLabel(card: Card, wording: Wording): string {
   const facts = [...onFace(card, wording), ...wording.hints(card)].map((fact) => `${fact.label} ${fact.text}`.trim());
-  return [capitalised(wording.card(card)), ...(card.face_down ? [t.faceDown] : []), ...facts].join(", ");
+  return t.clauses([capitalised(wording.card(card)), ...(card.face_down ? [t.faceDown] : []), ...facts]);
 }
 
 function Stat({ fact }: { fact: Fact }) {
@@ -104,7 +105,7 @@ export function Face({ card }: { card: Card }) {
         {symbol ? (
           <span class="emblem">{symbol}</span>
         ) : (
-          <span class="kind">{design.kind === "Card" ? "" : words(design.kind)}</span>
+          <span class="kind">{design.kind === "Card" ? "" : wording.kind(design.kind)}</span>
         )}
         {design.text && <span class="text">{design.text}</span>}
       </span>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { Languages } from "../Languages";
 import type { View } from "../model/data";
 import type { Wording } from "../model/wording";
 import { t } from "../text";
@@ -45,6 +46,7 @@ export function Frame({ wording, view, interaction, alert, tools, story, dock, c
             {t.story}
           </button>
           {tools}
+          <Languages />
         </header>
         <main>
           {children}

@@ -1,6 +1,7 @@
 /** A card, a zone or a seat, opened to be read in full. */
 import { type Card, cardsIn, groupBy, keyOf, type Value, type Zone, zoneKey } from "../model/data";
-import { capitalised, type Fact, words } from "../model/wording";
+import { capitalised } from "../model/translation";
+import type { Fact } from "../model/wording";
 import { t } from "../text";
 import { cardLabel, Face } from "./Card";
 import { type Opened, useScene } from "./context";
@@ -51,7 +52,9 @@ function CardInFull({ card }: { card: Card }) {
           <Face card={card} />
         </div>
         <div>
-          <p class="doc">{[design && words(design.kind), card.face_down && t.faceDown].filter(Boolean).join(", ")}</p>
+          <p class="doc">
+            {t.clauses([design && wording.kind(design.kind), card.face_down && t.faceDown].flatMap((one) => one || []))}
+          </p>
           <p class="card-text">{design?.text}</p>
           <FactList facts={[...wording.cardFacts(card), ...hints]} />
         </div>

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Result } from "../model/data";
 import { dice, type Passage, sentences } from "../model/story";
-import { capitalised } from "../model/wording";
+import { capitalised } from "../model/translation";
 import { t } from "../text";
 import { useScene } from "./context";
 import { seatClass } from "./Table";
@@ -119,7 +119,9 @@ export function Ending({ result, seat }: { result: Result; seat?: number }) {
     <p class="turn ending" role="status">
       <strong>{alone ? t.youWin : wording.outcome(result)}</strong>{" "}
       <span>
-        {fault ? t.fault(fault.file, fault.line, fault.message) : t.wonBy(capitalised(wording.reason(reason)), meaning)}
+        {fault
+          ? t.fault(fault.file, fault.line, fault.message)
+          : t.titled(capitalised(wording.reason(reason)), meaning)}
       </span>
     </p>
   );

@@ -2,7 +2,8 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { arrange, midway, type Spread, UNSEEN } from "../model/arrangement";
 import { type Effect, keyOf, type Told, type View } from "../model/data";
-import { capitalised, type Fact } from "../model/wording";
+import { capitalised } from "../model/translation";
+import type { Fact } from "../model/wording";
 import { t } from "../text";
 import { CardSlot, cardLabel, Face, Tap } from "./Card";
 import { useScene } from "./context";
@@ -81,7 +82,7 @@ function Area(props: TableProps & { of: number; near: boolean; spreads: Spread[]
   const tags = [
     partners.length > 0 && wording.game.teams.length > 1 && t.partner(wording.seats(partners)),
     view.out?.includes(seat) && t.out,
-  ].filter(Boolean);
+  ].flatMap((tag) => tag || []);
   // What is in play lies towards the middle, and hands and piles at the seat's own edge.
   const own = props.spreads.filter((one) => one.area === seat);
   const isHand = ({ zone }: Spread) => wording.zones.get(zone.zone)?.visibility === "private";
@@ -107,7 +108,7 @@ function Area(props: TableProps & { of: number; near: boolean; spreads: Spread[]
           </Tap>
           {props.winners?.includes(seat) && <span class="won">★ {t.winner}</span>}
           {props.clock?.(seat)}
-          {tags.length > 0 && <span class="tags">{tags.join(", ")}</span>}
+          {tags.length > 0 && <span class="tags">{t.clauses(tags)}</span>}
           <Facts facts={wording.facts("seat", view.seats[seat]?.values ?? {})} />
         </div>
         <Zones class="small" spreads={[...backs, ...piles]} />
