@@ -52,9 +52,5 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def ability_words(title: str, description: str) -> str:
-    return f"{title}: {' '.join(description.split())}" if description else f"{title}."
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from typing import Any
 
 from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.symbols import Symbols
@@ -15,7 +16,9 @@ from referee.runtime.types import list_of
 from referee.syntax import tree
 from referee.syntax.source import Source
 from referee.syntax.tree import Node
-from referee.wording import ability_words, typed, words
+from referee.translation import UNTRANSLATED, Translation
+from referee.translation.messages import for_players
+from referee.wording import typed
 
 _LONGEST_NOTE = 300
 _SENTENCE = re.compile(r".*?(?:[.!?](?=\s|$)|[。！？]|$)")
@@ -24,17 +27,21 @@ _NARROW = 1 / 4
 _ABOUT_PLAY = tree.Hook | tree.Definition | tree.Rule | tree.Move | tree.Check | tree.Win
 
 
-def card_list(game: Game) -> list[Data]:
+def card_list(game: Game, tr: Translation = UNTRANSLATED) -> list[Data]:
     """`game.describe()`'s cards, each with more for a reader.
 
     `abilities` has its named ones, `moves` and `variables` the names of its own, and `rules` a `file`, a `line` and a
-    `text` in prose for each.
+    `text` in prose for each. Titles and texts are translated, and names are not.
     """
     symbols, described = game.compiled.symbols, game.describe()
-    cards, abilities = described["cards"], {one["name"]: one for one in described["abilities"]}
+    cards = described["cards"]
+    abilities = {
+        one["name"]: one | {"title": tr.name("ability", one["title"], one["title"]), "doc": _in(tr, one["doc"])}
+        for one in described["abilities"]
+    }
     borne = [one for one in symbols.linked.entries.values() if not one.removed and "private" not in one.marks]
     moves, variables = (_by_bearer(one for one in borne if one.word == word) for word in ("move", "var"))
-    prose, reworded = _Prose(symbols.linked), set(_reworded(symbols.linked))
+    prose, reworded = _Prose(symbols.linked, described["files"], tr), set(_reworded(symbols.linked))
     notes: dict[str, list[tuple[Node, str, bool]]] = defaultdict(list)
     for name, node, text, told in (*_abilities(symbols.linked, prose), *_mentions(symbols, prose)):
         notes[name].append((node, text, told))
@@ -51,23 +58,48 @@ def card_list(game: Game) -> list[Data]:
             if not (told and card["text"]) and not any((node.place.source, name) in reworded for name in names):
                 lines.setdefault((node.place.source.name, text), node.place.line)
         card["rules"] = [{"file": file, "line": line, "text": text} for (file, text), line in lines.items()]
+        card["title"], card["text"] = tr.name("card", card["title"], card["title"]), tr.text(card["text"])
     return cards  # type: ignore[no-any-return]
 
 
-def numbers(card: Data) -> dict[str, str]:
+def numbers(card: Data, tr: Translation) -> dict[str, str]:
     """The attributes to print on a card of that list. Its abilities are told in `remarks`."""
-    values = {name: typed(value) for name, value in card["attributes"].items()}
-    return {name: value for name, value in values.items() if value and not (name == ABILITIES and card["abilities"])}
+    told = ABILITIES if card["abilities"] else None
+    values = {name: _shown(value, tr) for name, value in card["attributes"].items() if name != told}
+    return {tr.name("attribute", name, name): value for name, value in values.items() if value}
 
 
-def remarks(card: Data) -> Iterator[str]:
+def remarks(card: Data, tr: Translation) -> Iterator[str]:
     """The sentences on a card of that list, without those of house rules."""
-    yield from (ability_words(one["title"], one["doc"]) for one in card["abilities"])
+    for one in card["abilities"]:
+        yield one["title"] + (tr(": ") + " ".join(one["doc"].split()) if one["doc"] else tr(". ").rstrip())
     if card["text"]:
         yield card["text"]
-    for noun, names in (("move", card["moves"]), ("variable", card["variables"])):
-        if names:
-            yield f"Its own {noun}{'s' * (len(names) > 1)}: {', '.join(map(words, names))}."
+    if moves := [tr.name("move", name) for name in card["moves"]]:
+        names = tr.listed(moves)
+        yield tr("Its own moves: {names}.", names=names) if moves[1:] else tr("Its own move: {name}.", name=names)
+    if kept := [tr.name("variable", name) for name in card["variables"]]:
+        names = tr.listed(kept)
+        yield (
+            tr("Its own variables: {names}.", names=names) if kept[1:] else tr("Its own variable: {name}.", name=names)
+        )
+
+
+def file_titles(game: Game, tr: Translation) -> dict[str, str]:
+    """What to call the file of a card's rule: its name, unless its title has a translation."""
+    return {file["name"]: tr.name("file", file["title"], file["name"]) for file in game.describe()["files"]}
+
+
+def _shown(value: Any, tr: Translation) -> str:
+    if isinstance(value, list):
+        return tr.listed(_shown(item, tr) for item in value)
+    text = typed(value)
+    return tr.text(text) if isinstance(value, bool) else tr.name("member", text, text)
+
+
+def _in(tr: Translation, comment: str, otherwise: str = "") -> str:
+    """A comment's translation. Without one it stays whole, as a list of cards is for authors too."""
+    return tr.doc(comment) if tr.doc(comment) != for_players(comment) else otherwise or comment
 
 
 def _by_bearer(entries: Iterable[Entry[Node]]) -> dict[str, list[str]]:
@@ -81,15 +113,25 @@ def _by_bearer(entries: Iterable[Entry[Node]]) -> dict[str, list[str]]:
 class _Prose:
     """Words for a rule: the comment above it, or else how its house rule's file begins, or else what it bears on."""
 
-    def __init__(self, linked: Linked) -> None:
+    def __init__(self, linked: Linked, files: list[Data], tr: Translation) -> None:
+        self._tr = tr
         self._declarations = {file.source: file.declarations for file in linked.files}
         self._openings = {file.source: _opening(file.source) for file in linked.files[1:]}
+        # A catalogue has a house rule's first paragraph, and not the comments within it.
+        self._summaries = {file["name"]: file["doc"].partition("\n")[0] for file in files[1:]}
 
     def of(self, node: Node) -> str:
-        return _cut(self._comment(node) or self._openings.get(node.place.source) or f"It has {_bearing(node)}.")
+        tr, source = self._tr, node.place.source
+        written = self._comment(node) or self._openings.get(source)
+        if not written:
+            return tr("It has {what}.", what=_bearing(node, tr))
+        return _cut(_in(tr, written, _in(tr, self._summaries.get(source.name, ""), written)))
 
     def of_loss(self, removal: Node, lost: Node) -> str:
-        return _cut(self._comment(removal) or f"It no longer has {_bearing(lost)}, whatever its text says.")
+        tr = self._tr
+        if self._comment(removal):
+            return self.of(removal)
+        return tr("It no longer has {what}, whatever its text says.", what=_bearing(lost, tr))
 
     def _comment(self, node: Node) -> str:
         declarations = self._declarations[node.place.source]
@@ -103,21 +145,23 @@ def _opening(source: Source) -> str:
     return sentence[0] if sentence else ""
 
 
-def _bearing(node: Node) -> str:
+def _bearing(node: Node, tr: Translation) -> str:
     match node:
         case tree.Trigger():
-            return f"an effect {node.timing} “{words(node.target.text)}”"
+            rule = tr("“{rule}”", rule=tr.name("rule", node.target.text))
+            # The engine's catalogue has each timing.
+            return tr("an effect {when}", when=tr(f"{node.timing} {{rule}}", rule=rule))
         case tree.Modifier():
-            return f"an effect on “{words(node.target.text)}”"
+            return tr("an effect on “{rule}”", rule=tr.name("rule", node.target.text))
         case tree.NewRequire():
-            return f"an effect on “{words(node.owner.text)}”"
+            return tr("an effect on “{rule}”", rule=tr.name("rule", node.owner.text))
         case tree.Win():
-            return f"a part in the win “{words(node.name.text)}”"
+            return tr("a part in the win “{win}”", win=tr.name("win", node.name.text))
         case tree.Move():
-            return f"a part in the move “{words(node.name.text)}”"
+            return tr("a part in the move “{move}”", move=tr.name("move", node.name.text))
         case tree.Definition() | tree.Rule() | tree.Check() | tree.ExtendGuard():
-            return f"a part in “{words(node.name.text)}”"
-    return "an effect"
+            return tr("a part in “{rule}”", rule=tr.name("rule", node.name.text))
+    return tr("an effect")
 
 
 def _cut(text: str) -> str:

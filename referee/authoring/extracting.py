@@ -146,6 +146,8 @@ def _written(game: Game, file: tree.File) -> Iterator[Wanted]:
         top = declaration.node
         if isinstance(top, tree.Option | tree.Move | tree.Win | tree.Ability):
             yield _comment(game, declaration.doc, f"About {top.name.text}.")._replace(line=top.place.line)
+        elif isinstance(top, tree.Zone):
+            yield _comment(game, declaration.doc, f"About {top.owned.dotted}.")._replace(line=top.place.line)
         for node in () if isinstance(top, tree.Look | tree.Scenario) else top.walk():
             line = node.place.line
             match node:

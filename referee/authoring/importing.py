@@ -4,12 +4,13 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from referee import limits
 from referee.authoring.spreadsheet import Row, Table, key, read_tables
+from referee.authoring.vocabulary import CREATED, NOTHING, Vocabulary, whole
 from referee.authoring.workbook import Unreadable
 from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.options import wanted
@@ -22,31 +23,10 @@ from referee.runtime.types import INT, Type
 from referee.syntax.feeding import RESERVED
 from referee.syntax.tree import Card
 from referee.text import printable, suggestion
+from referee.translation import Translation
 from referee.wording import quoted, typed
 
-# The columns that every game has, and other headers that mean the same. A game's own attribute comes first.
-_COLUMNS = {
-    "id": ("id", "cardid", "編號", "编号"),
-    "name": ("name", "title", "card", "cardname", "名稱", "名称", "卡名"),
-    "kind": ("kind", "type", "cardtype", "種類", "种类", "類型", "类型"),
-    "copies": ("copies", "count", "quantity", "qty", "張數", "张数", "數量", "数量"),
-    "text": ("text", "cardtext", "效果"),
-}
-_TRUTHS = {
-    "true": "true",
-    "yes": "true",
-    "y": "true",
-    "1": "true",
-    "false": "false",
-    "no": "false",
-    "n": "false",
-    "0": "false",
-}
-# In place of a number of copies, for a card that is in no deck. A 0 there removes the card.
-CREATED = "created"
-_NOTHING = ("", "-", "–", "—", "n/a", "#n/a", "na", "null")
 _TAKEN = RESERVED | {"true", "false", "none", "active", "seats", "me", "this", "value"}
-_WHOLE = re.compile(r"([-+]?)(\d{1,15})(?:[.,]00?)?")
 
 
 @dataclass
@@ -85,9 +65,10 @@ def import_cards(
     encoding: str | None = None,
     whole_pool: bool = False,
     sheet: str | None = None,
+    translations: Sequence[Translation] = (),
 ) -> Imported:
     """A row adds a card, or replaces the one with its id or name. With `whole_pool`, all others are removed."""
-    importer = _Importer(game)
+    importer = _Importer(game, translations)
     cards = importer.cards(importer.tables(table, encoding, sheet))
     top = str(table), 1
     lines = [
@@ -122,15 +103,17 @@ def _bases(game: Game, output: Path | None) -> str:
 
 
 class _Importer:
-    def __init__(self, game: Game) -> None:
-        self.symbols = symbols = game.compiled.symbols
-        self.kinds = {key(name): name for name, kind in symbols.kinds.items() if name != "Card" or name in kind.members}
-        self.attributes = {key(name): name for kind in symbols.kinds.values() for name in kind.attributes}
-        self.columns = {key(one): name for name, headers in _COLUMNS.items() for one in headers} | self.attributes
-        self.titles = {design.title.casefold(): design.name for design in symbols.layout.designs}
-        described = game.describe()
+    def __init__(self, game: Game, translations: Sequence[Translation]) -> None:
+        self.symbols, described = game.compiled.symbols, game.describe()
+        self.words = words = Vocabulary(described, translations)
+        self.columns = words.columns
         self.present = {card["name"]: card for card in described["cards"]}
-        self.abilities = {one["title"].casefold(): one["name"] for one in described["abilities"]}
+        self.titles = {
+            title.casefold(): name
+            for name, card in self.present.items()
+            for title in words.names("card", card["title"])
+        } | {card["title"].casefold(): name for name, card in self.present.items()}
+        self.abilities = [one["name"] for one in described["abilities"]]
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
 
@@ -154,7 +137,7 @@ class _Importer:
                 raise UsageError(f"{path} has no sheet `{sheet}`." + (f" Its sheets are: {names}." if names else ""))
         tables = [table for table in every if table.rows and not table.hidden]
         if not any(table.rows[1:] for table in tables):
-            example = ", ".join(["name", "kind", "copies", *self.attributes.values()])
+            example = ", ".join(["name", "kind", "copies", *self.words.attributes])
             problem = "There are no cards under the header." if tables else f"No row is a header, such as: {example}."
             label, line = (tables[0].label, tables[0].rows[0].line) if tables else (str(path), 1)
             raise RulesError([Diagnostic(label, line, 1, "csv", problem)])
@@ -188,7 +171,7 @@ class _Importer:
         """What each column holds, or nothing if the game has no use for it."""
         header = table.rows[0]
         seen = {self.columns.get(key(cell)) for cell in header.cells}
-        absent = [name for name in (*_COLUMNS, *self.attributes.values()) if name not in seen]
+        absent = [one for name, headers in self.words.headers.items() if name not in seen for one in headers]
         used: set[str] = set()
         for index, cell in enumerate(header.cells):
             name = self.columns.get(key(cell), "")
@@ -213,13 +196,16 @@ class _Importer:
                 self.error(table, row.line, at, "type", cell.why)
             return None
         cells = {name: (at, cell) for at, (name, cell) in filled if name and cell}
-        given = cells.pop("id", (0, ""))[1] if "id" not in self.attributes.values() else ""
+        given = cells.pop("id", (0, ""))[1] if "id" not in self.words.attributes else ""
         title = cells.pop("name", (0, ""))[1]
         if not (given or title):
             self.error(table, row.line, 0, "missing", "This row has no name.")
             return None
         name = self._name(given) if given else self.titles.get(title.casefold()) or self._name(title.lower())
         known = self.symbols.layout.design_named.get(name)
+        if given and known and title in self.words.names("card", known.title):
+            # A table that was exported in another language renames nothing.
+            title = known.title
         unused = {at: cell for at, (used, cell) in filled if cell and not used}
         return _Card(table, row.line, name, title or (known.title if known else given), columns, cells, unused)
 
@@ -228,10 +214,10 @@ class _Importer:
         columns: dict[tuple[str, int], list[tuple[_Card, str]]] = defaultdict(list)
         for card in cards:
             for at, cell in card.unused.items():
-                if cell.casefold() not in _NOTHING:
+                if cell.casefold() not in NOTHING:
                     columns[card.table.label, at].append((card, cell))
         for (_, at), cells in columns.items():
-            numbered = [card for card, cell in cells if _whole(cell) is not None]
+            numbered = [card for card, cell in cells if whole(cell) is not None]
             wanting = dict.fromkeys(f"`{name}`" for card in numbered for name in card.defaults)
             if wanting and 2 * len(numbered) > len(cells):
                 table = numbered[0].table
@@ -254,12 +240,13 @@ class _Importer:
 
     def declaration(self, card: _Card) -> list[str]:
         present = self.present.get(card.name)
-        usual = present["kind"] if present else next(iter(self.kinds.values())) if len(self.kinds) == 1 else ""
-        usual = usual or self.kinds.get(key(card.table.sheet), "")
+        kinds = self.words.kinds
+        usual = present["kind"] if present else kinds[0] if len(kinds) == 1 else self.words.kind(card.table.sheet) or ""
         at, given = card.cells.pop("kind", (0, usual))
-        kind = self.kinds.get(key(given))
+        kind = self.words.kind(given)
         if kind is None:
-            hint = suggestion(given, self.kinds.values()) or f" The kinds are: {', '.join(self.kinds.values())}."
+            hint = suggestion(given, (one for name in kinds for one in self.words.names("kind", name)))
+            hint = hint or f" The kinds are: {', '.join(kinds)}."
             problem = f"There is no kind `{given[:60]}`." if given else f"`{card.title[:60]}` has no kind."
             self.error(card.table, card.line, at, "unknown_name", problem + hint)
             return []
@@ -272,7 +259,7 @@ class _Importer:
         else:
             types = self.symbols.kinds[kind].attributes
             card.defaults = [name for name, of in types.items() if of.plain == INT and name not in card.columns]
-        created = card.cells.get("copies", (0, ""))[1].casefold() == CREATED
+        created = self.words.is_created(card.cells.get("copies", (0, ""))[1])
         if created:
             card.cells["copies"] = (0, "0")
         values = dict(self._values(card, kind))
@@ -299,49 +286,38 @@ class _Importer:
         for name in (*types, *(name for name in card.cells if name not in types)):
             at, cell = card.cells.get(name, (0, ""))
             of = types.get(name)
-            members = of.plain.members if of else ()
-            blank = (
-                cell.casefold() in _NOTHING and not (of and of.plain.form == "text") and _find(cell, members) is None
-            )
-            if not cell or (blank and name != "copies"):
+            if not cell or (
+                name != "copies" and cell.casefold() in NOTHING and not (of and self._fits(cell, of, name))
+            ):
                 continue
             try:
                 if of is None:
                     raise _BadCell(f"A {kind} has no `{name}`. Leave this cell empty.")
-                yield name, self._literal(cell.lstrip("xX×") if name == "copies" else cell, of, name)
+                yield name, self._literal(cell.lstrip("xX×ｘＸ") if name == "copies" else cell, of, name)
             except _BadCell as error:
                 self.error(card.table, card.line, at, "type", str(error))
 
+    def _fits(self, cell: str, of: Type, column: str) -> bool:
+        """Whether a mark for an empty cell is also a value of the column."""
+        if of.plain.form == "bool":
+            return self.words.truth(cell) is not None
+        return of.plain.form == "text" or self.words.member(cell, of.plain.members, column) is not None
+
     def _literal(self, cell: str, of: Type, column: str) -> str:
-        of, plain = of.plain, unicodedata.normalize("NFKC", cell)
+        of = of.plain
         if of.form == "text":
             return quoted(cell)
         if of.form == "list":
-            items = (item.strip() for item in re.split("[,;|，、]", cell))
+            items = (item.strip() for item in re.split("[,;|，、；]", cell))
             return f"[{', '.join(self._literal(item, of.inner, column) for item in items if item)}]"
-        if of.form == "int" and (number := _whole(cell)) is not None:
+        if of.form == "int" and (number := whole(cell)) is not None:
             return str(number)
-        if of.form == "bool" and plain.casefold() in _TRUTHS:
-            return _TRUTHS[plain.casefold()]
+        if of.form == "bool" and (truth := self.words.truth(cell)):
+            return truth
         if of.form == "name":
             return self.titles.get(cell.casefold()) or self._name(cell)
-        members = of.members
-        if of == self.symbols.ability:
-            members = tuple(self.abilities.values())
-            plain = self.abilities.get(cell.casefold(), plain)
-        if member := _find(plain, members):
+        context, members = ("ability", self.abilities) if of == self.symbols.ability else ("member", [*of.members])
+        if member := self.words.member(cell, members, column, context):
             return member
         expected = f"one of {', '.join(members)}" if members else wanted(of)
         raise _BadCell(f"`{column}` must be {expected}, not `{cell[:60]}`.")
-
-
-def _whole(cell: str) -> int | None:
-    found = _WHOLE.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
-    return int(found[1] + found[2]) if found else None
-
-
-def _find(cell: str, members: Iterable[str]) -> str | None:
-    """Case and spacing may differ, but no sign is dropped: `A+` is not `A`."""
-    loose = re.sub(r"[\s_]|(?<=\w)-(?=\w)", "", cell).casefold()
-    alike = [member for member in members if member.replace("_", "").casefold() == loose]
-    return cell if cell in alike else alike[0] if len(alike) == 1 else None

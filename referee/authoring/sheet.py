@@ -7,13 +7,14 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 
-from referee.authoring.card_list import card_list, numbers, remarks
-from referee.authoring.importing import CREATED
+from referee.authoring.card_list import card_list, file_titles, numbers, remarks
+from referee.authoring.vocabulary import CREATED
 from referee.authoring.workbook import xlsx
 from referee.data import Data
 from referee.game import Game
 from referee.templates import template
 from referee.text import printable, spreadsheet_cell
+from referee.translation import Translation
 from referee.wording import typed
 
 _PER_PAGE = 9
@@ -26,28 +27,32 @@ _LONGEST_EDITION = 120
 _PIECE = re.compile(r"[!-~\u00a1-\u2e7f]+|.")
 
 
-def html_sheet(game: Game) -> bytes:
+def html_sheet(game: Game, tr: Translation) -> bytes:
     """Every copy of every card, at the size of a poker card, nine to a page. A card that is in no deck comes once."""
-    edition = _edition(game)
+    edition = _edition(game, tr)
     short = edition if len(edition) <= _LONGEST_EDITION else f"{edition[:_LONGEST_EDITION]}…"
-    faces = [face for card in card_list(game) for face in [_face(card, short)] * (card["copies"] or 1)]
+    files = file_titles(game, tr)
+    faces = [face for card in card_list(game, tr) for face in [_face(card, short, files, tr)] * (card["copies"] or 1)]
     pages = [faces[at : at + _PER_PAGE] for at in range(0, len(faces), _PER_PAGE)]
-    return (template(__package__, "sheet.html").render(title=edition, pages=pages) + "\n").encode()
+    return (template(__package__, "sheet.html").render(edition=edition, pages=pages, tr=tr) + "\n").encode()
 
 
-def _edition(game: Game) -> str:
+def _edition(game: Game, tr: Translation) -> str:
     """The game with its house rules and changed options, so that cards from two sheets can be told apart."""
     described = game.describe()
-    changes = [file["title"] for file in described["files"][1:]]
-    changes += [
-        f"{one['name']}={typed(one['value'])}" for one in described["options"] if one["value"] != one["default"]
-    ]
-    return f"{game.title} with {', '.join(changes)}" if changes else game.title
+    changes = [tr.name("file", file["title"], file["title"]) for file in described["files"][1:]]
+    changed = (one for one in described["options"] if one["value"] != one["default"])
+    changes += [f"{tr.name('option', one['name'], one['name'])}={tr.text(typed(one['value']))}" for one in changed]
+    title = tr.name("file", game.title, game.title)
+    return tr("{game} with {changes}", game=title, changes=tr.listed(changes)) if changes else title
 
 
-def _face(card: Data, edition: str) -> Data:
-    foot = " · ".join([card["name"], *["in no deck: created in play"] * (not card["copies"]), edition])
-    face = card | {"numbers": numbers(card), "texts": list(remarks(card)), "foot": foot}
+def _face(card: Data, edition: str, files: dict[str, str], tr: Translation) -> Data:
+    # A card's name in the rules is no use to those who read a translation.
+    foot = [*[card["name"]] * (tr.language == "en"), *[tr("in no deck: created in play")] * (not card["copies"])]
+    face = card | {"numbers": numbers(card, tr), "texts": list(remarks(card, tr)), "foot": " · ".join([*foot, edition])}
+    face["kind"] = tr.name("kind", card["kind"], card["kind"])
+    face["rules"] = [rule | {"file": files[rule["file"]]} for rule in card["rules"]]
     size = next((size for size in _SIZES if _height(face, _WIDTH / size) * size <= _HEIGHT), _SIZES[-1])
     return face | {"size": size, "hue": zlib.crc32(card["kind"].encode()) % 360}
 
@@ -91,24 +96,31 @@ def _width(text: str) -> float:
     return sum(map(of, text))
 
 
-def csv_table(game: Game) -> bytes:
+def csv_table(game: Game, tr: Translation) -> bytes:
     """The mark tells Excel that it is UTF-8."""
     file = io.StringIO()
-    rows = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(game))
+    rows = ([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(game, tr))
     csv.writer(file).writerows(rows)
     return file.getvalue().encode("utf-8-sig")
 
 
-def xlsx_table(game: Game) -> bytes:
-    return xlsx("Cards", _rows(game))
+def xlsx_table(game: Game, tr: Translation) -> bytes:
+    return xlsx("Cards", _rows(game, tr))
 
 
-def _rows(game: Game) -> Iterator[list[int | str]]:
+def _rows(game: Game, tr: Translation) -> Iterator[list[int | str]]:
     """What importing reads. Texts are left out, since they follow from the rules."""
-    cards = game.describe()["cards"]
+    cards, kinds = game.describe()["cards"], game.compiled.symbols.kinds
     columns = list(dict.fromkeys(name for card in cards for name in card["attributes"]))
-    yield ["id", "name", "kind", "copies", *columns]
+    own = ["id", "name", "kind", "copies"]
+    header = [*(tr.name("column", name) for name in own), *(tr.name("attribute", name, name) for name in columns)]
+    yield [*header] if len(set(header)) == len(header) else [*own, *columns]
     for card in cards:
-        values = [card["name"], card["title"], card["kind"], card["copies"] or CREATED]
-        values += map(card["attributes"].get, columns)
+        kind, types = card["kind"], kinds[card["kind"]].attributes
+        values = [card["name"], tr.name("card", card["title"], card["title"]), tr.name("kind", kind, kind)]
+        values.append(card["copies"] or tr.name("column", CREATED))
+        for name in columns:
+            value = card["attributes"].get(name)
+            is_member = isinstance(value, str) and types[name].plain.members
+            values.append(tr.name("member", value, value) if is_member else value)
         yield [value if type(value) is int else printable(typed(value)) for value in values]

@@ -110,7 +110,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
-    translate = partial(_translation, argparse.Namespace(lang=args.lang, json=args.json), Path(args.log).parent)
+    translate = _translator(args)
     story = _under_budget(
         args, partial(tell, viewpoint=args.view, at=args.at, detail=args.detail, translate=translate), data
     )
@@ -136,6 +136,10 @@ def _tell(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict
         lines += ["", *asked.lines(story.wording)]
         lines += [line for answer in answers if answer["seat"] == asked.seat for line in _answer_lines(answer)]
     return story, lines, more | ({"bots": answers} if args.bots else {})
+
+
+def _translator(args: argparse.Namespace) -> Callable[[Game], Translation]:
+    return partial(_translation, argparse.Namespace(lang=args.lang, json=args.json), Path(args.log).parent)
 
 
 def _translation(args: argparse.Namespace, beside_log: Path, game: Game) -> Translation:
@@ -176,7 +180,10 @@ def _answer_lines(answer: dict[str, Any]) -> Iterator[str]:
 
 
 def _draw(args: argparse.Namespace, data: bytes) -> tuple[Story, list[str], dict[str, Any]]:
-    text, story = _under_budget(args, partial(page, viewpoint=args.view), data)
+    # Without --lang, the page follows the browser of whoever opens it.
+    translate = None if args.lang is None else _translator(args)
+    folders = Path(), Path(args.log).parent
+    text, story = _under_budget(args, partial(page, viewpoint=args.view, folders=folders, translate=translate), data)
     if not story.verdict.header:
         return story, [], {}
     write(args.html, text.encode())

@@ -119,6 +119,8 @@ NAMES = {
     "variable": ("abilities",),
     "rule": ("abilities",),
     "parameter": ("this",),
+    # The headers of a table of cards, and its word for a card that is in no deck.
+    "column": ("id", "name", "kind", "copies", "text", "created"),
     # What a player types at the terminal.
     "command": ("help", "rules", "table", "story", "resign", "quit", "yes", "all", "random", "none", "back"),
 }

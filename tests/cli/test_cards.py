@@ -290,3 +290,67 @@ def test_a_table_keeps_and_changes_abilities_and_created_cards(referee):
     referee("cards", "yard.rules", "--import", "new.csv", "-o", "new.rules")
     found = {name: (one["copies"], len(one["abilities"])) for name, one in cards(referee, "new.rules").items()}
     assert found == {"ox": (2, 0), "calf": (0, 1), "lamb": (0, 1)}
+
+
+CHINESE = Path(__file__).parents[1] / "samples/cards/cards_zh.csv"
+
+
+def character(rank, series, power, hp):
+    return {"rank": rank, "series": series, "power": power, "hp": hp}
+
+
+def test_a_table_in_the_sources_own_words_imports_as_it_stands(referee):
+    ran = referee("cards", "kn_beta46", "--import", CHINESE, "--whole-pool", "--json")
+    assert {title: rest for title, *rest in pool(ran)} == {
+        "竹中雙蘿": ["Twin", 2, {"rank": "C", "hp": 6}],
+        "真帆": ["Star", 1, {"rank": "F", "value": 6}],
+        "人偶爭寵": ["Pressure", 1, {"power": 12, "value": 1}],
+        "見習騎士": ["Character", 8, character("E", "knight", 3, 5)],
+        "紙娃娃": ["Character", 8, character("E", "delicate", 2, 7)],
+        "風紀委員": ["Character", 6, character("D", "intimidator", 5, 6)],
+        "功夫老龜": ["Character", 2, character("F", "mage", 1, 24)],
+        "木劍": ["Equipment", 4, {"value": 3}],
+        "疾風斬": ["Godspeed", 3, {"value": 16}],
+        "香蕉皮": ["Trap", 4, {"value": 2}],
+    }
+    assert 'replace card squire "見習騎士"' in ran.json["rules"] and ran.err == ""
+
+
+def test_names_are_known_in_either_script_and_as_people_type_them(referee):
+    table = "名称,类型,數量,等级,系列,战斗力,ＨＰ\n甲,人物,２張,ｃ 级,騎士系列,＋３,5點\n"
+    table += "乙,character card,×1,Rank D,魔法师卡,无,6\n"
+    assert pool(imported(referee, table, "--whole-pool", "--json")) == [
+        ("甲", "Character", 2, character("C", "knight", 3, 5)),
+        ("乙", "Character", 1, character("D", "mage", 0, 6)),
+    ]
+    assert "Did you mean `戰鬥力`?" in imported(referee, "卡名,張數,戰鬥值\n見習騎士,1,4\n").err
+
+
+@pytest.mark.slow
+def test_cards_exported_in_another_language_come_back_unchanged(referee):
+    Path("yard.rules").write_text(YARD, encoding="utf-8")
+    names = [("kind", "Beast", "Tier"), ("attribute", "size", "Größe"), ("card", "Calf", "Kalb")]
+    own = "".join(f'msgctxt "{context}"\nmsgid "{name}"\nmsgstr "{german}"\n\n' for context, name, german in names)
+    Path("yard.de.po").write_text(own, encoding="utf-8")
+    for game, language, row in [
+        ("yard.rules", "de", "calf,Kalb,Tier,created,"),
+        ("kn_beta46", "zh-Hans", "squire,见习骑士,人物卡,3,E级,"),
+    ]:
+        referee("cards", game, "--lang", language, "--xlsx", "out.xlsx", "--csv", "out.csv", "--force")
+        assert row in Path("out.csv").read_text("utf-8")
+        referee("cards", game, "--import", "out.xlsx", "--whole-pool", "-o", "again.rules", "--force")
+        assert load("again.rules").describe()["cards"] == load(game).describe()["cards"]
+
+
+@pytest.mark.slow
+def test_the_list_and_the_sheet_follow_the_systems_language_and_a_table_does_not(referee, monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "zh_TW")
+    game = "house/last_words", "--with", "house/moon_shield", "--with", "house/tokens", "--set", "turn_draw=3"
+    listed = referee("cards", *game).out
+    referee("cards", *game, "--html", "sheet.html", "--csv", "out.csv")
+    sheet = Path("sheet.html").read_text("utf-8")
+    for text in (listed, re.sub("<.*?>", "", sheet.partition("<body>")[2])):
+        assert "上方人物卡的戰鬥力 +2。" in text
+        assert set(re.findall("[A-Za-z]{2,}", text)) == {"KN", "FKL"}
+    assert '<html lang="zh-Hant">' in sheet
+    assert Path("out.csv").read_text("utf-8-sig").startswith("id,name,kind,copies,rank")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def visitors(browser):
         tab.on("dialog", trouble.append)
         tab.on("console", on_console)
         tab.on("request", lambda request: request.url.startswith(home) or trouble.append(request.url))
-        home = url.partition("#")[0]
+        home = re.split("[?#]", url)[0]
         tab.goto(url)
         return tab
 

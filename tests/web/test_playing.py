@@ -155,7 +155,7 @@ def test_each_kind_of_choice_has_its_control_and_a_wrong_tap_gets_the_rules_reas
             hand.nth(index).click()
         assert "as many as you may pick" in player.inner_text(".turn")
         button(player, "Lay").click()
-    told(other, re.compile(f"Bruno · Lay: [^·]*{laid[0]}"))
+    told(other, re.compile(f"Bruno chooses “lay” with [^.]*{laid[0]}"))
 
     tab.get_by_text("Put the rest in order").wait_for()
     hand = tab.locator(".near .held .card")
@@ -195,7 +195,7 @@ def test_the_keyboard_alone_plays_a_card(visit, server, guest):
                 break
             tab.keyboard.press("Tab")
         tab.keyboard.press("Enter")
-    told(tab, "Ada · Bid")
+    told(tab, "Ada chooses “bid”")
 
 
 def test_cards_move_and_a_full_trick_is_seen_before_it_is_taken(visit, server, guest):

@@ -7,6 +7,7 @@ export interface Message {
 }
 
 const NAMES = "card member zone kind attribute variable move parameter decision ability win option record rule file";
+const WORDLESS = /^([+-]?\d+|\?|)$/;
 const REFERENCE = / ?\[\d[\d.]*(?:(?:, | to )\d[\d.]*)*\]/g;
 // The limits on reading one sentence. Past them it stays as it is.
 const [MOST_TRIES, DEEPEST, MOST_PLACEHOLDERS] = [20_000, 12, 30];
@@ -139,7 +140,9 @@ class Reading {
     return undefined;
   }
 
+  /** `{number}` holds only that, or `seat {number}` would take in all of `seat 0's hand`. */
   #value(text: string, placeholder: string): string | undefined {
+    if (placeholder === "number") return WORDLESS.test(text) ? text : undefined;
     const whole = this.#single(text, placeholder);
     if (whole !== undefined || !text.includes(", ")) return whole;
     const items: string[] = [];
@@ -156,7 +159,7 @@ class Reading {
 
   /** A placeholder such as `{zone}` or `{moves}` says what kind of name it holds, and `{code}` holds anything. */
   #single(text: string, placeholder: string): string | undefined {
-    if (placeholder === "code" || /^([+-]?\d+|\?|)$/.test(text)) return text;
+    if (placeholder === "code" || WORDLESS.test(text)) return text;
     const kind = placeholder.replace(/s$/, "");
     for (const context of [...NAMES.split(" ").filter((one) => one === kind), "card", "member"]) {
       const found = [text, lowered(text)]
