@@ -12,7 +12,6 @@ that it cannot repeat, because an item whose worker dies is run again.
 import contextlib
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -23,11 +22,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from multiprocessing.connection import Connection, Pipe, wait
+from multiprocessing.connection import Pipe, wait
 from typing import Any, Self, TypeVar
 
-from referee import process_limits
+from referee import process_limits, processes
 from referee.errors import RefereeError, UsageError
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +39,8 @@ Result = TypeVar("Result")
 _AHEAD = 8
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
-_OUT_OF_MEMORY = 86
+# Windows waits for at most 64 things at once, and Python needs a few of those.
+_MOST_WORKERS = 60 if sys.platform == "win32" else sys.maxsize
 
 # What came of a task: ("done", result), ("raised", exception) or ("lost", the reason in words).
 _Outcome = tuple[str, Any]
@@ -61,7 +66,7 @@ class Executor:
     """One worker with no budget means this process. Leaving the `with` block ends all work at once."""
 
     def __init__(self, workers: int | None = None, scheduler: str | None = None, budget: Budget | None = None) -> None:
-        self.workers = workers or local_cores()
+        self.workers = min(workers or local_cores(), _MOST_WORKERS)
         self.scheduler = scheduler
         self._budget = budget
         self._cleanup = contextlib.ExitStack()
@@ -179,7 +184,7 @@ class _Worker:
             return outcome
         if self._budget is not None and process_limits.passed_processor_time(status):
             return "lost", f"it used more than {self._budget.cpu_seconds} s of CPU time"
-        if status == _OUT_OF_MEMORY:
+        if status == process_limits.OVER_MEMORY:
             most = f"{self._budget.memory_bytes >> 20} MiB of memory" if self._budget else "all the memory there is"
             return "lost", f"it needed more than {most}"
         if self._attempts == _ATTEMPTS or self.dismissed:
@@ -189,9 +194,7 @@ class _Worker:
 
     def kill(self) -> None:
         if (process := self._process) is not None:
-            # The whole group, so that what a task started goes too.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            processes.kill_group(process.pid)  # What a task started goes too.
 
     def stop(self) -> int | None:
         self.kill()
@@ -213,14 +216,13 @@ class _Worker:
     def _start(self) -> None:
         self.pipe, theirs = Pipe()
         with theirs:
-            # In a session of its own it does not get the terminal's Ctrl-C: the parent decides what then happens.
             # -P keeps the current folder, which may hold strangers' files, off the path.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"import {__name__} as module; module._serve({theirs.fileno()})"],
                 stdin=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                start_new_session=True,
+                **processes.handing_on(theirs.fileno()),
+                **processes.APART,
             )
         self.pipe.send(self._budget)
 
@@ -234,7 +236,8 @@ def _stop_all(pool: list[_Worker]) -> None:
 
 def _serve(descriptor: int) -> None:
     """The life of a worker process."""
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    processes.lead_group()
+    processes.at_end_of_input(_die)
     os.dup2(2, 1)  # The parent's standard output may have to be one JSON document.
     pipe = Connection(descriptor)
     try:
@@ -248,9 +251,9 @@ def _serve(descriptor: int) -> None:
                 process_limits.limit_processor_time(time.process_time() + budget.cpu_seconds)
             pipe.send_bytes(_run(task))
     except MemoryError:
-        os._exit(_OUT_OF_MEMORY)
+        os._exit(process_limits.OVER_MEMORY)
     except (EOFError, OSError):
-        _die_with_parent()
+        _die()
 
 
 def _run(task: bytes) -> bytes:
@@ -259,7 +262,7 @@ def _run(task: bytes) -> bytes:
         return pickle.dumps(("done", function(item)))
     except Exception as error:
         if process_limits.is_out_of_memory(error):
-            os._exit(_OUT_OF_MEMORY)
+            os._exit(process_limits.OVER_MEMORY)
         told = traceback.format_exc()
         try:
             error.add_note(f"In a worker:\n{told}")
@@ -268,9 +271,8 @@ def _run(task: bytes) -> bytes:
             return pickle.dumps(("raised", RuntimeError(told)))
 
 
-def _die_with_parent() -> None:
-    os.read(0, 1)  # The parent never writes here, so this returns when it is gone, even after kill -9.
-    os.killpg(0, signal.SIGKILL)
+def _die() -> None:
+    processes.kill_group(os.getpid())
 
 
 # On a Dask worker, each thread hands its tasks to a child process. Threads then run in parallel, budgets hold as they

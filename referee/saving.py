@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ DRAFTS = ".referee-*.tmp"
 File = str | Path | int
 
 _HEAD_BYTES = 1024
+# What Windows has no file of. It takes a name with a colon for a hidden part of another file.
+_NO_WINDOWS_NAME = re.compile(r""".*[<>:"|?*].*|(con|prn|aux|nul|com[1-9]|lpt[1-9]) *\..*""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Output:
         self._kind = kind
         self._force = force
         with _errors_of(path):
+            if sys.platform == "win32" and _NO_WINDOWS_NAME.fullmatch(path.name):
+                raise UsageError(f"{path}: Windows allows no file of this name")
             if path.is_dir():
                 raise UsageError(f"{path}: this is a folder")
             if not path.parent.is_dir():
@@ -133,7 +138,7 @@ def drafted(path: Path, *, private: bool = False) -> Iterator[Path]:
                     shutil.copymode(path, draft)
             yield draft
             _sync(draft, os.O_RDWR)
-            draft.replace(_resolved(path))
+            _replace(draft, _resolved(path))
         finally:
             draft.unlink(missing_ok=True)
 
@@ -189,6 +194,21 @@ def _errors_of(path: Path) -> Iterator[None]:
 def _require_writable(path: Path) -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise UsageError(f"{path} is read-only.")
+    if sys.platform == "win32" and path.is_file():
+        _replace(path, path)  # This changes nothing, and fails just when replacing the file would.
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows replaces no file that is open. A virus scanner has each new one open, but only for a moment."""
+    if sys.platform != "win32":
+        source.replace(target)
+        return
+    for _ in range(20):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.1)
+    raise UsageError(f"{target} cannot be replaced. If it is open in another program, close it there.")
 
 
 def _new_draft(path: Path, *, private: bool = False) -> Path:

@@ -18,6 +18,7 @@ from referee.errors import RefereeError, UsageError
 from referee.executor import Budget
 from referee.ledger.bulk import EventAudits
 from referee.ledger.verdict import EventVerdict
+from referee.process_limits import CAVEAT
 from referee.replay.audit import Expected
 from referee.replay.bulk import BUDGET, Audited, audit_logs
 from referee.replay.receipts import Receipt
@@ -76,14 +77,14 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
         type=whole_number(1, 86_400),
         default=BUDGET.cpu_seconds,
         metavar="N",
-        help="the CPU time that one log may take (default %(default)s)",
+        help=f"the CPU time that one log may take{CAVEAT} (default %(default)s)",
     )
     parser.add_argument(
         "--memory-mb",
         type=whole_number(128, 2**20),
         default=BUDGET.memory_bytes >> 20,
         metavar="N",
-        help="the memory that one log may take (default %(default)s)",
+        help=f"the memory that one log may take{CAVEAT} (default %(default)s)",
     )
 
 

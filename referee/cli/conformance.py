@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     command = parse_command(args.command)
     # gRPC would otherwise report each connection that a bot drops, in the middle of the results.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    # The bot has a process group of its own, so it is ended only if we leave in order.
+    # The temporary folder is removed only if we leave in order.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     names = args.only or [name for name in CHECKS if not (args.no_proofs and name in PROOF_CHECKS)]
     failures: dict[str, str | None] = dict.fromkeys(names)

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from referee.client.hosting import ClockSettings, upload
 from referee.client.players import Player, derived_seed, parse_player
 from referee.errors import RefereeError, UsageError
 from referee.game import Game
+from referee.processes import shell_line
 from referee.saving import LOG, RECEIPT, Output
 from referee.story import Wording
 from referee.terminal.narrator import Narrator, outcome
@@ -112,7 +112,7 @@ def run(args: argparse.Namespace) -> int:
         papers = {"log": str(log.path), "receipt": receipt and str(receipt.path)}
         print_json(vars(result) | {"match": match.id, "seat": seat} | papers)
     else:
-        audit = shlex.join(["referee", "audit", str(log.path), *(["--receipt", str(receipt.path)] if receipt else [])])
+        audit = shell_line(["referee", "audit", str(log.path), *(["--receipt", str(receipt.path)] if receipt else [])])
         say(f"\n{outcome(result, match.players, wording)}")
         say(tr("Wrote {path}. To check it: {command}", path=log.path, command=audit))
     if result.fault:

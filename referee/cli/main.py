@@ -2,13 +2,13 @@
 
 import argparse
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from referee.cli.output import complain, print_diagnostics, print_json
+from referee.cli.streams import arguments, is_broken_pipe, set_up_streams
 from referee.errors import RefereeError, RulesError, UsageError
 
 # Each is a module here with `configure(parser)` and `run(args) -> int`. Only the one that is asked for is imported.
@@ -48,10 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def parse(argv: Sequence[str] | None = None) -> argparse.Namespace:
     """Load the command that is asked for, and read its arguments."""
-    words = list(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    words = arguments() if argv is None else list(argv)
+    set_up_streams()
     return _parser(words[0] if words else "").parse_args(words)
 
 
@@ -62,11 +60,11 @@ def run(args: argparse.Namespace) -> int:
     except RefereeError as error:
         _report(error, as_json=getattr(args, "json", False))
         return 2 if isinstance(error, UsageError) else 1
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Keep Python's last flush from failing too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except OSError as error:
+        if is_broken_pipe(error):
+            # The reader has gone, as `head` does. Keep Python's last flush from failing too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         place = f"{error.filename}: " if error.filename else ""
         _report(UsageError(f"{place}{error.strerror or error}"), as_json=getattr(args, "json", False))
         return 2

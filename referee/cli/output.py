@@ -8,7 +8,7 @@ import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import TextIO, cast
 
 from referee.errors import Diagnostic
 from referee.text import excel_mark, printable
@@ -37,7 +37,7 @@ def csv_output() -> Iterator[TextIO]:
         return
     # How the file begins depends on all of its rows.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as held:
-        yield held
+        yield cast(TextIO, held)
         held.seek(0)
         sys.stdout.buffer.write(excel_mark(held).encode())
         held.seek(0)

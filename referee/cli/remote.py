@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,6 +10,7 @@ from typing import Any
 
 from referee.client.hosting import client_errors
 from referee.errors import UsageError
+from referee.processes import shell_line
 from referee.v1.referee_pb2 import GetServerRequest
 from referee_client import Connection, Report
 
@@ -77,7 +77,7 @@ def bot_settings(args: argparse.Namespace) -> dict[str, str]:
 
 def command_line(args: argparse.Namespace, command: str, token: str, *flags: str) -> str:
     tls = ["--tls-roots", args.tls_roots] if args.tls_roots else []
-    return shlex.join(["referee", command, token, "--server", args.server, *tls, *flags])
+    return shell_line(["referee", command, token, "--server", args.server, *tls, *flags])
 
 
 def report_document(report: Report) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import os
 import signal
-import threading
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from referee.cli.arguments import organiser_key, whole_number
 from referee.cli.server_files import key_file_of
 from referee.process_limits import allow_many_files
+from referee.processes import at_end_of_input
 from referee.service import logs
 from referee.service.server import serving
 from referee.service.settings import Guests, Limits, Settings
@@ -116,16 +116,10 @@ async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
         with suppress(RuntimeError):  # It has stopped already.
             loop.call_soon_threadsafe(stop.set)
 
-    def read_to_the_end() -> None:
-        with suppress(OSError):
-            while os.read(0, 4096):
-                pass
-        ask_to_stop()
-
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, ask_to_stop)
     if stop_with_stdin:
-        threading.Thread(target=read_to_the_end, daemon=True).start()
+        at_end_of_input(ask_to_stop)
     urls: list[str] = []
     async with serving(settings, urls.append) as address:
         print(f"listening on {address}", *(f"web on {url}" for url in urls), sep="\n", flush=True)

@@ -2,7 +2,6 @@
 
 import argparse
 import secrets
-import shlex
 import sys
 import textwrap
 import time
@@ -19,6 +18,7 @@ from referee.data import Data
 from referee.errors import UsageError
 from referee.game import Game, compile_sources, load
 from referee.game.engines import ENGINES
+from referee.processes import shell_line
 from referee.saving import PAGE
 from referee.simulate import Comparison, Lineup, Tally, compare, simulate
 from referee.simulate.findings import findings
@@ -118,7 +118,7 @@ def _command(args: argparse.Namespace, bots: Sequence[str], seed: int, games: in
     flags = [*(("with", rules) for rules in args.house_rules), *(("set", setting) for setting in args.settings)]
     flags += [("games", games), ("seed", seed), ("seats", ",".join(bots))]
     flags += [("first-game", args.first_game)] * (args.first_game != 1)
-    return shlex.join(["referee", "simulate", args.rules, "--compare", *(f"--{name}={value}" for name, value in flags)])
+    return shell_line(["referee", "simulate", args.rules, "--compare", *(f"--{name}={value}" for name, value in flags)])
 
 
 def _base_of(args: argparse.Namespace, variant: Game) -> Game:

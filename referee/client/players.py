@@ -4,20 +4,20 @@ import hashlib
 import os
 import re
 import secrets
-import shlex
 import shutil
 import sys
 from dataclasses import dataclass
 
 from referee.bots import BOT_NAMES, make_bot
 from referee.errors import UsageError
+from referee.processes import command_words
 from referee.text import suggestion
 
 HUMAN = "human"
 NAME_LENGTH = 60
 
 _NAMED = re.compile(r"(\w[\w.-]*)=(.*)", re.DOTALL)
-# Up to a comma that is not within quotes. A quote that is never closed is left for shlex to report.
+# Up to a comma that is not within quotes. A quote that is never closed is reported later.
 _ONE_SEAT = re.compile(r"""((?:"[^"]*"|'[^']*'|[^,，])*)(?:[,，]|\Z)""")
 
 
@@ -91,8 +91,11 @@ def command_seed(seeded: bool, match: int, seat: int) -> int:
 
 
 def _words_of(command: str) -> list[str]:
+    # A shell has taken the quotes off a path with spaces, and a second pair is easily forgotten.
+    if os.path.isfile(command):
+        return [command]
     try:
-        return shlex.split(command)
+        return command_words(command)
     except ValueError as error:
         raise UsageError(f"cannot read the bot command `{command}`: {str(error).lower()}") from None
 
@@ -106,6 +109,8 @@ def _runnable(words: list[str], known: list[str]) -> tuple[str, ...]:
     if found := shutil.which(program):
         return os.path.abspath(found), *words[1:]
     if os.path.isfile(program):
+        if sys.platform == "win32":
+            raise UsageError(f"cannot run the bot {program}: put its interpreter first")
         hint = (
             f"write it as ./{program}" if os.access(program, os.X_OK) else "put its interpreter first, or chmod +x it"
         )

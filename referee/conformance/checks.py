@@ -158,7 +158,7 @@ def untrusted_certificate(stage: Stage, command: Command) -> None:
         # To go on trying is as right as to give up.
         if match.watch().HasField("view") or (result is None and match.watch().phase != PHASE_SEATING):
             raise bots[0].failure("the bot took its seat on a server that it had no reason to trust")
-        if bots[0].process.poll() == 0:
+        if bots[0].process.wait(0) == 0:
             raise bots[0].failure("the bot exited with status 0, although it played no match")
 
 
@@ -244,7 +244,7 @@ def _kill_when(match: Match, command: Command, meddler: Meddler, step: str, reac
     with _relayed(match, command, meddler) as bot:
         while True:
             # Looked at first, so that a bot that exits just after the step has still reached it.
-            over = bot.process.poll() is not None or match.watch().HasField("result")
+            over = bot.process.wait(0) is not None or match.watch().HasField("result")
             if reached():
                 return
             if over:

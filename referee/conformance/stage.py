@@ -1,15 +1,12 @@
 """The server, the opponents and the bot's process: all that a check plays its match with."""
 
-import os
 import random
-import signal
-import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +14,7 @@ from typing import Any
 
 import grpc
 
+from referee.client.commands import BotProcess
 from referee.conformance.certificates import write_certificate
 from referee.conformance.relay import CHANNEL_OPTIONS
 from referee.errors import UsageError
@@ -82,7 +80,7 @@ class Server:
 class Bot:
     """One run of a bot command."""
 
-    process: subprocess.Popen[bytes]
+    process: BotProcess
     folder: Path
 
     @property
@@ -94,10 +92,9 @@ class Bot:
         return Failure("\n".join([what, *(f"  | {line}" for line in lines)]))
 
     def exit_status(self, seconds: float, after: str) -> int:
-        try:
-            return self.process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise self.failure(f"the bot was still running {seconds:g} seconds after {after}") from None
+        if (status := self.process.wait(seconds)) is None:
+            raise self.failure(f"the bot was still running {seconds:g} seconds after {after}")
+        return status
 
 
 class Stage:
@@ -140,23 +137,10 @@ class Stage:
     @contextmanager
     def bot(self, command: Command, settings: Mapping[str, str]) -> Iterator[Bot]:
         folder = Path(tempfile.mkdtemp(prefix="bot-", dir=self.folder))
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("REFEREE_")}
-        environment |= {"REFEREE_RECEIPT": str(folder / "receipt.json"), "REFEREE_BOT_SEED": "1"}
-        environment |= {"XDG_STATE_HOME": str(self.folder / "state"), **settings}
-        with open(folder / "output.txt", "wb") as output:
-            try:
-                process = subprocess.Popen(
-                    command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
-                )
-            except OSError as error:
-                raise UsageError(f"cannot start {command[0]}: {error.strerror}") from None
-        try:
+        usual = {"REFEREE_RECEIPT": str(folder / "receipt.json"), "REFEREE_BOT_SEED": "1"}
+        environment = usual | {"XDG_STATE_HOME": str(self.folder / "state"), **settings}
+        with open(folder / "output.txt", "wb") as output, BotProcess(command, environment, output) as process:
             yield Bot(process, folder)
-        finally:
-            # The whole group, since a command such as `go run` starts the real bot as its child.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
 
 class Match:
@@ -184,7 +168,7 @@ class Match:
         """Play to the end, with random opponents in the other seats. Raise Failure unless all goes as it should."""
         with self.running(commands, **settings) as (bots, result):
             for bot in bots.values():
-                if result is None and (status := bot.process.poll()) is not None:
+                if result is None and (status := bot.process.wait(0)) is not None:
                     raise bot.failure(f"the bot exited with status {status} before the match was over")
             assert result is not None
             for seat, bot in bots.items():
@@ -216,7 +200,7 @@ class Match:
         cursor = 0
         while True:
             # Looked at first, so that a bot that exits at the result is not taken to have left early.
-            exited = any(bot.process.poll() is not None for bot in bots.values())
+            exited = any(bot.process.wait(0) is not None for bot in bots.values())
             update = self.watch(cursor, wait_ms=0 if exited else 200)
             cursor = update.cursor
             if update.HasField("result"):

@@ -1,7 +1,6 @@
 """A server of one's own on loopback, for one match, a tournament or a test."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -12,11 +11,13 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from referee import processes
 from referee.errors import RefereeError
 
 _READY, _WEB_READY = "listening on ", "web on "
 _START_SECONDS = 120
 _STOP_SECONDS = 30
+_KILLED = -9
 
 
 class ServerProcess:
@@ -54,7 +55,7 @@ class ServerProcess:
         # Settings meant for the user's real server must not reach this one.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("REFEREE_")}
         with open(self._log.name, "ab") as log:
-            # In a session of its own, Ctrl-C reaches only the caller, which can then finish in order.
+            # Ctrl-C reaches only the caller, which can then finish in order.
             process = self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
@@ -62,7 +63,7 @@ class ServerProcess:
                 stderr=log,
                 env=environment,
                 text=True,
-                start_new_session=True,
+                **processes.APART,
             )
         assert process.stdout is not None
         watchdog = threading.Timer(_START_SECONDS, process.kill)
@@ -87,11 +88,12 @@ class ServerProcess:
         """Let it drain, as SIGTERM does. Gives its exit status, or None if it was not running."""
         if self._process is None:
             return None
-        self._process.send_signal(signal.SIGTERM)
+        assert self._process.stdin is not None
+        self._process.stdin.close()
         try:
             return self._process.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:
-            return -signal.SIGKILL
+            return _KILLED
         finally:
             self.kill()
 
@@ -100,6 +102,9 @@ class ServerProcess:
         if self._process is not None:
             with self._process as process:
                 process.kill()
+                # On Windows that may be a launcher. The server itself has gone once its output has ended.
+                assert process.stdout is not None
+                process.stdout.read()
             self._process = None
 
     def __enter__(self) -> Self:

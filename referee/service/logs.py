@@ -4,6 +4,7 @@ import faulthandler
 import logging
 import os
 import secrets
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -56,7 +57,8 @@ def configured(level: str) -> Iterator[None]:
     faulthandler.enable(stderr, all_threads=False)
     source, sink = os.pipe()
     # In a flood, lines are lost rather than the server held up.
-    os.set_blocking(sink, False)
+    if sys.platform != "win32" or sys.version_info >= (3, 12):
+        os.set_blocking(sink, False)
     os.dup2(sink, 2)
     os.close(sink)
     relay = threading.Thread(target=_relay_lines, args=(source,), name="stderr", daemon=True)

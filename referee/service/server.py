@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from prometheus_client import start_http_server
 
+from referee import process_limits
 from referee.errors import UsageError
 from referee.service.addresses import check_exposure, host_and_port
 from referee.service.api.grpc_adapter import GrpcServer
@@ -39,6 +40,8 @@ async def serving(settings: Settings, on_web: Callable[[str], object] = str) -> 
             on_web(web.url)
         addresses = {"address": server.address, "web": web and web.url, "metrics": metrics}
         log.info("started", **addresses, public_key=context.signer.public_key)
+        if process_limits.ARE_WATCHED:
+            log.warning("limits_polled", text="This system does not enforce a worker's limits. Referee polls them.")
         try:
             yield server.address
         finally:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
+from referee.process_limits import CAVEAT
+
 
 def _limit(default: int, summary: str) -> int:
     return field(default=default, metadata={"summary": summary})
@@ -26,8 +28,8 @@ class Limits:
     upload_queue: int = _limit(16, "uploads that are being compiled or wait for it")
     workers: int = _limit(8, "processes that play uploaded rules")
     spare_workers: int = _limit(3, "processes that share the bundled rules' matches of a busy server")
-    worker_megabytes: int = _limit(1_024, "the memory of one worker process")
-    worker_seconds: int = _limit(30, "processor time for one job in a worker, such as a compile")
+    worker_megabytes: int = _limit(1_024, f"the memory of one worker process{CAVEAT}")
+    worker_seconds: int = _limit(30, f"processor time for one job in a worker, such as a compile{CAVEAT}")
     idle_seconds: int = _limit(60, "how long an unused match, world or worker stays in memory")
     abandon_seconds: int = _limit(3_600, "how long a match lasts in which no seat does anything")
     heartbeat_seconds: int = _limit(5, "silence on a stream before a heartbeat")

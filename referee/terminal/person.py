@@ -13,6 +13,7 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
+from referee.processes import WAKE_SECONDS
 from referee.story import Storyteller, Wording
 from referee.terminal.drawing import Drawing
 from referee.terminal.menu import Menu, NotUnderstood, did_you_mean, draw_choice, folded, is_command, read_picks
@@ -169,6 +170,9 @@ class Person:
         self._console.print(Text(text, style))
 
 
+_Due = tuple[Person, Turn | Exception | None]
+
+
 def play_at_terminal(
     tokens: Sequence[str],
     connection: Connection,
@@ -188,7 +192,7 @@ def play_at_terminal(
 
 
 def play_people(people: Sequence[Person], console: Console) -> Result:
-    due: queue.SimpleQueue[tuple[Person, Turn | Exception | None]] = queue.SimpleQueue()
+    due: queue.SimpleQueue[_Due] = queue.SimpleQueue()
 
     def await_turn(person: Person) -> None:
         try:
@@ -204,7 +208,7 @@ def play_people(people: Sequence[Person], console: Console) -> Result:
     at_keyboard = people[0] if len(people) == 1 else None
     while True:
         with console.status(people[0] if len(people) == 1 else Text(tr("Waiting for the other seats."))):
-            person, turn = due.get()
+            person, turn = _next_of(due)
         if isinstance(turn, Exception):
             raise turn
         if turn is None:
@@ -217,6 +221,12 @@ def play_people(people: Sequence[Person], console: Console) -> Result:
             at_keyboard = person
         person.answer(turn)
         threading.Thread(target=await_turn, args=[person], daemon=True).start()
+
+
+def _next_of(due: queue.SimpleQueue[_Due]) -> _Due:
+    while True:
+        with suppress(queue.Empty):
+            return due.get(timeout=WAKE_SECONDS)
 
 
 def open_console(file: TextIO) -> Console:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from referee.errors import UsageError
 from referee.service.failures import DatabaseError
@@ -160,7 +161,8 @@ class Sqlite(Database):
                     raise OSError(f"this user may not write to {needed}")
         self._inode = self._inode or os.stat(self._path).st_ino
         self._connection = sqlite3.connect(
-            f"{self._path.as_uri()}?mode=rw",
+            # `as_uri` would give a file on a Windows share a host, which SQLite refuses.
+            f"file:{quote(os.fsencode(self._path))}?mode=rw",
             uri=True,
             timeout=_PATIENCE_SECONDS,
             isolation_level=None,

@@ -1,6 +1,8 @@
 """Runs the app and the calls in Uvicorn, on the service's own event loop."""
 
 import asyncio
+import mimetypes
+import re
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +30,10 @@ REQUEST_SECONDS = 30
 # How long a client may leave what it is sent unacknowledged. Heartbeats then find one that has vanished.
 _SILENCE_MS = 40_000
 _BACKLOG = 2_048
+# The paths of the app's files. To Windows, others can name a drive, another computer, or nothing that a file could be.
+_FILE_PATH = re.compile(r"[A-Za-z0-9_./-]*")
+# Windows takes these from its registry, where other programs change them, and a browser then refuses the app.
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 class WebServer:
@@ -114,6 +120,8 @@ class _Connection(H11Protocol):
 def _routed(endpoints: Sequence[Endpoint], settings: Settings) -> ASGIApp:
     made = (ConnectCall(endpoint, settings.limits.message_bytes) for endpoint in endpoints)
     calls: dict[str, Any] = {call.path: call for call in made}
+    for ending, media_type in _TYPES.items():
+        mimetypes.add_type(media_type, ending)
     files = GZipMiddleware(StaticFiles(directory=APP, html=True), compresslevel=6)
     no_call = JSONResponse({"code": "unimplemented", "message": "There is no such call."}, 404)
 
@@ -122,6 +130,8 @@ def _routed(endpoints: Sequence[Endpoint], settings: Settings) -> ASGIApp:
             await calls.get(scope["path"], no_call)(scope, receive, send)
             return
         try:
+            if not _FILE_PATH.fullmatch(scope["path"]):
+                raise HTTPException(404)
             await files(scope, receive, send)
         except HTTPException:
             await PlainTextResponse("There is no such page.", 404)(scope, receive, send)

@@ -19,8 +19,8 @@ from referee.service.workers.jobs import Job
 from referee.service.workers.state import WorkerState
 
 LENGTH = struct.Struct(">I")
-# Exit statuses. Only the first two say that a limit was passed.
-OVER_MEMORY, OVER_TIME, SYSTEM_OUT_OF_MEMORY = 3, 4, 5
+# The exit status when memory ran out before the limit was reached.
+SYSTEM_OUT_OF_MEMORY = 5
 
 
 def framed(message: Any) -> bytes:
@@ -45,8 +45,7 @@ def main(megabytes: int, seconds: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     process_limits.forbid_core_dumps()
-    if hasattr(os, "nice"):
-        os.nice(5)
+    process_limits.lower_priority()
     collect_garbage_rarely()
     state = WorkerState()
     jobs, replies = sys.stdin.buffer, sys.stdout.buffer
@@ -67,10 +66,10 @@ def main(megabytes: int, seconds: int) -> None:
             reply = framed((None, error))
         except Exception as error:
             if process_limits.is_out_of_memory(error):
-                os._exit(OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
+                os._exit(process_limits.OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
             reply = framed((None, Bug(*trace_of(error))))
         if not trusted and time.process_time() > deadline:
-            os._exit(OVER_TIME)
+            os._exit(process_limits.OVER_TIME)
         replies.write(reply)
         replies.flush()
 

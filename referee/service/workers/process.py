@@ -14,7 +14,7 @@ from referee.service.logs import log
 from referee.service.metrics import Metrics
 from referee.service.settings import Limits
 from referee.service.workers.jobs import CloseMatch, Job
-from referee.service.workers.main import LENGTH, OVER_MEMORY, OVER_TIME, framed
+from referee.service.workers.main import LENGTH, framed
 from referee.service.workers.worker import Worker, WorkerLost
 
 R = TypeVar("R")
@@ -78,7 +78,7 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
         await self._ended.wait()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes)
+        assert not isinstance(data, str)
         received = self._received
         received += data
         while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
@@ -95,10 +95,10 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         status = None if self._process is None else self._process.get_returncode()
-        overran = "worker_megabytes" if status == OVER_MEMORY else None
+        overran = "worker_megabytes" if status == process_limits.OVER_MEMORY else None
         # Rules cannot wait, so a hang is the machine's doing, unless the system has no limit to stop them with.
-        is_runaway = self._hung and not process_limits.ENFORCES_PROCESSOR_TIME
-        if status == OVER_TIME or process_limits.passed_processor_time(status) or is_runaway:
+        is_runaway = self._hung and process_limits.ARE_WATCHED
+        if process_limits.passed_processor_time(status) or is_runaway:
             overran = "worker_seconds"
         if self.alive:
             self._metrics.workers_lost.inc()
