@@ -50,6 +50,29 @@ rule main:
     ask 1: turn
 """
 
+# Seat 1 saw the tag, but no view shows it once its box has been shuffled away.
+OUT_OF_VIEW = """
+seats 2
+kind Box
+kind Tag
+card box: Box
+card tag: Tag
+var Tag.mark = 0
+zone shelf: public
+zone deck: shuffled
+zone Box.inside: public
+start in shelf
+decision turn
+move wait in turn
+rule main:
+    let held = first(c for c: Tag in shelf)
+    let host = first(c for c: Box in shelf)
+    put held in host.inside
+    put host in deck
+    held.mark = random([1, 2])
+    ask 1: turn
+"""
+
 
 def generated(seed):
     files, options = random_game(seed)
@@ -138,6 +161,12 @@ def test_an_effect_on_an_unseen_card_is_in_neither_a_key_nor_a_sample():
     states = [written(UNSEEN_EFFECT).start(seed) for seed in range(8)]
     assert [len({state.information_key(seat) for state in states}) for seat in (0, 1)] == [2, 1]
     assert len({states[0].resample(1, seed).information_key(0) for seed in range(12)}) == 2
+
+
+def test_nor_are_the_values_of_a_card_that_has_gone_out_of_view():
+    states = [written(OUT_OF_VIEW).start(seed) for seed in range(8)]
+    assert [len({state.view(seat).to_json() for state in states}) for seat in (1, ALL_SEEING)] == [1, 2]
+    assert len({state.information_key(1) for state in states}) == 1
 
 
 def test_a_seat_recalls_its_picks_so_far():

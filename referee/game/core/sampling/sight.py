@@ -77,12 +77,26 @@ class Looker:
         values: dict[Any, Any] = {owner: fields.read(table, owner) for owner, fields in self._owners}
         column = table[KNOWN][seat]
         for family in self._families:
-            for cards in filter(None, table[ZONES][family.base : family.base + family.size]):
+            for cards in self._piles(table, family):
                 for card in cards:
                     if column[card] > 0:
                         key = design(table, card), family
                         values[column[card],] = (self._card_fields.get(key) or self._fields(*key)).read(table, card)
         return Sight((table[ACTIVE], asked), values, self._others(table) if self._effects or self._unusual else [])
+
+    def _piles(self, table: Table, family: Family) -> Iterator[Sequence[int]]:
+        """The cards of each of a family's zones that is in the seat's view and not empty."""
+        piles = filter(None, table[ZONES][family.base : family.base + family.size])
+        if family.owner != "card" and not family.outside:
+            return piles
+        return (cards for cards in piles if self._is_in_view(table, table[WHERE][cards[0]]))
+
+    def _is_in_view(self, table: Table, zone: int) -> bool:
+        while (host := self._layout.zone_hosts[zone]) is not None:
+            if not table[KNOWN][self._seat][host]:
+                return False
+            zone = table[WHERE][host]
+        return not self._layout.zones[zone].outside
 
     def _offered(self, table: Table, legal: Sequence[RawMove]) -> list[list[Any]]:
         """The seat's legal moves, with its handles for cards."""
@@ -97,9 +111,9 @@ class Looker:
         return moves
 
     def _others(self, table: Table) -> list[Any]:
-        views, column, zones = self._engine.views, table[KNOWN][self._seat], table[ZONES]
+        views, column = self._engine.views, table[KNOWN][self._seat]
         renderer = views.renderer(table, self._seat)
-        piles = (cards for one in self._unusual for cards in filter(None, zones[one.base : one.base + one.size]))
+        piles = (cards for one in self._unusual for cards in self._piles(table, one))
         known = sorted((column[card], card) for cards in piles for card in cards if column[card] > 0)
         return [
             *([shown_effect(renderer, one) for one in table[at] if is_seen(renderer, one)] for at in self._effects),
