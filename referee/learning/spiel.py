@@ -16,6 +16,7 @@ from referee.game import ALL_SEEING, Game, Source, compile_sources
 from referee.game.core import answers_of
 from referee.learning.nodes import GameTree, Node
 from referee.learning.survey import Survey, survey
+from referee.learning.vocabulary import action_number
 
 _Type = pyspiel.GameType
 # What `packed` starts with.
@@ -88,7 +89,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
             words: tuple[str, ...] = self.get_game().tree.actions
-            return words[action]
+            return words[action_number(action, len(words))]
         # Two outcomes of `random` may be the same value, and OpenSpiel wants their names to differ.
         return f"{action}: {self.node.label(action)}" if self.node.is_chance else str(action)
 

@@ -40,7 +40,7 @@ def survey(tree: GameTree) -> Survey:
 
 
 def _walked(tree: GameTree) -> Survey | None:
-    """None if the tree is too large. Otherwise each node keeps its children, since a solver will ask for them often."""
+    """None if the tree is too large, or aborts. Otherwise each node keeps its children, as a solver will ask again."""
     payoffs: set[tuple[int, ...]] = set()
     keys: set[tuple[int, bytes]] = set()
     edges: list[tuple[Node, int, Node]] = []
@@ -51,6 +51,9 @@ def _walked(tree: GameTree) -> Survey | None:
         legal = node.legal_actions()
         rarity *= len(legal)
         if rarity > _RAREST or len(edges) + len(legal) > MOST_NODES:
+            return None
+        if node.result and node.result.fault:
+            # Running into a limit takes long, and may depend on the machine.
             return None
         if node.result:
             payoffs.add(node.result.payoffs)
