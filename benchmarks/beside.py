@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.__main__ import line
 from benchmarks.measure import Workload, ratio
 
-TOPICS = ("engine", "compiler", "service")
+TOPICS = ("engine", "compiler", "service", "bots")
 _HERE = Path(__file__).parent
 
 
@@ -34,9 +34,9 @@ def main() -> None:
     for topic in args.topics or TOPICS:
         print(f"[{topic}]", flush=True)
         with _side(_HERE.parent, topic) as ours, _side(args.other.resolve(), topic) as theirs:
-            for index, (name, unit, repeats, _) in enumerate(_workloads(topic)):
+            for index, (name, unit, repeats, _, least) in enumerate(_workloads(topic)):
                 mine, other = partial(_measured, ours, index), partial(_measured, theirs, index)
-                print(f"  {line(ratio(name, mine, other, repeats=repeats, unit=unit, at_least=0.95))}", flush=True)
+                print(f"  {line(ratio(name, mine, other, repeats=repeats, unit=unit, at_least=least))}", flush=True)
 
 
 def _workloads(topic: str) -> list[Workload]:

@@ -1,10 +1,12 @@
-"""How often each built-in bot beats another at KN, at its default budget."""
+"""How often each built-in bot beats another at KN, at its default budget, and for beside.py how fast `mcts` plays."""
 
+import time
 from collections import deque
 from collections.abc import Iterator
+from itertools import count
 
 import referee
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, Workload
 from referee.bots import greedy, mcts
 from referee.simulate import Lineup, simulate
 from referee.simulate.intervals import share
@@ -13,6 +15,18 @@ from referee.simulate.intervals import share
 SEED = 27_914
 GREEDY, MCTS = f"greedy:{greedy.TRIALS}", f"mcts:{mcts.WALKS}"
 PAIRINGS = ((GREEDY, "random", 0.70), (MCTS, GREEDY, 0.55), (MCTS, "random", 0.85))
+
+
+def workloads() -> Iterator[Workload]:
+    """The target is for the release e36d9cb, whose search ran in Python. The first game pays for making the module."""
+    lineup, numbers = Lineup(referee.load("kn_beta46"), [MCTS]), count()
+
+    def measure() -> float:
+        began = time.process_time()
+        return lineup.play(SEED, next(numbers)).decisions / (time.process_time() - began)
+
+    # The two sides' games differ in length by luck, so their decisions are counted.
+    yield Workload(f"Whole games of KN between two {MCTS}", "decisions a second", 15, measure, at_least=8)
 
 
 def run(quick: bool) -> Iterator[Figure]:

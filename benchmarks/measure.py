@@ -33,6 +33,7 @@ class Workload(NamedTuple):
     unit: str
     repeats: int
     measure: Callable[[], float]
+    at_least: float = 0.95
 
 
 def ratio(

@@ -51,6 +51,14 @@ def limit_address_space(size: int | None) -> None:
     _limit_memory("RLIMIT_AS", size)
 
 
+def address_space_is_limited() -> bool:
+    with suppress(ImportError):
+        import resource
+
+        return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    return False
+
+
 def has_room(size: int) -> bool:
     """Whether the process could take so many more bytes."""
     try:

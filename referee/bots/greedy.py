@@ -19,7 +19,7 @@ class GreedyBot(Searcher):
     An ending outweighs the estimate. If the rules have none, a random rollout stands in for it.
     """
 
-    _moves_a_try = 8
+    _moves_a_try = 16
 
     def _evened(self, options: list[Option]) -> list[Option]:
         return [*options, *islice(cycle(options), -len(options) % _EVEN_MOVES)]

@@ -1,6 +1,7 @@
 """All that a built-in bot is given. It is never handed the true state, so it cannot use what its seat does not know."""
 
 from functools import cached_property
+from math import isqrt
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
@@ -16,7 +17,7 @@ _PICKS = 400
 # With fewer decisions made than this, a new sample is as cheap as an old one.
 _SHORT = 10
 _MOST_SAMPLES = 500
-_A = 4
+_FEW_UNSEEN = 8
 
 
 class Option(NamedTuple):
@@ -95,15 +96,15 @@ class Situation:
     def samples(self, rng: Random, stock: Stock, most: int, moves: int) -> list[State]:
         """Those of a bot's earlier samples that still fit, and new ones. Empty if the engine finds none.
 
-        The search can use the `most`, and is as much work as that many `moves`. New samples get a share of that.
+        The search can use the `most`, and is as much work as that many random `moves`.
         """
         if stock.resting:
             stock.resting -= 1
             return []
         state = self.__state
         samples = [] if state.decisions < _SHORT else [*map(state_of, stock.carried_on(state.position, self.seat, rng))]
-        cards = sum(design.copies for design in state.position.engine.layout.designs)
-        wanted = min(most, _MOST_SAMPLES, 1 + moves // (_A * (15 + cards + 15 * state.decisions)))
+        samples = samples or [*filter(None, [self.sample(rng, stock)])]
+        wanted = min(most, _MOST_SAMPLES, _samples_worth_drawing(samples[0], self.seat, moves)) if samples else 0
         while len(samples) < wanted and (sample := self.sample(rng, stock)):
             samples.append(sample)
         if samples:
@@ -115,6 +116,21 @@ class Situation:
 
 class Bot(Protocol):
     def decide(self, situation: Situation) -> Option: ...
+
+
+def _samples_worth_drawing(sample: State, seat: int, moves: int) -> int:
+    """Where samples are cheap, they take a sixth as much work as the search. Where they are dear, they take more.
+
+    Luck varies the shuffled cards within one sample, so it is the other unseen cards that call for many.
+    """
+    position, layout = sample.position, sample.position.engine.layout
+    zones = (
+        layout.zones[position.zone_of(card)] for card, handle in enumerate(position.handles(seat)[:-1]) if handle <= 0
+    )
+    unseen = sum(zone.visibility != "shuffled" and not zone.outside for zone in zones)
+    # In random moves. A sample deals, and plays the game so far again.
+    cost = 10 + sum(design.copies for design in layout.designs) + 10 * sample.decisions
+    return 1 + max(moves // cost // 6, isqrt(moves * max(unseen, _FEW_UNSEEN) // _FEW_UNSEEN // cost))
 
 
 def _has_choices(state: State) -> bool:

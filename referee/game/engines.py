@@ -105,6 +105,6 @@ def in_workspace(
 ) -> Answer:
     """Do a job in the module, or if that cannot finish it, from the start in Python. It has room for `records`."""
     if module:
-        with suppress(BeyondModule):
-            return job(module.workspace(words, samples, seed, records))
+        with suppress(BeyondModule), module.workspace(words, samples, seed, records) as w:
+            return job(w)
     return job(Workspace(words, samples, seed))

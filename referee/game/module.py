@@ -11,6 +11,7 @@ from typing import Any
 
 import wasmtime
 
+from referee import process_limits
 from referee.compiler.wasm import linking
 from referee.compiler.wasm.assembly import Words
 from referee.compiler.wasm.kernel import machine
@@ -25,6 +26,8 @@ _STAND_INS = {
     for name, function in inspect.getmembers(workspace, inspect.isfunction)
     if function.__module__ == workspace.__name__ and not name.startswith("_")
 }
+# An instance that has grown larger than this is not kept for the next job.
+_IDLE_BYTES = 16 << 20
 
 
 class GameModule:
@@ -34,10 +37,11 @@ class GameModule:
         # Frames name functions of the compiled rules, so they fit only that very code.
         compiled = game.compiled
         stamp = int.from_bytes(sha256(f"{game.rules_hash}{game.options}{compiled.python}".encode()).digest()[:7])
-        self._has_routines = bool(routines)
-        exported = [*routines, kernel_workspace.lay_out, kernel_workspace.add_spare_slots] if routines else []
+        exported = [*routines, kernel_workspace.lay_out, kernel_workspace.load_samples] if routines else []
         additions = linking.Additions(exported, _STAND_INS, draws_from)
         self._written = linking.write(compiled.module, compiled.program, stamp, additions)
+        # Instances that no workspace is using, each with the pointer to its last one.
+        self._idle: list[tuple[Instance, int]] = []
         self.texts = list(self._written.facts.texts)
         self.binary = bytes(wasmtime.wat2wasm(self._written.text))
 
@@ -66,24 +70,33 @@ class GameModule:
     @cached_property
     def _native(self) -> tuple[wasmtime.Engine, wasmtime.Module]:
         config = wasmtime.Config()
-        if self._has_routines:
+        if process_limits.address_space_is_limited():
             # A server's workers have too few addresses for the 4 GiB that wasmtime would reserve, or for its threads.
             config.memory_reservation, config.memory_reservation_for_growth = 0, 16 << 20
             config.memory_guard_size, config.parallel_compilation = machine.PAGE, False
         engine = wasmtime.Engine(config)
         native = engine, wasmtime.Module(engine, self.binary)
         for one in native:
-            # Left to the interpreter's last moments, closing them fails with a traceback.
-            weakref.finalize(self, one.close)
+            _closed_with(self, one)
         return native
 
     def instance(self) -> "Instance":
         return Instance(*self._native)
 
-    def workspace(self, words: Sequence[int], samples: Sequence[Position], seed: int, records: int) -> Workspace:
-        """In a new instance, which costs less than a world does. Raises BeyondModule, as its `run` does."""
+    @contextmanager
+    def workspace(
+        self, words: Sequence[int], samples: Sequence[Position], seed: int, records: int
+    ) -> Iterator[Workspace]:
+        """This and its `run` may raise BeyondModule. Threads may each have one at the same time."""
         with _trapping():
-            return _ModuleWorkspace(self, words, samples, seed, records)
+            try:
+                instance, earlier = self._idle.pop()
+            except IndexError:
+                instance, earlier = self.instance(), 0
+            space = _ModuleWorkspace(instance, earlier, words, [*map(self.world, samples)], seed, records)
+        yield space
+        if instance.size <= _IDLE_BYTES:
+            self._idle.append((instance, space.pointer))
 
 
 class Instance:
@@ -95,6 +108,12 @@ class Instance:
         memory = self._exports["memory"]
         assert isinstance(memory, wasmtime.Memory)
         self._memory = memory
+        _closed_with(self, self._store)
+
+    @property
+    def size(self) -> int:
+        """Of its memory, in bytes."""
+        return self._memory.data_len(self._store)
 
     def call(self, name: str, *args: int) -> Any:
         function = self._exports[name]
@@ -104,7 +123,7 @@ class Instance:
     def given(self, data: bytes) -> int:
         """The address of a copy of these bytes, for the next call."""
         address: int = self.call("reserve", len(data))
-        self._memory.write(self._store, data, address)
+        self.write(address, data)
         return address
 
     def saved(self, world: int) -> bytes:
@@ -114,34 +133,42 @@ class Instance:
     def read(self, address: int, count: int) -> "array[int]":
         return array("q", self._memory.read(self._store, address, address + 8 * count))
 
-    def write(self, address: int, words: "array[int]") -> None:
-        self._memory.write(self._store, words.tobytes(), address)
+    def write(self, address: int, data: bytes) -> None:
+        self._memory.write(self._store, data, address)
 
 
 class _ModuleWorkspace(Workspace):
     """This list has only the words that the caller gave. They are copied to the module and back around each call."""
 
     def __init__(
-        self, module: GameModule, words: Sequence[int], samples: Sequence[Position], seed: int, records: int
+        self, instance: Instance, earlier: int, words: Sequence[int], worlds: list[bytes], seed: int, records: int
     ) -> None:
-        super().__init__(words, samples, seed)
-        self._instance = instance = module.instance()
-        self._pointer = instance.call("lay_out", len(words), 2 * kernel_workspace.RECORD * records)
-        if samples:
-            for sample in samples:
-                instance.call("load_world", instance.given(module.world(sample)))
-            instance.call("add_spare_slots")
-            instance.call("seed_rollouts", 0, seed)
+        super().__init__(words, (), seed)
+        self._instance = instance
+        data = b"".join((len(world) // 8).to_bytes(8, "little") + world for world in worlds)
+        room = 2 * kernel_workspace.RECORD * records
+        self.pointer: int = instance.call("lay_out", len(words) + len(data) // 8, room, earlier)
+        if worlds:
+            instance.write(self._address(len(words)), data)
+            instance.call("load_samples", self.pointer, len(words), len(worlds), seed)
+
+    def _address(self, index: int) -> int:
+        return self.pointer - machine.POINTER + 8 + 8 * index
 
     def run(self, routine: Routine, *args: int) -> None:
         # The first word is the workspace's own.
-        address, count = self._pointer - machine.POINTER + 16, len(self) - 1
-        self._instance.write(address, array("q", self[1:]))
+        address, count = self._address(1), len(self) - 1
+        self._instance.write(address, array("q", self[1:]).tobytes())
         try:
             with _trapping():
-                self._instance.call(routine.__name__, self._pointer, *args)
+                self._instance.call(routine.__name__, self.pointer, *args)
         finally:
             self[1:] = self._instance.read(address, count)
+
+
+def _closed_with(owner: object, native: wasmtime.Managed[Any]) -> None:
+    """Or when the program ends. Left to the interpreter's last moments, closing fails with a traceback."""
+    weakref.finalize(owner, native.close)
 
 
 @contextmanager

@@ -51,8 +51,8 @@ def in_module(
         some = seeds[first : first + step]
         given = [0] * batches.FIRST_GAME + array("q", b"".join(key + seed[::-1] for key, seed in some)).tolist()
         words = given + [0] * (width * len(some))
-        with suppress(BeyondModule):
-            words = w = module.workspace(words, (), 0, 0)
+        with suppress(BeyondModule), module.workspace(words, (), 0, 0) as w:
+            words = w
             w.run(batches.play_games, len(some), width)
         rows = words[len(given) : len(given) + width * words[batches.PLAYED]]
         for column, info in enumerate(layout.moves, first_count):

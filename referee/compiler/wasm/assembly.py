@@ -12,6 +12,7 @@ WRAP, WIDEN = "i32.wrap_i64", "i64.extend_i32_u"
 # From a tuple to its length, and from a tuple's address and an index to the address of that item, less a word.
 LENGTH = f"{WRAP} i64.load"
 INDEXED = f"{WRAP} i32.const 3 i32.shl"
+_NUMBERS = {int, bool}
 
 
 def word(value: int) -> str:
@@ -30,6 +31,8 @@ class Words:
         return self._start + 8 * len(self.words)
 
     def of(self, value: Any) -> int:
+        if isinstance(value, tuple):
+            return self.new(value)
         if isinstance(value, int):
             return int(value)
         if value is None:
@@ -40,16 +43,16 @@ class Words:
 
     def new(self, items: Any) -> int:
         """A tuple comes before those inside it."""
-        pointer, words = self.end, self.words
-        at = len(words) + 1
+        words, of = self.words, self.of
+        at = len(words)
         words.append(len(items))
-        if all(type(item) is int or type(item) is bool for item in items):
+        if items and _NUMBERS.issuperset(map(type, items)):
             words.extend(items)
-            return pointer
-        words.frombytes(bytes(8 * len(items)))
-        for index, item in enumerate(items, at):
-            words[index] = item if type(item) is int else self.of(item)
-        return pointer
+        elif items:
+            words.frombytes(bytes(8 * len(items)))
+            laid = [item if type(item) is int else NONE if item is None else of(item) for item in items]
+            words[at + 1 : at + 1 + len(items)] = array("q", laid)
+        return self._start + 8 * at
 
 
 class Constants(Words):

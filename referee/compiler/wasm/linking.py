@@ -30,7 +30,7 @@ class ModuleText(NamedTuple):
 
 
 class Additions(NamedTuple):
-    """For a host's own use: functions to export with whole words, and what stands in for those that they call."""
+    """For a host's own use: the only functions to export, with whole words, and stand-ins for those that they call."""
 
     routines: Sequence[Any] = ()
     stand_ins: Mapping[Any, Any] = {}
@@ -49,7 +49,7 @@ def write(module: Module, program: Program, stamp: int, additions: Additions) ->
     context = Context(kernel, facts, _leaving(nodes), {})
     parts = [write_function(context, function) for function in nodes]
     parts += _entry_points(module, judges, [one for one in nodes if isinstance(one, ir.Continuation)])
-    parts += _exports(kernel)
+    parts += () if additions.routines else _exports(kernel)
     parts += [f'(export "{one.__name__}" (func ${kernel.routine(one).symbol}))' for one in additions.routines]
     parts.append(hashing.hash_block(constants.of(hashing.ROUND_CONSTANTS) - POINTER + 8))
     about = {"texts": list(facts.texts), "lines": list(context.lines)}

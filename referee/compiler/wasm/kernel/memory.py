@@ -42,8 +42,15 @@ def new(count: int) -> Items:
     return made
 
 
-def pinned(count: int) -> Items:
-    """A tuple that is never moved, and whose items are never taken for pointers. Make it before any other."""
+def pinned(count: int, earlier: Items) -> Items:
+    """A tuple that is never moved, and whose items are never taken for pointers.
+
+    It is the first in the heap, or takes the place of an `earlier` one. Then all that was made since is gone.
+    """
+    if earlier is not None:
+        copy_items(table_items(), 0, game.INITIAL, 0, game.SIZE)
+        m.top = m.heap = earlier
+        m.worlds, m.current, m.vacant = (), None, 0
     made = new(count)
     m.heap = m.crowded = m.top
     return made

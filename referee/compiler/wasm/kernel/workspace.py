@@ -5,20 +5,22 @@ knows; a decision so heavy that Python's time guard might stop it; a number so l
 """
 
 from referee import limits
-from referee.compiler.wasm.kernel.chance import any_of
+from referee.compiler.wasm.kernel.chance import any_of, seed_policy
 from referee.compiler.wasm.kernel.choices import CANDIDATES, passes, question
 from referee.compiler.wasm.kernel.endings import PAYOFFS_OF
-from referee.compiler.wasm.kernel.exports import copy, estimate, has_won, reseed
+from referee.compiler.wasm.kernel.exports import copy, estimate, has_won, load_world, reseed, reserve
 from referee.compiler.wasm.kernel.machine import (
     ACTIVE,
     CONTEXT,
     DECISIONS,
     MOST_WORK,
+    POINTER,
     RESULT,
     USED,
     Items,
     Word,
     beyond,
+    copy_bytes,
     game,
     m,
     table,
@@ -56,19 +58,25 @@ def _own(w: Items) -> Items:
     return w - 8 * _OWN
 
 
-def lay_out(given: int, room: int) -> Items:
-    """A workspace whose first words the host writes. Call it before anything else."""
+def lay_out(given: int, room: int, earlier: Items) -> Items:
+    """A workspace whose first words the host writes. `earlier` is this instance's last one, or 0."""
     listed = given + room // _WORDS_A_BUCKET + 1
     free = listed + limits.LEGAL_MOVES + 1
-    w = pinned(_OWN + free + room) + 8 * _OWN
+    w = pinned(_OWN + free + room, _own(earlier) if earlier else None) + 8 * _OWN
     for bucket in range(given, listed):
         w[bucket] = 0
     _own(w)[_FREE], _own(w)[_SIZE], _own(w)[_BUCKETS], w[LISTED] = free, free + room, given, listed
     return w
 
 
-def add_spare_slots() -> None:
-    """Call it when the samples have been loaded. One more world is the one that is played."""
+def load_samples(w: Items, at: int, count: int, seed: int) -> None:
+    """From `at` on lies each world's size in words, and then its words. The last world is the one that is played."""
+    for _ in range(count):
+        room = reserve(8 * w[at])
+        copy_bytes(room, w + 8 * (at + 2), 8 * w[at])
+        load_world(room - POINTER)
+        at += 1 + w[at]
+    seed_policy(seed)
     for _ in range(SPARE_SLOTS):
         copy(0)
     enter(copy(0))

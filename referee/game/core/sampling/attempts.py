@@ -9,10 +9,9 @@ from random import Random
 from referee.data import Data
 from referee.game.core.decision import Decision
 from referee.game.core.position import Position
-from referee.game.core.sampling.guiding import Guide, Luck
+from referee.game.core.sampling.guiding import Guide, Luck, Planned
 from referee.game.core.sampling.moving import Mover
 from referee.game.core.sampling.observing import Experience, Step
-from referee.game.core.sampling.plans import Plan
 from referee.game.core.sampling.sight import Clue, clues_in
 from referee.runtime.choices import with_picks
 from referee.runtime.events import Event
@@ -28,7 +27,7 @@ class Attempt:
     `reached` is the first step that did not agree, or their number if all did. `nearness` is how near that step came.
     """
 
-    def __init__(self, experience: Experience, plan: Plan, luck: dict[int, Luck], rng: Random) -> None:
+    def __init__(self, experience: Experience, plan: Planned, luck: dict[int, Luck], rng: Random) -> None:
         self.guide = Guide(experience, plan, luck, rng)
         self.position = Position(experience.engine, bytes(32))
         self.reached = self.played = 0

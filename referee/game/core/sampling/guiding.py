@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +16,8 @@ from referee.runtime.slots import KNOWN, PLACED, WHERE, ZONES, Table
 from referee.runtime.types import Type, leaves
 
 Option = TypeVar("Option")
+# A plan, or what makes one if it is needed.
+Planned = Plan | Callable[[], Plan]
 
 
 @dataclass
@@ -52,8 +55,8 @@ class Chosen(NamedTuple):
 class Guide:
     """All the hidden choices of one playing of the game, by a `plan` and by the `luck` of each step."""
 
-    def __init__(self, experience: Experience, plan: Plan, luck: dict[int, Luck], rng: Random) -> None:
-        self.experience, self.plan, self.luck = experience, plan, luck
+    def __init__(self, experience: Experience, plan: Planned, luck: dict[int, Luck], rng: Random) -> None:
+        self.experience, self._plan, self.luck = experience, plan, luck
         self.layout, self.seat, self.masks = experience.engine.layout, experience.seat, experience.masks
         self.recorder = Clocked(experience.engine.program.zones.knowledge, experience.seat)
         # The steps with an open choice, the first step that looked at each edge of the plan, and what went wrong.
@@ -63,6 +66,10 @@ class Guide:
         self.chosen: list[Chosen] = []
         self._rng = rng
         self.begin_step([], 0)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self._plan if isinstance(self._plan, Plan) else self._plan()
 
     def begin_step(self, table: Table, number: int) -> None:
         self.table, self.number = table, number

@@ -94,11 +94,17 @@ class Search:
 
     def carry_on(self, sample: Position, steps: int) -> Position | None:
         """Play a sample of so many steps on to the present, if it agrees with all that has happened since."""
-        plan = Plan(Paths(self._experience, True, sample.table, steps), self._rng)
-        plan.complete()
+
+        def plan() -> Plan:
+            # Most steps draw nothing and hide no move, and never ask for this.
+            made = Plan(Paths(self._experience, True, sample.table, steps), self._rng)
+            made.complete()
+            return made
+
         attempt = Attempt(self._experience, plan, {}, self._rng)
         attempt.start_at(sample, steps)
-        if self._played(attempt, 0).reached <= len(self._steps):
+        attempt.play(0)
+        if attempt.reached < len(self._steps) or not self._fits_now(attempt.position):
             return None
         attempt.position.leave_script(b"")
         attempt.position.reseed(self._rng.randbytes(32))
