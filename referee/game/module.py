@@ -166,7 +166,7 @@ class _ModuleWorkspace(Workspace):
             self[1:] = self._instance.read(address, count)
 
 
-def _closed_with(owner: object, native: wasmtime.Managed[Any]) -> None:
+def _closed_with(owner: object, native: wasmtime.Engine | wasmtime.Module | wasmtime.Store) -> None:
     """Or when the program ends. Left to the interpreter's last moments, closing fails with a traceback."""
     weakref.finalize(owner, native.close)
 
