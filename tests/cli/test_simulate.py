@@ -36,7 +36,7 @@ def bigger(tmp_path):
 
 
 def untimed(found):
-    return found | {"seconds": None}
+    return found | {"seconds": None, "engine": None}
 
 
 def test_the_json_has_what_the_contract_promises(simulate):

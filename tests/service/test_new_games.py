@@ -7,7 +7,7 @@ import pytest
 from referee.game import bundled_names
 from referee.replay import audit_log
 from referee.replay.page import page
-from tests.service.guest import LEAP, fails, of_type, random_move, until
+from tests.service.guest import LEAP, fails, logged, of_type, random_move, until
 
 
 def play_as(guest, token):
@@ -106,3 +106,12 @@ def test_asking_for_a_reason_is_not_an_illegal_move(guest):
         reasons(0, taps=[{}] * 9)
     assert guest.call("Resign", token=match.seat_tokens[1]).result.reason == "resignation"
     assert not of_type(guest.records(match), "refusal")
+
+
+def test_a_line_that_aborts_in_a_bots_samples_is_logged_once_for_the_match(server, guest):
+    text = "seats 1\nvar n = 0\ndecision d\nmove crash in d: n = 1 / n\nmove wait in d\n"
+    text += "rule main:\n    repeat 3: ask 0: d\n"
+    match = guest.call("CreateMatch", rules={"hash": guest.upload(text)}, bots=["greedy"], label="crash").match
+    until(lambda: guest.call("ListMatches", label="crash", phase="PHASE_FINISHED").matches)
+    lines = until(lambda: [one["line"] for one in logged(server, "bot_sample_aborted") if one["match"] == match.id])
+    assert lines == ["counter.rules:4"]

@@ -4,12 +4,13 @@ import asyncio
 
 from referee.service.context import Context
 from referee.service.failures import OverLimit, Unavailable
+from referee.service.logs import log
 from referee.service.matches import operations
 from referee.service.matches.replica import Replica
 from referee.service.matches.room import Room
 from referee.service.storage.store import StoredMatch
 from referee.service.workers.actions import Abort
-from referee.service.workers.jobs import AskBot
+from referee.service.workers.jobs import AskBot, BotMove
 from referee.service.workers.worker import WorkerLost
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
 from referee.v1.table_pb2 import Move
@@ -33,10 +34,11 @@ class BotSeats:
         context = self._context
         match = StoredMatch(room.key, PHASE_SEATING, None, room.terms)
         copy = Replica(context, match, lambda _: context.pool.for_bots(room.key))
+        logged: set[str] = set()
         try:
             while room.status.phase != PHASE_FINISHED and not context.stopping:
                 try:
-                    await self._act_or_wait(room, copy)
+                    await self._act_or_wait(room, copy, logged)
                 except OverLimit as error:
                     await operations.end(room, Abort("guard", str(error)))
                 except Unavailable:
@@ -45,7 +47,7 @@ class BotSeats:
             copy.drop()
             self._playing.discard(room.key)
 
-    async def _act_or_wait(self, room: Room, copy: Replica) -> None:
+    async def _act_or_wait(self, room: Room, copy: Replica, logged: set[str]) -> None:
         await room.refresh()
         seat = next((seat for seat in room.status.waiting if room.terms.bots[seat]), None)
         # An entrant that practises wants speed. Anybody else must not learn from a bot's pace what it holds.
@@ -57,14 +59,17 @@ class BotSeats:
         elif room.status.phase == PHASE_SEATING:
             await operations.take_seat(room, seat, b"")
         elif answer := await _think(copy, AskBot(room.terms.id, seat, room.terms.bots[seat], even)):
-            decision, index, picks = answer
+            decision, index, picks, aborted = answer
+            for line in sorted(aborted - logged):
+                log.warning("bot_sample_aborted", match=room.terms.id, line=line)
+            logged |= aborted
             judged = await operations.submit(room, seat, decision, Move(index=index, picks=picks), None, True)
             if not judged.verdict.accepted:
                 # The match has moved on meanwhile, by a clock or on another server.
                 await asyncio.sleep(_RETRY_SECONDS / 10)
 
 
-async def _think(copy: Replica, job: AskBot) -> tuple[int, int, tuple[int, ...]] | None:
+async def _think(copy: Replica, job: AskBot) -> BotMove | None:
     try:
         await (copy.load(()) if copy.worker is None else copy.catch_up())
         return await copy.run(job)

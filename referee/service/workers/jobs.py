@@ -178,20 +178,31 @@ class MakeReceipts(MatchJob[list[str]]):
         return state.matches[self.match_id].receipts()
 
 
+class BotMove(NamedTuple):
+    """`decision` is the id of the one that it answers. `aborted` has the lines that aborted play in its samples."""
+
+    decision: int
+    move: int
+    picks: tuple[int, ...]
+    aborted: set[str]
+
+
 @dataclass
-class AskBot(MatchJob[tuple[int, int, tuple[int, ...]] | None]):
-    """The reply is the id of the seat's open decision, and a built-in bot's move and picks, or None if it has none."""
+class AskBot(MatchJob[BotMove | None]):
+    """The reply is a built-in bot's move, or None if the seat has no decision."""
 
     seat: int
     bot: str
     even: bool
 
-    def run(self, state: WorkerState) -> tuple[int, int, tuple[int, ...]] | None:
+    def run(self, state: WorkerState) -> BotMove | None:
         match = state.matches[self.match_id].match
         if match.state is None or self.seat not in match.waiting:
             return None
-        index, picks = make_bot(self.bot, even=self.even).decide(Situation(match.state, self.seat))
-        return match.decisions_closed[self.seat] + 1, index, picks
+        aborted: set[str] = set()
+        bot = make_bot(self.bot, even=self.even, on_abort=lambda fault, _: aborted.add(f"{fault.file}:{fault.line}"))
+        index, picks = bot.decide(Situation(match.state, self.seat))
+        return BotMove(match.decisions_closed[self.seat] + 1, index, picks, aborted)
 
 
 @dataclass
