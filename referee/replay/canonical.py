@@ -22,7 +22,12 @@ def canonical(value: Any) -> bytes:
 
 def link(previous: bytes, value: Any) -> bytes:
     """The next hash of a chain. Both the log's chain and a seat's running hash are made of these."""
-    return sha256(previous + canonical(value)).digest()
+    return linked(previous, canonical(value))
+
+
+def linked(previous: bytes, text: bytes) -> bytes:
+    """As `link`, for a value that is canonical JSON already."""
+    return sha256(previous + text).digest()
 
 
 def _in_utf16_order(value: Any) -> Any:

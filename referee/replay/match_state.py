@@ -12,7 +12,7 @@ from typing import Any
 
 from referee.errors import IllegalMove, RefereeError
 from referee.game import ALL_SEEING, Game, State, Viewer
-from referee.replay.canonical import ZERO_HASH, canonical, link
+from referee.replay.canonical import ZERO_HASH, canonical, linked
 from referee.replay.fairness import ENTROPY_BYTES
 from referee.replay.records import (
     ABORT_CAUSES,
@@ -35,7 +35,6 @@ _ABORT_WORDS = {
     "guard": "The match is aborted, because a rule took too long",
     "log_limit": "The match is aborted, because its log is full",
 }
-_WORDING = ("text", "detail")
 
 
 class ResourcesExhausted(RefereeError):
@@ -54,6 +53,7 @@ class _Withdrawal:
     """Tells a seat that its decision is withdrawn. Clients pair a seat's decisions with its `move` events by count."""
 
     seat: int
+    is_same_for_all = False
 
     def seen_by(self, viewer: Viewer) -> Record | None:
         told = {"type": "move", "seat": self.seat, "withdrawn": True, "detail": True}
@@ -241,19 +241,24 @@ class MatchState:
             raise LogError(_chance_difference(ours or [], theirs or []), rule="chance")
 
     def take_told(self, each: Callable[[int], None] | None = None) -> Told:
-        """What each viewer is told since the last call. `each(seat)` is called whenever a running hash moves on."""
+        """What each viewer is told since the last call. `each(seat)` is called whenever a running hash moves on.
+
+        An event that is the same for all is put into words once, and the viewers share it.
+        """
         events, self._untold = self._untold, []
-        told: Told = {}
-        for viewer in self.viewers:
-            seen = told[viewer] = []
-            for event in events:
-                fact = event if type(event) is dict else event.seen_by(viewer)
-                if fact is None:
-                    continue
+        told: Told = {viewer: [] for viewer in self.viewers}
+        for event in events:
+            fact, bare = event if type(event) is dict else None, b""
+            is_shared = fact is not None or event.is_same_for_all
+            for viewer, seen in told.items():
+                if fact is None or not is_shared:
+                    fact, bare = event.seen_by(viewer), b""
+                    if fact is None:
+                        continue
                 seen.append(fact)
                 if viewer is not None and viewer != ALL_SEEING:
-                    bare = {key: value for key, value in fact.items() if key not in _WORDING}
-                    self.running_hashes[viewer] = link(self.running_hashes[viewer], bare)
+                    bare = bare or _without_words(fact)
+                    self.running_hashes[viewer] = linked(self.running_hashes[viewer], bare)
                     self.events_told[viewer] += 1
                     if each is not None:
                         each(viewer)
@@ -328,6 +333,14 @@ class MatchState:
         self.result = {"winners": winners, "reason": reason, "payoffs": payoffs, "decisions": sum(self.moves_made)}
         if fault is not None:
             self.result["fault"] = fault
+
+
+def _without_words(fact: Record) -> bytes:
+    """What a running hash takes of an event."""
+    bare = fact.copy()
+    del bare["text"]
+    bare.pop("detail", None)
+    return canonical(bare)
 
 
 def _fault_record(fault: Any) -> Record:

@@ -54,6 +54,13 @@ class Event:
             told["detail"] = True
         return told
 
+    @property
+    def is_same_for_all(self) -> bool:
+        """Only an audience, a card, or a move that is kept from some can make viewers' events differ."""
+        if self.audience is not None or self.handles:
+            return False
+        return self.tell is not _move or not (self.facts[1].secret or self.facts[3] or self.facts[4])
+
     def gist(self, seat: int) -> object:
         """Equal for two events if and only if the seat is told the same of them, and quicker to make than that."""
         tell, facts = self.tell, self.facts
@@ -160,7 +167,7 @@ class Recorder:
     def _note(self, table: Table, event: Event, value: Any, of: Type) -> None:
         if self.layout.prints:
             event.prints = table[self.layout.prints.slot]
-        for one, kind in leaves(value, of):
+        for one, kind in leaves(value, of) if "card" in of.forms or "zone" in of.forms else ():
             card = one if kind.form == "card" else self.layout.zone_hosts[one] if kind.form == "zone" else None
             if card is not None:
                 event.handles[card] = [column[card] for column in table[KNOWN]]

@@ -57,7 +57,12 @@ class Renderer:
                 return of.members[value]
             case "optional":
                 return self.data(value, of.inner)
-            case "list" | "record":
+            case "list":
+                item = of.inner
+                if item.form == "enum":
+                    return [*map(item.members.__getitem__, value)]
+                return [self.data(one, item) for one in value]
+            case "record":
                 return [self.data(*one) for one in inside(value, of)]
             case "seat":
                 return {"seat": value}

@@ -101,7 +101,7 @@ class ViewBuilder:
             else:
                 found = source(table) if owner is None else source(table, owner)
                 value = None if found is None else found[0]
-            values[name] = value if of.form in _AS_THEY_ARE else renderer.data(value, of)
+            values[name] = value if value is None or of.form in _AS_THEY_ARE else renderer.data(value, of)
         return values
 
     def _zone(

@@ -5,8 +5,10 @@ are made at different times and in different processes.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
+from itertools import compress
+from operator import ne
 from typing import Any
 
 import orjson
@@ -35,11 +37,11 @@ def field(number: int, payload: bytes) -> bytes:
     size = len(payload)
     if size < 128:
         return b"%c%c%b" % (number << 3 | 2, size, payload)
-    head = bytearray([number << 3 | 2])
+    head = [number << 3 | 2]
     while size > 127:
         head.append(size & 127 | 128)
         size >>= 7
-    return b"%b%c%b" % (bytes(head), size, payload)
+    return bytes([*head, size]) + payload
 
 
 def value(item: Any) -> Data:
@@ -66,21 +68,24 @@ def values(items: Mapping[str, Any]) -> Data:
 
 def event(fact: Data) -> bytes:
     """As a field of an `Update`."""
-    parts = [_event_part(part) for part in fact.items() if part[0] != "text"]
-    parts.append(field(table_pb2.Event.TEXT_FIELD_NUMBER, fact["text"].encode()))
-    return field(match_pb2.Update.EVENTS_FIELD_NUMBER, b"".join(parts))
+    parts = fact.copy()
+    text = field(table_pb2.Event.TEXT_FIELD_NUMBER, parts.pop("text").encode())
+    return field(match_pb2.Update.EVENTS_FIELD_NUMBER, _event_part.joined(parts.items()) + text)
 
 
 def view(now: Data, before: Data | None = None) -> bytes:
-    """The whole view, or what has changed since `before` where a difference can say it."""
-    table, seats, zones = now["values"], [seat["values"] for seat in now["seats"]], now["zones"]
-    partial = before is not None and _same_shape(now, before)
-    if before is not None and partial:
-        table = _changed(table, before["values"])
-        seats = [_changed(new, old["values"]) for new, old in zip(seats, before["seats"], strict=True)]
-        zones = [new for new, old in zip(zones, before["zones"], strict=True) if new is not old and new != old]
-    head = _view_head([now["seat"], now["active"], now["to_act"], now["decision"], now.get("out", ()), partial])
-    return b"".join([head, _table_values(table), *map(_seat_values, seats), *map(_zone, zones), *_effects(now)])
+    """The whole view, or what has changed since the same viewer's view `before`, which has the same names and zones."""
+    head = now["seat"], now["active"], now["to_act"], now["decision"], now.get("out", ()), before is not None
+    parts = [_view_head.one(head), _changes(_table_value, now, before)]
+    for number, seat in enumerate(now["seats"]):
+        changes = _changes(_seat_value, seat, before and before["seats"][number])
+        parts.append(field(table_pb2.View.SEATS_FIELD_NUMBER, changes))
+    zones = now["zones"]
+    parts += map(_zone, zones if before is None else compress(zones, map(ne, zones, before["zones"])))
+    for name in ("effects", "pending"):
+        if name in now:
+            parts.append(_effect.joined((name, effect) for effect in now[name]))
+    return b"".join(parts)
 
 
 @functools.lru_cache(_REMEMBERED)
@@ -90,7 +95,7 @@ def update_head(cursor: int, phase: int, seat: int | None) -> bytes:
 
 
 def decision(asked: Data, number: int) -> bytes:
-    return b"".join([_decision_head([number, asked["name"], asked["prompt"]]), *map(_legal_move, asked["moves"])])
+    return _decision_head.one((number, asked["name"], asked["prompt"])) + _legal_move.joined(asked["moves"])
 
 
 def result(ended: Data) -> table_pb2.Result:
@@ -180,70 +185,85 @@ def plain_value(item: table_pb2.Value, depth: int = _MOVE_NESTING) -> Any:
             return getattr(item, scalar)
 
 
-def _same_shape(now: Data, before: Data) -> bool:
-    """A difference can change entries, and not take them away."""
-    return (
-        now["values"].keys() == before["values"].keys()
-        and all(a["values"].keys() == b["values"].keys() for a, b in zip(now["seats"], before["seats"], strict=True))
-        and len(now["zones"]) == len(before["zones"])
-    )
+class _Remembered(dict[bytes, bytes]):
+    """An encoder that keeps its results, by the JSON of the data, which is far quicker to make than protobuf.
+
+    The same cards, moves and events come again and again. One that is new is made of parts that are not.
+    """
+
+    def __init__(self, encode: Callable[[Any], bytes]) -> None:
+        self._encode = encode
+
+    def one(self, item: Any) -> bytes:
+        return self[orjson.dumps(item)]
+
+    def joined(self, items: Iterable[Any]) -> bytes:
+        return b"".join(map(self.__getitem__, map(orjson.dumps, items)))
+
+    def __missing__(self, text: bytes) -> bytes:
+        data = self._encode(orjson.loads(text))
+        if len(text) <= _LONGEST_REMEMBERED:
+            if len(self) >= _REMEMBERED:
+                self.clear()
+            # orjson's result lies in a buffer that may be many times its size, so a copy is what is kept.
+            self[bytes(memoryview(text))] = data
+        return data
 
 
-def _changed(new: Data, old: Data) -> Data:
-    return {} if new == old else {name: item for name, item in new.items() if old[name] != item}
+@_Remembered
+def _value(item: Any) -> bytes:
+    if type(item) is not list:
+        return encoded(table_pb2.Value(**value(item)))
+    items = [field(table_pb2.ValueList.ITEMS_FIELD_NUMBER, _value.one(each)) for each in item]
+    return field(table_pb2.Value.LIST_FIELD_NUMBER, b"".join(items))
 
 
-def _remembered(encode: Callable[[Any], bytes]) -> Callable[[Any], bytes]:
-    """The same cards, moves and events come again and again, and their JSON is far quicker to make than protobuf."""
-
-    @functools.lru_cache(_REMEMBERED)
-    def from_json(text: bytes) -> bytes:
-        return encode(orjson.loads(text))
-
-    def recall(data: Any) -> bytes:
-        text = orjson.dumps(data)
-        # orjson's result lies in a buffer that may be many times its size, so a copy is what is kept.
-        return from_json(text + b" ") if len(text) <= _LONGEST_REMEMBERED else encode(data)
-
-    return recall
+def _entry(number: int, named: list[Any]) -> bytes:
+    """A name and its value, as an entry of the map in the field `number`. That is a message with the fields 1 and 2."""
+    name, item = named
+    return field(number, field(1, name.encode()) + field(2, _value.one(item)))
 
 
-@_remembered
+_table_value = _Remembered(functools.partial(_entry, table_pb2.View.VALUES_FIELD_NUMBER))
+_seat_value = _Remembered(functools.partial(_entry, table_pb2.SeatView.VALUES_FIELD_NUMBER))
+_card_value = _Remembered(functools.partial(_entry, table_pb2.Card.VALUES_FIELD_NUMBER))
+_card_hint = _Remembered(functools.partial(_entry, table_pb2.Card.HINTS_FIELD_NUMBER))
+_event_argument = _Remembered(functools.partial(_entry, table_pb2.Event.ARGS_FIELD_NUMBER))
+_move_argument = _Remembered(functools.partial(_entry, table_pb2.LegalMove.ARGS_FIELD_NUMBER))
+
+
+def _changes(entry: _Remembered, now: Data, before: Data | None) -> bytes:
+    """The entries of `values` that differ."""
+    new = now["values"]
+    if before is None:
+        return entry.joined(new.items())
+    old = before["values"]
+    return b"" if new == old else entry.joined(compress(new.items(), map(ne, new.values(), old.values())))
+
+
+@_Remembered
 def _event_part(part: list[Any]) -> bytes:
     name, item = part
     if name == "args":
-        return encoded(table_pb2.Event(args=values(item)))
-    fields: Data = {name: item} if name in ("type", "detail") else {"fields": {name: value(item)}}
-    return encoded(table_pb2.Event(**fields))
+        return _event_argument.joined(item.items())
+    if name in ("type", "detail"):
+        return encoded(table_pb2.Event(**{name: item}))
+    return _entry(table_pb2.Event.FIELDS_FIELD_NUMBER, part)
 
 
-@_remembered
+@_Remembered
 def _view_head(head: list[Any]) -> bytes:
     seat, active, to_act, asked, out, partial = head
     return encoded(table_pb2.View(seat=seat, active=active, to_act=to_act, decision=asked, out=out, partial=partial))
 
 
-@_remembered
+@_Remembered
 def _decision_head(head: list[Any]) -> bytes:
     number, name, prompt = head
     return encoded(table_pb2.Decision(id=number, name=name, prompt=prompt))
 
 
-@_remembered
-def _table_values(items: Data) -> bytes:
-    return encoded(table_pb2.View(values=values(items)))
-
-
-@_remembered
-def _seat_values(items: Data) -> bytes:
-    return field(table_pb2.View.SEATS_FIELD_NUMBER, encoded(table_pb2.SeatView(values=values(items))))
-
-
-def _effects(view: Data) -> list[bytes]:
-    return [_effect([name, effect]) for name in ("effects", "pending") for effect in view.get(name, ())]
-
-
-@_remembered
+@_Remembered
 def _effect(listed: list[Any]) -> bytes:
     name, effect = listed
     fields: Data = {name: [effect | {"on": value(effect["on"])} if "on" in effect else effect]}
@@ -251,11 +271,7 @@ def _effect(listed: list[Any]) -> bytes:
 
 
 def _zone(zone: Data, number: int = table_pb2.View.ZONES_FIELD_NUMBER) -> bytes:
-    cards = [
-        _bare_card(card["handle"], card["name"]) if len(card) == 2 and "name" in card else _card(card)
-        for card in zone["cards"]
-    ]
-    return field(number, _zone_head(zone["zone"], zone.get("seat"), zone["count"]) + b"".join(cards))
+    return field(number, _zone_head(zone["zone"], zone.get("seat"), zone["count"]) + _card.joined(zone["cards"]))
 
 
 @functools.lru_cache(_REMEMBERED)
@@ -263,22 +279,29 @@ def _zone_head(name: str, seat: int | None, count: int) -> bytes:
     return encoded(table_pb2.Zone(name=name, seat=seat, count=count))
 
 
-@functools.lru_cache(_REMEMBERED)
-def _bare_card(handle: int, name: str) -> bytes:
-    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, encoded(table_pb2.Card(handle=handle, name=name)))
-
-
-@_remembered
+@_Remembered
 def _card(card: Data) -> bytes:
-    fields: Data = card | {"values": values(card.get("values", {})), "zones": None}
-    fields["hints"] = values(card.get("hints", {}))
-    zones = [_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in card.get("zones", ())]
-    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, encoded(table_pb2.Card(**fields)) + b"".join(zones))
+    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, _card_part.joined(card.items()))
 
 
-@_remembered
+@_Remembered
+def _card_part(part: list[Any]) -> bytes:
+    name, item = part
+    if name == "zones":
+        return b"".join(_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in item)
+    if name in ("values", "hints"):
+        return (_card_value if name == "values" else _card_hint).joined(item.items())
+    return encoded(table_pb2.Card(**{name: item}))
+
+
+@_Remembered
 def _legal_move(move: Data) -> bytes:
-    fields: Data = {"name": move["name"], "label": move["label"], "args": values(move["args"])}
+    parts = [
+        field(table_pb2.LegalMove.NAME_FIELD_NUMBER, move["name"].encode()),
+        field(table_pb2.LegalMove.LABEL_FIELD_NUMBER, move["label"].encode()),
+        _move_argument.joined(move["args"].items()),
+    ]
     if choice := move.get("choice"):
-        fields["choice"] = choice | {"candidates": [value(candidate) for candidate in choice["candidates"]]}
-    return field(table_pb2.Decision.MOVES_FIELD_NUMBER, encoded(table_pb2.LegalMove(**fields)))
+        candidates = [value(candidate) for candidate in choice["candidates"]]
+        parts.append(encoded(table_pb2.LegalMove(choice=choice | {"candidates": candidates})))
+    return field(table_pb2.Decision.MOVES_FIELD_NUMBER, b"".join(parts))

@@ -6,8 +6,11 @@ Jobs and replies are pickled on their way to and from a process, so their fields
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec.structs import astuple
 
 from referee.bots import Situation, make_bot
 from referee.errors import Diagnostic, IllegalMove, RulesError, UsageError
@@ -144,12 +147,12 @@ class Act(MatchJob[ActionResult]):
     def __reduce__(self) -> tuple[Any, ...]:
         # One goes to a worker for every move, and plain tuples pickle faster than instances.
         action = type(self.action), *vars(self.action).values()
-        return _unpickled_act, (self.match_id, action, self.time, [*map(tuple, self.subscriptions)])
+        return _unpickled_act, (self.match_id, action, self.time, [*map(astuple, self.subscriptions)])
 
 
 def _unpickled_act(match_id: str, action: Any, time: str, subscriptions: Any) -> Act:
     kind, *fields = action
-    return Act(match_id, kind(*fields), time, [*map(Subscription._make, subscriptions)])
+    return Act(match_id, kind(*fields), time, [*starmap(Subscription, subscriptions)])
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from time import monotonic
 
+from msgspec.structs import replace
+
 from referee.data import Data
 from referee.errors import IllegalMove
 from referee.game import Viewer, untimed
@@ -75,8 +77,13 @@ class LoadedMatch:
         return [self.match.receipt(seat) for seat in range(self.match.game.seats)]
 
     def _take(self, step: Step) -> list[str]:
+        # Viewers who are told the same share one fact.
+        encoded: dict[int, bytes] = {}
         for viewer, facts in step.told.items():
-            self._told[viewer] += map(wire.event, facts)
+            for fact in facts:
+                if id(fact) not in encoded:
+                    encoded[id(fact)] = wire.event(fact)
+                self._told[viewer].append(encoded[id(fact)])
         return step.lines
 
     def _is_behind(self, subscription: Subscription, status: MatchStatus) -> bool:
@@ -115,7 +122,7 @@ class LoadedMatch:
         updates[-1] += wire.update_head(cursor, status.phase, viewer)
         if fields:
             updates[-1] += Update(**fields).SerializeToString()
-        moved = Subscription(*subscription[:4], cursor, max(asked, subscription.decision), status.phase)
+        moved = replace(subscription, cursor=cursor, decision=max(asked, subscription.decision), phase=status.phase)
         return Delivery(moved, updates, receipt)
 
     def _events(self, subscription: Subscription, status: MatchStatus) -> list[bytes]:

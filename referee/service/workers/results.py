@@ -1,13 +1,19 @@
-"""What a worker reports of a match. It is plain data, and the server knows no more of a game than this."""
+"""What a worker reports of a match. It is plain data, and the server knows no more of a game than this.
+
+Every move makes several of these, so they are msgspec's structs, which are much quicker to make than named tuples.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from referee.errors import IllegalMove
 from referee.game import Viewer
 
 
-class MatchStatus(NamedTuple):
+class MatchStatus(Struct, frozen=True):
     """Where a match stands. Every viewer may know this."""
 
     phase: int
@@ -18,7 +24,7 @@ class MatchStatus(NamedTuple):
     hears_drop_outs: bool = False
 
 
-class Subscription(NamedTuple):
+class Subscription(Struct, frozen=True):
     """Who reads a stream, in which way, and how far it has come."""
 
     stream: int
@@ -31,7 +37,7 @@ class Subscription(NamedTuple):
     phase: int = 0
 
 
-class Delivery(NamedTuple):
+class Delivery(Struct, frozen=True):
     """Serialised updates for one stream: one, unless there are too many events for that."""
 
     # As it is once these have been sent.
@@ -41,7 +47,7 @@ class Delivery(NamedTuple):
     receipt: str | None
 
 
-class ActionResult(NamedTuple):
+class ActionResult(Struct, frozen=True):
     """What came of an action: the log lines to store, and what to send once they are stored."""
 
     lines: list[str]
@@ -52,11 +58,11 @@ class ActionResult(NamedTuple):
     receipts: Sequence[str]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # One comes from a worker for every move, and plain tuples pickle ten times as fast as named ones.
-        deliveries = [(tuple(one.subscription), one.updates, one.receipt) for one in self.deliveries]
-        return _unpickled, (self.lines, tuple(self.status), deliveries, self.refusal, self.receipts)
+        # Plain tuples pickle ten times as fast as instances.
+        deliveries = [(astuple(one.subscription), one.updates, one.receipt) for one in self.deliveries]
+        return _unpickled, (self.lines, astuple(self.status), deliveries, self.refusal, self.receipts)
 
 
-def _unpickled(lines: list[str], status: Any, deliveries: Any, *others: Any) -> ActionResult:
-    named = [Delivery(Subscription(*subscription), *rest) for subscription, *rest in deliveries]
-    return ActionResult(lines, MatchStatus(*status), named, *others)
+def _unpickled(lines: list[str], status: Any, deliveries: Any, refusal: Any, receipts: Any) -> ActionResult:
+    named = [Delivery(Subscription(*subscription), updates, receipt) for subscription, updates, receipt in deliveries]
+    return ActionResult(lines, MatchStatus(*status), named, refusal, receipts)
