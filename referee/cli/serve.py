@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import os
 import signal
+import sys
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -104,9 +105,20 @@ def run(args: argparse.Namespace) -> int:
     )
     allow_many_files()
     collect_garbage_rarely()
-    with logs.configured(args.log_level):
-        asyncio.run(_serve(settings, bool(args.stop_with_stdin)))
+    with logs.configured(args.log_level), asyncio.Runner(loop_factory=_new_loop) as runner:
+        runner.run(_serve(settings, bool(args.stop_with_stdin)))
     return 0
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    """A move wakes eight tasks, and uvloop does that for less. It is not made for Windows."""
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    # It starts a worker by `fork`, for which gRPC would stop all its threads, though the child never uses gRPC.
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    return uvloop.new_event_loop()
 
 
 async def _serve(settings: Settings, stop_with_stdin: bool) -> None:

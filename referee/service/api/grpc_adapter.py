@@ -117,6 +117,8 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         # Or a second server would silently share the port.
         ("grpc.so_reuseport", 0),
         ("grpc.max_receive_message_length", settings.limits.message_bytes),
+        # gRPC would keep pinging each connection to size its window for large requests, and a move is a few bytes.
+        ("grpc.http2.bdp_probe", 0),
         # Pings find clients that have vanished, and free their streams. Clients may ping too.
         ("grpc.keepalive_time_ms", PING_MS),
         ("grpc.keepalive_timeout_ms", PING_MS),

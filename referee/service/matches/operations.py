@@ -1,7 +1,10 @@
 """What a caller can do in a match. `Room.run` may run a piece of work again, so each can be repeated safely."""
 
 import time
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
 
 from referee.errors import IllegalMove
 from referee.game import Viewer
@@ -36,7 +39,7 @@ async def reveal(room: Room, seat: int, entropy: bytes) -> None:
         raise (Invalid if refusal.code == "bad_arguments" else WrongPhase)(refusal.message)
 
 
-class Judged(NamedTuple):
+class Judged(Struct, frozen=True):
     """A move that was accepted before is accepted again, but is not `made` again."""
 
     verdict: Verdict
@@ -54,9 +57,9 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
         repeated = bookkeeping.was_accepted(answer)
         refusal = None if repeated else out_of_turn(room.status, seat, decision)
         if repeated or refusal is not None:
-            verdict = _verdict(room, decision, refusal)
+            verdict, response = _verdict(room, decision, refusal)
             if feed is not None:
-                room.broadcaster.send(feed, _as_response(verdict))
+                room.broadcaster.send(feed, response)
             return Judged(verdict, made=False)
         if_illegal = bookkeeping.if_illegal(answer, may_be_retry)
         result = await pipeline.apply(Submit(seat, plain, if_illegal, move.note))
@@ -65,9 +68,9 @@ async def submit(room: Room, seat: int, decision: int, move: Move, feed: Feed | 
             room.context.metrics.move_seconds.observe(time.perf_counter() - began)
         elif result.lines or (if_illegal == "log" and room.terms.max_illegal_moves):
             await pipeline.store(result, illegal=answer)
-        verdict = _verdict(room, decision, result.refusal)
-        pipeline.publish(result.deliveries, feed, b"" if feed is None else _as_response(verdict))
-        return Judged(verdict, made=verdict.accepted)
+        verdict, response = _verdict(room, decision, result.refusal)
+        pipeline.publish(result.deliveries, feed, response)
+        return Judged(verdict, made=result.refusal is None)
 
     # If the decision is open here, go ahead without asking the database: a lost race shows when storing.
     return await room.run(work, fresh=out_of_turn(room.status, seat, decision) is not None)
@@ -129,12 +132,18 @@ async def receipt(room: Room, seat: int) -> Signed:
     return room.broadcaster.signed_receipt(bodies[seat])
 
 
-def _verdict(room: Room, decision: int, refusal: IllegalMove | None) -> Verdict:
+def _verdict(room: Room, decision: int, refusal: IllegalMove | None) -> tuple[Verdict, bytes]:
+    """The message, which nobody may change, and the serialised response of a stream that has it."""
     if refusal is None:
-        return Verdict(decision_id=decision, accepted=True)
+        return _accepted(decision)
     room.context.metrics.refusals.labels(refusal.code).inc()
-    return Verdict(decision_id=decision, refusal=wire.refusal(refusal))
+    return _with_response(Verdict(decision_id=decision, refusal=wire.refusal(refusal)))
 
 
-def _as_response(verdict: Verdict) -> bytes:
-    return wire.field(PlayResponse.VERDICT_FIELD_NUMBER, verdict.SerializeToString())
+@lru_cache(1_024)
+def _accepted(decision: int) -> tuple[Verdict, bytes]:
+    return _with_response(Verdict(decision_id=decision, accepted=True))
+
+
+def _with_response(verdict: Verdict) -> tuple[Verdict, bytes]:
+    return verdict, wire.field(PlayResponse.VERDICT_FIELD_NUMBER, verdict.SerializeToString())

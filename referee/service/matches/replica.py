@@ -1,6 +1,6 @@
 """A copy of a stored match in some worker. The database is the truth, and a copy can always be made anew."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from referee.game import Viewer
@@ -65,10 +65,10 @@ class Replica:
             if done == len(entries) < _PAGE:
                 break
 
-    async def run(self, job: MatchJob[R], *, trusted: bool = False) -> R:
+    def run(self, job: MatchJob[R], *, trusted: bool = False) -> Awaitable[R]:
         """A finished match runs only rules that it has run before, so its jobs are all trusted."""
         assert self.worker is not None
-        return await self.worker.run(job, trusted=trusted or self.status.result is not None)
+        return self.worker.run(job, trusted=trusted or self.status.result is not None)
 
     def drop(self) -> None:
         if self.worker is not None:

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from referee import process_limits
 from referee.service.logs import log
@@ -143,8 +143,8 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
 
     def _flush(self) -> None:
         pipe = None if self._process is None else self._process.get_pipe_transport(0)
-        if isinstance(pipe, asyncio.WriteTransport) and not pipe.is_closing():
-            pipe.write(bytes(self._unsent))
+        if pipe is not None and not pipe.is_closing():
+            cast(asyncio.WriteTransport, pipe).write(bytes(self._unsent))
             self._unsent.clear()
 
     def _kill(self) -> None:
