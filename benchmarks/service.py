@@ -1,16 +1,15 @@
-"""The service on loopback, with every commit durable: throughput, memory, and isolation from bad neighbours.
+"""The service on loopback, with every commit durable: memory, growth, and isolation from bad neighbours.
 
 The database goes in the temporary folder, so set TMPDIR to a real disk where that folder is held in memory.
 """
 
 import asyncio
 import atexit
-import itertools
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -32,8 +31,6 @@ def run(quick: bool) -> Iterator[Figure]:
     seconds, repeats = (1.0, 1) if quick else (4.0, 5)
     # One loop for all: gRPC's poller does not take well to several.
     with asyncio.Runner() as runner:
-        yield _beside_a_relay(runner, seconds, repeats, differences=True)
-        yield _beside_a_relay(runner, seconds, repeats, differences=False)
         yield runner.run(_many_at_once(50 if quick else 1_000))
         yield from _many_finished(runner, 500 if quick else 10_000, seconds, repeats)
         yield runner.run(_late_moves(repeats))
@@ -44,28 +41,28 @@ def workloads() -> Iterator[Workload]:
     """A shared machine changes its speed from second to second, so each side keeps a server for many short repeats."""
     runner, servers, unit, repeats = asyncio.Runner(), ExitStack(), "moves a second", 31
     atexit.register(servers.close)
-    address = cache(lambda: servers.enter_context(_server()).address)
+    address = cache(lambda: servers.enter_context(new_server()).address)
 
-    async def speed(matches: int, *, counter: bool = False, differences: bool = True) -> float:
-        async with Load(address(), differences=differences) as load:
+    async def speed(matches: int, asks: Sequence[str] = ("differences",), *, counter: bool = False) -> float:
+        async with Load(address(), asks) as load:
             rules = await load.upload(COUNTER, goal=1_020) if counter else KN
             return await load.moves_per_second(matches, partial(load.play_new, rules), 0.8)
 
     yield Workload("KN, 64 matches, views as differences", unit, repeats, lambda: runner.run(speed(64)))
-    yield Workload("The same, with whole views", unit, repeats, lambda: runner.run(speed(64, differences=False)))
+    yield Workload("The same, with whole views", unit, repeats, lambda: runner.run(speed(64, ())))
     yield Workload("One counter, uploaded, 64 matches", unit, repeats, lambda: runner.run(speed(64, counter=True)))
     yield Workload("One counter, one match", unit, repeats, lambda: runner.run(speed(1, counter=True)))
     yield Workload("KN matches at once", "matches a GB", 1, lambda: 500_000 / runner.run(_many_at_once(500)).value)
 
 
 @contextmanager
-def _server() -> Iterator[ServerProcess]:
+def new_server() -> Iterator[ServerProcess]:
     with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder)) as server:
         yield server
 
 
 @contextmanager
-def _process(*arguments: str) -> Iterator["subprocess.Popen[str]"]:
+def python_process(*arguments: str) -> Iterator["subprocess.Popen[str]"]:
     with subprocess.Popen(
         [sys.executable, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as child:
@@ -80,37 +77,9 @@ def megabytes(server: ServerProcess) -> float:
     return float(sum(each.memory_info().rss for each in (process, *process.children())) / 2**20)
 
 
-def _beside_a_relay(runner: asyncio.Runner, seconds: float, repeats: int, *, differences: bool) -> Figure:
-    size = 0
-
-    async def ours() -> float:
-        nonlocal size
-        with _server() as server:
-            async with Load(server.address, differences=differences) as load:
-                speed = await load.moves_per_second(64, partial(load.play_new, KN), seconds)
-        size = load.tally.response_bytes // load.tally.responses
-        return speed
-
-    async def relayed() -> float:
-        with _process("-m", "benchmarks.service_relay", str(size)) as relay:
-            assert relay.stdout is not None
-            async with Load(f"127.0.0.1:{int(relay.stdout.readline())}") as load:
-                names = map(str, itertools.count())
-                return await load.moves_per_second(64, lambda: load.play([next(names)] * 2), seconds)
-
-    return ratio(
-        f"KN moves over gRPC, 64 matches, {'views as differences' if differences else 'whole views'} / a bare relay",
-        lambda: runner.run(ours()),
-        lambda: runner.run(relayed()),
-        repeats=repeats,
-        unit="moves a second",
-        at_least=0.4 if differences else None,
-    )
-
-
 async def _many_at_once(matches: int) -> Figure:
     """Long enough for the first matches to be near their ends, which is when they are largest."""
-    with _server() as server:
+    with new_server() as server:
         async with Load(server.address) as load:
             peak = 0.0
 
@@ -134,7 +103,7 @@ def _many_finished(runner: asyncio.Runner, matches: int, seconds: float, repeats
         async with Load(server.address) as load:
             return await load.moves_per_second(64, partial(load.play_new, KN), seconds)
 
-    with _server() as large, _server() as small:
+    with new_server() as large, new_server() as small:
         early = runner.run(fill(large, matches // 10))
         late = runner.run(fill(large, matches - matches // 10))
         name = f"Memory after {matches:,} finished matches / after {matches // 10:,}"
@@ -153,7 +122,7 @@ def _many_finished(runner: asyncio.Runner, matches: int, seconds: float, repeats
 async def _late_moves(repeats: int) -> Figure:
     """In a game of one counter, where the rules' own work is the same at every move."""
     pairs = []
-    with _server() as server:
+    with new_server() as server:
         async with Load(server.address) as load:
             rules = await load.upload(COUNTER, goal=1_020)
             for _ in range(repeats):
@@ -186,7 +155,7 @@ def _bad_neighbours(runner: asyncio.Runner, seconds: float, repeats: int) -> Fig
             return statistics.quantiles([took for _, took in load.tally.latencies], n=100)[98] * 1000
 
     async def beside_bad_neighbours() -> float:
-        with _server() as server:
+        with new_server() as server:
             async with Load(server.address) as spinner, Load(server.address) as never_reads:
                 rules = await spinner.upload(_SPINNER)
                 await spinner.play_new(rules)
@@ -200,7 +169,7 @@ def _bad_neighbours(runner: asyncio.Runner, seconds: float, repeats: int) -> Fig
                     await asyncio.wait([spinning])
 
     async def beside_a_busy_process() -> float:
-        with _server() as server, _process("-c", "while True: pass"):
+        with new_server() as server, python_process("-c", "while True: pass"):
             return await p99(server)
 
     return ratio(

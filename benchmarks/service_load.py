@@ -41,14 +41,14 @@ class Tally:
 
 
 class Load:
-    """Use it with `async with`."""
+    """Use it with `async with`. `asks` names the switches of `Join` that its seats set."""
 
-    def __init__(self, address: str, *, differences: bool = True) -> None:
+    def __init__(self, address: str, asks: Sequence[str] = ("differences",)) -> None:
         self.tally = Tally()
         self.channel = grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
         self.stub: Any = RefereeServiceStub(self.channel)
         self._play: Any = self.channel.stream_stream("/referee.v1.RefereeService/Play")
-        self._differences = differences
+        self._switches: dict[str, Any] = dict.fromkeys(asks, True)
         self._rng = random.Random(0)
 
     async def __aenter__(self) -> "Load":
@@ -117,9 +117,7 @@ class Load:
         stream: Any = self._play()
         sent = 0.0
         try:
-            await stream.write(
-                pb.PlayRequest(join=pb.Join(token=token, differences=self._differences)).SerializeToString()
-            )
+            await stream.write(pb.PlayRequest(join=pb.Join(token=token, **self._switches)).SerializeToString())
             while (data := await stream.read()) is not grpc.aio.EOF:
                 response, tally = pb.PlayResponse.FromString(data), self.tally
                 tally.responses += 1

@@ -3,7 +3,7 @@
 from typing import Any
 
 from referee.game.state import State
-from referee.game.view import view_of
+from referee.game.view import view_data
 from referee.runtime.rendering import Viewer
 from referee.runtime.view_cache import ViewCache
 
@@ -22,4 +22,4 @@ class LiveViews:
             position.track()
             self._cache.catch_up(position.table)
             self._seen = position.decisions
-        return view_of(position, seat, self._cache.view(position.table, seat)).data
+        return view_data(position, seat, self._cache.view(position.table, seat))

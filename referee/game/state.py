@@ -15,7 +15,7 @@ from referee.game.core.position import Position
 from referee.game.core.recall import information_key
 from referee.game.core.sampling import resample
 from referee.game.moves import Move, Moves, next_picks, plain_listing
-from referee.game.view import View, view_of
+from referee.game.view import View, view_data
 from referee.runtime.events import Event
 from referee.runtime.rendering import ALL_SEEING, Viewer
 from referee.runtime.result import Fault, Result
@@ -183,7 +183,7 @@ class State:
         self._require_viewer(seat)
         position = self.position
         position.track()
-        return view_of(position, seat, position.engine.views.view(position.table, seat))
+        return View(view_data(position, seat, position.engine.views.view(position.table, seat)))
 
     def history(self, seat: Viewer) -> list[Data]:
         """All that this seat has been told, oldest first: its information set."""

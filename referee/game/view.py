@@ -19,8 +19,8 @@ class View:
         return json.dumps(self.data, ensure_ascii=False, separators=(",", ":"))
 
 
-def view_of(position: Position, viewer: Viewer, shown: dict[str, Any]) -> View:
-    """A whole view, given the part that shows the table."""
+def view_data(position: Position, viewer: Viewer, shown: dict[str, Any]) -> dict[str, Any]:
+    """The data of a whole view, given the part that shows the table."""
     result = position.result
     data = {
         "seat": viewer,
@@ -35,4 +35,4 @@ def view_of(position: Position, viewer: Viewer, shown: dict[str, Any]) -> View:
         data["out"] = list(out)
     if picking := picking_event(position, viewer):
         data["picked"] = picking["picked"]
-    return View(data)
+    return data

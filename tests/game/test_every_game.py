@@ -287,3 +287,10 @@ def test_views_that_are_kept_up_to_date_equal_fresh_ones(game, seeds):
             state.playout(rng, rng.choice((1, 1, 1, 3)))
             for viewer in rng.sample([*range(game.seats), None, ALL_SEEING], 2):
                 assert live.data(viewer) == state.view(viewer).data
+
+
+def test_an_event_that_is_worded_once_for_all_is_the_same_for_each(game, seeds):
+    for state in moments(game, seeds[0], most=120, watch=True):
+        for event in state.take_events():
+            if event.is_same_for_all:
+                assert all(event.seen_by(viewer) == event.seen_by(None) for viewer in viewers(state))

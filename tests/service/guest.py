@@ -14,7 +14,7 @@ import rfc8785
 from prometheus_client.parser import text_string_to_metric_families
 
 from referee.replay import Expected, Receipt, audit_log
-from referee.v1 import event_pb2, event_pb2_grpc, referee_pb2_grpc, search_pb2, search_pb2_grpc
+from referee.v1 import event_pb2, event_pb2_grpc, referee_pb2_grpc, search_pb2, search_pb2_grpc, table_pb2
 from referee.v1 import referee_pb2 as pb
 
 PATIENCE = 120
@@ -189,6 +189,21 @@ def plain(value):
             return {"zone": value.zone.name} | owners
         case kind:
             return getattr(value, kind)
+
+
+def applied(view, difference):
+    if not difference.partial:
+        return difference
+    merged = table_pb2.View()
+    merged.CopyFrom(difference)
+    merged.partial = False
+    for new, old in zip([merged, *merged.seats], [view, *view.seats], strict=True):
+        for name in set(old.values) - set(new.values):
+            new.values[name].CopyFrom(old.values[name])
+    changed = {(zone.name, zone.seat): zone for zone in difference.zones}
+    del merged.zones[:]
+    merged.zones.extend(changed.get((zone.name, zone.seat), zone) for zone in view.zones)
+    return merged
 
 
 def running_hash(events):

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 import referee
 from referee.v1 import match_pb2, table_pb2
-from tests.service.guest import ADD, LEAP, SPIN, Stream, fails, of_type, plain, running_hash, simplest_bot
+from tests.service.guest import ADD, LEAP, SPIN, Stream, applied, fails, of_type, plain, running_hash, simplest_bot
 
 
 def play_out(guest, match, **join):
@@ -30,21 +30,6 @@ def short_kn(guest, **settings):
 
 def events_of(updates):
     return [event for update in updates for event in update.events]
-
-
-def applied(view, difference):
-    if not difference.partial:
-        return difference
-    merged = table_pb2.View()
-    merged.CopyFrom(difference)
-    merged.partial = False
-    for new, old in zip([merged, *merged.seats], [view, *view.seats], strict=True):
-        for name in set(old.values) - set(new.values):
-            new.values[name].CopyFrom(old.values[name])
-    changed = {(zone.name, zone.seat): zone for zone in difference.zones}
-    del merged.zones[:]
-    merged.zones.extend(changed.get((zone.name, zone.seat), zone) for zone in view.zones)
-    return merged
 
 
 @pytest.mark.parametrize("rules", ["kn_beta46", "goofspiel", "hearts"])
@@ -106,6 +91,20 @@ def test_differences_and_held_back_updates_add_up_to_the_same_in_fewer_bytes(gue
             assert view == views[update.cursor]
     assert all(update.HasField("decision") for update in lean[2:-1])
     assert sum(update.view.ByteSize() for update in lean) < sum(update.view.ByteSize() for update in whole) / 2
+
+
+def test_a_seat_that_wants_views_only_when_asked_misses_nothing_else(guest):
+    whole = play_out(guest, short_kn(guest, seed=5))[0]
+    lean = play_out(guest, short_kn(guest, seed=5), differences=True, views_when_asked=True)[0]
+    whole, lean = ([update for update in some if update.phase >= match_pb2.PHASE_PLAYING] for some in (whole, lean))
+    view = None
+    for number, (full, update) in enumerate(zip(whole, lean, strict=True)):
+        assert (update.cursor, update.events, update.decision) == (full.cursor, full.events, full.decision)
+        assert update.HasField("view") == (update.HasField("decision") or number in (0, len(lean) - 1))
+        if update.HasField("view"):
+            view = applied(view, update.view)
+            assert view == full.view
+    assert not all(update.HasField("view") for update in lean)
 
 
 def test_a_stream_resumes_from_its_cursor_and_repeats_the_open_decision(guest):

@@ -1356,8 +1356,10 @@ type Join struct {
 	Differences bool `protobuf:"varint,4,opt,name=differences,proto3" json:"differences,omitempty"`
 	// Hold updates back until this seat must decide or the phase changes. No event is lost.
 	OnlyWhenAsked bool `protobuf:"varint,5,opt,name=only_when_asked,json=onlyWhenAsked,proto3" json:"only_when_asked,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Send events as they happen, but a view only with a decision, a change of phase or the snapshot.
+	ViewsWhenAsked bool `protobuf:"varint,6,opt,name=views_when_asked,json=viewsWhenAsked,proto3" json:"views_when_asked,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Join) Reset() {
@@ -1421,6 +1423,13 @@ func (x *Join) GetDifferences() bool {
 func (x *Join) GetOnlyWhenAsked() bool {
 	if x != nil {
 		return x.OnlyWhenAsked
+	}
+	return false
+}
+
+func (x *Join) GetViewsWhenAsked() bool {
+	if x != nil {
+		return x.ViewsWhenAsked
 	}
 	return false
 }
@@ -2813,13 +2822,14 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x12\n" +
 	"\x04seat\x18\x02 \x01(\rR\x04seat\"0\n" +
 	"\x18ReissueSeatTokenResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"\xa1\x01\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"\xcb\x01\n" +
 	"\x04Join\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12!\n" +
 	"\fentropy_hash\x18\x03 \x01(\fR\ventropyHash\x12 \n" +
 	"\vdifferences\x18\x04 \x01(\bR\vdifferences\x12&\n" +
-	"\x0fonly_when_asked\x18\x05 \x01(\bR\ronlyWhenAsked\"\x89\x01\n" +
+	"\x0fonly_when_asked\x18\x05 \x01(\bR\ronlyWhenAsked\x12(\n" +
+	"\x10views_when_asked\x18\x06 \x01(\bR\x0eviewsWhenAsked\"\x89\x01\n" +
 	"\vPlayRequest\x12&\n" +
 	"\x04join\x18\x01 \x01(\v2\x10.referee.v1.JoinH\x00R\x04join\x120\n" +
 	"\x06submit\x18\x02 \x01(\v2\x16.referee.v1.SubmissionH\x00R\x06submit\x12\x18\n" +

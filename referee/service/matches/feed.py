@@ -12,8 +12,16 @@ _stream_numbers = itertools.count(1)
 
 
 class Feed:
-    def __init__(self, viewer: Viewer, cursor: int, differences: bool, only_when_asked: bool = False) -> None:
-        self.subscription = Subscription(next(_stream_numbers), viewer, differences, only_when_asked, cursor)
+    def __init__(
+        self,
+        viewer: Viewer,
+        cursor: int,
+        differences: bool,
+        only_when_asked: bool = False,
+        views_when_asked: bool = False,
+    ) -> None:
+        stream = next(_stream_numbers)
+        self.subscription = Subscription(stream, viewer, differences, only_when_asked, cursor, views_when_asked)
         self.ended = False
         # The bytes that wait to be written. A snapshot is not counted: it is as long as the match makes it.
         self.backlog = 0

@@ -88,7 +88,7 @@ class LoadedMatch:
 
     def _is_behind(self, subscription: Subscription, status: MatchStatus) -> bool:
         # This must rest on nothing but what the viewer may know: that an update comes at all is information.
-        if subscription.phase != status.phase or _open_decision(subscription.viewer, status) > subscription.decision:
+        if _is_asked(subscription, status):
             return True
         return not subscription.only_when_asked and subscription.cursor < len(self._told[subscription.viewer])
 
@@ -98,7 +98,7 @@ class LoadedMatch:
         fields: Data = {}
         asked = _open_decision(viewer, status)
         updates = self._events(subscription, status)
-        if state is not None:
+        if state is not None and (not subscription.views_when_asked or _is_asked(subscription, status)):
             if viewer not in views:
                 self._views = self._views or LiveViews(state)
                 views[viewer] = self._views.data(viewer)
@@ -136,6 +136,11 @@ class LoadedMatch:
                 piece.clear()
             piece += event
         return [*updates, bytes(piece)]
+
+
+def _is_asked(subscription: Subscription, status: MatchStatus) -> bool:
+    """Whether there is a decision or a phase that the stream has not been sent."""
+    return subscription.phase != status.phase or _open_decision(subscription.viewer, status) > subscription.decision
 
 
 def _open_decision(viewer: Viewer, status: MatchStatus) -> int:

@@ -10,6 +10,7 @@ import signal
 import struct
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,13 @@ SYSTEM_OUT_OF_MEMORY = 5
 def framed(message: Any) -> bytes:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
+
+
+def _jobs() -> Iterator[tuple[Job[object], bool]]:
+    """Each job, and whether it is trusted. A message holds a list of them."""
+    read = sys.stdin.buffer.read
+    while len(head := read(LENGTH.size)) == LENGTH.size:
+        yield from pickle.loads(read(LENGTH.unpack(head)[0]))
 
 
 def _system_has_room(size: int) -> bool:
@@ -48,11 +56,9 @@ def main(megabytes: int, seconds: int) -> None:
     process_limits.lower_priority()
     collect_garbage_rarely()
     state = WorkerState()
-    jobs, replies = sys.stdin.buffer, sys.stdout.buffer
+    replies = sys.stdout.buffer
     memory, in_force = megabytes << 20, None
-    job: Job[object]
-    while len(head := jobs.read(LENGTH.size)) == LENGTH.size:
-        job, trusted = pickle.loads(jobs.read(LENGTH.unpack(head)[0]))
+    for job, trusted in _jobs():
         deadline = time.process_time() + seconds
         # The system's limit is on the life of the process, in whole seconds, so it is moved on for each job.
         limits = (None, 2 * memory) if trusted else (int(deadline) + 1, memory)

@@ -33,7 +33,7 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
         self._metrics = metrics
         self._loop = asyncio.get_running_loop()
         self._open: deque[asyncio.Future[Any]] = deque()
-        self._unsent = bytearray()
+        self._unsent: list[tuple[Job[Any], bool]] = []
         self._received = bytearray()
         self._since = time.monotonic()
         self._hung = False
@@ -135,16 +135,16 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
         if not self._open:
             self._since = time.monotonic()
         if not self._unsent:
-            # All the jobs of one turn of the loop go in one write.
+            # All the jobs of one turn of the loop go in one message, which names each class just once.
             self._loop.call_soon(self._flush)
-        self._unsent += framed((job, trusted))
+        self._unsent.append((job, trusted))
         self._open.append(self._loop.create_future())
         return self._open[-1]
 
     def _flush(self) -> None:
         pipe = None if self._process is None else self._process.get_pipe_transport(0)
         if pipe is not None and not pipe.is_closing():
-            cast(asyncio.WriteTransport, pipe).write(bytes(self._unsent))
+            cast(asyncio.WriteTransport, pipe).write(framed(self._unsent))
             self._unsent.clear()
 
     def _kill(self) -> None:

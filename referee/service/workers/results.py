@@ -32,6 +32,7 @@ class Subscription(Struct, frozen=True):
     differences: bool
     only_when_asked: bool
     cursor: int
+    views_when_asked: bool = False
     # The last decision and phase that it was sent. A phase of 0 asks for a snapshot.
     decision: int = 0
     phase: int = 0
