@@ -122,6 +122,8 @@ def _described(game: Game) -> Iterator[Wanted]:
         yield _name("card", card["title"], f"A {card['kind']}.")
     for context, part in (("zone", "zones"), ("ability", "abilities")):
         yield from (_name(context, one["title"]) for one in described[part])
+    # A stored log may have the rules as they were before a zone got its title.
+    yield from (_name("zone", one["name"]) for one in described["zones"] if one["name"].isidentifier())
     for context in ("variable", "decision", "option", "win"):
         yield from (_name(context, one["name"], shown(one)) for one in described[f"{context}s"])
     for move in described["moves"]:

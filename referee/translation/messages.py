@@ -141,16 +141,18 @@ class _Reading:
             # While a text is being read, it is no part of itself.
             self._read[text] = None
             self._depth += 1
-            found, lower = self._message(text), text[:1].lower() + text[1:]
-            if found is None and lower != text and (found := self._message(lower)):
-                found = capitalised(found)
-            self._read[text] = found
+            forms = dict.fromkeys((text, text[:1].lower() + text[1:]))
+            readings = ((form, read(form)) for read in (self._exactly, self._by_template) for form in forms)
+            found = (one if form == text else capitalised(one) for form, one in readings if one is not None)
+            self._read[text] = next(found, None)
             self._depth -= 1
         return self._read.get(text)
 
-    def _message(self, text: str) -> str | None:
-        if found := self._translation.messages.get(("", escaped(text))):
-            return filled(found, {})
+    def _exactly(self, text: str) -> str | None:
+        found = self._translation.messages.get(("", escaped(text)))
+        return filled(found, {}) if found else None
+
+    def _by_template(self, text: str) -> str | None:
         for pieces, translated in self._translation.templates:
             fits = text.startswith(pieces[0]) and text.endswith(pieces[-1])
             if fits and (values := self._values(text[len(pieces[0]) :], pieces[1:])) is not None:
