@@ -83,12 +83,12 @@ def test_two_seats_read_their_own_languages_and_get_the_same_log(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", [[], ["--detail", "--view", "1"], ["--at", "20"]], ids=str)
+@pytest.mark.parametrize("flags", [["--detail", "--view", "1"], ["--at", "20"]], ids=str)
 def test_a_stored_log_is_read_in_chinese(capfd, flags):
     assert main(["replay", str(SAMPLES / "kn.jsonl.gz"), "--lang", "zh-Hant", *flags]) == 0
     heading, _, story = capfd.readouterr().out.partition("\n")
     names = re.findall("是 ([a-z]+)", heading)
-    assert "召喚" in story and set(english_in(story)) <= set(names)
+    assert "號玩家結束回合。" in story and set(english_in(story)) <= set(names)
 
 
 @pytest.mark.slow

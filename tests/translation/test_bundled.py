@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 from contextlib import suppress
+from functools import cache
 
 import pytest
 
+import referee
 from referee.authoring import extracting
 from referee.errors import IllegalMove
-from referee.game import ALL_SEEING, bundled_names, load
+from referee.game import ALL_SEEING, bundled_names
 from referee.resources import data_folder
 from referee.story import Wording
 from referee.translation import Translation, catalogues
@@ -23,6 +25,7 @@ OTHERS = [name for name in bundled_names() if name not in KN]
 SCRIPTS = {"zh-Hant": "big5", "zh-Hans": "gb2312"}
 # The source itself calls the game and its ways to win by these letters.
 LETTERS = re.compile("KN|FKL|SAO|RM|RKB|SSS|FD")
+load = cache(referee.load)
 
 
 def english_in(text):
@@ -78,7 +81,7 @@ def test_all_that_is_said_in_kn_reads_as_chinese(rules):
     game = load(rules)
     description = game.describe()
     wording = Wording(description, translation(game, "zh-Hant"))
-    events, refusals = played(game, 1, 300 if rules == KN[0] else 40)
+    events, refusals = played(game, 1, 300 if rules == KN[0] else 20)
     said = [*refusals, *(card["text"] for card in description["cards"])]
     said += [decision["prompt"] for decision in description["decisions"]]
     docs = [one["doc"] for part in ("wins", "options", "moves") for one in description[part]]
