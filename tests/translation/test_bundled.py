@@ -22,6 +22,8 @@ from referee.translation.messages import TOLD, move_message
 FOLDER = data_folder("translations")
 KN = ["kn_beta46", *(name for name in bundled_names() if name.startswith("house/"))]
 OTHERS = [name for name in bundled_names() if name not in KN]
+# The house rules that bring other kinds of event.
+UNUSUAL = "ambush auction battle_cry best_of_three foresight play_on teams tokens transform 快攻"
 SCRIPTS = {"zh-Hant": "big5", "zh-Hans": "gb2312"}
 # The source itself calls the game and its ways to win by these letters.
 LETTERS = re.compile("KN|FKL|SAO|RM|RKB|SSS|FD")
@@ -76,7 +78,7 @@ def test_each_script_has_every_message_and_no_other(rules):
 
 
 @pytest.mark.slow_except("kn_beta46")
-@pytest.mark.parametrize("rules", KN)
+@pytest.mark.parametrize("rules", [KN[0], *(f"house/{name}" for name in UNUSUAL.split())])
 def test_all_that_is_said_in_kn_reads_as_chinese(rules):
     game = load(rules)
     description = game.describe()
