@@ -76,8 +76,8 @@ class GameModule:
             config.memory_guard_size, config.parallel_compilation = machine.PAGE, False
         engine = wasmtime.Engine(config)
         native = engine, wasmtime.Module(engine, self.binary)
-        for one in native:
-            _closed_with(self, one)
+        # This also runs when the program ends. Left to the interpreter's last moments, closing fails with a traceback.
+        weakref.finalize(self, _close, self._idle, *native)
         return native
 
     def instance(self) -> "Instance":
@@ -108,7 +108,9 @@ class Instance:
         memory = self._exports["memory"]
         assert isinstance(memory, wasmtime.Memory)
         self._memory = memory
-        _closed_with(self, self._store)
+
+    def close(self) -> None:
+        self._store.close()
 
     @property
     def size(self) -> int:
@@ -166,9 +168,12 @@ class _ModuleWorkspace(Workspace):
             self[1:] = self._instance.read(address, count)
 
 
-def _closed_with(owner: object, native: wasmtime.Engine | wasmtime.Module | wasmtime.Store) -> None:
-    """Or when the program ends. Left to the interpreter's last moments, closing fails with a traceback."""
-    weakref.finalize(owner, native.close)
+def _close(idle: list[tuple[Instance, int]], engine: wasmtime.Engine, module: wasmtime.Module) -> None:
+    """An instance that is in use keeps what it needs of the other two."""
+    while idle:
+        idle.pop()[0].close()
+    module.close()
+    engine.close()
 
 
 @contextmanager

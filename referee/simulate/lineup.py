@@ -51,6 +51,8 @@ class Lineup:
 
     def _module(self, with_draws: bool) -> "GameModule | None":
         if not (self._all_random or self._search):
+            if self._engine == "wasm":
+                raise UsageError("The WebAssembly engine cannot run `random:quick`. Name it `random`.")
             return None
         purpose = random_games.purpose(self.game, with_draws) if self._all_random else SEARCHING
         return module_for(self.game, purpose, self._engine, self._work, whole=True)

@@ -149,6 +149,8 @@ def test_with_no_room_for_a_module_auto_uses_python_and_wasm_says_why(monkeypatc
     assert Lineup(game).for_run(10**6)[1] == "python"
     with pytest.raises(UsageError, match="cannot run kuhn_poker: it needs 256 MiB"):
         Lineup(game, engine="wasm").for_run(1)
+    with pytest.raises(UsageError, match="Name it `random`"):
+        Lineup(game, ["random:quick"], "wasm").for_run(1)
     with pytest.raises(UsageError, match="The engines are auto, python, wasm"):
         make_bot("mcts", engine="fast")
 
