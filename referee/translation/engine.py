@@ -116,7 +116,7 @@ NAMES = {
     "win": ("resignation", "timeout", "forfeit", "aborted", "abandoned"),
     "kind": ("Card",),
     "attribute": ("abilities",),
-    "variable": ("abilities",),
+    "variable": ("abilities", "owner"),
     "rule": ("abilities",),
     "parameter": ("this",),
     # The headers of a table of cards, and its word for a card that is in no deck.

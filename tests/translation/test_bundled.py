@@ -13,6 +13,7 @@ import referee
 from referee.authoring import extracting
 from referee.errors import IllegalMove
 from referee.game import ALL_SEEING, bundled_names
+from referee.replay.drawing import Drawing
 from referee.resources import data_folder
 from referee.story import Wording
 from referee.translation import Translation, catalogues
@@ -39,7 +40,7 @@ def translation(game, language):
 
 
 def played(game, seed, moves):
-    """Every event of a random game, with the refusals of moves whose arguments are mixed up."""
+    """Every event of a random game, the refusals of moves whose arguments are mixed up, and the last table."""
     state, rng, refusals = game.start(seed), random.Random(seed), []
     while state.result is None and (moves := moves - 1):
         seat = state.to_act[0]
@@ -57,7 +58,7 @@ def played(game, seed, moves):
         state.playout(rng, 1)
     with suppress(IllegalMove):
         state.drop_out(0)
-    return [*state.history(ALL_SEEING), *state.history(None)], refusals
+    return [*state.history(ALL_SEEING), *state.history(None)], refusals, state.view(ALL_SEEING).data
 
 
 @pytest.mark.slow_except("referee", "kn_beta46")
@@ -83,12 +84,13 @@ def test_all_that_is_said_in_kn_reads_as_chinese(rules):
     game = load(rules)
     description = game.describe()
     wording = Wording(description, translation(game, "zh-Hant"))
-    events, refusals = played(game, 1, 300 if rules == KN[0] else 20)
+    events, refusals, view = played(game, 1, 300 if rules in (KN[0], "house/battle_cry") else 20)
     said = [*refusals, *(card["text"] for card in description["cards"])]
     said += [decision["prompt"] for decision in description["decisions"]]
     docs = [one["doc"] for part in ("wins", "options", "moves") for one in description[part]]
     docs += [paragraph for file in description["files"] for paragraph in file["doc"].split("\n")]
     told = [*map(wording.event, events), *map(wording.tr.text, said), *map(wording.tr.doc, docs)]
+    told += Drawing(game, wording).lines(view, [])
     assert refusals and not [sentence for sentence in told if english_in(sentence)]
     # The facts of an event are not used to translate it, so they show whether its sentence was read rightly.
     for event in events:
@@ -106,7 +108,7 @@ def test_the_engines_sentences_are_known_in_any_game(rules):
     # The game's own words become a mark, so any letter that is left is the engine's.
     marks = {key: "◇" + "".join(re.findall(r"\{\w[\w.]*\}", text)) for key, text in own.items()}
     wording = Wording(game.describe(), Translation("zh-Hant", {**translation(game, "zh-Hant").messages, **marks}))
-    events, refusals = played(game, 1, 40)
+    events, refusals, _ = played(game, 1, 40)
     told = [*map(wording.event, events), *map(wording.tr.text, refusals)]
     assert not [sentence for sentence in told if english_in(sentence)]
 
