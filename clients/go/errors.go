@@ -33,3 +33,11 @@ type ProofError struct {
 }
 
 func (e *ProofError) Error() string { return "the server is not to be trusted: " + e.Reason }
+
+// An AbortError says that a LocalWorld cannot go on, and has no result to score.
+type AbortError struct {
+	// Reason names the line of a rule that went wrong, or the limit that was passed.
+	Reason string
+}
+
+func (e *AbortError) Error() string { return "the world was aborted: " + e.Reason }

@@ -36,7 +36,7 @@ func serve(t *testing.T) server {
 	}
 	folder := t.TempDir()
 	t.Setenv("XDG_STATE_HOME", folder)
-	command := exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--stop-with-stdin",
+	command := exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--stop-with-stdin", "--search",
 		"--db", folder+"/db", "--key-file", folder+"/key")
 	stdin, stdout := must(command.StdinPipe()), must(command.StdoutPipe())
 	check(t, command.Start())

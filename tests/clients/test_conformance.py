@@ -13,20 +13,6 @@ from referee.v1.game_pb2 import Rules
 from referee.v1.referee_pb2 import GetReceiptRequest, TakeSeatRequest
 from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
 
-DOORS = """\
-game "Doors"
-seats 2
-var lost = false
-decision door "Pick a door."
-move open(number in [1, 2, 3, 4, 5, 6, 7, 8]) in door:
-    if number != 6:
-        lost = true
-rule main:
-    ask seats[0]: door
-    ask seats[0]: door
-    finish opened won by seats[if lost then 1 else 0]
-"""
-
 
 @pytest.fixture(scope="module")
 def shared_stage(tmp_path_factory):
@@ -101,13 +87,6 @@ def test_the_typescript_kn_bot_plays_exactly_as_the_go_one_does(stage, seed):
 @pytest.mark.parametrize("language", ["go", "typescript"])
 def test_the_kn_bots_can_play_another_game(stage, language):
     CHECKS["choices"](stage, bot(language, "kn"))
-
-
-@pytest.mark.slow
-def test_the_go_search_bot_finds_the_one_winning_line_of_a_game_that_it_has_never_seen(stage, tmp_path):
-    (tmp_path / "doors.rules").write_text(DOORS)
-    match = stage.match(stage.server.upload(tmp_path / "doors.rules"))
-    assert match.play({0: [*bot("go", "search"), "-games=1000"]}).winners == [0]
 
 
 @pytest.mark.slow

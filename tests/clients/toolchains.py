@@ -24,7 +24,7 @@ def need(language):
 
 
 def bot(language, name):
-    """The command of an example: "random", "kn", "entrant" or, in Go, "search"."""
+    """The command of an example: "random", "kn", "entrant" or "search"."""
     need(language)
     if language == "python":
         return [sys.executable, str(CLIENTS / f"python/examples/{name}_bot.py")]

@@ -23,6 +23,8 @@ def decide(turn):
     seen = {"events": [event.text for event in turn.events], "labels": [move.label for move in turn.moves]}
     seen["hands"] = [len(turn.view.zone("hand", seat).cards) for seat in (0, 1)]
     seen["games"] = turn.search.rollout(turn.moves[:1], count=3)[0].games
+    seen["moves"] = [len(world.moves()) for world in turn.sample(2)]
+    seen["steps"] = len(turn.search.step_batch([(turn.search.resample(), turn.moves[0])]))
     pathlib.Path("seen.json").write_text(json.dumps(seen))
     return turn.moves[-1] if turn.refusal else Move("cheat")
 
@@ -137,6 +139,7 @@ def test_a_bot_command_is_told_what_its_seat_knew_and_can_search(replay, tmp_pat
     status, out, _ = replay(seated().play(9 if whole else 3).log, "--at", 3, "--bot", "spy.py")
     labels = [move["label"] for move in live.match.state.decision(1)["moves"]]
     seen = {"events": [event["text"] for event in live.told[1]], "labels": labels, "hands": [0, 4], "games": 3}
+    seen |= {"moves": [len(labels)] * 2, "steps": 1}
     assert json.loads((tmp_path / "seen.json").read_text()) == seen
     assert status == (0 if whole else 1)
     assert "spy is refused: This game has no move `cheat`" in out and out.endswith(f": {labels[-1]}\n")

@@ -1,9 +1,15 @@
 import random
+from hashlib import sha256
 
 import pytest
 
 import referee
 from referee.game.snapshot import restore
+from referee.replay import Match
+from referee.service.settings import Limits
+from referee.service.workers.batches import SampleWorlds
+from referee.service.workers.worlds import Worlds
+from referee.v1.search_pb2 import SampleWorldsResponse
 from tests.service.guest import ADD, LEAP, SPIN, fails, random_move
 
 
@@ -86,6 +92,8 @@ def test_search_needs_a_match_in_play_that_allows_it(guest):
         guest.call("Resample", token=guest.counter().seat_tokens[0])
     with fails("PERMISSION_DENIED", "this match"):
         guest.call("Resample", token=guest.seated(guest.counter(forbid_search=True)).seat_tokens[0])
+    with fails("PERMISSION_DENIED", "this match"):
+        guest.call("GetModule", token=guest.seated(guest.counter(forbid_search=True)).seat_tokens[0])
 
 
 @pytest.mark.slow
@@ -98,3 +106,67 @@ def test_search_is_off_unless_switched_on_and_a_rollout_stops_at_the_limit(start
     token = guest.seated(guest.create("kuhn_poker")).seat_tokens[0]
     outcomes = guest.call("Rollout", token=token, first_moves=[{"index": 0}, {"index": 1}], count=2**32 - 1).outcomes
     assert 10 < outcomes[1].games <= outcomes[0].games <= outcomes[1].games + 1 < 500
+
+
+def test_a_batch_makes_its_steps_in_order_or_none_if_a_world_is_gone(guest):
+    token = guest.seated(guest.counter(3)).seat_tokens[0]
+    world = guest.call("Resample", token=token, with_estimates=True).world
+    assert not world.estimates
+    add, leap, spin = ({"world_id": world.id, "move": move} for move in (ADD, LEAP, SPIN))
+    with fails("NOT_FOUND"):
+        guest.call("StepBatch", token=token, steps=[add, {"world_id": world.id + 1, "move": ADD}])
+    steps = [add, leap, spin | {"fork": True}, add, add]
+    first, refused, aborted, second, third = guest.call("StepBatch", token=token, steps=steps).results
+    assert (first.world.seat, second.world.seat, third.world.result.reason) == (1, 0, "goal_reached")
+    assert refused.refusal.requirement == "late"
+    assert aborted.world.id != world.id and aborted.world.result.fault.file == "counter.rules"
+
+
+def test_batches_past_their_limits_are_refused(guest):
+    token = guest.seated(guest.counter()).seat_tokens[0]
+    add = {"world_id": guest.call("Resample", token=token).world.id, "move": ADD}
+    for steps, saying in (
+        ([], "1 to 1000"),
+        ([add] * 1001, "1 to 1000"),
+        ([add | {"fork": True}] * 4, "`worlds` is 4"),
+    ):
+        with fails("INVALID_ARGUMENT", saying):
+            guest.call("StepBatch", token=token, steps=steps)
+    for count in (0, 5):
+        with fails("INVALID_ARGUMENT", "from 1 to 4"):
+            guest.call("SampleWorlds", token=token, count=count)
+
+
+def test_sampled_worlds_repeat_for_a_seed_and_name_their_module(guest, midgame):
+    match, token = midgame
+    asked = guest.update(token).decision.id
+    first, again, other = (
+        guest.call("SampleWorlds", token=token, count=3, seed=seed, decision_id=asked) for seed in (1, 1, 2)
+    )
+    assert first == again and len({*first.worlds, *other.worlds}) == 6
+    assert first.module_hash == sha256(guest.call("GetModule", token=token).module).hexdigest()
+    guest.play_on(match, random.Random(0), moves=1)
+    with fails("FAILED_PRECONDITION", f"Decision {asked} is not open"):
+        guest.call("SampleWorlds", token=token, count=1, decision_id=asked)
+
+
+@pytest.mark.slow
+def test_a_batch_of_worlds_ends_at_its_size_and_fetching_the_module_counts_by_its_size(start):
+    _, guest = start("--search", "--searches-per-second=2", "--worker-seconds=600")
+    token = guest.seated(guest.create("kn_beta46")).seat_tokens[0]
+    *worlds, last = guest.call("SampleWorlds", token=token, count=256).worlds
+    assert sum(map(len, worlds)) < 2 * 2**20 <= sum(map(len, worlds)) + len(last)
+    guest.call("GetModule", token=token)
+    with fails("RESOURCE_EXHAUSTED", "searches_per_second"):
+        guest.call("GetModule", token=token)
+
+
+def test_a_batch_that_has_used_its_time_ends_with_what_it_has():
+    match = Match(referee.load("kuhn_poker"), bytes(32))
+    for seat in range(2):
+        match.join(seat, "", None, "")
+    late, full = (
+        SampleWorldsResponse.FromString(SampleWorlds(3, 1, 0, Limits(worker_seconds=seconds)).run(Worlds(match, 0, 1)))
+        for seconds in (0, 600)
+    )
+    assert (late.worlds, len(full.worlds)) == (full.worlds[:1], 3)

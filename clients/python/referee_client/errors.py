@@ -60,3 +60,18 @@ class BadRules(ClientError):
 
 class BadProof(ClientError):
     """What the server signed is not what this seat sent and was told."""
+
+
+class Aborted(ClientError):
+    """A local world cannot go on, and has no result. `reason` names the line that went wrong, or the limit passed."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"the world was aborted: {self.reason}"
+
+
+class BadModule(ClientError):
+    """The server's module cannot be run here."""

@@ -23,6 +23,7 @@ from referee_client.search import Search
 from referee_client.seat_file import SeatFile
 from referee_client.stream import Stream
 from referee_client.table import Event, Game, Result, View
+from referee_client.world import LocalWorld
 
 Listener = Callable[[Sequence[Event]], None]
 
@@ -51,6 +52,13 @@ class Turn:
     @property
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else max(0.0, self.deadline - time.monotonic())
+
+    def sample(self, count: int, seed: int | None = None) -> list[LocalWorld]:
+        """Up to `count` worlds to play in this process, each at this decision, with all that is hidden dealt anew.
+
+        The status `FAILED_PRECONDITION` says that no world was found, or that the decision is no longer open.
+        """
+        return self.search.sample(self.seat, self.decision, count, seed)
 
 
 class Seat:

@@ -31,3 +31,18 @@ export class ProofError extends Error {
 export class ConfigError extends Error {
   override name = "ConfigError";
 }
+
+/** A LocalWorld cannot go on, and has no result to score. */
+export class AbortedError extends Error {
+  override name = "AbortedError";
+
+  /** `reason` names the line of a rule that went wrong, or the limit that was passed. */
+  constructor(readonly reason: string) {
+    super(`the world was aborted: ${reason}`);
+  }
+}
+
+/** The server's module cannot be used by this client. */
+export class ModuleError extends Error {
+  override name = "ModuleError";
+}

@@ -1,6 +1,6 @@
 import { ConnectError } from "@connectrpc/connect";
 import { type Config, configFromEnv } from "./config.js";
-import { ConfigError, ProofError, RefusalError } from "./errors.js";
+import { ConfigError, ModuleError, ProofError, RefusalError } from "./errors.js";
 import { type Outcome, Seat } from "./seat.js";
 import type { Move, Turn } from "./turn.js";
 import type { Result } from "./v1.js";
@@ -74,6 +74,6 @@ export async function asCommand(work: () => Promise<void>): Promise<void> {
 /** A message for an error of this package's. A fault in the bot stays as it is, since its author wants the stack. */
 export function printable(error: unknown): unknown {
   if (error instanceof RefusalError) return `the move was refused (${error.code}): ${JSON.stringify(error.message)}`;
-  const ours = error instanceof ConfigError || error instanceof ProofError || error instanceof ConnectError;
-  return ours ? error.message : error;
+  const ours = [ConfigError, ProofError, ModuleError, ConnectError].some((kind) => error instanceof kind);
+  return ours ? (error as Error).message : error;
 }

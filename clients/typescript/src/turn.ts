@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
-import { createClient } from "@connectrpc/connect";
+import { type CallOptions, type Client, createClient } from "@connectrpc/connect";
 import type { RefusalError } from "./errors.js";
 import type { Link } from "./link.js";
+import { Instance, moduleOf } from "./module.js";
 import * as v1 from "./v1.js";
+import { halves, LocalWorld } from "./world.js";
 
 const NOTE_LENGTH = 200;
 
@@ -102,10 +104,26 @@ export class Turn {
   async rollout(moves: readonly Move[], count: number): Promise<v1.Outcome[]> {
     const seed = BigInt(this.#below(2 ** 48));
     const request = { token: this.#link.config.token, firstMoves: moves.map(wireMove), count, seed };
-    const response = await this.#link.call((transport, options) =>
-      createClient(v1.SearchService, transport).rollout(request, options),
-    );
-    return response.outcomes;
+    return (await this.#search((service, options) => service.rollout(request, options))).outcomes;
+  }
+
+  /**
+   * Fetches up to `count` worlds, in each of which the seat is at this decision, and all that it cannot know is dealt
+   * anew. It needs `match.search`. The seat's clock runs meanwhile. The code FailedPrecondition says that no world was
+   * found, or that the decision is no longer open.
+   */
+  async sample(count: number): Promise<LocalWorld[]> {
+    const [{ token }, seed] = [this.#link.config, this.#below(2 ** 48)];
+    const request = { token, count, seed: BigInt(seed), decisionId: this.decision.id };
+    const batch = await this.#search((service, options) => service.sampleWorlds(request, options));
+    const fetch = async () => (await this.#search((service, options) => service.getModule({ token }, options))).module;
+    const instance = new Instance(await moduleOf(batch.moduleHash, fetch));
+    instance.call("seed_rollouts", ...halves(seed));
+    return batch.worlds.map((world) => new LocalWorld(instance, instance.load(world), this.seat));
+  }
+
+  #search<T>(method: (service: Client<typeof v1.SearchService>, options: CallOptions) => Promise<T>): Promise<T> {
+    return this.#link.call((transport, options) => method(createClient(v1.SearchService, transport), options));
   }
 
   #below(n: number): number {

@@ -1,12 +1,9 @@
 // The conformance suite covers whole matches and faults. These tests cover what a bot command does not show.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { equals } from "@bufbuild/protobuf";
@@ -24,25 +21,9 @@ import {
   type Turn,
 } from "referee-client";
 import { EventForm, EventService, RefereeService, ViewSchema } from "referee-client/v1";
+import { nextTurn, serve, withServer } from "./server.js";
 
-const program = process.env.REFEREE;
 const atRandom = (turn: Turn) => turn.randomMove();
-
-async function serve(t: TestContext): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "referee-"));
-  process.env.XDG_STATE_HOME = folder;
-  const files = ["--db", join(folder, "db"), "--key-file", join(folder, "key")];
-  const flags = ["serve", "--listen", "127.0.0.1:0", "--stop-with-stdin", "--search", ...files];
-  const server = spawn(program ?? "", flags, { stdio: ["pipe", "pipe", "ignore"] });
-  const closed = once(server, "close");
-  t.after(async () => {
-    server.stdin.end();
-    await closed;
-    await rm(folder, { recursive: true });
-  });
-  for await (const line of createInterface(server.stdout)) return line.replace("listening on ", "");
-  throw new Error("the server did not start");
-}
 
 async function listen(t: TestContext, greet: (socket: Socket) => void): Promise<string> {
   const listener = createServer((socket) => greet(socket.on("error", () => {}).unref())).listen(0, "127.0.0.1");
@@ -51,13 +32,7 @@ async function listen(t: TestContext, greet: (socket: Socket) => void): Promise<
   return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
 }
 
-async function nextTurn(seat: Seat): Promise<Turn> {
-  return (await seat.next()) ?? assert.fail("the match is over");
-}
-
-test("on a real server", {
-  skip: !program && "set REFEREE to the referee program, as clients/check.sh does",
-}, async (t) => {
+test("on a real server", withServer, async (t) => {
   const address = await serve(t);
   const server = createClient(RefereeService, createGrpcTransport({ baseUrl: `http://${address}` }));
 
