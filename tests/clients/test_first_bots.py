@@ -42,4 +42,7 @@ def test_the_tutorial_leads_from_nothing_to_a_rated_bot(language, tmp_path):
         "logs"
     ]
     assert len(audited) == 4
-    assert not {log["reason"] for log in audited} & {"forfeit", "timeout", "aborted"}
+    [searched] = json.loads(run([sys.executable, "-m", "referee", "audit", "--json", "mybot/leduc.jsonl"], tmp_path))[
+        "logs"
+    ]
+    assert not {log["reason"] for log in (*audited, searched)} & {"forfeit", "timeout", "aborted"}

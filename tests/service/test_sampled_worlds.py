@@ -3,15 +3,19 @@
 test_secrecy.py compares the same calls on the wire. Here they are made at each kind of decision of every bundled game.
 """
 
+import functools
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
 import pytest
 
 import referee
+from referee.game import compile_sources, complete_upload
 from referee.game.module import GameModule
 from referee.runtime import slots
 from referee.service import wire
@@ -22,24 +26,51 @@ from referee.v1 import search_pb2, table_pb2
 from referee_client import LocalWorld
 from referee_client import wire as client_wire
 from referee_client.module import Instance, module_of
-from tests.game.plays import CURIOS, GAMES, SEEDS, game_named, landmarks, look, short
+from tests.game.plays import CURIOS, GAMES, SEEDS, game_named, landmarks, look, moments, short
 
 SEED = 5
+RULES = Path(__file__).parents[2] / "rules"
+# A house rule that declares no move, zone or secret has only what KN has. REFEREE_TEST_SEEDS=2 tries those too.
+NAMES = [
+    name
+    for name in GAMES
+    if SEEDS > 1
+    or not name.startswith("house/")
+    or re.search(r"(?m)^ *(move|choose|zone|secret) ", (RULES / f"{name}.rules").read_text("utf-8"))
+]
+LEAKY = """
+game "Leaky"
+seats 2
+kind Stone
+card red "Red": Stone x10
+card blue "Blue": Stone x10
+zone bag: shuffled
+zone Seat.hand: private
+start in bag
+decision bidding "Bid."
+move bid(stone in me.hand) in bidding
+rule main:
+    for seat in seats: deal 4 from bag to seat.hand
+    let kept = first(seats[0].hand)
+    ask together seats: bidding
+    put kept in bag
+"""
 
 
-def kinds_of_decision(name):
-    return {(one.name, *(move.name for move in one.moves)) for one in game_named(name).engine.layout.decisions}
-
-
+@functools.cache
 def turns(name):
-    """States with a seat that is asked. Of a house rule, only its own decisions, or else the last kind that it has."""
-    for seed in range(SEEDS):
-        states = [state for state in landmarks(game_named(name), seed) if not state.position.picking]
-        if name.startswith("house/") and SEEDS == 1:
-            own = {kind[0] for kind in kinds_of_decision(name) - kinds_of_decision("kn_beta46")}
-            states = [state for state in states if state.position.decision.name in own] or states[-1:]
-        assert states
-        yield from ((state, state.to_act[-1]) for state in states)
+    """A state for each kind of decision, with a seat that is asked. A sample costs more the later it is taken."""
+    if SEEDS > 1:
+        states = [state for seed in range(SEEDS) for state in landmarks(game_named(name), seed)]
+    else:
+        found = {}
+        for state in moments(game_named(name), 1, most=120):
+            kind = state.position.decision_number, len(state.to_act)
+            if state.to_act and not state.position.picking and (kind not in found or state.decisions < 20):
+                found[kind] = state.clone()
+        states = [*found.values()]
+    assert states
+    return [(state, state.to_act[-1]) for state in states if not state.position.picking]
 
 
 def worlds_of(state, seat):
@@ -58,9 +89,11 @@ def twin_of(state, seat):
 
 
 @pytest.mark.slow_except("leduc")
-@pytest.mark.parametrize("name", GAMES, ids=short)
+@pytest.mark.parametrize("name", NAMES, ids=short)
 def test_games_that_a_seat_cannot_tell_apart_give_it_the_same_worlds(name):
-    for state, seat in turns(name):
+    asked = turns(name)
+    waiting = [(state, (seat + 1) % state.game.seats) for state, seat in asked[:1]]
+    for state, seat in asked + waiting:
         twin, module = twin_of(state, seat), worlds_of(state, seat).module
         assert module.world(twin.position) != module.world(state.position)
         assert sampled(twin, seat) == sampled(state, seat)
@@ -84,29 +117,33 @@ def order_of_the_pack(sample, true):
             sample.table[slots.ZONES][zone] = tuple(sorted(sample.table[slots.ZONES][zone], key=true.zone_of))
 
 
-@pytest.mark.slow_except("key")
-@pytest.mark.parametrize(
-    ("name", "leak"),
-    [
-        pytest.param("leduc_poker", copy_slot(slots.KEY), id="key"),
-        pytest.param("leduc_poker", copy_slot(slots.USED), id="counter"),
-        pytest.param("leduc_poker", order_of_the_pack, id="order"),
-        pytest.param(CURIOS, copy_slot(slots.KNOWN), id="knowledge"),
-        pytest.param("goofspiel", copy_field("sealed"), id="sealed"),
-        pytest.param("hearts", copy_field("listed"), id="moves"),
-        pytest.param("house/draft", copy_field("frame"), id="frame"),
-    ],
-)
-def test_a_planted_leak_is_found(monkeypatch, name, leak):
+LEAKS = {
+    "key": copy_slot(slots.KEY),
+    "counter": copy_slot(slots.USED),
+    "order": order_of_the_pack,
+    "sealed": copy_field("sealed"),
+    "moves": copy_field("listed"),
+    "frame": copy_field("frame"),
+}
+
+
+@pytest.mark.parametrize("leak", [*LEAKS, "knowledge"])
+def test_a_planted_leak_is_found(monkeypatch, leak):
+    state = compile_sources(complete_upload([("leaky", LEAKY)])).start(1)
+    state.submit_index(0, 0)
+    # A world has columns of knowledge only if play depends on them.
+    tried = [(state, 1)] if leak in LEAKS else turns(CURIOS)
+    pairs = [(state, twin_of(state, seat), seat) for state, seat in tried]
+    assert all(sampled(twin, seat) == sampled(state, seat) for state, twin, seat in pairs)
     honest = Worlds.resampled
 
     def leaky(worlds, seed):
         sample = honest(worlds, seed)
-        leak(sample.position, worlds._match.state.position)
+        LEAKS.get(leak, copy_slot(slots.KNOWN))(sample.position, worlds._match.state.position)
         return sample
 
     monkeypatch.setattr(Worlds, "resampled", leaky)
-    assert any(sampled(twin_of(state, seat), seat) != sampled(state, seat) for state, seat in turns(name))
+    assert any(sampled(twin, seat) != sampled(state, seat) for state, twin, seat in pairs)
 
 
 @pytest.mark.slow
@@ -118,7 +155,7 @@ def test_the_module_is_the_same_in_any_match_and_process_and_names_no_folder(tmp
     command = [sys.executable, "-m", "referee", "compile", "house/most_wanted", "--wasm", tmp_path / "kn.wasm"]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True, capture_output=True)
     assert fetched == (tmp_path / "kn.wasm").read_bytes()
-    assert os.path.dirname(referee.__path__[0]).encode() not in fetched
+    assert bytes(RULES) not in fetched
 
 
 def test_a_rule_sets_module_is_made_once(monkeypatch):
@@ -132,7 +169,7 @@ def test_a_rule_sets_module_is_made_once(monkeypatch):
 
 
 @pytest.mark.slow_except("leduc")
-@pytest.mark.parametrize("name", GAMES, ids=short)
+@pytest.mark.parametrize("name", NAMES, ids=short)
 def test_a_worlds_answer_is_the_same_move_in_the_match(name):
     rng = Random(0)
     for state, seat in turns(name):

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from referee.compiler import ir
@@ -52,7 +53,8 @@ def write(module: Module, program: Program, stamp: int, additions: Additions) ->
     parts += () if additions.routines else _exports(kernel)
     parts += [f'(export "{one.__name__}" (func ${kernel.routine(one).symbol}))' for one in additions.routines]
     parts.append(hashing.hash_block(constants.of(hashing.ROUND_CONSTANTS) - POINTER + 8))
-    about = {"texts": list(facts.texts), "lines": list(context.lines)}
+    # With no folders, the same rules give the same module on any machine.
+    about = {"texts": list(facts.texts), "lines": [(PurePath(file).name, line) for file, line in context.lines]}
     parts += (*kernel.texts, *_memory(constants), f'(@custom "referee" "{_escaped(json.dumps(about).encode())}")')
     return ModuleText("(module\n{})".format("\n".join(parts)), facts, list(context.lines))
 
