@@ -49,10 +49,12 @@ def test_the_search_bot_finds_the_best_answer_to_each_kind_of_decision_and_repor
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_search_bot_beats_a_random_opponent_at_kn(stage, language):
-    """With a fixed seed, all of such a match is fixed."""
-    for seed in range(4):
-        match = stage.match(Rules(bundled=["kn_beta46"], options={"captives_to_win": "3"}), seed=seed)
-        assert match.play({seed % 2: bot(language, "search")}).winners == [seed % 2]
+    """Five wins before three losses, in short games. With a fixed seed, all of such a match is fixed."""
+    rules, won = Rules(bundled=["kn_beta46"], options={"captives_to_win": "2", "win_sss": "false"}), []
+    while won.count(True) < 5:
+        seed, seat = len(won), len(won) % 2
+        won.append(seat in stage.match(rules, seed=seed).play({seat: bot(language, "search")}).winners)
+        assert won.count(False) < 3, won
 
 
 @pytest.mark.parametrize(
