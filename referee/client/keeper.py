@@ -46,7 +46,7 @@ else:
         adopting = sys.platform == "linux" and ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
         no_input = os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0
         try:
-            bot = os.posix_spawn(
+            bot = os.posix_spawnp(
                 command[0], command, os.environ, file_actions=[no_input], setpgroup=0, setsigdef=[signal.SIGPIPE]
             )
         except OSError as error:
