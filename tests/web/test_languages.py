@@ -1,17 +1,22 @@
 """The app and the replay page in Chinese."""
 
+import json
 import random
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from referee.cli.main import main
+from referee.translation.catalogues import Catalogues
 from tests.rules.bundled import KN
 from tests.web.browsing import PHONE, click_on, in_view, serious_faults
 from tests.web.test_playing import NAMES, button, link, made, saved
 
 pytestmark = pytest.mark.slow
 
+ROOT = Path(__file__).parents[2]
 # The source has these in Latin letters too: the game, its ranks and its ways to win.
 ALLOWED = {*NAMES, "KN", *"EDCBASFXWM", "FKL", "SAO", "RM", "RKB", "SSS", "FD"}
 # From now on, keep all that the page shows or gives to a screen reader.
@@ -43,6 +48,24 @@ def english(tab):
 
 def language(tab):
     return tab.get_attribute("html", "lang")
+
+
+def test_the_app_reads_the_referees_sentences_as_python_does(visit):
+    esbuild = ROOT / "web/node_modules/.bin/esbuild"
+    if not esbuild.exists():
+        pytest.skip("esbuild is not installed: run web/check.sh")
+    command = [esbuild, ROOT / "web/src/model/translation.ts", "--bundle", "--global-name=port"]
+    script = subprocess.run(command, capture_output=True, check=True).stdout.decode()
+    sample = json.loads((ROOT / "tests/translation/readings.json").read_bytes())
+    found = Catalogues().translation([sample["language"]], sample["files"]).messages
+    messages = [
+        {"context": context, "source": source, "translation": text} for (context, source), text in found.items()
+    ]
+    read = f"""([messages, readings]) => {{ {script}
+        const translation = new port.Translation("", messages);
+        return readings.map(([text]) => [text, translation.text(text)]);
+    }}"""
+    assert visit("about:blank").evaluate(read, [messages, sample["readings"]]) == sample["readings"]
 
 
 def test_two_seats_play_a_whole_match_of_kn_each_in_its_script_with_no_english(visit, server, guest, tmp_path):
