@@ -10,7 +10,7 @@ from pathlib import Path
 
 from referee import limits
 from referee.authoring.spreadsheet import Row, Table, key, read_tables
-from referee.authoring.vocabulary import CREATED, NOTHING, Vocabulary, whole
+from referee.authoring.vocabulary import CREATED, NOTHING, TOTALS, Vocabulary, whole
 from referee.authoring.workbook import Unreadable
 from referee.compiler.check.abilities import ABILITIES
 from referee.compiler.check.options import wanted
@@ -155,6 +155,8 @@ class _Importer:
         cards: dict[str, _Card] = {}
         for table, columns in headed:
             header, *body = table.rows
+            if body and self._is_total(body[-1]):
+                self.warn(table, body.pop().line, 0, "This row is left out, as it is a total.")
             for row in body:
                 remark = row.cells[0].startswith("#") and not any(row.cells[1:])
                 repeated = row.cells == header.cells[: len(row.cells)] and self.is_header(row.cells)
@@ -166,6 +168,11 @@ class _Importer:
                     self.error(table, row.line, 0, "duplicate", f"`{card.name}` is also on line {earlier.line}{cure}")
         self.titles |= {card.title.casefold(): card.name for card in cards.values()}
         return list(cards.values())
+
+    def _is_total(self, row: Row) -> bool:
+        label, *numbers = filter(None, row.cells)
+        is_label = key(label) in TOTALS and label.casefold() not in self.titles
+        return is_label and bool(numbers) and all(whole(cell) is not None for cell in numbers)
 
     def _header(self, table: Table) -> Iterator[str]:
         """What each column holds, or nothing if the game has no use for it."""

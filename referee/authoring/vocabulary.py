@@ -19,6 +19,7 @@ COLUMNS = {
 # In place of a number of copies, for a card that is in no deck. A 0 there removes the card.
 CREATED = "created"
 NOTHING = ("", "-", "–", "—", "－", "n/a", "#n/a", "na", "null", "無", "无")
+TOTALS = ("total", "totals", "sum", "合計", "合计", "總計", "总计", "總數", "总数")
 _TRUTHS = {"true": ("yes", "y", "1", "是", "有", "✓"), "false": ("no", "n", "0", "否", "無", "无")}
 # A count may have its unit: cards, points or boxes of health.
 _WHOLE = re.compile(r"([-+]?) ?(\d{1,15})(?:[.,]00?)? ?[張张點点格]?")

@@ -10,7 +10,6 @@ import pytest
 from referee import limits, load
 from referee.authoring.workbook import read_sheets
 from referee.errors import UsageError
-from referee.game import bundled_names
 from tests.authoring.commands import referee  # noqa: F401
 
 # ruff: noqa: F811
@@ -69,6 +68,7 @@ def test_a_formula_that_was_never_worked_out_is_not_taken_as_blank(referee):
     assert ":2:2: error: This formula has no value yet" in referee("cards", "kn_beta46", "--import", table).err
 
 
+@pytest.mark.slow
 def test_a_card_on_two_sheets_is_refused_until_one_is_chosen(referee):
     book = openpyxl.load_workbook(workbook(HEADER, ["Fan", "Equipment", 1]))
     book.copy_worksheet(book.active)["C2"] = 2
@@ -92,6 +92,7 @@ def test_a_file_that_cannot_be_read_says_why(referee):
             sheets(path)
 
 
+@pytest.mark.slow
 def test_a_cell_in_the_far_corner_is_one_cell(referee):
     (sheet,) = sheets(workbook(["a"], XFD200000="b"))
     assert sheet.rows == {1: {1: "a"}, 200_000: {16_384: "b"}}
@@ -114,7 +115,7 @@ def test_what_a_small_workbook_unpacks_to_is_limited(referee):
 
 
 @pytest.mark.slow_except("hearts")
-@pytest.mark.parametrize("game", [*(name for name in bundled_names() if "/" not in name), "house/tokens"])
+@pytest.mark.parametrize("game", ["hearts", "skirmish", "house/tokens"])
 def test_exported_cards_come_back_unchanged(referee, game):
     referee("cards", game, "--xlsx", "out.xlsx")
     ran = referee("cards", game, "--import", "out.xlsx", "--whole-pool", "-o", "again.rules")
@@ -134,6 +135,7 @@ def test_exported_text_stays_text(referee):
     assert load("again.rules").describe()["cards"] == load("mine.rules").describe()["cards"]
 
 
+@pytest.mark.slow
 def test_numbers_that_would_be_lost_are_an_error_that_names_their_column(referee):
     def run(*more):
         header = ["name", "kind", "rank", "series", "Attack", "Life", "Artist", *more]

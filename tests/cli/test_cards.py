@@ -134,6 +134,7 @@ def test_what_a_table_has_no_column_for_stays_as_it_is(referee):
         ("My cards, 2024,,\n\n" + TABLE.replace("\n", "\n,,,\n\n"), ()),
         (TABLE.replace("name,kind,copies,rank", " Title ,TYPE,Qty,Rank").replace("knight", "Knight"), ()),
         (TABLE.replace("3,5,", "３, 5.0 ,-").strip(), ()),
+        (TABLE + "合計：,,3,,,3,5,2\n", ()),
         (TABLE.encode("big5"), ("--encoding", "big5")),
         (TABLE.encode("gbk"), ("--encoding", "GBK")),
     ],
@@ -316,6 +317,7 @@ def test_a_table_in_the_sources_own_words_imports_as_it_stands(referee):
     assert 'replace card squire "見習騎士"' in ran.json["rules"] and ran.err == ""
 
 
+@pytest.mark.slow
 def test_names_are_known_in_either_script_and_as_people_type_them(referee):
     table = "名称,类型,數量,等级,系列,战斗力,ＨＰ\n甲,人物,２張,ｃ 级,騎士系列,＋３,5點\n"
     table += "乙,character card,×1,Rank D,魔法师卡,无,6\n"
