@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from referee import limits
-from referee.authoring.spreadsheet import Row, Table, key, read_tables
+from referee.authoring.spreadsheet import Row, Table, key, read_tables, tidy
 from referee.authoring.vocabulary import CREATED, NOTHING, TOTALS, Vocabulary, whole
 from referee.authoring.workbook import Unreadable
 from referee.compiler.check.abilities import ABILITIES
@@ -21,7 +22,7 @@ from referee.game import Game, Source, compile_sources
 from referee.resources import data_folder
 from referee.runtime.types import INT, Type
 from referee.syntax.feeding import RESERVED
-from referee.syntax.tree import Card
+from referee.syntax.tree import Attribute, Card
 from referee.text import printable, suggestion
 from referee.translation import Translation
 from referee.wording import quoted, typed
@@ -102,6 +103,27 @@ def _bases(game: Game, output: Path | None) -> str:
     return ", ".join(bundled.get(path) or quoted(Path(os.path.relpath(path, folder)).as_posix()) for path in paths)
 
 
+def _exported(value: Any) -> str:
+    """What is read from the cell to which a value was written."""
+    return tidy(printable(typed(value)))
+
+
+def _spelled(value: Any, of: Type) -> str:
+    """A value of a game's description, in the rule language."""
+    of = of.plain
+    if value is None:
+        return "none"
+    if of.form == "list":
+        return f"[{', '.join(_spelled(item, of.inner) for item in value)}]"
+    return quoted(value) if of.form == "text" else typed(value)
+
+
+def _has_more_than_values(card: Card) -> bool:
+    """Whether replacing it would drop the abilities or the text that it was declared with."""
+    has_text = any(isinstance(trait, Attribute) and trait.name.text == "text" for trait in card.traits)
+    return has_text or card.place.end_line > card.place.line
+
+
 class _Importer:
     def __init__(self, game: Game, translations: Sequence[Translation]) -> None:
         self.symbols, described = game.compiled.symbols, game.describe()
@@ -113,7 +135,7 @@ class _Importer:
             for name, card in self.present.items()
             for title in words.names("card", card["title"])
         } | {card["title"].casefold(): name for name, card in self.present.items()}
-        self.abilities = [one["name"] for one in described["abilities"]]
+        self.abilities = tuple(one["name"] for one in described["abilities"])
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
 
@@ -143,9 +165,8 @@ class _Importer:
             raise RulesError([Diagnostic(label, line, 1, "csv", problem)])
         for table in every:
             if table.hidden or not table.rows:
-                self.warn(
-                    table, 1, 0, f"This sheet is left out, as it {'is hidden' if table.rows else 'has no header'}."
-                )
+                why = "is hidden" if table.rows else "has no header"
+                self.warn(table, 1, 0, f"This sheet is left out, as it {why}.")
         return tables
 
     def cards(self, tables: list[Table]) -> list[_Card]:
@@ -210,8 +231,8 @@ class _Importer:
             return None
         name = self._name(given) if given else self.titles.get(title.casefold()) or self._name(title.lower())
         known = self.symbols.layout.design_named.get(name)
-        if given and known and title in self.words.names("card", known.title):
-            # A table that was exported in another language renames nothing.
+        if given and known and title in map(_exported, self.words.names("card", known.title)):
+            # A table as it was exported renames nothing, in any language.
             title = known.title
         unused = {at: cell for at, (used, cell) in filled if cell and not used}
         return _Card(table, row.line, name, title or (known.title if known else given), columns, cells, unused)
@@ -257,19 +278,20 @@ class _Importer:
             problem = f"There is no kind `{given[:60]}`." if given else f"`{card.title[:60]}` has no kind."
             self.error(card.table, card.line, at, "unknown_name", problem + hint)
             return []
+        types, kept = self.symbols.kinds[kind].attributes, {}
         if present and present["kind"] == kind:
-            # What the table has no column for stays as it is.
-            kept = {name: value for name, value in present["attributes"].items() if name not in card.columns}
-            card.cells = {
-                name: (0, typed(value)) for name, value in (kept | {"copies": present["copies"] or CREATED}).items()
-            } | card.cells
+            # What the table has no column for stays as it is. So does what it has as it was exported, since a cell
+            # cannot tell every value from every other.
+            for name, value in present["attributes"].items():
+                if name not in card.columns or card.cells.get(name, (0, ""))[1] == _exported(value):
+                    kept[name] = _spelled(value, types[name])
+            card.cells.setdefault("copies", (0, str(present["copies"] or CREATED)))
         else:
-            types = self.symbols.kinds[kind].attributes
             card.defaults = [name for name, of in types.items() if of.plain == INT and name not in card.columns]
         created = self.words.is_created(card.cells.get("copies", (0, ""))[1])
         if created:
             card.cells["copies"] = (0, "0")
-        values = dict(self._values(card, kind))
+        values = dict(self._values(card, kind, kept))
         copies, text = values.pop("copies", "1"), values.pop("text", None)
         listed = "".join(f", {name} {value}" for name, value in values.items())
         headers = card.table.rows[0].cells
@@ -278,8 +300,7 @@ class _Importer:
         entry = self.symbols.linked.entries.get(("value", card.name))
         if copies == "0" and not created:
             return [f"remove card {card.name}{notes}"] if entry else []
-        if declares(entry, Card) and entry.node.place.end_line > entry.node.place.line and entry.node.kind.text == kind:
-            # Replacing it would drop the abilities that it was declared with.
+        if declares(entry, Card) and entry.node.kind.text == kind and _has_more_than_values(entry.node):
             listed += f", text {text}" if text else ""
             if ABILITIES not in values and present and present["attributes"].get(ABILITIES):
                 listed += f", {ABILITIES} []"
@@ -287,15 +308,17 @@ class _Importer:
         head = f"{'replace ' * bool(entry)}card {card.name} {quoted(card.title)}: {kind} x{copies}{listed}{notes}"
         return [head, f"    text {text}"] if text else [head]
 
-    def _values(self, card: _Card, kind: str) -> Iterator[tuple[str, str]]:
+    def _values(self, card: _Card, kind: str, kept: dict[str, str]) -> Iterator[tuple[str, str]]:
         types = {**self.symbols.kinds[kind].attributes, "copies": INT, "text": Type("text")}
         # In the kind's order, so that the order of the columns does not matter.
         for name in (*types, *(name for name in card.cells if name not in types)):
             at, cell = card.cells.get(name, (0, ""))
             of = types.get(name)
-            if not cell or (
-                name != "copies" and cell.casefold() in NOTHING and not (of and self._fits(cell, of, name))
-            ):
+            if name in kept:
+                yield name, kept[name]
+                continue
+            is_blank = name != "copies" and cell.casefold() in NOTHING and not (of and self._fits(cell, of, name))
+            if not cell or is_blank:
                 continue
             try:
                 if of is None:
@@ -323,7 +346,7 @@ class _Importer:
             return truth
         if of.form == "name":
             return self.titles.get(cell.casefold()) or self._name(cell)
-        context, members = ("ability", self.abilities) if of == self.symbols.ability else ("member", [*of.members])
+        context, members = ("ability", self.abilities) if of == self.symbols.ability else ("member", of.members)
         if member := self.words.member(cell, members, column, context):
             return member
         expected = f"one of {', '.join(members)}" if members else wanted(of)

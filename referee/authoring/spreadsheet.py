@@ -56,11 +56,11 @@ def read_tables(path: Path, encoding: str | None, is_header: Callable[[list[str]
 
 
 def _sheet_rows(sheet: Sheet, is_header: Callable[[list[str]], bool]) -> list[Row]:
-    tidy = (
-        Row(line, [_tidy(cells[column]) if column in cells else "" for column in range(1, max(cells) + 1)])
+    tidied = (
+        Row(line, [tidy(cells[column]) if column in cells else "" for column in range(1, max(cells) + 1)])
         for line, cells in sheet.rows.items()
     )
-    rows = [row for row in tidy if any(row.cells)]
+    rows = [row for row in tidied if any(row.cells)]
     top = next((at for at, row in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header(row.cells)), None)
     if top is None:
         return []
@@ -111,15 +111,15 @@ def _rows(text: str, separator: str, label: str, *, strict: bool) -> Iterator[Ro
         for cells in reader:
             if cells and cells[-1].endswith("\0") and cells != ["\0"]:
                 raise csv.Error
-            tidy = [_GUARD.sub("", _tidy(cell)) for cell in cells]
-            if any(tidy):
-                yield Row(line, tidy)
+            tidied = [_GUARD.sub("", tidy(cell)) for cell in cells]
+            if any(tidied):
+                yield Row(line, tidied)
             line = reader.line_num + 1
     except csv.Error:
         raise RulesError([Diagnostic(label, line, 1, "csv", "A quote in this row is never closed.")]) from None
 
 
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
     if isinstance(cell, Unreadable):
         return cell
     return unicodedata.normalize("NFC", _BLANKS.sub(" ", cell).strip().strip("\u200b\ufeff"))

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 
 from referee.authoring.spreadsheet import key
 from referee.data import Data
@@ -31,6 +32,7 @@ class Vocabulary:
 
     def __init__(self, described: Data, translations: Sequence[Translation]) -> None:
         self._translations = translations
+        self._members: dict[tuple[str, ...], dict[str, str]] = {}
         self.kinds = [kind["name"] for kind in described["kinds"]]
         self.attributes = list(dict.fromkeys(name for kind in described["kinds"] for name in kind["attributes"]))
         self._titles = {
@@ -46,6 +48,11 @@ class Vocabulary:
         self.columns |= {key(one): name for name in self.attributes for one in self.headers[name]}
         self.columns |= {key(name): name for name in self.attributes}
         self.columns.pop("", None)
+        called = {kind: [key(one) for one in self.names("kind", kind)] for kind in self.kinds}
+        self._kinds = _index(called) | {key(kind): kind for kind in self.kinds}
+        self._bare_kinds = _index({kind: [_CARD.sub("", one) for one in keys] for kind, keys in called.items()})
+        truths = {name: [name, *more, *(tr.text(name) for tr in translations)] for name, more in _TRUTHS.items()}
+        self._truths = {_loose(one): name for name, forms in truths.items() for one in forms}
 
     def names(self, context: str, name: str) -> list[str]:
         """All that something is called. A card goes by its title."""
@@ -56,27 +63,22 @@ class Vocabulary:
 
     def kind(self, cell: str) -> str | None:
         """The word for a card may be added or left out: `人物` is `人物卡`."""
-        called = {kind: [key(one) for one in self.names("kind", kind)] for kind in self.kinds}
-        bare = {kind: [_CARD.sub("", one) for one in keys] for kind, keys in called.items()}
-        own = {key(kind): kind for kind in self.kinds}
-        return own.get(key(cell)) or _only(key(cell), called) or _only(_CARD.sub("", key(cell)), bare)
+        return self._kinds.get(key(cell)) or self._bare_kinds.get(_CARD.sub("", key(cell)))
 
-    def member(self, cell: str, members: Iterable[str], column: str, context: str = "member") -> str | None:
+    def member(self, cell: str, members: tuple[str, ...], column: str, context: str = "member") -> str | None:
         """The column's name may stand beside the value: `Rank C`, `騎士系列`. No sign is dropped: `A+` is not `A`."""
-        called = {member: [_loose(one) for one in self.names(context, member)] for member in members}
+        if members not in self._members:
+            called = {member: [_loose(one) for one in self.names(context, member)] for member in members}
+            self._members[members] = _index(called) | _index({member: forms[:1] for member, forms in called.items()})
         headers = [_loose(header) for header in self.headers.get(column, ())]
         # Chinese shortens a word to its last character, as in C級.
         headers += [header[-1] for header in headers if unicodedata.east_asian_width(header[-1]) == "W"]
-        typed = _loose(cell)
+        exact, typed = unicodedata.normalize("NFKC", cell), _loose(cell)
         forms = [typed, *(typed.removeprefix(one).removesuffix(one) for one in headers), _CARD.sub("", typed)]
-        own = cell if cell in called else _only(typed, {member: names[:1] for member, names in called.items()})
-        return own or next(filter(None, (_only(form, called) for form in forms)), None)
+        return exact if exact in members else next(filter(None, map(self._members[members].get, forms)), None)
 
     def truth(self, cell: str) -> str | None:
-        called = {
-            name: [name, *others, *(tr.text(name) for tr in self._translations)] for name, others in _TRUTHS.items()
-        }
-        return _only(_loose(cell), {name: list(map(_loose, names)) for name, names in called.items()})
+        return self._truths.get(_loose(cell))
 
     def is_created(self, cell: str) -> bool:
         return _loose(cell) in map(_loose, self.names("column", CREATED))
@@ -92,6 +94,7 @@ def _loose(text: str) -> str:
     return re.sub(r"[\s_]|(?<=\w)-(?=\w)", "", unicodedata.normalize("NFKC", text)).casefold() or text
 
 
-def _only(typed: str, called: dict[str, list[str]]) -> str | None:
-    alike = [name for name, forms in called.items() if typed in forms]
-    return alike[0] if len(alike) == 1 else None
+def _index(called: dict[str, list[str]]) -> dict[str, str]:
+    """From each form to the name that has it, unless two do."""
+    uses = Counter(form for forms in called.values() for form in set(forms))
+    return {form: name for name, forms in called.items() for form in forms if uses[form] == 1}

@@ -123,6 +123,26 @@ def test_exported_cards_come_back_unchanged(referee, game):
     assert load("again.rules").describe()["cards"] == load(game).describe()["cards"]
 
 
+ODD = """seats 1
+zone deck: shuffled
+start in deck
+rule main: nothing
+kind Card:
+    has note: Text = "usual", tags: [Text] = ["x"], size: Int? = 3
+card a "A": Card x1, text "Its own text"
+card b " B  b ": Card x1, note ""
+card c "C": Card x1, tags ["one, two", "three"]
+card d "C": Card x1, size none, tags []
+"""
+
+
+def test_values_that_a_cell_cannot_tell_apart_come_back_unchanged(referee):
+    Path("odd.rules").write_text(ODD)
+    referee("cards", "odd.rules", "--xlsx", "out.xlsx")
+    assert referee("cards", "odd.rules", "--import", "out.xlsx", "-o", "again.rules").status == 0
+    assert load("again.rules").describe()["cards"] == load("odd.rules").describe()["cards"]
+
+
 def test_exported_text_stays_text(referee):
     titles = ["=1+1", "'=2", "+3", "007", "1-2", "#REF!", "TRUE"]
     cards = "".join(f'card c{at} "{title}": Card x1, note "{title}"\n' for at, title in enumerate(titles))
