@@ -69,21 +69,24 @@ def test_the_app_reads_the_referees_sentences_as_python_does(visit):
 
 
 def test_two_seats_play_a_whole_match_of_kn_each_in_its_script_with_no_english(visit, server, guest, tmp_path):
-    match = made(guest, {"bundled": [KN]}, bots=[])
+    match = made(guest, {"bundled": [KN], "options": {"captives_to_win": "1"}}, bots=[])
     taiwan = visit(link(server, match.seat_tokens[0]), locale="zh-TW")
     china = visit(link(server, match.seat_tokens[1]), PHONE, locale="zh-CN")
-    tabs, rng, clicks = [taiwan, china], random.Random(0), 0
+    tabs, rng = [taiwan, china], random.Random(0)
     for tab in tabs:
         tab.wait_for_selector(".felt")
         tab.evaluate(NOTE_ALL)
-    while (states := [click_on(tab, rng, wait=False) for tab in tabs]) != ["over", "over"]:
-        clicks += "clicked" in states
-        if clicks % 10 == 0:
-            # A card that is not lit gets a rule's refusal.
-            for tab in tabs:
-                tab.evaluate(
-                    """document.querySelector(".mine") && document.querySelector(".held .card:not(.lit)")?.click()"""
-                )
+    unrefused = tabs.copy()
+    while not all(tab.locator(".ending").count() for tab in tabs):
+        # Only one seat decides at a time, so the seeds fix the match.
+        for tab in (tab for tab in tabs if tab.locator("fieldset.actions:enabled").count()):
+            if tab in unrefused and "放置" in tab.inner_text(".turn"):
+                unrefused.remove(tab)
+                tab.locator(
+                    ".held .card:not(.lit)", has_text=re.compile("[戰战].*[DCBAS][級级]|[DCBAS][級级].*[戰战]")
+                ).first.click()
+                tab.wait_for_selector(".turn .problem")
+            click_on(tab, rng)
     assert [language(tab) for tab in tabs] == ["zh-Hant", "zh-Hans"]
 
     for tab, rules, sentences in [
