@@ -17,7 +17,7 @@ from referee.replay.drawing import Drawing
 from referee.resources import data_folder
 from referee.story import Wording
 from referee.translation import Translation, catalogues
-from referee.translation.catalogues import ENGINE, Catalogues
+from referee.translation.catalogues import ENGINE, WEB, Catalogues
 from referee.translation.messages import TOLD, move_message
 
 FOLDER = data_folder("translations")
@@ -62,10 +62,11 @@ def played(game, seed, moves):
 
 
 @pytest.mark.slow_except("referee", "kn_beta46")
-@pytest.mark.parametrize("rules", [ENGINE, *KN])
+@pytest.mark.parametrize("rules", [ENGINE, WEB, *KN])
 def test_each_script_has_every_message_and_no_other(rules):
     name = rules.removeprefix("house/")
-    wanted = extracting.of_engine() if rules == ENGINE else extracting.of_rules(load(rules), name)
+    own = {ENGINE: extracting.of_engine, WEB: extracting.of_web}
+    wanted = own[rules]() if rules in own else extracting.of_rules(load(rules), name)
     for language, encoding in SCRIPTS.items():
         catalog = catalogues.read(path := FOLDER / f"{name}.{language}.po")
         found = {catalogues.key_of(one): one.string for one in catalog if one.id and one.string and not one.fuzzy}

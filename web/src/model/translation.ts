@@ -104,20 +104,26 @@ class Reading {
       // While a text is being read, it is no part of itself.
       this.#read.set(text, undefined);
       this.#depth += 1;
-      let found = this.#message(text);
-      if (found === undefined && lowered(text) !== text) {
-        found = this.#message(lowered(text));
-        found &&= capitalised(found);
-      }
+      const either = (read: (form: string) => string | undefined) => {
+        const lower = lowered(text);
+        const found = read(text);
+        if (found !== undefined || lower === text) return found;
+        const small = read(lower);
+        return small && capitalised(small);
+      };
+      const found = either((form) => this.#exactly(form)) ?? either((form) => this.#byTemplate(form));
       this.#read.set(text, found);
       this.#depth -= 1;
     }
     return this.#read.get(text);
   }
 
-  #message(text: string): string | undefined {
-    const exact = this.translation.message("", escaped(text));
-    if (exact) return filled(exact);
+  #exactly(text: string): string | undefined {
+    const found = this.translation.message("", escaped(text));
+    return found ? filled(found) : undefined;
+  }
+
+  #byTemplate(text: string): string | undefined {
     for (const [pieces, translated] of this.translation.templates) {
       const start = pieces[0] ?? "";
       const fits = text.startsWith(start) && text.endsWith(pieces.at(-1) ?? "");
