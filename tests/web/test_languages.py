@@ -61,7 +61,8 @@ def test_the_app_reads_the_referees_sentences_as_python_does(visit):
     messages = [
         {"context": context, "source": source, "translation": text} for (context, source), text in found.items()
     ]
-    read = f"""([messages, readings]) => {{ {script}
+    read = f"""([messages, readings]) => {{
+        const port = (() => {{ {script}; return port; }})();
         const translation = new port.Translation("", messages);
         return readings.map(([text]) => [text, translation.text(text)]);
     }}"""
