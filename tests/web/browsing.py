@@ -29,7 +29,7 @@ _NEXT = """(lot) => {
     if (all(".ending").length) return document.querySelector(".ending");
     if (!all("fieldset.actions:enabled").length) return null;
     const lit = all(".lit[aria-pressed=false]");
-    const refused = all(".turn .problem").length && all(".actions .clear");
+    const refused = all(".turn .problem").length && all(".actions .clear").length && all(".actions .clear");
     const picking = all(".confirm").length && [all(".confirm:enabled"), all(".fill"), lit].find((one) => one.length);
     const choices = refused || picking || [...lit, ...all(".actions .move")];
     return choices[Math.floor(lot * choices.length)];
