@@ -308,7 +308,7 @@ class MatchState:
     def _played(self, state: State, record: Record) -> Record:
         result = state.result
         if result is not None and result.fault is not None and result.fault.guard:
-            raise ResourcesExhausted(_fault_record(result.fault))
+            raise ResourcesExhausted(fault_record(result.fault))
         if chance := self._take_chance(state):
             record["chance"] = chance
         events = state.take_events()
@@ -317,7 +317,7 @@ class MatchState:
         if "seat" in record:
             self.moves_made[record["seat"]] += 1
         if result is not None:
-            fault = None if result.fault is None else _fault_record(result.fault)
+            fault = None if result.fault is None else fault_record(result.fault)
             self._set_result(result.reason, list(result.winners), list(result.payoffs), fault)
         return record
 
@@ -343,7 +343,7 @@ def _without_words(fact: Record) -> bytes:
     return canonical(bare)
 
 
-def _fault_record(fault: Any) -> Record:
+def fault_record(fault: Any) -> Record:
     # A source is named without its folder, which is the organiser's business and differs from a replay's.
     name = fault.file.replace("\\", "/").rpartition("/")[2].removesuffix(".rules")
     return {"file": clipped(name), "line": fault.line, "message": clipped(fault.message)}

@@ -19,6 +19,7 @@ from referee.game import compile_sources, complete_upload
 from referee.game.module import GameModule
 from referee.runtime import slots
 from referee.service import wire
+from referee.service.failures import Forbidden
 from referee.service.settings import Limits
 from referee.service.workers.batches import GetModule, SampleWorlds
 from referee.service.workers.worlds import Worlds
@@ -166,6 +167,13 @@ def test_a_rule_sets_module_is_made_once(monkeypatch):
         GetModule().run(worlds_of(game.start(seed), seed))
         sampled(game.start(seed), seed)
     assert len(made) == 1
+
+
+def test_a_server_on_which_wasmtime_does_not_load_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "wasmtime", None)
+    monkeypatch.delitem(sys.modules, "referee.game.module")
+    with pytest.raises(Forbidden, match="wasmtime does not load"):
+        sampled(game_named("kuhn_poker").start(1), 0)
 
 
 @pytest.mark.slow_except("leduc")

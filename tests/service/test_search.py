@@ -119,7 +119,7 @@ def test_a_batch_makes_its_steps_in_order_or_none_if_a_world_is_gone(guest):
     first, refused, aborted, second, third = guest.call("StepBatch", token=token, steps=steps).results
     assert (first.world.seat, second.world.seat, third.world.result.reason) == (1, 0, "goal_reached")
     assert refused.refusal.requirement == "late"
-    assert aborted.world.id != world.id and aborted.world.result.fault.file == "counter.rules"
+    assert aborted.world.id != world.id and aborted.world.result.fault.file == "counter"
 
 
 def test_batches_past_their_limits_are_refused(guest):

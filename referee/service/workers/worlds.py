@@ -8,8 +8,9 @@ from cachetools import LRUCache
 from referee.errors import ResampleError
 from referee.game import Game, State
 from referee.replay import Match
+from referee.replay.match_state import fault_record
 from referee.service import wire
-from referee.service.failures import NotFound, WrongPhase
+from referee.service.failures import Forbidden, NotFound, WrongPhase
 from referee.v1 import search_pb2
 
 if TYPE_CHECKING:
@@ -30,8 +31,10 @@ class Worlds:
     @property
     def module(self) -> "GameModule":
         """A worker's matches of the same rules and options share one game, and so one module."""
-        from referee.game.module import GameModule
-
+        try:
+            from referee.game.module import GameModule
+        except (ImportError, OSError, RuntimeError):
+            raise Forbidden("This server makes no modules, since wasmtime does not load on its machine.") from None
         if (game := self._match.game) not in _modules:
             _modules[game] = GameModule(game)
         return _modules[game]
@@ -76,7 +79,7 @@ class Worlds:
             world.seat = seat
             world.decision.MergeFromString(wire.decision(state.decision(seat) or {}, 0))
         else:
-            fault = ended.fault and {name: getattr(ended.fault, name) for name in ("file", "line", "message")}
+            fault = ended.fault and fault_record(ended.fault)
             world.result.CopyFrom(wire.result(ended._asdict() | {"fault": fault}))
         return world
 
