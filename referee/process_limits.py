@@ -117,10 +117,14 @@ def _watch(status: int, most: float | None) -> None:
     import psutil
 
     def look(process: psutil.Process) -> None:
+        deadline, own_before = math.inf, 0.0
         while True:
             if process.memory_info().rss > _watched.get(OVER_MEMORY, math.inf):
                 os._exit(OVER_MEMORY)
-            if time.process_time() > _watched.get(OVER_TIME, math.inf):
+            if deadline != (deadline := _watched.get(OVER_TIME, math.inf)):
+                own_before = time.thread_time()
+            # This thread's own time does not count, or a process that is idle would pass its limit in the end.
+            if time.process_time() - (time.thread_time() - own_before) > deadline:
                 os._exit(OVER_TIME)
             time.sleep(_WATCH_SECONDS)
 

@@ -114,7 +114,7 @@ class Output:
     def _is_written_in_place(self) -> bool:
         """A read-only folder has no room for a draft. A file in it can still be written, if it may be lost."""
         may_be_lost = self._force or not self._kind.signed or not _size(self.path)
-        return self.path.is_file() and may_be_lost and not os.access(_resolved(self.path).parent, os.W_OK)
+        return self.path.is_file() and may_be_lost and not is_writable(_resolved(self.path).parent)
 
 
 def save(path: Path, data: bytes) -> None:
@@ -167,6 +167,17 @@ def create_secret(path: Path, data: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     flush_to_disk(target.parent)
+
+
+def is_writable(folder: Path) -> bool:
+    """Windows calls every folder writable, so there only trying tells."""
+    if not os.access(folder, os.W_OK):
+        return False
+    try:
+        _new_draft(folder / "trial").unlink()
+    except PermissionError:
+        return False
+    return True
 
 
 def ignores_permissions(path: Path) -> bool:

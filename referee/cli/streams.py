@@ -24,7 +24,7 @@ def set_up_streams() -> None:
 
 def is_broken_pipe(error: OSError) -> bool:
     """Windows's C library reports a write to a pipe that nobody reads as an invalid argument."""
-    if sys.platform == "win32" and (error.errno, error.winerror, error.filename) == (errno.EINVAL, None, None):
+    if sys.platform == "win32" and error.errno == errno.EINVAL and not (error.winerror or error.filename):
         return True
     return isinstance(error, BrokenPipeError)
 

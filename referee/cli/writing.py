@@ -10,7 +10,7 @@ from typing import NamedTuple
 from referee.cli.output import say
 from referee.errors import UsageError
 from referee.game import Game
-from referee.saving import File, FileKind, Output
+from referee.saving import File, FileKind, Output, is_writable
 
 
 class Requested(NamedTuple):
@@ -48,7 +48,7 @@ def bot_files(*commands: Iterable[str]) -> list[str]:
 
 def check_default_folder(log: Output | None) -> None:
     """A log's default name is known only once there is a match, but its folder must be writable before."""
-    if log is None and not os.access(os.curdir, os.W_OK):
+    if log is None and not is_writable(Path()):
         raise UsageError("this folder is read-only: give --log")
 
 

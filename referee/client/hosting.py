@@ -73,7 +73,8 @@ class Host:
 def own_server(game: Game, key_file: Path | None = None) -> Iterator[Host]:
     """It has an organiser key, or any bot could end its opponent's match."""
     key = secrets.token_hex(32)
-    with tempfile.TemporaryDirectory(prefix="referee-") as folder:
+    # On Windows a virus scanner can keep a file from being deleted, and that must not lose the match.
+    with tempfile.TemporaryDirectory(prefix="referee-", ignore_cleanup_errors=True) as folder:
         (secret := Path(folder, "organiser.key")).write_text(key)
         flags = ["--search", "--organiser-key-file", str(secret), *(["--key-file", str(key_file)] if key_file else [])]
         with embedded_server(*flags, folder=Path(folder)) as address:

@@ -26,6 +26,10 @@ def test_seats_are_split_at_commas_outside_quotes(tmp_path):
     assert [player.spec for player in parse_seats("greedy", 3)] == ["greedy"] * 3
 
 
+def test_a_path_that_stands_alone_needs_no_quotes_for_its_spaces(tmp_path):
+    assert parse_player("my bot.py").command == (sys.executable, str(tmp_path / "my bot.py"))
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

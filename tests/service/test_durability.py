@@ -64,9 +64,10 @@ def test_sigterm_ends_streams_with_a_retryable_status_and_exits_cleanly(start):
     with guest.play(match.seat_tokens[0]) as stream:
         stream.submit(1, ADD)
         assert stream.next("verdict").accepted
-        assert server.stop() == 0
+        psutil.Process(server.pid).terminate()
         with fails("UNAVAILABLE", "stopping"):
             list(stream.responses)
+    assert server.stop() == 0
     assert logged(server, "stopped") and not logged(server, "library_warning")
     assert not Path(f"{server.db}-wal").exists()
 
