@@ -22,6 +22,7 @@ lint: .venv/.dev  ## Style, types and the import contract.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	for system in win32 darwin; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system referee || exit; done
 	$(BIN)/lint-imports
 
 bench: .venv/.bench  ## Print every figure in docs/performance.md. TOPICS picks some.
