@@ -105,12 +105,12 @@ def run(args: argparse.Namespace) -> int:
     )
     allow_many_files()
     collect_garbage_rarely()
-    with logs.configured(args.log_level), asyncio.Runner(loop_factory=_new_loop) as runner:
+    with logs.configured(args.log_level), asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_serve(settings, bool(args.stop_with_stdin)))
     return 0
 
 
-def _new_loop() -> asyncio.AbstractEventLoop:
+def new_loop() -> asyncio.AbstractEventLoop:
     """A move wakes eight tasks, and uvloop does that for less. It is not made for Windows."""
     if sys.platform == "win32":
         return asyncio.new_event_loop()
