@@ -34,14 +34,16 @@ def encoded(message: Message) -> bytes:
 
 def field(number: int, payload: bytes) -> bytes:
     """A serialised message as the field `number`, below 16, of another."""
-    size = len(payload)
-    if size < 128:
-        return b"%c%c%b" % (number << 3 | 2, size, payload)
+    return _field_head(number, len(payload)) + payload
+
+
+@functools.lru_cache(_REMEMBERED)
+def _field_head(number: int, size: int) -> bytes:
     head = [number << 3 | 2]
     while size > 127:
         head.append(size & 127 | 128)
         size >>= 7
-    return bytes([*head, size]) + payload
+    return bytes([*head, size])
 
 
 def value(item: Any) -> Data:

@@ -15,7 +15,7 @@ from referee.v1.match_pb2 import PHASE_FINISHED
 CHANNEL = "referee_entries"
 
 
-def _version_1(key: str, entries_layout: str) -> list[str]:
+def _version_1(key: str) -> list[str]:
     return [
         "CREATE TABLE clock (beat BIGINT NOT NULL, down BIGINT NOT NULL)",
         "INSERT INTO clock VALUES (0, 0)",
@@ -25,9 +25,10 @@ def _version_1(key: str, entries_layout: str) -> list[str]:
             rules_hash TEXT NOT NULL REFERENCES rules, phase INTEGER NOT NULL, result TEXT, terms TEXT NOT NULL)""",
         *(f"CREATE INDEX matches_{name} ON matches ({name}, key)" for name in ("phase", "game", "label", "rules_hash")),
         "CREATE TABLE live (key BIGINT PRIMARY KEY, length INTEGER NOT NULL, due BIGINT NOT NULL)",
-        f"""CREATE TABLE entries (
+        # Some SQLite files have this table WITHOUT ROWID. It reads the same, and writes over twice as much for a move.
+        """CREATE TABLE entries (
             key BIGINT NOT NULL, number INTEGER NOT NULL, due BIGINT NOT NULL, phase INTEGER, result TEXT,
-            note TEXT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (key, number)) {entries_layout}""",
+            note TEXT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (key, number))""",
     ]
 
 
@@ -66,7 +67,7 @@ _ON_ENTRY = f"""
 
 SQLITE = [
     [
-        *_version_1("INTEGER PRIMARY KEY", "WITHOUT ROWID"),
+        *_version_1("INTEGER PRIMARY KEY"),
         f"CREATE TRIGGER entered AFTER INSERT ON entries BEGIN {_ON_ENTRY} END",
     ],
     _version_2("INTEGER PRIMARY KEY", "WITHOUT ROWID"),
@@ -74,7 +75,7 @@ SQLITE = [
 
 POSTGRES = [
     [
-        *_version_1("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", ""),
+        *_version_1("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
         f"""CREATE FUNCTION entered() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {_ON_ENTRY}
             PERFORM pg_notify('{CHANNEL}', NEW.key || ' ' || NEW.number); RETURN NULL; END $$""",
         "CREATE TRIGGER entered AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION entered()",

@@ -1,6 +1,6 @@
 """The messages that the server sends to a worker. A `Job[R]` is run there, and its reply is an `R`.
 
-Jobs and replies are pickled on their way to and from a process, so their fields are plain data.
+Jobs and replies are serialised on their way to and from a process, so their fields are plain data.
 """
 
 from abc import ABC, abstractmethod

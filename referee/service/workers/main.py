@@ -12,11 +12,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from referee import process_limits
 from referee.service.failures import Bug, ServiceError, trace_of
 from referee.service.workers.jobs import Job
+from referee.service.workers.results import packed_reply
 from referee.service.workers.state import WorkerState
 
 LENGTH = struct.Struct(">I")
@@ -24,8 +24,7 @@ LENGTH = struct.Struct(">I")
 SYSTEM_OUT_OF_MEMORY = 5
 
 
-def framed(message: Any) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def framed(data: bytes) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
@@ -67,13 +66,13 @@ def main(megabytes: int, seconds: int) -> None:
             process_limits.limit_processor_time(limits[0])
             process_limits.limit_address_space(limits[1])
         try:
-            reply = framed((job.run(state), None))
+            reply = framed(packed_reply(job.run(state)))
         except ServiceError as error:
-            reply = framed((None, error))
+            reply = framed(packed_reply(None, error))
         except Exception as error:
             if process_limits.is_out_of_memory(error):
                 os._exit(process_limits.OVER_MEMORY if _system_has_room(memory) else SYSTEM_OUT_OF_MEMORY)
-            reply = framed((None, Bug(*trace_of(error))))
+            reply = framed(packed_reply(None, Bug(*trace_of(error))))
         if not trusted and time.process_time() > deadline:
             os._exit(process_limits.OVER_TIME)
         replies.write(reply)

@@ -15,6 +15,7 @@ from referee.service.metrics import Metrics
 from referee.service.settings import Limits
 from referee.service.workers.jobs import CloseMatch, Job
 from referee.service.workers.main import LENGTH, framed
+from referee.service.workers.results import unpacked_reply
 from referee.service.workers.worker import Worker, WorkerLost
 
 R = TypeVar("R")
@@ -85,7 +86,7 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
         received = self._received
         received += data
         while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
-            result, error = pickle.loads(received[LENGTH.size : end])
+            result, error = unpacked_reply(received[LENGTH.size : end])
             del received[:end]
             reply = self._open.popleft()
             if reply.cancelled():
@@ -151,7 +152,7 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
     def _flush(self) -> None:
         pipe = None if self._process is None else self._process.get_pipe_transport(0)
         if pipe is not None and not pipe.is_closing():
-            cast(asyncio.WriteTransport, pipe).write(framed(self._unsent))
+            cast(asyncio.WriteTransport, pipe).write(framed(pickle.dumps(self._unsent, pickle.HIGHEST_PROTOCOL)))
             self._unsent.clear()
 
     def _kill(self) -> None:

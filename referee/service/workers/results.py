@@ -3,17 +3,17 @@
 Every move makes several of these, so they are msgspec's structs, which are much quicker to make than named tuples.
 """
 
+import pickle
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec import Struct, msgpack
 
 from referee.errors import IllegalMove
 from referee.game import Viewer
 
 
-class MatchStatus(Struct, frozen=True):
+class MatchStatus(Struct, frozen=True, array_like=True):
     """Where a match stands. Every viewer may know this."""
 
     phase: int
@@ -24,7 +24,7 @@ class MatchStatus(Struct, frozen=True):
     hears_drop_outs: bool = False
 
 
-class Subscription(Struct, frozen=True):
+class Subscription(Struct, frozen=True, array_like=True):
     """Who reads a stream, in which way, and how far it has come."""
 
     stream: int
@@ -38,7 +38,7 @@ class Subscription(Struct, frozen=True):
     phase: int = 0
 
 
-class Delivery(Struct, frozen=True):
+class Delivery(Struct, frozen=True, array_like=True):
     """Serialised updates for one stream: one, unless there are too many events for that."""
 
     # As it is once these have been sent.
@@ -48,7 +48,7 @@ class Delivery(Struct, frozen=True):
     receipt: str | None
 
 
-class ActionResult(Struct, frozen=True):
+class ActionResult(Struct, frozen=True, array_like=True):
     """What came of an action: the log lines to store, and what to send once they are stored."""
 
     lines: list[str]
@@ -58,12 +58,16 @@ class ActionResult(Struct, frozen=True):
     # Once the match is over, the body of each seat's last receipt.
     receipts: Sequence[str]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Plain tuples pickle ten times as fast as instances.
-        deliveries = [(astuple(one.subscription), one.updates, one.receipt) for one in self.deliveries]
-        return _unpickled, (self.lines, astuple(self.status), deliveries, self.refusal, self.receipts)
+
+_encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(ActionResult).decode
 
 
-def _unpickled(lines: list[str], status: Any, deliveries: Any, refusal: Any, receipts: Any) -> ActionResult:
-    named = [Delivery(Subscription(*subscription), updates, receipt) for subscription, updates, receipt in deliveries]
-    return ActionResult(lines, MatchStatus(*status), named, refusal, receipts)
+def packed_reply(result: object, error: Exception | None = None) -> bytes:
+    """An accepted move's reply is MessagePack, which takes a fraction of pickle's time. Any other is a pickle."""
+    if type(result) is ActionResult and result.refusal is None:
+        return _encode(result)
+    return pickle.dumps((result, error), pickle.HIGHEST_PROTOCOL)
+
+
+def unpacked_reply(data: bytearray) -> tuple[Any, Exception | None]:
+    return pickle.loads(data) if data.startswith(pickle.PROTO) else (_decode(data), None)
