@@ -52,11 +52,11 @@ def limit_address_space(size: int | None) -> None:
 
 
 def address_space_is_limited() -> bool:
-    with suppress(ImportError):
-        import resource
+    if sys.platform == "win32":
+        return False
+    import resource
 
-        return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
-    return False
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
 
 
 def has_room(size: int) -> bool:
