@@ -34,6 +34,7 @@ OUTPUTS = {
     ("compile", "--wasm"): ("mine.rules", "base.rules"),
     ("cards", "--html"): ("mine.rules", "base.rules"),
     ("cards", "--csv"): ("mine.rules", "base.rules"),
+    ("cards", "--xlsx"): ("mine.rules", "base.rules"),
     ("cards", "--output"): ("mine.rules --import table.csv", "table.csv"),
     ("simulate", "--html"): ("mine.rules --compare --games 1000000000", "base.rules"),
     ("replay", "--html"): ("a.jsonl", "a.jsonl"),
@@ -41,7 +42,16 @@ OUTPUTS = {
     ("export", "--backup"): ("--db server.db", "server.db"),
 }
 # The other flags that take a path. The first are only read. The rest are never replaced, and have tests of their own.
-READ = {"--import", "--key", "--organiser-key-file", "--tls-cert", "--tls-key", "--tls-roots", ("audit", "--receipt")}
+READ = {
+    "--import",
+    "--translations",
+    "--key",
+    "--organiser-key-file",
+    "--tls-cert",
+    "--tls-key",
+    "--tls-roots",
+    ("audit", "--receipt"),
+}
 KEPT = {
     "--db",
     "--key-file",
@@ -74,6 +84,7 @@ def files():
 
 def test_every_flag_that_takes_a_path_is_known_to_the_writer():
     through_the_writer, others = set(), set()
+    os.mkdir("1")
     for command in COMMANDS:
         importlib.import_module(f"referee.cli.{command}").configure(parser := argparse.ArgumentParser())
         nested = [one.choices.values() for one in parser._actions if isinstance(one, argparse._SubParsersAction)]

@@ -195,7 +195,7 @@ def test_the_keyboard_alone_plays_a_card(visit, server, guest):
                 break
             tab.keyboard.press("Tab")
         tab.keyboard.press("Enter")
-    told(tab, "Ada chooses “bid”")
+    told(tab, "Ada bids ")
 
 
 def test_cards_move_and_a_full_trick_is_seen_before_it_is_taken(visit, server, guest):
