@@ -111,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
-    """A move wakes eight tasks, and uvloop does that for less. It is not made for Windows."""
+    """Each move wakes tasks many times, and uvloop does that for less. It is not made for Windows."""
     if sys.platform == "win32":
         return asyncio.new_event_loop()
     import uvloop
