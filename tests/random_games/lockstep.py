@@ -72,7 +72,7 @@ def _aborted_alike(module, instance, world, fault, number):
 
 def _same_words(expected, found, number):
     if expected != found:
-        pairs = enumerate(zip(array("q", expected), array("q", found), strict=False), -2)
+        pairs = enumerate(zip(array("q", expected), array("q", found), strict=False), -3)
         differing = [(index, pair) for index, pair in pairs if pair[0] != pair[1]]
         numbers = [(index, pair) for index, pair in differing if min(pair) < 1 << 62]
         raise Difference(f"before move {number}, these words differ: {(numbers or differing)[:5]}")

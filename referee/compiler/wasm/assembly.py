@@ -20,10 +20,13 @@ def word(value: int) -> str:
 
 
 class Words:
-    """Lays values out as a module holds them, starting at `address`. `texts` gives each text its number."""
+    """Lays values out as a module holds them, starting at `address`. `texts` gives each text its number.
+
+    The first word is the empty tuple.
+    """
 
     def __init__(self, address: int, texts: Mapping[str, int]) -> None:
-        self.words = array("q")
+        self.words = array("q", [0])
         self._start, self._texts = POINTER + address, texts
 
     @property
@@ -43,14 +46,19 @@ class Words:
 
     def new(self, items: Any) -> int:
         """A tuple comes before those inside it."""
-        words, of = self.words, self.of
+        words, of, empty = self.words, self.of, self._start
+        if not items:
+            return empty
         at = len(words)
         words.append(len(items))
-        if items and _NUMBERS.issuperset(map(type, items)):
+        if _NUMBERS.issuperset(map(type, items)):
             words.extend(items)
-        elif items:
+        else:
             words.frombytes(bytes(8 * len(items)))
-            laid = [item if type(item) is int else NONE if item is None else of(item) for item in items]
+            laid = [
+                item if type(item) in _NUMBERS else NONE if item is None else empty if item == () else of(item)
+                for item in items
+            ]
             words[at + 1 : at + 1 + len(items)] = array("q", laid)
         return self._start + 8 * at
 

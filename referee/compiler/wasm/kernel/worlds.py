@@ -60,21 +60,21 @@ def discard(world: int) -> None:
 
 
 def read(words: Items) -> Items:
-    """The table in a tuple that holds a world's bytes: the stamp, and then tuples that point at each other."""
-    if len(words) < game.SIZE + 2 or words[0] != game.STAMP or words[1] != game.SIZE:
+    """The table in a tuple that holds a world's bytes: the empty tuple, the stamp, and tuples that point at others."""
+    if len(words) < game.SIZE + 3 or words[0] or words[1] != game.STAMP or words[2] != game.SIZE:
         return None
     for index in range(len(words)):
         if is_tuple(words[index]):
             words[index] += words + 8 - POINTER
-    return words + 16
+    return words + 24
 
 
 def written() -> Items:
     """The same bytes for the same world, whatever was kept to save work."""
-    copy, words = now(), new(1)
+    copy, words = now(), new(2)
     copy[DIRTY], copy[ARMED], copy[BLOCK] = game.INITIAL[DIRTY], game.INITIAL[DIRTY], game.INITIAL[BLOCK]
     copy_items(copy, WORDS, game.INITIAL, WORDS, KEY - WORDS)
-    words[0] = game.STAMP
+    words[0], words[1] = 0, game.STAMP
     _flattened(copy, words + 8)
     store(words, (m.top - words - 8) >> 3)
     return words
@@ -83,6 +83,8 @@ def written() -> Items:
 def _flattened(value: Word, base: Word) -> Word:
     if not is_tuple(value):
         return value
+    if not len(value):
+        return POINTER
     copy = new(len(value))
     for index in range(len(value)):
         copy[index] = _flattened(value[index], base)
