@@ -175,7 +175,8 @@ def test_effects_are_listed_and_a_drop_out_takes_no_number(show):
     assert "Polish on " in tab.inner_text("dialog .effects")
     tab.get_by_role("button", name="Close").click()
     tab.keyboard.press("ArrowRight")
-    assert "“nod”" in tab.inner_text(".story [aria-current]") and tab.inner_text(".link").startswith("Move 2 of")
+    assert "a chooses “nod”." in tab.inner_text(".story [aria-current]")
+    assert tab.inner_text(".link").startswith("Move 2 of")
 
 
 @pytest.mark.slow

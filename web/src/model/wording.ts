@@ -160,11 +160,13 @@ export class Wording {
     const sentence = this.#translation.message("told", `{me}: ${name}${listed && `(${listed})`}`);
     const values = params.map((one) => [one.name, this.value(args[one.name] ?? null, one.type)] as const);
     const me = this.seat(seat);
-    if (sentence) return capitalised(filled(sentence, { ...Object.fromEntries(values), me }));
+    // A player's name keeps its own case.
+    const begun = (text: string) => (this.names[seat] && text.startsWith(me) ? text : capitalised(text));
+    if (sentence) return begun(filled(sentence, { ...Object.fromEntries(values), me }));
     const parts = values.map(([param, value]) =>
       values.length === 1 || param === "this" ? value : t.argument(value, this.#translation.name("parameter", param)),
     );
-    return capitalised(t.moved(me, this.moves.get(name)?.look?.title ?? words(name), t.list(parts)));
+    return begun(t.moved(me, this.moves.get(name)?.look?.title ?? words(name), t.list(parts)));
   }
 
   /** How a game ended. */
