@@ -130,6 +130,8 @@ async def _serve(settings: Settings, stop_with_stdin: bool) -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, ask_to_stop)
+    # If the loop's socket cannot take the news of a signal, the loop is being woken anyway. On Windows asyncio warns.
+    signal.set_wakeup_fd(signal.set_wakeup_fd(-1), warn_on_full_buffer=False)
     if stop_with_stdin:
         at_end_of_input(ask_to_stop)
     urls: list[str] = []
