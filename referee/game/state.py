@@ -125,9 +125,9 @@ class State:
 
     # A whole decision at a time, as on the wire and in a log. Each `submit` gives the move as a log names it.
 
-    def decision(self, seat: int) -> Data | None:
+    def decision(self, seat: int, *, labels: bool = True) -> Data | None:
         """What the seat is asked, with its whole moves, or None if it is not to act."""
-        return Decision(self.position, seat).as_data() if seat in self.to_act else None
+        return Decision(self.position, seat).as_data(labels=labels) if seat in self.to_act else None
 
     def submit(self, seat: int, name: str, args: Arguments = ()) -> Data:
         """Make a whole move by its name, with its arguments in order or by name."""

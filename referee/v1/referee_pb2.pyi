@@ -682,6 +682,7 @@ class Join(_message.Message):
     DIFFERENCES_FIELD_NUMBER: _builtins.int
     ONLY_WHEN_ASKED_FIELD_NUMBER: _builtins.int
     VIEWS_WHEN_ASKED_FIELD_NUMBER: _builtins.int
+    WITHOUT_LABELS_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     cursor: _builtins.int
     """The last `Update.cursor` that was received. The snapshot then holds only the events after it."""
@@ -693,6 +694,8 @@ class Join(_message.Message):
     """Hold updates back until this seat must decide or the phase changes. No event is lost."""
     views_when_asked: _builtins.bool
     """Send events as they happen, but a view only with a decision, a change of phase or the snapshot."""
+    without_labels: _builtins.bool
+    """Leave `LegalMove.label` and `Choice.labels` empty."""
     def __init__(
         self,
         *,
@@ -702,10 +705,11 @@ class Join(_message.Message):
         differences: _builtins.bool = ...,
         only_when_asked: _builtins.bool = ...,
         views_when_asked: _builtins.bool = ...,
+        without_labels: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "differences", b"differences", "entropy_hash", b"entropy_hash", "only_when_asked", b"only_when_asked", "token", b"token", "views_when_asked", b"views_when_asked"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "differences", b"differences", "entropy_hash", b"entropy_hash", "only_when_asked", b"only_when_asked", "token", b"token", "views_when_asked", b"views_when_asked", "without_labels", b"without_labels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -107,6 +107,21 @@ def test_a_seat_that_wants_views_only_when_asked_misses_nothing_else(guest):
     assert not all(update.HasField("view") for update in lean)
 
 
+@pytest.mark.parametrize("rules", ["goofspiel", "hearts"])
+def test_a_seat_that_wants_no_labels_gets_the_same_moves_without_them(guest, rules):
+    whole, lean = (
+        [update.decision for update in play_out(guest, guest.create(rules, seed=1), without_labels=on)[0]]
+        for on in (False, True)
+    )
+    moves = [move for decision in whole for move in decision.moves]
+    assert all(move.label for move in moves) and any(move.choice.labels for move in moves) == (rules == "hearts")
+    for move in moves:
+        move.ClearField("label")
+        if move.HasField("choice"):
+            move.choice.ClearField("labels")
+    assert [decision for decision in lean if decision.id] == [decision for decision in whole if decision.id]
+
+
 def test_a_stream_resumes_from_its_cursor_and_repeats_the_open_decision(guest):
     match = guest.seated(short_kn(guest))
     seat = guest.play_on(match, random.Random(0), moves=9).view.to_act[0]

@@ -1358,8 +1358,10 @@ type Join struct {
 	OnlyWhenAsked bool `protobuf:"varint,5,opt,name=only_when_asked,json=onlyWhenAsked,proto3" json:"only_when_asked,omitempty"`
 	// Send events as they happen, but a view only with a decision, a change of phase or the snapshot.
 	ViewsWhenAsked bool `protobuf:"varint,6,opt,name=views_when_asked,json=viewsWhenAsked,proto3" json:"views_when_asked,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Leave `LegalMove.label` and `Choice.labels` empty.
+	WithoutLabels bool `protobuf:"varint,7,opt,name=without_labels,json=withoutLabels,proto3" json:"without_labels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Join) Reset() {
@@ -1430,6 +1432,13 @@ func (x *Join) GetOnlyWhenAsked() bool {
 func (x *Join) GetViewsWhenAsked() bool {
 	if x != nil {
 		return x.ViewsWhenAsked
+	}
+	return false
+}
+
+func (x *Join) GetWithoutLabels() bool {
+	if x != nil {
+		return x.WithoutLabels
 	}
 	return false
 }
@@ -2822,14 +2831,15 @@ const file_referee_v1_referee_proto_rawDesc = "" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x12\n" +
 	"\x04seat\x18\x02 \x01(\rR\x04seat\"0\n" +
 	"\x18ReissueSeatTokenResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"\xcb\x01\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"\xf2\x01\n" +
 	"\x04Join\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12!\n" +
 	"\fentropy_hash\x18\x03 \x01(\fR\ventropyHash\x12 \n" +
 	"\vdifferences\x18\x04 \x01(\bR\vdifferences\x12&\n" +
 	"\x0fonly_when_asked\x18\x05 \x01(\bR\ronlyWhenAsked\x12(\n" +
-	"\x10views_when_asked\x18\x06 \x01(\bR\x0eviewsWhenAsked\"\x89\x01\n" +
+	"\x10views_when_asked\x18\x06 \x01(\bR\x0eviewsWhenAsked\x12%\n" +
+	"\x0ewithout_labels\x18\a \x01(\bR\rwithoutLabels\"\x89\x01\n" +
 	"\vPlayRequest\x12&\n" +
 	"\x04join\x18\x01 \x01(\v2\x10.referee.v1.JoinH\x00R\x04join\x120\n" +
 	"\x06submit\x18\x02 \x01(\v2\x16.referee.v1.SubmissionH\x00R\x06submit\x12\x18\n" +

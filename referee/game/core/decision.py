@@ -57,14 +57,14 @@ class Decision:
             raise IllegalMove("not_your_turn", f"It is not your decision. The game is waiting for {waiting}.")
         return cls(position, seat)
 
-    def as_data(self) -> Data:
+    def as_data(self, *, labels: bool = True) -> Data:
         """The decision with its whole moves, as the seat is shown it."""
         decision, renderer = self.position.decision, self.position.renderer(self.seat)
         moves = []
         for move in self.moves:
             info = self._layout.declared(move)
             args: Data = {}
-            label = renderer.move(info.name, info.params, move[1:], handles=True)
+            label = renderer.move(info.name, info.params, move[1:], handles=True) if labels else ""
             listed = {"name": info.name, "label": label, "args": args}
             for index, (name, of) in enumerate(info.params):
                 if index != info.choice:
@@ -78,7 +78,7 @@ class Decision:
                     "ordered": spec.ordered,
                     "repeats": spec.repeats,
                     "candidates": renderer.data(spec.candidates, of),
-                    "labels": [renderer.words(one, of.inner, handles=True) for one in spec.candidates],
+                    "labels": [renderer.words(one, of.inner, handles=True) for one in spec.candidates if labels],
                 }
             moves.append(listed)
         return {"name": decision.name, "prompt": decision.prompt, "moves": moves}

@@ -42,7 +42,9 @@ class StreamHandlers:
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncGenerator[bytes, None]:
         join = (await anext(requests)).join
-        feed = Feed(caller.seat, join.cursor, join.differences, join.only_when_asked, join.views_when_asked)
+        feed = Feed(
+            caller.seat, join.cursor, join.differences, join.only_when_asked, join.views_when_asked, join.without_labels
+        )
         room = await self._lobby.room(caller.match)
         await self._tasks.shield(operations.take_seat(room, caller.seat, join.entropy_hash))
         reader = _Reader(room, feed, self._quotas, self._throttle)

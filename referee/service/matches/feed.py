@@ -19,9 +19,12 @@ class Feed:
         differences: bool,
         only_when_asked: bool = False,
         views_when_asked: bool = False,
+        without_labels: bool = False,
     ) -> None:
         stream = next(_stream_numbers)
-        self.subscription = Subscription(stream, viewer, differences, only_when_asked, cursor, views_when_asked)
+        self.subscription = Subscription(
+            stream, viewer, differences, only_when_asked, cursor, views_when_asked, without_labels
+        )
         self.ended = False
         # The bytes that wait to be written. A snapshot is not counted: it is as long as the match makes it.
         self.backlog = 0

@@ -108,8 +108,8 @@ class LoadedMatch:
             if subscription.differences:
                 self._sent[subscription.stream] = views[viewer]
             if viewer is not None and asked > subscription.decision:
-                decision = wire.decision(state.decision(viewer) or {}, asked)
-                updates[-1] += wire.field(Update.DECISION_FIELD_NUMBER, decision)
+                decision = state.decision(viewer, labels=not subscription.without_labels) or {}
+                updates[-1] += wire.field(Update.DECISION_FIELD_NUMBER, wire.decision(decision, asked))
         if status.phase == PHASE_SEATING:
             fields["empty_seats"] = status.waiting
         elif status.phase != subscription.phase:

@@ -33,6 +33,7 @@ class Subscription(Struct, frozen=True, array_like=True):
     only_when_asked: bool
     cursor: int
     views_when_asked: bool = False
+    without_labels: bool = False
     # The last decision and phase that it was sent. A phase of 0 asks for a snapshot.
     decision: int = 0
     phase: int = 0
