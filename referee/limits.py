@@ -26,11 +26,6 @@ FAMILY_PARTS = 400_000
 VALUE_DEPTH = 6
 FIELDS = 100
 
-# Workbooks of cards: the file and all that it unpacks to, the part of that which is not pictures, and the cells.
-WORKBOOK_BYTES = 100_000_000
-WORKBOOK_XML_BYTES = 10_000_000
-WORKBOOK_CELLS = 2_000_000
-
 # The table
 SEATS = 16
 COPIES = 1_000

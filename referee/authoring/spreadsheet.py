@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee import limits
-from referee.authoring.workbook import SIGNATURES, Sheet, Unreadable, read_sheets
+from referee.authoring.workbook import SIGNATURES, WORKBOOK_BYTES, Sheet, Unreadable, read_sheets
 from referee.decoding import text_of
 from referee.errors import Diagnostic, RulesError, UsageError
 from referee.syntax.source import decode
@@ -47,7 +47,7 @@ def read_tables(path: Path, encoding: str | None, is_header: Callable[[list[str]
         data = file.read(limits.FILE_BYTES + 1)
         if not data.startswith(SIGNATURES):
             return [Table(str(path), "", _csv_rows(_text(path, data, encoding), path, is_header))]
-        data += file.read(limits.WORKBOOK_BYTES)
+        data += file.read(WORKBOOK_BYTES)
     return [
         Table(f"{path}[{sheet.name}]", sheet.name, _sheet_rows(sheet, is_header), sheet.hidden)
         for sheet in read_sheets(path, data)

@@ -15,12 +15,15 @@ from typing import Any
 from xml.etree.ElementTree import iterparse
 from zipfile import ZipFile
 
-from referee import limits
 from referee.errors import UsageError
 from referee.text import display_width, printable
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = _ZIP, _COMPOUND_FILE
+# Limits on the file and all that it unpacks to, the part of that which is not pictures, and the cells.
+WORKBOOK_BYTES = 100_000_000
+WORKBOOK_XML_BYTES = 10_000_000
+WORKBOOK_CELLS = 2_000_000
 _WIDEST_COLUMN = 40
 _DATE = "The spreadsheet has made a date or a time of this cell. Format its column as text, and type it again."
 _UNCOMPUTED = "This formula has no value yet. Open the workbook in a spreadsheet, and save it."
@@ -76,13 +79,13 @@ class _Reader:
         if self.data.startswith(_COMPOUND_FILE):
             old = UsageError(f"{self.path} is in Excel's old format, .xls. Save it as .xlsx.")
             raise locked if "EncryptedPackage".encode("utf-16-le") in self.data else old
-        self.limit(len(self.data), limits.WORKBOOK_BYTES, "bytes")
+        self.limit(len(self.data), WORKBOOK_BYTES, "bytes")
         with ZipFile(io.BytesIO(self.data)) as archive:
             # No part is unpacked beyond the size that it declares.
             sizes = [(part.filename, part.file_size) for part in archive.infolist()]
-            self.limit(sum(size for _, size in sizes), limits.WORKBOOK_BYTES, "bytes when unpacked")
+            self.limit(sum(size for _, size in sizes), WORKBOOK_BYTES, "bytes when unpacked")
             markup = sum(size for name, size in sizes if name.endswith(".xml"))
-            self.limit(markup, limits.WORKBOOK_XML_BYTES, "bytes when unpacked, without its pictures")
+            self.limit(markup, WORKBOOK_XML_BYTES, "bytes when unpacked, without its pictures")
             is_ods = "META-INF/manifest.xml" in archive.namelist()
             if is_ods and b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
@@ -94,12 +97,12 @@ class _Reader:
 
     def count_cells(self, cells: int) -> None:
         self.cells += cells
-        self.limit(self.cells, limits.WORKBOOK_CELLS, "cells, counting the blanks between")
+        self.limit(self.cells, WORKBOOK_CELLS, "cells, counting the blanks between")
 
     def count_text(self, text: str, times: int = 1) -> str:
         """A workbook stores a text once, however many cells show it."""
         self.characters += len(text) * times
-        self.limit(self.characters, limits.WORKBOOK_XML_BYTES, "characters in its cells")
+        self.limit(self.characters, WORKBOOK_XML_BYTES, "characters in its cells")
         return text
 
     def xlsx(self) -> Iterator[Sheet]:

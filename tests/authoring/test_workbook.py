@@ -7,8 +7,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from referee import limits, load
-from referee.authoring.workbook import read_sheets
+from referee import load
+from referee.authoring.workbook import WORKBOOK_BYTES, WORKBOOK_XML_BYTES, read_sheets
 from referee.errors import UsageError
 from tests.authoring.commands import referee  # noqa: F401
 
@@ -103,15 +103,15 @@ def test_what_a_small_workbook_unpacks_to_is_limited(referee):
     xlsx, ods, strings = SAMPLES / "printing.xlsx", SAMPLES / "printing.ods", "xl/sharedStrings.xml"
     repeated = b'<table:table-row table:number-rows-repeated="900000000" '
     for path, part, change, unit in [
-        (xlsx, strings, lambda xml: xml + b" " * limits.WORKBOOK_XML_BYTES, "bytes when unpacked, without"),
-        (xlsx, "xl/media/a.png", lambda _: bytes(limits.WORKBOOK_BYTES), r"bytes when unpacked\."),
+        (xlsx, strings, lambda xml: xml + b" " * WORKBOOK_XML_BYTES, "bytes when unpacked, without"),
+        (xlsx, "xl/media/a.png", lambda _: bytes(WORKBOOK_BYTES), r"bytes when unpacked\."),
         (xlsx, strings, lambda xml: xml.replace(b">Name<", b">%s<" % (b"a" * 4_000_000)), "characters"),
         (xlsx, "xl/worksheets/sheet2.xml", lambda xml: xml.replace(b"C6:C7", b"C6:XFD1048576"), "cells"),
         (ods, "content.xml", lambda xml: xml.replace(b"<table:table-row ", repeated, 1), "cells"),
     ]:
         with pytest.raises(UsageError, match=f"more than [0-9,]+ {unit}"):
             sheets(rewritten(path, part, change))
-    assert len(sheets(rewritten(xlsx, "xl/media/a.png", lambda _: bytes(2 * limits.WORKBOOK_XML_BYTES)))) == 4
+    assert len(sheets(rewritten(xlsx, "xl/media/a.png", lambda _: bytes(2 * WORKBOOK_XML_BYTES)))) == 4
 
 
 @pytest.mark.slow_except("hearts")
