@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from referee import load
 from referee.cli.main import main
 from referee.replay import audit_log
+from referee.story import Wording
 from tests.cli.manual import blocks, run_shell
 
 ROOT = Path(__file__).parents[2]
@@ -47,7 +49,7 @@ def test_with_no_arguments_it_tells_a_match_of_kn_and_leaves_a_valid_log(capfd, 
     verdict = audit_log(log.read_bytes())
     assert (status, err) == (0, "") and verdict.valid and len(verdict.seats_with_entropy) == 2
     assert out.startswith("KN beta 4.6") and "10 cards go from the deck to seat 0's hand." in out
-    assert f"Reason: {verdict.result['reason']}." in out
+    assert f"Reason: {Wording(load('kn_beta46').describe()).title('win', verdict.result['reason'])}." in out
     assert f"Wrote {log.name}, and replayed its {verdict.decisions:,} decisions" in out
 
 
