@@ -1,6 +1,7 @@
 """Load for the service's benchmarks: many matches of random bots, in one process."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -34,6 +35,8 @@ rule main:
 class Tally:
     moves: int = 0
     matches: int = 0
+    # The streams that have had their first response.
+    seated: int = 0
     responses: int = 0
     response_bytes: int = 0
     # For each move: its decision's id, and the seconds from sending it to its verdict.
@@ -93,15 +96,20 @@ class Load:
             await asyncio.wait(tasks)
 
     async def moves_per_second(self, lanes: int, match: Callable[[], Awaitable[None]], seconds: float) -> float:
-        """After a warm-up, in which the server starts its workers. The tally then covers just the measured time."""
+        """The tally then covers just the measured time.
+
+        Before that comes a warm-up, from when the server has started its workers and seated two for each lane.
+        """
         began = ended = 0.0
-        warm_at = time.perf_counter() + seconds / 2
+        warm_at = math.inf
         measured = self.tally = Tally()
 
         def enough() -> bool:
-            nonlocal began, ended, measured
+            nonlocal began, ended, measured, warm_at
             ended = time.perf_counter()
-            if not began and self.tally.moves >= 10 * lanes and ended >= warm_at:
+            if self.tally.seated >= 2 * lanes:
+                warm_at = min(warm_at, ended + seconds / 2)
+            if not began and ended >= warm_at:
                 began, measured = ended, Tally()
                 self.tally = measured
             if began and ended - began >= seconds:
@@ -115,11 +123,13 @@ class Load:
 
     async def _seat(self, token: str) -> None:
         stream: Any = self._play()
-        sent = 0.0
+        sent, is_new = 0.0, True
         try:
             await stream.write(pb.PlayRequest(join=pb.Join(token=token, **self._switches)).SerializeToString())
             while (data := await stream.read()) is not grpc.aio.EOF:
                 response, tally = pb.PlayResponse.FromString(data), self.tally
+                tally.seated += is_new
+                is_new = False
                 tally.responses += 1
                 tally.response_bytes += len(data)
                 if response.HasField("verdict"):

@@ -11,7 +11,8 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 # The exit statuses of a process that has passed a limit. Python's own, such as 3 for an abort on Windows, are lower.
 OVER_MEMORY, OVER_TIME = 86, 87
@@ -92,6 +93,18 @@ def lower_priority() -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(5)
+
+
+@contextmanager
+def patient_threads() -> Iterator[None]:
+    """On Linux, a thread that is started inside waits for its turn when it wakes, and takes no busy thread's core."""
+    with ExitStack() as stack:
+        if sys.platform == "linux":
+            with suppress(OSError):
+                if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                    stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield
 
 
 def _limit_memory(name: str, size: int | None) -> None:

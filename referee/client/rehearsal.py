@@ -222,7 +222,7 @@ class _StandIn(grpc.GenericRpcHandler):
         made, match = self._commitment, self._facts()
         commitment = f'{{"commitment":{made.statement},"key":"{made.key}","signature":"{made.signature}"}}'
         first = match_pb2.Update(match=match, commitment=match_pb2.Signed(json=commitment))
-        updates = self._loaded.snapshot(Subscription(0, self._seat, False, False, cursor)).updates
+        updates = self._loaded.snapshot(Subscription(self._seat, cursor)).updates
         updates[0] = wire.encoded(first) + updates[0]
         updates[-1] += wire.encoded(match_pb2.Update(clocks=self._full_clocks(match.time_control)))
         return [wire.field(pb.PlayResponse.UPDATE_FIELD_NUMBER, update) for update in updates]

@@ -6,14 +6,18 @@ from referee.game.state import State
 from referee.game.view import view_data
 from referee.runtime.rendering import Viewer
 from referee.runtime.view_cache import ViewCache
+from referee.runtime.views import AS_DATA, Packing
 
 
 class LiveViews:
-    """Cached views. `data(seat)` equals `state.view(seat).data`, but shares its parts, so nobody may change it."""
+    """Cached views. `data(seat)` equals `state.view(seat).data`, but shares its parts, so nobody may change it.
 
-    def __init__(self, state: State) -> None:
+    With a `packing`, its zones are in that form, so a card that lies still is packed only once.
+    """
+
+    def __init__(self, state: State, packing: Packing = AS_DATA) -> None:
         self._position = state.position
-        self._cache = ViewCache(state.position.engine.views)
+        self._cache = ViewCache(state.position.engine.views, packing)
         self._seen: object = None
 
     def data(self, seat: Viewer) -> dict[str, Any]:

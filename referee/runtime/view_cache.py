@@ -8,13 +8,14 @@ from typing import Any
 from referee.data import Data
 from referee.runtime.rendering import Viewer
 from referee.runtime.slots import HINTS, KNOWN, PLACED, TICKS, WHERE, ZONES, Table
-from referee.runtime.views import ViewBuilder
+from referee.runtime.views import Packing, Ready, ViewBuilder
 
 
 class ViewCache:
     """A cache of the parts of one table's views. Its views share those parts, so nobody may change them."""
 
-    def __init__(self, views: ViewBuilder) -> None:
+    def __init__(self, views: ViewBuilder, packing: Packing) -> None:
+        self._packing = packing
         self._views = views
         self._layout = layout = views.layout
         self._code = views.program.code
@@ -31,8 +32,7 @@ class ViewCache:
         self._hints: object = None
         self._displayed: dict[tuple[str, int], Any] = {}
         self._hosts: set[int] = set()
-        # By viewer: each zone's last data, and each card's that lay in it.
-        self._kept: dict[Viewer, tuple[dict[int, Data], dict[int, Data]]] = {}
+        self._kept: dict[Viewer, Ready] = {}
 
     def catch_up(self, table: Table) -> None:
         """Forget the data of whatever has changed. Call this after the table changes, before any `view`."""
@@ -62,7 +62,7 @@ class ViewCache:
             while (host := hosts[where[card]]) is not None:
                 cards.add(card := host)
             zones.add(where[card])
-        for kept_zones, kept_cards in self._kept.values():
+        for _, kept_zones, kept_cards in self._kept.values():
             for zone in zones:
                 kept_zones.pop(zone, None)
             for card in cards:
@@ -86,6 +86,7 @@ class ViewCache:
         return set() if now == before else {card for (_, card), _ in now.items() ^ before.items()}
 
     def view(self, table: Table, viewer: Viewer) -> Data:
-        """What `ViewBuilder.view` gives."""
-        zones, cards = self._kept.setdefault(viewer, ({}, {}))
-        return self._views.view_from(table, viewer, self._hosts, zones, cards)
+        """What `ViewBuilder.view` gives, with its zones packed."""
+        if viewer not in self._kept:
+            self._kept[viewer] = Ready(self._packing, {}, {})
+        return self._views.view_from(table, viewer, self._hosts, self._kept[viewer])

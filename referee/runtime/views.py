@@ -1,8 +1,8 @@
 """The table as one viewer knows it, as plain data."""
 
 from collections.abc import Callable
-from itertools import compress
-from typing import Any
+from itertools import compress, filterfalse
+from typing import Any, NamedTuple
 
 from referee.data import Data
 from referee.runtime.effects import is_seen, shown_effect
@@ -16,6 +16,24 @@ from referee.runtime.types import Type
 # A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
 _Shown = tuple[str, int | Callable[..., Any], Type, bool]
 _AS_THEY_ARE = ("int", "bool", "text")
+
+
+class Packing(NamedTuple):
+    """The form in which a view holds its zones. `zone` is given one whose cards have been through `card`."""
+
+    card: Callable[[Data], Any]
+    zone: Callable[[Data], Any]
+
+
+AS_DATA = Packing(lambda card: card, lambda zone: zone)
+
+
+class Ready(NamedTuple):
+    """The packed zones and cards that one viewer's next view can use again."""
+
+    packing: Packing
+    zones: dict[int, Any]
+    cards: dict[int, Any]
 
 
 class ViewBuilder:
@@ -57,22 +75,21 @@ class ViewBuilder:
 
     def view(self, table: Table, viewer: Viewer) -> Data:
         """The `values`, `seats` and `zones` of a view."""
-        return self.view_from(table, viewer, self.hosts(table), {}, {})
+        return self.view_from(table, viewer, self.hosts(table), None)
 
     def hosts(self, table: Table) -> set[int]:
         """The cards that have anything in a zone of their own."""
         zones, cards = table[ZONES], range(len(self._names))
         return {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
 
-    def view_from(
-        self, table: Table, viewer: Viewer, hosts: set[int], zones: dict[int, Data], cards: dict[int, Data]
-    ) -> Data:
-        """`zones` and `cards` hold the data that is ready, and are given what is not."""
+    def view_from(self, table: Table, viewer: Viewer, hosts: set[int], ready: Ready | None) -> Data:
+        """`ready` is given the parts that it lacks."""
         table[TICKS] = 0
         renderer = self.renderer(table, viewer)
-        for zone in self._top_zones:
-            if zone not in zones:
-                zones[zone] = self._zone(table, renderer, viewer, zone, hosts, cards)
+        zones = ready.zones if ready else {}
+        for zone in filterfalse(zones.__contains__, self._top_zones):
+            data = self._zone(table, renderer, viewer, zone, hosts, ready)
+            zones[zone] = ready.packing.zone(data) if ready else data
         view = {
             "values": self._values(table, renderer, self._table_values, None, viewer == ALL_SEEING),
             "seats": [
@@ -105,7 +122,7 @@ class ViewBuilder:
         return values
 
     def _zone(
-        self, table: Table, renderer: Renderer, viewer: Viewer, zone: int, hosts: set[int], ready: dict[int, Data]
+        self, table: Table, renderer: Renderer, viewer: Viewer, zone: int, hosts: set[int], ready: Ready | None
     ) -> Data:
         family, cards = self.layout.zones[zone], table[ZONES][zone]
         data: Data = {"zone": family.name}
@@ -120,20 +137,24 @@ class ViewBuilder:
             column = self.layout.seats if viewer is None else viewer
             if not self._knowledge.audience(table, zone)[0] >> column & 1:
                 cards = sorted(filter(renderer.handle, cards), key=lambda card: abs(renderer.handle(card)))
-        if family not in self._bare or table[HINTS] or viewer == ALL_SEEING or not hosts.isdisjoint(cards):
-            for card in cards:
-                if card not in ready or (family.visibility == "shuffled" and table[PLACED]):
-                    ready[card] = self._card(table, renderer, viewer, card, family, hosts)
-            data["cards"] = [*map(ready.__getitem__, cards)]
-            return data
-        names, known = self._names, table[KNOWN][-1 if viewer is None else viewer]
-        face_up = table[KNOWN][-1] if public else known
-        data["cards"] = [
-            {"handle": known[card], "name": names[card]}
-            if known[card] > 0 and face_up[card] > 0
-            else self._card(table, renderer, viewer, card, family, hosts)
-            for card in cards
-        ]
+        lacking = cards
+        if ready and not (family.visibility == "shuffled" and table[PLACED]):
+            lacking = [*filterfalse(ready.cards.__contains__, cards)]
+        if family in self._bare and not table[HINTS] and viewer != ALL_SEEING and hosts.isdisjoint(lacking):
+            names, known = self._names, table[KNOWN][-1 if viewer is None else viewer]
+            face_up = table[KNOWN][-1] if public else known
+            made = [
+                {"handle": known[card], "name": names[card]}
+                if known[card] > 0 and face_up[card] > 0
+                else self._card(table, renderer, viewer, card, family, hosts)
+                for card in lacking
+            ]
+        else:
+            made = [self._card(table, renderer, viewer, card, family, hosts) for card in lacking]
+        if ready:
+            ready.cards.update(zip(lacking, map(ready.packing.card, made), strict=True))
+            made = [*map(ready.cards.__getitem__, cards)]
+        data["cards"] = made
         return data
 
     def _card(
@@ -167,7 +188,7 @@ class ViewBuilder:
             data["values"] = values
         # An empty zone is left out, as having one would tell a face-down card's kind.
         if card in hosts and (filled := [other.base + card for other in hosted if table[ZONES][other.base + card]]):
-            data["zones"] = [self._zone(table, renderer, viewer, zone, hosts, {}) for zone in filled]
+            data["zones"] = [self._zone(table, renderer, viewer, zone, hosts, None) for zone in filled]
         return data
 
     def unusual(self, table: Table, renderer: Renderer, card: int, values: Data) -> Data:

@@ -16,6 +16,7 @@ from google.protobuf.message import Message
 
 from referee.data import Data
 from referee.errors import Diagnostic, IllegalMove
+from referee.runtime.views import Packing
 from referee.v1 import game_pb2, match_pb2, table_pb2
 
 # An index and its picks, or a name and its arguments. None stands for a move that is neither.
@@ -25,6 +26,7 @@ _MOVE_NESTING = 8
 # Together these bound each cache to a few megabytes.
 _REMEMBERED = 8_192
 _LONGEST_REMEMBERED = 500
+_SHORT_HEADS = [[bytes([number << 3 | 2, size]) for size in range(128)] for number in range(16)]
 
 
 def encoded(message: Message) -> bytes:
@@ -34,16 +36,15 @@ def encoded(message: Message) -> bytes:
 
 def field(number: int, payload: bytes) -> bytes:
     """A serialised message as the field `number`, below 16, of another."""
-    return _field_head(number, len(payload)) + payload
-
-
-@functools.lru_cache(_REMEMBERED)
-def _field_head(number: int, size: int) -> bytes:
+    size = len(payload)
+    if size < 128:
+        return _SHORT_HEADS[number][size] + payload
     head = [number << 3 | 2]
     while size > 127:
         head.append(size & 127 | 128)
         size >>= 7
-    return bytes([*head, size])
+    head.append(size)
+    return bytes(head) + payload
 
 
 def value(item: Any) -> Data:
@@ -70,20 +71,27 @@ def values(items: Mapping[str, Any]) -> Data:
 
 def event(fact: Data) -> bytes:
     """As a field of an `Update`."""
-    parts = fact.copy()
-    text = field(table_pb2.Event.TEXT_FIELD_NUMBER, parts.pop("text").encode())
-    return field(match_pb2.Update.EVENTS_FIELD_NUMBER, _event_part.joined(parts.items()) + text)
+    fields = fact.copy()
+    parts = _event_head(fields.pop("type"), fields.pop("detail", False))
+    parts += field(table_pb2.Event.TEXT_FIELD_NUMBER, fields.pop("text").encode())
+    if args := fields.pop("args", None):
+        parts += _event_arguments.of(args.items())
+    return field(match_pb2.Update.EVENTS_FIELD_NUMBER, parts + _event_fields.of(fields.items()))
 
 
-def view(now: Data, before: Data | None = None) -> bytes:
-    """The whole view, or what has changed since the same viewer's view `before`, which has the same names and zones."""
+def view(data: Data) -> bytes:
+    return packed_view(data | {"zones": [*map(_whole_zone, data["zones"])]})
+
+
+def packed_view(now: Data, before: Data | None = None) -> bytes:
+    """A view with `PACKING`: whole, or what has changed since the same viewer's view `before` of the same match."""
     head = now["seat"], now["active"], now["to_act"], now["decision"], now.get("out", ()), before is not None
-    parts = [_view_head.one(head), _changes(_table_value, now, before)]
+    parts = [_view_head.one(head), _changes(_table_values, now, before)]
     for number, seat in enumerate(now["seats"]):
-        changes = _changes(_seat_value, seat, before and before["seats"][number])
+        changes = _changes(_seat_values, seat, before and before["seats"][number])
         parts.append(field(table_pb2.View.SEATS_FIELD_NUMBER, changes))
     zones = now["zones"]
-    parts += map(_zone, zones if before is None else compress(zones, map(ne, zones, before["zones"])))
+    parts += zones if before is None else compress(zones, map(ne, zones, before["zones"]))
     for name in ("effects", "pending"):
         if name in now:
             parts.append(_effect.joined((name, effect) for effect in now[name]))
@@ -97,7 +105,7 @@ def update_head(cursor: int, phase: int, seat: int | None) -> bytes:
 
 
 def decision(asked: Data, number: int) -> bytes:
-    return _decision_head.one((number, asked["name"], asked["prompt"])) + _legal_move.joined(asked["moves"])
+    return _decision_head.one((number, asked["name"], asked["prompt"])) + b"".join(map(_legal_move, asked["moves"]))
 
 
 def result(ended: Data) -> table_pb2.Result:
@@ -190,7 +198,7 @@ def plain_value(item: table_pb2.Value, depth: int = _MOVE_NESTING) -> Any:
 class _Remembered(dict[bytes, bytes]):
     """An encoder that keeps its results, by the JSON of the data, which is far quicker to make than protobuf.
 
-    The same cards, moves and events come again and again. One that is new is made of parts that are not.
+    The same names and values come again and again. Handles vary too much, so nothing that has one is kept.
     """
 
     def __init__(self, encode: Callable[[Any], bytes]) -> None:
@@ -204,7 +212,7 @@ class _Remembered(dict[bytes, bytes]):
 
     def __missing__(self, text: bytes) -> bytes:
         data = self._encode(orjson.loads(text))
-        if len(text) <= _LONGEST_REMEMBERED:
+        if len(text) <= _LONGEST_REMEMBERED and b'"handle"' not in text:
             if len(self) >= _REMEMBERED:
                 self.clear()
             # orjson's result lies in a buffer that may be many times its size, so a copy is what is kept.
@@ -212,45 +220,83 @@ class _Remembered(dict[bytes, bytes]):
         return data
 
 
-@_Remembered
+class _Entries(_Remembered):
+    """Encodes names and values as the map in the field `number`, whose entries are messages with the fields 1 and 2."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(lambda named: _entry(number, *named))
+        self._number = number
+
+    def of(self, items: Iterable[tuple[str, Any]]) -> bytes:
+        entries = b""
+        for named in items:
+            name, item = named
+            if type(item) is dict and "handle" in item:
+                handle = _handle(item["handle"])
+                entries += _card_entry(self._number, name, item.get("name"), len(handle)) + handle
+            else:
+                entries += self[orjson.dumps(named)]
+        return entries
+
+
+def _entry(number: int, name: str, item: Any) -> bytes:
+    return field(number, field(1, name.encode()) + field(2, _value(item)))
+
+
+@functools.lru_cache(_REMEMBERED)
+def _card_entry(number: int, name: str, card: str | None, handle_bytes: int) -> bytes:
+    """An entry whose value is a card, but for its end, which is a handle of that length."""
+    reference = field(table_pb2.Value.CARD_FIELD_NUMBER, _card_name(card) + bytes(handle_bytes))
+    entry = field(number, field(1, name.encode()) + field(2, reference))
+    return entry[: len(entry) - handle_bytes]
+
+
 def _value(item: Any) -> bytes:
-    if type(item) is not list:
-        return encoded(table_pb2.Value(**value(item)))
-    items = [field(table_pb2.ValueList.ITEMS_FIELD_NUMBER, _value.one(each)) for each in item]
-    return field(table_pb2.Value.LIST_FIELD_NUMBER, b"".join(items))
+    if type(item) is list:
+        items = [field(table_pb2.ValueList.ITEMS_FIELD_NUMBER, _value(each)) for each in item]
+        return field(table_pb2.Value.LIST_FIELD_NUMBER, b"".join(items))
+    if type(item) is dict and "handle" in item:
+        return field(table_pb2.Value.CARD_FIELD_NUMBER, _card_name(item.get("name")) + _handle(item["handle"]))
+    return _other_value.one(item)
 
 
-def _entry(number: int, named: list[Any]) -> bytes:
-    """A name and its value, as an entry of the map in the field `number`. That is a message with the fields 1 and 2."""
-    name, item = named
-    return field(number, field(1, name.encode()) + field(2, _value.one(item)))
+@_Remembered
+def _other_value(item: Any) -> bytes:
+    return encoded(table_pb2.Value(**value(item)))
 
 
-_table_value = _Remembered(functools.partial(_entry, table_pb2.View.VALUES_FIELD_NUMBER))
-_seat_value = _Remembered(functools.partial(_entry, table_pb2.SeatView.VALUES_FIELD_NUMBER))
-_card_value = _Remembered(functools.partial(_entry, table_pb2.Card.VALUES_FIELD_NUMBER))
-_card_hint = _Remembered(functools.partial(_entry, table_pb2.Card.HINTS_FIELD_NUMBER))
-_event_argument = _Remembered(functools.partial(_entry, table_pb2.Event.ARGS_FIELD_NUMBER))
-_move_argument = _Remembered(functools.partial(_entry, table_pb2.LegalMove.ARGS_FIELD_NUMBER))
+# A `Card` and a `CardRef` have these two fields alike.
+@functools.lru_cache(_REMEMBERED)
+def _handle(handle: int) -> bytes:
+    return encoded(table_pb2.CardRef(handle=handle))
 
 
-def _changes(entry: _Remembered, now: Data, before: Data | None) -> bytes:
+@functools.lru_cache(_REMEMBERED)
+def _card_name(name: str | None) -> bytes:
+    return encoded(table_pb2.CardRef(name=name or ""))
+
+
+_table_values = _Entries(table_pb2.View.VALUES_FIELD_NUMBER)
+_seat_values = _Entries(table_pb2.SeatView.VALUES_FIELD_NUMBER)
+_card_values = _Entries(table_pb2.Card.VALUES_FIELD_NUMBER)
+_card_hints = _Entries(table_pb2.Card.HINTS_FIELD_NUMBER)
+_event_fields = _Entries(table_pb2.Event.FIELDS_FIELD_NUMBER)
+_event_arguments = _Entries(table_pb2.Event.ARGS_FIELD_NUMBER)
+_move_arguments = _Entries(table_pb2.LegalMove.ARGS_FIELD_NUMBER)
+
+
+def _changes(entries: _Entries, now: Data, before: Data | None) -> bytes:
     """The entries of `values` that differ."""
     new = now["values"]
     if before is None:
-        return entry.joined(new.items())
+        return entries.of(new.items())
     old = before["values"]
-    return b"" if new == old else entry.joined(compress(new.items(), map(ne, new.values(), old.values())))
+    return b"" if new == old else entries.of(compress(new.items(), map(ne, new.values(), old.values())))
 
 
-@_Remembered
-def _event_part(part: list[Any]) -> bytes:
-    name, item = part
-    if name == "args":
-        return _event_argument.joined(item.items())
-    if name in ("type", "detail"):
-        return encoded(table_pb2.Event(**{name: item}))
-    return _entry(table_pb2.Event.FIELDS_FIELD_NUMBER, part)
+@functools.lru_cache(_REMEMBERED)
+def _event_head(kind: str, detail: bool) -> bytes:
+    return encoded(table_pb2.Event(type=kind, detail=detail))
 
 
 @_Remembered
@@ -273,7 +319,12 @@ def _effect(listed: list[Any]) -> bytes:
 
 
 def _zone(zone: Data, number: int = table_pb2.View.ZONES_FIELD_NUMBER) -> bytes:
-    return field(number, _zone_head(zone["zone"], zone.get("seat"), zone["count"]) + _card.joined(zone["cards"]))
+    """Its cards are encoded already."""
+    return field(number, _zone_head(zone["zone"], zone.get("seat"), zone["count"]) + b"".join(zone["cards"]))
+
+
+def _whole_zone(zone: Data, number: int = table_pb2.View.ZONES_FIELD_NUMBER) -> bytes:
+    return _zone(zone | {"cards": map(_card, zone["cards"])}, number)
 
 
 @functools.lru_cache(_REMEMBERED)
@@ -281,29 +332,30 @@ def _zone_head(name: str, seat: int | None, count: int) -> bytes:
     return encoded(table_pb2.Zone(name=name, seat=seat, count=count))
 
 
-@_Remembered
 def _card(card: Data) -> bytes:
-    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, _card_part.joined(card.items()))
+    rest = card.copy()
+    parts = _handle(rest.pop("handle")) + _card_name(rest.pop("name", None))
+    for zone in rest.pop("zones", ()):
+        parts += _whole_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER)
+    return field(table_pb2.Zone.CARDS_FIELD_NUMBER, parts + _rest_of_card.one(rest) if rest else parts)
 
 
 @_Remembered
-def _card_part(part: list[Any]) -> bytes:
-    name, item = part
-    if name == "zones":
-        return b"".join(_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in item)
-    if name in ("values", "hints"):
-        return (_card_value if name == "values" else _card_hint).joined(item.items())
-    return encoded(table_pb2.Card(**{name: item}))
+def _rest_of_card(rest: Data) -> bytes:
+    maps = _card_values.of(rest.pop("values", {}).items()) + _card_hints.of(rest.pop("hints", {}).items())
+    return maps + encoded(table_pb2.Card(**rest)) if rest else maps
 
 
-@_Remembered
+PACKING = Packing(_card, _zone)
+
+
 def _legal_move(move: Data) -> bytes:
-    parts = [
-        field(table_pb2.LegalMove.NAME_FIELD_NUMBER, move["name"].encode()),
-        field(table_pb2.LegalMove.LABEL_FIELD_NUMBER, move["label"].encode()),
-        _move_argument.joined(move["args"].items()),
-    ]
+    parts = field(table_pb2.LegalMove.NAME_FIELD_NUMBER, move["name"].encode())
+    if move["label"]:
+        parts += field(table_pb2.LegalMove.LABEL_FIELD_NUMBER, move["label"].encode())
+    if move["args"]:
+        parts += _move_arguments.of(move["args"].items())
     if choice := move.get("choice"):
         candidates = [value(candidate) for candidate in choice["candidates"]]
-        parts.append(encoded(table_pb2.LegalMove(choice=choice | {"candidates": candidates})))
-    return field(table_pb2.Decision.MOVES_FIELD_NUMBER, b"".join(parts))
+        parts += encoded(table_pb2.LegalMove(choice=choice | {"candidates": candidates}))
+    return field(table_pb2.Decision.MOVES_FIELD_NUMBER, parts)

@@ -49,10 +49,10 @@ def whole_view(data):
 def test_a_view_and_the_sum_of_its_differences_are_the_same_message(name):
     live = before = held = None
     for state in states(name):
-        live = live or LiveViews(state)
-        now = live.data(0)
-        held = applied(held, View.FromString(wire.view(now, before)))
-        assert held == View.FromString(wire.view(now)) == whole_view(now)
+        live = live or LiveViews(state, wire.PACKING)
+        now, plain = live.data(0), state.view(0).data
+        held = applied(held, View.FromString(wire.packed_view(now, before)))
+        assert held == View.FromString(wire.packed_view(now)) == View.FromString(wire.view(plain)) == whole_view(plain)
         before = now
 
 
@@ -69,6 +69,15 @@ def test_decisions_and_events_are_the_same_message(name):
             [sent] = Update.FromString(wire.event(fact)).events
             own = {name: fact.pop(name, None) for name in ("type", "text", "detail")}
             assert sent == Event(**own, args=wire.values(fact.pop("args", {})), fields=wire.values(fact))
+
+
+@pytest.mark.parametrize("handle", [0, 1, 127, 128, 16_384])
+@pytest.mark.parametrize("name", [None, "ace", "王" * 40])
+def test_a_card_is_the_same_message_however_long_its_handle_and_name(handle, name):
+    card = {"handle": handle} | ({"name": name} if name else {})
+    fields = {"card": card, "cards": [card, [card]]}
+    [sent] = Update.FromString(wire.event({"type": "show", "text": "", **fields})).events
+    assert sent == Event(type="show", fields=wire.values(fields))
 
 
 def test_what_is_remembered_is_bounded(monkeypatch):

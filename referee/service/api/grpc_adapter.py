@@ -13,6 +13,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from referee.errors import UsageError
+from referee.process_limits import patient_threads
 from referee.service.addresses import bound_socket
 from referee.service.api.access import Peer
 from referee.service.api.endpoint import Endpoint
@@ -31,7 +32,9 @@ class GrpcServer:
     """It takes its address when it is made, and calls after `start`."""
 
     def __init__(self, settings: Settings) -> None:
-        self._server = grpc.aio.server(options=_options(settings))
+        # Each write wakes one of gRPC's threads, which would otherwise interrupt the loop just to say so.
+        with patient_threads():
+            self._server = grpc.aio.server(options=_options(settings))
         self.address = _bind(self._server, settings)
         self._health = health.aio.HealthServicer()
         self._services: dict[str, dict[str, Any]] = {}

@@ -18,6 +18,7 @@ from referee.service.matches.broadcaster import UPDATE
 from referee.service.matches.feed import Feed
 from referee.service.matches.lobby import Lobby
 from referee.service.matches.room import Room
+from referee.service.workers.results import Subscription
 from referee.v1 import referee_pb2 as pb
 from referee.v1.match_pb2 import PHASE_FINISHED, PHASE_SEATING
 
@@ -42,9 +43,15 @@ class StreamHandlers:
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncGenerator[bytes, None]:
         join = (await anext(requests)).join
-        feed = Feed(
-            caller.seat, join.cursor, join.differences, join.only_when_asked, join.views_when_asked, join.without_labels
+        wanted = Subscription(
+            caller.seat,
+            join.cursor,
+            differences=join.differences,
+            only_when_asked=join.only_when_asked,
+            views_when_asked=join.views_when_asked,
+            without_labels=join.without_labels,
         )
+        feed = Feed(wanted)
         room = await self._lobby.room(caller.match)
         await self._tasks.shield(operations.take_seat(room, caller.seat, join.entropy_hash))
         reader = _Reader(room, feed, self._quotas, self._throttle)
@@ -58,7 +65,7 @@ class StreamHandlers:
             reader.stop()
 
     async def watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncGenerator[bytes, None]:
-        feed = Feed(caller.viewer, request.cursor, request.differences)
+        feed = Feed(Subscription(caller.viewer, request.cursor, differences=request.differences))
         room = await self._lobby.room(caller.match)
         try:
             await self._tasks.shield(operations.subscribe(room, feed))

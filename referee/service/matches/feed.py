@@ -4,7 +4,8 @@ import asyncio
 import itertools
 from collections import deque
 
-from referee.game import Viewer
+from msgspec.structs import replace
+
 from referee.service.failures import ServiceError
 from referee.service.workers.results import Subscription
 
@@ -12,25 +13,15 @@ _stream_numbers = itertools.count(1)
 
 
 class Feed:
-    def __init__(
-        self,
-        viewer: Viewer,
-        cursor: int,
-        differences: bool,
-        only_when_asked: bool = False,
-        views_when_asked: bool = False,
-        without_labels: bool = False,
-    ) -> None:
-        stream = next(_stream_numbers)
-        self.subscription = Subscription(
-            stream, viewer, differences, only_when_asked, cursor, views_when_asked, without_labels
-        )
+    def __init__(self, wanted: Subscription) -> None:
+        self.subscription = replace(wanted, stream=next(_stream_numbers))
         self.ended = False
         # The bytes that wait to be written. A snapshot is not counted: it is as long as the match makes it.
         self.backlog = 0
         self.silent_seconds = 0
         self._queue: deque[tuple[bytes, int]] = deque()
         self._error: ServiceError | None = None
+        self._loop = asyncio.get_running_loop()
         # What the one reader waits on. An `asyncio.Event` would cost more on every update.
         self._ready: asyncio.Future[None] | None = None
 
@@ -58,7 +49,7 @@ class Feed:
                 raise self._error
             if self.ended:
                 return None
-            self._ready = asyncio.get_running_loop().create_future()
+            self._ready = self._loop.create_future()
             await self._ready
         response, size = self._queue.popleft()
         self.backlog -= size

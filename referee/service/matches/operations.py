@@ -111,7 +111,7 @@ async def snapshot(room: Room, viewer: Viewer, cursor: int) -> bytes:
     """A serialised update. If the events do not fit in one, it is the first of them."""
 
     async def work() -> bytes:
-        delivery = await room.replica.run(MakeSnapshot(room.terms.id, Subscription(0, viewer, False, False, cursor)))
+        delivery = await room.replica.run(MakeSnapshot(room.terms.id, Subscription(viewer, cursor)))
         return room.broadcaster.snapshot(delivery, room.status, room.replica.bookkeeping.clocks)[0]
 
     return await room.run(work, spectator=viewer is None)

@@ -100,10 +100,10 @@ class LoadedMatch:
         updates = self._events(subscription, status)
         if state is not None and (not subscription.views_when_asked or _is_asked(subscription, status)):
             if viewer not in views:
-                self._views = self._views or LiveViews(state)
+                self._views = self._views or LiveViews(state, wire.PACKING)
                 views[viewer] = self._views.data(viewer)
             updates[-1] += wire.field(
-                Update.VIEW_FIELD_NUMBER, wire.view(views[viewer], self._sent.get(subscription.stream))
+                Update.VIEW_FIELD_NUMBER, wire.packed_view(views[viewer], self._sent.get(subscription.stream))
             )
             if subscription.differences:
                 self._sent[subscription.stream] = views[viewer]

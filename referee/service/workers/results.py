@@ -27,13 +27,14 @@ class MatchStatus(Struct, frozen=True, array_like=True):
 class Subscription(Struct, frozen=True, array_like=True):
     """Who reads a stream, in which way, and how far it has come."""
 
-    stream: int
     viewer: Viewer
-    differences: bool
-    only_when_asked: bool
     cursor: int
+    differences: bool = False
+    only_when_asked: bool = False
     views_when_asked: bool = False
     without_labels: bool = False
+    # Its feed's number, if it has one.
+    stream: int = 0
     # The last decision and phase that it was sent. A phase of 0 asks for a snapshot.
     decision: int = 0
     phase: int = 0
