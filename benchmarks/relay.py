@@ -1,7 +1,8 @@
-"""KN moves over gRPC, with every commit durable, beside a bare relay of as many messages of the same size.
+"""KN moves over gRPC, with every commit durable, beside a bare relay of messages of the same size.
 
-In each figure both seats are sent a message after every move, with all their events in words, and the seat to act is
-sent its legal moves. They differ in the views that the seats ask for, and in whether those moves have labels.
+In each figure both seats are sent all their events in words, and the seat to act is sent its legal moves. In the first
+the seats join as the Go, TypeScript and Python clients do, so a seat that waits is sent nothing until it must decide.
+In the others both are sent a message after every move, as the relay's seats always are.
 
 The database goes in the temporary folder, so set TMPDIR to a real disk where that folder is held in memory.
 """
@@ -18,6 +19,7 @@ from benchmarks.service_load import Load
 MATCHES = 64
 # What the seats are sent, the switches of `Join` that ask for it, and the target.
 _CLIENTS = [
+    ("a difference with each decision, nothing between", ("differences", "only_when_asked"), 0.3),
     ("a difference with each decision, no labels", ("differences", "views_when_asked", "without_labels"), 0.3),
     ("a difference after each move", ("differences",), 0.3),
     ("a whole view after each move", (), None),

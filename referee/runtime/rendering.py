@@ -74,12 +74,13 @@ class Renderer:
         """With `handles`, two copies of a card read differently."""
         if value is None:
             return "none"
-        of = of.plain
         match of.form:
             case "card":
                 handle = self.handle(value)
                 title = self.design(value).title if handle > 0 else "a face-down card" if handle else "a card"
                 return f"{title} [{abs(handle)}]" if handles and handle else title
+            case "optional":
+                return self.words(value, of.inner, handles=handles)
             case "name":
                 return self.layout.cards[int(value)].title
             case "enum":
@@ -120,13 +121,15 @@ class Renderer:
         return capitalised(text) if sentence.pieces and not isinstance(sentence.pieces[0], str) else text
 
     def move(self, name: str, params: Sequence[tuple[str, Type]], args: Sequence[Any], *, handles: bool) -> str:
+        if not params:
+            return name
         shown = []
         for (_, of), value in zip(params, args, strict=True):
             if of.form != "list":
                 shown.append(self.words(value, of, handles=handles))
             else:
                 shown.append(f"[{self.words(value, of, handles=handles)}]" if type(value) is tuple else "...")
-        return f"{name}({', '.join(shown)})" if shown else name
+        return f"{name}({', '.join(shown)})"
 
 
 def logged(layout: Layout, value: Any, of: Type) -> Any:

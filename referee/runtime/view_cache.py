@@ -31,6 +31,7 @@ class ViewCache:
         self._placed: object = None
         self._hints: object = None
         self._displayed: dict[tuple[str, int], Any] = {}
+        # The cards that have, or once had, anything under them.
         self._hosts: set[int] = set()
         self._kept: dict[Viewer, Ready] = {}
 
@@ -51,13 +52,14 @@ class ViewCache:
                 self._columns[index] = column[:]
         zones = set(compress(count(), map(ne, table[ZONES], self._zones))) if table[ZONES] != self._zones else set()
         if zones:
-            self._zones, self._hosts = table[ZONES].copy(), self._views.hosts(table)
+            self._zones = table[ZONES].copy()
         self._placed, self._hints = table[PLACED], table[HINTS]
         where, hosts = table[WHERE], self._layout.zone_hosts
         for zone in zones:
-            # A card's data holds its position in a pile, and all that lies under it.
-            cards.update(table[ZONES][zone] if self._layout.zones[zone].visibility == "hidden" else ())
-            cards.update(() if (host := hosts[zone]) is None else (host,))
+            # A card's data holds all that lies under it.
+            if (host := hosts[zone]) is not None:
+                cards.add(host)
+                self._hosts.add(host)
         for card in list(cards):
             while (host := hosts[where[card]]) is not None:
                 cards.add(card := host)

@@ -13,9 +13,9 @@ from referee.runtime.rendering import ALL_SEEING, Renderer, Viewer, all_seeing
 from referee.runtime.slots import HINTS, KNOWN, PLACED, TICKS, WHERE, ZONES, Table
 from referee.runtime.types import Type
 
-# A name, where its value is (a slot, or code that works it out), its type, and whether only its owner sees it.
-_Shown = tuple[str, int | Callable[..., Any], Type, bool]
-_AS_THEY_ARE = ("int", "bool", "text")
+# A name, where its value is (a slot, or code that works it out), its type unless it is shown as it is, and
+# whether only its owner sees it.
+_Shown = tuple[str, int | Callable[..., Any], Type | None, bool]
 
 
 class Packing(NamedTuple):
@@ -66,9 +66,9 @@ class ViewBuilder:
 
     def _shown(self, owner: str, kind: str, family: Family | None) -> list[_Shown]:
         return [
-            (one.name, one.slot, one.type, one.secret)
+            (one.name, one.slot, _to_render(one.type), one.secret)
             if isinstance(one, Variable)
-            else (one.name, self.program.code[one.function], one.type, False)
+            else (one.name, self.program.code[one.function], _to_render(one.type), False)
             for one in self._sources
             if one.owner == owner and (owner != "card" or (kind in one.kinds and one.zone in (None, family)))
         ]
@@ -83,7 +83,7 @@ class ViewBuilder:
         return {card for one in self._hosted for card in compress(cards, zones[one.base : one.base + one.size])}
 
     def view_from(self, table: Table, viewer: Viewer, hosts: set[int], ready: Ready | None) -> Data:
-        """`ready` is given the parts that it lacks."""
+        """`hosts` may have more cards than the method gives. `ready` is given the parts that it lacks."""
         table[TICKS] = 0
         renderer = self.renderer(table, viewer)
         zones = ready.zones if ready else {}
@@ -118,7 +118,7 @@ class ViewBuilder:
             else:
                 found = source(table) if owner is None else source(table, owner)
                 value = None if found is None else found[0]
-            values[name] = value if value is None or of.form in _AS_THEY_ARE else renderer.data(value, of)
+            values[name] = value if of is None or value is None else renderer.data(value, of)
         return values
 
     def _zone(
@@ -206,3 +206,7 @@ class ViewBuilder:
             if found is not None and set(found[0]) != set(layout.printed_abilities[shown]):
                 values.setdefault("abilities", renderer.data(dict.fromkeys(found[0]), layout.abilities.type))
         return values
+
+
+def _to_render(of: Type) -> Type | None:
+    return None if of.plain.form in ("int", "bool", "text") else of.plain
