@@ -16,6 +16,10 @@ from referee.service.storage.store_thread import StoreThread
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_WORTH_A_COMMIT = 32
+# About how many turns of the event loop a move takes from its socket to here. An idle loop's turn takes microseconds.
+_TURNS_OF_A_MOVE = 4
+
 
 class WriteConflict(Exception):
     """Another server stored its entry first."""
@@ -98,6 +102,7 @@ class Journal:
 
     async def _commit(self) -> None:
         while self._waiting:
+            await self._gather()
             batch, self._waiting = self._waiting[:BATCH], self._waiting[BATCH:]
             began = time.perf_counter()
             failure: Exception | None = None
@@ -115,6 +120,14 @@ class Journal:
                 else:
                     stored.set_result(None)
         self._committing = None
+
+    async def _gather(self) -> None:
+        """Moves come in bursts, and a commit costs as much as many rows. So let the loop finish those under way."""
+        seen = 0
+        while seen < len(self._waiting) < _WORTH_A_COMMIT:
+            seen = len(self._waiting)
+            for _ in range(_TURNS_OF_A_MOVE):
+                await asyncio.sleep(0)
 
     def _listen(self, on_stored: Callable[[int, int], None]) -> None:
         database = Postgres(self._where)

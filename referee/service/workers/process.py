@@ -22,9 +22,6 @@ R = TypeVar("R")
 
 # On a busy machine a job takes longer than its processor time. One that takes this many times as long has hung.
 _SLOWNESS = 10
-# With so many jobs waiting, replies are left to gather for so long. One by one, each would cost a commit of its own,
-# and take the processor from the very worker that everybody waits for.
-_BACKLOG, _GATHERING_SECONDS = 16, 0.005
 
 
 class WorkerProcess(Worker, asyncio.SubprocessProtocol):
@@ -96,10 +93,6 @@ class WorkerProcess(Worker, asyncio.SubprocessProtocol):
             else:
                 reply.set_exception(error)
         self._since = time.monotonic()
-        if len(self._open) >= _BACKLOG and not received and self._process is not None:
-            pipe = cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd))
-            pipe.pause_reading()
-            self._loop.call_later(_GATHERING_SECONDS, pipe.resume_reading)
 
     def connection_lost(self, exc: Exception | None) -> None:
         status = None if self._process is None else self._process.get_returncode()
