@@ -23,10 +23,10 @@ def workloads() -> Iterator[Workload]:
 
     def measure() -> float:
         began = time.process_time()
-        return sum(lineup.play(SEED, next(numbers)).decisions for _ in range(3)) / (time.process_time() - began)
+        return sum(lineup.play(SEED, next(numbers)).decisions for _ in range(4)) / (time.process_time() - began)
 
     # The two sides' games differ in length by luck, so their decisions are counted.
-    yield Workload(f"Whole games of KN between two {MCTS}", "decisions a second", 5, measure, at_least=8)
+    yield Workload(f"Whole games of KN between two {MCTS}", "decisions a second", 9, measure, at_least=8)
 
 
 def run(quick: bool) -> Iterator[Figure]:

@@ -133,10 +133,14 @@ class Instance:
         return self.read(address + 8, self.read(address, 1)[0]).tobytes()
 
     def read(self, address: int, count: int) -> "array[int]":
-        return array("q", self._memory.read(self._store, address, address + 8 * count))
+        return array("q", bytes(self._bytes()[address : address + 8 * count]))
 
     def write(self, address: int, data: bytes) -> None:
-        self._memory.write(self._store, data, address)
+        self._bytes()[address : address + len(data)] = data
+
+    def _bytes(self) -> memoryview:
+        """Good until the next call. wasmtime's own `read` and `write` make a new class for each length."""
+        return memoryview(self._memory.get_buffer_ptr(self._store)).cast("B")
 
 
 class _ModuleWorkspace(Workspace):

@@ -8,22 +8,16 @@ from pathlib import Path
 import pytest
 
 from referee.conformance.checks import CHECKS, SHORT_KN
-from referee.conformance.stage import Failure, Stage
+from referee.conformance.stage import Failure
 from referee.v1.game_pb2 import Rules
 from referee.v1.referee_pb2 import GetReceiptRequest, TakeSeatRequest
 from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
 
 
-@pytest.fixture(scope="module")
-def shared_stage(tmp_path_factory):
-    with Stage(tmp_path_factory.mktemp("stage")) as stage:
-        yield stage
-
-
 @pytest.fixture
-def stage(shared_stage):
-    shared_stage.patience, shared_stage.proofs = 60, True
-    return shared_stage
+def stage(stage):
+    stage.patience, stage.proofs = 60, True
+    return stage
 
 
 def bad_bot(flaw):

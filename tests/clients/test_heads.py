@@ -15,7 +15,6 @@ import grpc
 import pytest
 
 from referee.conformance.relay import CHANNEL_OPTIONS, Meddler, _Relay
-from referee.conformance.stage import Stage
 from referee.replay import Signer
 from referee.replay.canonical import canonical
 from referee.v1 import event_pb2 as pb
@@ -94,12 +93,6 @@ class Organiser(event_pb2_grpc.EventServiceServicer):
 
     def lines(self):
         return self.kept.read_text("utf-8").split("\n")
-
-
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory):
-    with Stage(tmp_path_factory.mktemp("stage"), patience=WAIT) as stage:
-        yield stage
 
 
 @pytest.fixture

@@ -4,18 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from referee.conformance.stage import Stage
 from referee.v1.referee_pb2 import GetUpdateRequest, ResignRequest, TakeSeatRequest
 from referee_client import Connection, Move, Seat, wire
 from tests.clients.toolchains import LANGUAGES, bot
 
 LANTERNS = Path(__file__).with_name("lanterns.rules")
-
-
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory):
-    with Stage(tmp_path_factory.mktemp("stage"), patience=120) as stage:
-        yield stage
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 import wasmtime
 
-from referee.conformance.stage import Stage
 from referee.v1.game_pb2 import Rules
 from referee.v1.referee_pb2 import TakeSeatRequest
 from referee_client import DONE, Aborted, BadModule, Connection, Move, Refused, Seat, ServerError
@@ -17,12 +16,6 @@ from tests.clients.toolchains import CLIENTS, LANGUAGES, bot
 
 LOCKS = Path(__file__).with_name("locks.rules")
 FAULT_LINE = 1 + next(number for number, line in enumerate(LOCKS.read_text().splitlines()) if "1 / zero" in line)
-
-
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory):
-    with Stage(tmp_path_factory.mktemp("stage"), patience=120) as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Where each part of a game's table lies in a module, and what else the kernel is told of the game."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from referee.compiler import ir
@@ -135,7 +136,7 @@ class GameFacts(machine.Facts):
         ]
         if self.TRACKED:
             words[machine.HELD] = (held := table[slots.HELD]) and (held[0], tuple(sorted(held[1])))
-            words[self.KNOWN :] = (handle for column in table[slots.KNOWN] for handle in column)
+            words[self.KNOWN :] = chain(*table[slots.KNOWN])
         words += (*table[slots.ZONES], *table[slots.WHERE])
         words += (
             placed for zone, pile in enumerate(self.PILE) if pile for placed in table[slots.PLACED].get(zone, (0, 0))

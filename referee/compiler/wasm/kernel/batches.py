@@ -4,7 +4,7 @@ from referee import limits
 from referee.compiler.wasm.kernel.chance import seed_twister
 from referee.compiler.wasm.kernel.endings import PAYOFFS_OF, REASON_OF, WINNERS_OF
 from referee.compiler.wasm.kernel.exports import free, start
-from referee.compiler.wasm.kernel.machine import DECISIONS, POINTER, RESULT, Items, game, table
+from referee.compiler.wasm.kernel.machine import DECISIONS, LOW_HALF, POINTER, RESULT, Items, game, table
 from referee.compiler.wasm.kernel.memory import new
 from referee.compiler.wasm.kernel.workspace import counted_playout
 
@@ -38,7 +38,7 @@ def play_games(w: Items, games: int, width: int) -> None:
 
 
 def _half(words: Items, index: int) -> int:
-    return int(words[index >> 1] >> 32 * (index & 1) & 0xFFFFFFFF)
+    return int(words[index >> 1] >> 32 * (index & 1) & LOW_HALF)
 
 
 def _seed(words: Items) -> None:

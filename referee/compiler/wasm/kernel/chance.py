@@ -4,6 +4,7 @@ from referee import limits
 from referee.compiler.wasm.kernel.machine import (
     BLOCK,
     HELD,
+    LOW_HALF,
     USED,
     WORDS,
     Items,
@@ -18,7 +19,6 @@ from referee.compiler.wasm.kernel.machine import (
 )
 
 _WORD = 1 << 32
-_MASK = _WORD - 1
 _SAFE = _WORD - limits.DIE_SIDES
 STATE_WORDS = 624
 _OFFSET = 397
@@ -55,8 +55,8 @@ def random(items: Items) -> Word:
 
 def seed_policy(seed: int) -> None:
     """`Random(seed)`, for a seed of 64 bits without a sign."""
-    high = (seed >> 32) & _MASK
-    seed_twister((seed & _MASK, high) if high else (seed & _MASK,))
+    high = (seed >> 32) & LOW_HALF
+    seed_twister((seed & LOW_HALF, high) if high else (seed & LOW_HALF,))
 
 
 def seed_twister(key: Items) -> None:
@@ -64,14 +64,14 @@ def seed_twister(key: Items) -> None:
     state, part = game.TWISTER, 0
     state[0] = 19650218
     for index in range(1, STATE_WORDS):
-        state[index] = (1812433253 * (state[index - 1] ^ (state[index - 1] >> 30)) + index) & _MASK
+        state[index] = (1812433253 * (state[index - 1] ^ (state[index - 1] >> 30)) + index) & LOW_HALF
     at = 1
     for turn in range(2 * STATE_WORDS - 1):
         mixed = state[at - 1] ^ (state[at - 1] >> 30)
         if turn >= STATE_WORDS:
-            state[at] = ((state[at] ^ (mixed * 1566083941)) - at) & _MASK
+            state[at] = ((state[at] ^ (mixed * 1566083941)) - at) & LOW_HALF
         else:
-            state[at] = ((state[at] ^ (mixed * 1664525)) + key[part] + part) & _MASK
+            state[at] = ((state[at] ^ (mixed * 1664525)) + key[part] + part) & LOW_HALF
             part = part + 1 if part + 1 < len(key) else 0
         at += 1
         if at == STATE_WORDS:
@@ -84,7 +84,7 @@ def _twist() -> None:
     state = game.TWISTER
     for index in range(STATE_WORDS):
         following, far = index + 1, index + _OFFSET
-        bits = (state[index] & (1 << 31)) | (state[following if following < STATE_WORDS else 0] & (_MASK >> 1))
+        bits = (state[index] & (1 << 31)) | (state[following if following < STATE_WORDS else 0] & (LOW_HALF >> 1))
         state[index] = state[far if far < STATE_WORDS else far - STATE_WORDS] ^ (bits >> 1) ^ (-(bits & 1) & 0x9908B0DF)
     m.twisted = 0
 

@@ -12,6 +12,7 @@ from referee.compiler.wasm.kernel.machine import (
     DECISIONS,
     KEY,
     LINE,
+    LOW_HALF,
     POINTER,
     RESULT,
     STACK_BYTES,
@@ -39,7 +40,6 @@ from referee.compiler.wasm.kernel.worlds import adopt, discard, enter, leave, re
 
 VERSION = 1
 PLAYING, ENDED, ABORTED = range(3)
-_LOW = (1 << 32) - 1
 
 
 def version() -> int:
@@ -98,7 +98,7 @@ def reseed(world: int, high: int, low: int) -> None:
     enter(world)
     for index in range(8):
         table[KEY + index] = 0
-    table[KEY + 6], table[KEY + 7], table[USED], table[BLOCK] = high & _LOW, low & _LOW, 0, -1
+    table[KEY + 6], table[KEY + 7], table[USED], table[BLOCK] = high & LOW_HALF, low & LOW_HALF, 0, -1
 
 
 def status(world: int) -> int:
@@ -141,7 +141,7 @@ def key(world: int, seat: int, index: int) -> Word:
     listed = _open(world, seat)
     if index < 0 or index >= len(listed):
         return -2
-    return hashed(listed[index], FNV_START) & (_LOW >> 1) if is_tuple(listed[index]) else listed[index]
+    return hashed(listed[index], FNV_START) & (LOW_HALF >> 1) if is_tuple(listed[index]) else listed[index]
 
 
 def apply(world: int, seat: int, index: int) -> int:
@@ -154,7 +154,7 @@ def apply(world: int, seat: int, index: int) -> int:
 
 
 def seed_rollouts(high: int, low: int) -> None:
-    seed_policy(high << 32 | low & _LOW)
+    seed_policy(high << 32 | low & LOW_HALF)
 
 
 def rollout(world: int, most: int) -> int:
@@ -171,7 +171,7 @@ def random_games(count: int) -> float:
         copy_items(table_items(), 0, game.INITIAL, 0, game.SIZE)
         table[KEY + 7] = number
         begin()
-        play_at_random(_LOW)
+        play_at_random(LOW_HALF)
         total += table[DECISIONS]
     return total
 

@@ -12,6 +12,9 @@ NONE: Final = -(1 << 63)
 # A pointer is an address with this added. No number is as large.
 POINTER: Final = 1 << 62
 LARGEST: Final = 1 << 61
+LOW_HALF: Final = (1 << 32) - 1
+# Multiplying by this spreads numbers evenly.
+GOLDEN: Final = 0x61C8864680B583EB
 
 # Memory holds the scratch stack, which grows down to address 0 and traps there; then the table, constants and the heap.
 STACK_BYTES: Final = 4 << 20

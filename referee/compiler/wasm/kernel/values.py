@@ -3,7 +3,9 @@
 from referee import limits
 from referee.compiler.wasm.kernel.machine import (
     DEPTH,
+    GOLDEN,
     LARGEST,
+    LOW_HALF,
     MOST_WORK,
     NONE,
     Items,
@@ -21,10 +23,9 @@ from referee.compiler.wasm.kernel.memory import collected, copy_items, fill, is_
 _HALF_A_WORD = 1 << 30
 _COST_OF_A_CALL = 10
 _SHORT_RUN = 16
-_LOW = (1 << 32) - 1
 FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
-# Multiplying by this spreads numbers evenly. No value is _VACANT.
-_GOLDEN, _VACANT = 0x61C8864680B583EB, NONE + 1
+# No value is this.
+_VACANT = NONE + 1
 
 
 @inline
@@ -200,7 +201,7 @@ def reverse(items: Items) -> Items:
 def hashed(value: Word, so_far: int) -> int:
     """FNV-1a of 32 bits, a word at a time."""
     if not is_tuple(value):
-        return int(((so_far ^ value ^ (value >> 32)) * _FNV_PRIME) & _LOW)
+        return int(((so_far ^ value ^ (value >> 32)) * _FNV_PRIME) & LOW_HALF)
     m.work += len(value)
     for item in value:
         so_far = hashed(item, so_far)
@@ -221,7 +222,7 @@ def _empty_set(most: int) -> Items:
 @inline
 def _slot(members: Items, value: Word) -> int:
     """Where the value is, or else where it would go."""
-    index = (hashed(value, FNV_START) if is_tuple(value) else value) * _GOLDEN >> 32
+    index = (hashed(value, FNV_START) if is_tuple(value) else value) * GOLDEN >> 32
     while True:
         index &= len(members) - 1
         m.work += 1

@@ -13,6 +13,8 @@ from referee.compiler.wasm.kernel.machine import (
     ACTIVE,
     CONTEXT,
     DECISIONS,
+    GOLDEN,
+    LOW_HALF,
     MOST_WORK,
     POINTER,
     RESULT,
@@ -51,7 +53,6 @@ _FREE, _SIZE, _BUCKETS, _OWN = range(4)
 # Before each record lie the next in its bucket, and its key.
 _NEXT, _ONE, _OTHER = -3, -2, -1
 _WORDS_A_BUCKET = 64
-_GOLDEN = 0x61C8864680B583EB
 
 
 def _own(w: Items) -> Items:
@@ -87,7 +88,7 @@ def load_samples(w: Items, at: int, count: int, seed: int) -> None:
 
 def _bucket(w: Items, one: int, other: int) -> Word:
     first = _own(w)[_BUCKETS]
-    return first + (((one * _GOLDEN + other) * _GOLDEN >> 32) & 0xFFFFFFFF) % (w[LISTED] - first)
+    return first + (((one * GOLDEN + other) * GOLDEN >> 32) & LOW_HALF) % (w[LISTED] - first)
 
 
 def find(w: Items, one: int, other: int) -> Word:
@@ -112,10 +113,10 @@ def record(w: Items, one: int, other: int) -> Word:
 
 def _digest(items: Items, count: int) -> int:
     """63 bits, which stand for the first items of a tuple."""
-    found = count + _GOLDEN
+    found = count + GOLDEN
     for index in range(count):
         item = items[index]
-        found = (found ^ (_digest(item, len(item)) if is_tuple(item) else item)) * _GOLDEN
+        found = (found ^ (_digest(item, len(item)) if is_tuple(item) else item)) * GOLDEN
         found ^= (found >> 29) & 0x7FFFFFFFF
     return found
 

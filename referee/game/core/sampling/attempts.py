@@ -55,10 +55,15 @@ class Attempt:
 
     def play(self, keeping: int) -> None:
         """`keeping` is a step that is likely to be played again."""
+        self.position.use_chance(self.guide.chance)
+        self.position.table[WATCH] = self.guide.recorder
+        self._play_steps(keeping)
+        # The guide holds the table, and with no cycle a dropped attempt is freed at once.
+        self.position.use_chance(None)
+
+    def _play_steps(self, keeping: int) -> None:
         position, guide = self.position, self.guide
         steps, look = guide.experience.steps, guide.experience.looker.look
-        position.use_chance(guide.chance)
-        position.table[WATCH] = guide.recorder
         for number in range(self.reached, len(steps)):
             self.reached, step = number, steps[number]
             self.played += 1

@@ -135,6 +135,11 @@ class Paths:
         self._drop_idle_masks()
         self.narrowed = [edge for pool in self.pools for edge in _out_of(pool) if edge.mask != ANY]
 
+    def release(self) -> None:
+        """For after its last use. Pools and edges hold each other, and a bot makes too many to leave for `gc`."""
+        for pool in self.pools:
+            pool.chain, pool.entries, pool.exits, pool.ends, pool.stay = [], [], [], [], None
+
     def takings(self, pile: Pile, clock: int, most: int) -> list[tuple[Edge, int]]:
         """The next cards to come out of a pile from places that the seat does not know, with their handles or 0."""
         clocks, edges = self._takings.get(pile, ((), []))
@@ -179,7 +184,7 @@ class Paths:
             spread = self._spread(pile_of(self._layout, column, zone))
             shuffled = spread.family.visibility == "shuffled"
             top, bottom = table[PLACED].get(zone, (0, 0)) if shuffled else (len(cards), 0)
-            copies: Counter[int] = Counter()
+            pooled = []
             for place, card in enumerate(cards):
                 placed = place < top or place >= len(cards) - bottom
                 if placed or column[card]:
@@ -187,7 +192,8 @@ class Paths:
                     if column[card]:
                         self._follow(abs(column[card]) + issued, edge, spread)
                 else:
-                    copies[masks.of_card(table, card)] += 1
+                    pooled.append(card)
+            copies = Counter(masks.of_cards(table, pooled))
             self._join(spread, [Edge(None, mask, size) for mask, size in copies.items()], top)
 
     def _note_held(self, number: int) -> None:

@@ -84,6 +84,7 @@ def _sampler(position: Position, seat: int) -> Sampler:
     ):
         last = Sampler(Experience(position, seat), position.trail)
     elif last.trail is not position.trail:
+        last.release()
         last.experience.follow(position, position.entries(since=last.trail))
         last = Sampler(last.experience, position.trail)
     samplers[seat] = last

@@ -43,6 +43,12 @@ class Sampler:
     def _loose_paths(self) -> Paths:
         return Paths(self.experience, in_order=False) if self._paths.guessed else self._paths
 
+    def release(self) -> None:
+        """For after its last use."""
+        for made in vars(self).values():
+            if isinstance(made, Paths):
+                made.release()
+
     def sample(self, rng: Random, hurry: bool) -> Position:
         search = Search(self.experience, rng)
         search.budget //= limits.SAMPLE_HURRY if hurry else 1
@@ -94,16 +100,20 @@ class Search:
 
     def carry_on(self, sample: Position, steps: int) -> Position | None:
         """Play a sample of so many steps on to the present, if it agrees with all that has happened since."""
+        graphs: list[Paths] = []
 
         def plan() -> Plan:
             # Most steps draw nothing and hide no move, and never ask for this.
-            made = Plan(Paths(self._experience, True, sample.table, steps), self._rng)
+            graphs.append(Paths(self._experience, True, sample.table, steps))
+            made = Plan(graphs[0], self._rng)
             made.complete()
             return made
 
         attempt = Attempt(self._experience, plan, {}, self._rng)
         attempt.start_at(sample, steps)
         attempt.play(0)
+        for paths in graphs:
+            paths.release()
         if attempt.reached < len(self._steps) or not self._fits_now(attempt.position):
             return None
         attempt.position.leave_script(b"")

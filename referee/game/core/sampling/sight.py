@@ -26,7 +26,9 @@ class _Fields:
         self.readers = [*map(reader, self.shown[len(plain) :])]
 
     def read(self, table: Table, owner: int | None) -> tuple["_Fields", list[Any]]:
-        values = [table[slot] for slot in self.slots] if owner is None else [table[slot][owner] for slot in self.slots]
+        values = []
+        for slot in self.slots:
+            values.append(table[slot] if owner is None else table[slot][owner])
         for read in self.readers:
             values.append(read(table, owner))
         return self, values
@@ -55,7 +57,6 @@ class Looker:
         owners = [(None, table), *((number, seats) for number in range(layout.seats))]
         self._owners = [(owner, fields) for owner, fields in owners if fields.shown]
         self._of_cards = [one for one in shown if one.owner == "card"]
-        self._families = [one for one in layout.families if any(its.zone in (None, one) for its in self._of_cards)]
         self._effects = [one.slot for one in (layout.lasting, layout.pending) if one]
         # Where a card may show its owner or its abilities.
         self._unusual = [
@@ -63,25 +64,29 @@ class Looker:
             for one in layout.families
             if (layout.owners and one.owner != "table") or (layout.abilities and one.in_play)
         ]
-        self._card_fields: dict[tuple[Design, Family], _Fields] = {}
+        self._card_fields: dict[Family, dict[Design, _Fields]] = {
+            one: {} for one in layout.families if any(its.zone in (None, one) for its in self._of_cards)
+        }
         # By move: each argument that holds cards, with its place and its type.
         self._card_args = [
             [(at, of) for at, (_, of) in enumerate(move.params, 1) if _holds_cards(of)] for move in layout.moves
         ]
 
     def look(self, position: Position) -> Sight:
-        table, seat, design = position.table, self._seat, self._layout.design
+        table, seat, layout = position.table, self._seat, self._layout
         table[TICKS] = 0
         options = self._offered(table, position.legal(seat)) if seat in position.to_act else None
         asked = position.result[:3] if position.result else (position.to_act, position.decision_number, options)
         values: dict[Any, Any] = {owner: fields.read(table, owner) for owner, fields in self._owners}
-        column = table[KNOWN][seat]
-        for family in self._families:
+        column, prints = table[KNOWN][seat], table[layout.prints.slot] if layout.prints else None
+        for family, of_design in self._card_fields.items():
             for cards in self._piles(table, family):
                 for card in cards:
                     if column[card] > 0:
-                        key = design(table, card), family
-                        values[column[card],] = (self._card_fields.get(key) or self._fields(*key)).read(table, card)
+                        design = layout.cards[prints[card] if prints else card]
+                        values[column[card],] = (of_design.get(design) or self._fields(design, family)).read(
+                            table, card
+                        )
         return Sight((table[ACTIVE], asked), values, self._others(table) if self._effects or self._unusual else [])
 
     def _piles(self, table: Table, family: Family) -> Iterator[Sequence[int]]:
@@ -122,7 +127,7 @@ class Looker:
 
     def _fields(self, design: Design, family: Family) -> _Fields:
         shown = [one for one in self._of_cards if design.kind in one.kinds and one.zone in (None, family)]
-        return self._card_fields.setdefault((design, family), _Fields(shown, self._reader))
+        return self._card_fields[family].setdefault(design, _Fields(shown, self._reader))
 
     def _reader(self, shown: Variable | Display) -> Callable[[Table, Any], Any]:
         engine, seat, by_handle = self._engine, self._seat, _holds_cards(shown.type)
