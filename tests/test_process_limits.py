@@ -1,11 +1,13 @@
 """The limits as they are on macOS and Windows, where a thread watches them."""
 
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.process_limits import OVER_MEMORY, OVER_TIME
+from referee.process_limits import OVER_MEMORY, OVER_TIME, patient_threads
 
 WATCHED = """
 import time, psutil
@@ -36,3 +38,16 @@ limits.limit_processor_time((began := time.process_time()) + 0.1)
 while time.process_time() < began + 0.3: time.sleep(0.1)
 """
     assert subprocess.run([sys.executable, "-c", WATCHED + idle], check=False).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this policy.")
+def test_only_the_threads_that_are_started_inside_stay_patient():
+    usual = os.sched_getscheduler(0)
+    with ThreadPoolExecutor(1) as inside:
+        with patient_threads():
+            inside.submit(int).result()
+        assert os.sched_getscheduler(0) == usual
+        # A policy that the operator chose is left alone.
+        assert inside.submit(os.sched_getscheduler, 0).result() == (
+            os.SCHED_BATCH if usual == os.SCHED_OTHER else usual
+        )
