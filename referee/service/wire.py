@@ -228,15 +228,15 @@ class _Entries(_Remembered):
         self._number = number
 
     def of(self, items: Iterable[tuple[str, Any]]) -> bytes:
-        entries = b""
+        entries: list[bytes] = []
         for named in items:
             name, item = named
             if type(item) is dict and "handle" in item:
                 handle = _handle(item["handle"])
-                entries += _card_entry(self._number, name, item.get("name"), len(handle)) + handle
+                entries += _card_entry(self._number, name, item.get("name"), len(handle)), handle
             else:
-                entries += self[orjson.dumps(named)]
-        return entries
+                entries.append(self[orjson.dumps(named)])
+        return b"".join(entries)
 
 
 def _entry(number: int, name: str, item: Any) -> bytes:
@@ -335,8 +335,8 @@ def _zone_head(name: str, seat: int | None, count: int) -> bytes:
 def _card(card: Data) -> bytes:
     rest = card.copy()
     parts = _handle(rest.pop("handle")) + _card_name(rest.pop("name", None))
-    for zone in rest.pop("zones", ()):
-        parts += _whole_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER)
+    if zones := rest.pop("zones", None):
+        parts += b"".join(_whole_zone(zone, table_pb2.Card.ZONES_FIELD_NUMBER) for zone in zones)
     return field(table_pb2.Zone.CARDS_FIELD_NUMBER, parts + _rest_of_card.one(rest) if rest else parts)
 
 

@@ -84,9 +84,8 @@ class Looker:
                 for card in cards:
                     if column[card] > 0:
                         design = layout.cards[prints[card] if prints else card]
-                        values[column[card],] = (of_design.get(design) or self._fields(design, family)).read(
-                            table, card
-                        )
+                        fields = of_design.get(design) or self._fields(design, family)
+                        values[column[card],] = fields.read(table, card)
         return Sight((table[ACTIVE], asked), values, self._others(table) if self._effects or self._unusual else [])
 
     def _piles(self, table: Table, family: Family) -> Iterator[Sequence[int]]:
