@@ -14,6 +14,11 @@ from referee.runtime.slots import DEADLINES, DEPTH, STEPS, TICKS, Table
 FREE_STEPS = 64
 FREE_TICKS = 16
 
+# The guard has a deadline for each of these counts.
+_OF_STEPS, _OF_TICKS = range(2)
+# The share of the guard's time that begins only when the rest is seen to have passed.
+_LAST_LAP = 1 / 8
+
 # The seconds that the rules may work past the guard's deadline.
 _grace = ContextVar("grace", default=0.0)
 
@@ -60,9 +65,9 @@ def step(table: Table) -> None:
     if steps > limits.STEPS:
         fault(f"The rules ran for {limits.STEPS:,} steps without asking for a decision. Does this loop ever end?")
     if steps == FREE_STEPS + 1:
-        table[DEADLINES] = (time.thread_time() + limits.GUARD_SECONDS, table[DEADLINES][1])
+        _start_clock(table, _OF_STEPS)
     elif steps % 16 == 1:
-        _stop_after(table[DEADLINES][0])
+        _check_clock(table, _OF_STEPS)
 
 
 def tick(table: Table) -> None:
@@ -71,16 +76,35 @@ def tick(table: Table) -> None:
     This is called when the count of ticks has the bit FREE_TICKS. The bit above it says that the clock has started.
     """
     if table[TICKS] < 2 * FREE_TICKS:
-        table[DEADLINES] = (table[DEADLINES][0], time.thread_time() + limits.GUARD_SECONDS)
+        _start_clock(table, _OF_TICKS)
     else:
-        _stop_after(table[DEADLINES][1])
+        _check_clock(table, _OF_TICKS)
     table[TICKS] = 2 * FREE_TICKS + FREE_TICKS // 2
 
 
-def _stop_after(deadline: float) -> None:
+def _start_clock(table: Table, clock: int) -> None:
+    _set_deadline(table, clock, time.thread_time() + limits.GUARD_SECONDS * (1 - _LAST_LAP))
+
+
+def _check_clock(table: Table, clock: int) -> None:
+    """The time runs out in two laps, so that no single pause ends a game. The last lap's deadline is held as negative.
+
+    A thread's processor time includes such pauses as Python's search for garbage in all of a large program.
+    """
     # Reading this clock is a system call, which is saved while the guard is off.
-    if (grace := _grace.get()) < math.inf and time.thread_time() > deadline + grace:
-        raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
+    if (grace := _grace.get()) == math.inf:
+        return
+    now, deadline = time.thread_time(), table[DEADLINES][clock]
+    if deadline < 0:
+        if now > -deadline:
+            raise GuardFault(f"The rules worked for more than {limits.GUARD_SECONDS:g} seconds on one decision.")
+    elif now > deadline + grace:
+        _set_deadline(table, clock, -now - limits.GUARD_SECONDS * _LAST_LAP)
+
+
+def _set_deadline(table: Table, clock: int, deadline: float) -> None:
+    of_steps, of_ticks = table[DEADLINES]
+    table[DEADLINES] = (deadline, of_ticks) if clock == _OF_STEPS else (of_steps, deadline)
 
 
 def descend(table: Table) -> None:

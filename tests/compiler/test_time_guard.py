@@ -16,6 +16,15 @@ def slow_machine(monkeypatch):
     monkeypatch.setattr(budget.time, "thread_time", itertools.count(0, 10).__next__)
 
 
+@pytest.mark.parametrize("work", ["n = costly(n)", "repeat 5000: n += 1"], ids=["pure", "steps"])
+def test_one_long_pause_of_the_whole_program_stops_nothing(monkeypatch, work):
+    game = game_of(f"{COSTLY}decision d\nmove pass in d\nrule main:\n {work}\n ask 0: d")
+    readings = iter([1, 1, 1])
+    monkeypatch.setattr(budget.time, "thread_time", lambda: next(readings, 60))
+    assert game.start(seed=1).result is None
+    assert next(readings, None) is None
+
+
 def test_a_say_that_runs_out_of_time_stops_the_match_and_tells_nothing_else():
     state = game_of(COSTLY + "rule main: say '{costly(n)}'").start(seed=1, watch=True)
     assert (state.result.reason, state.result.fault.guard) == ("aborted", True)
