@@ -224,7 +224,7 @@ class _Entries(_Remembered):
     """Encodes names and values as the map in the field `number`, whose entries are messages with the fields 1 and 2."""
 
     def __init__(self, number: int) -> None:
-        super().__init__(lambda named: _entry(number, *named))
+        super().__init__(lambda named: _entry(number, named[0], _value(named[1])))
         self._number = number
 
     def of(self, items: Iterable[tuple[str, Any]]) -> bytes:
@@ -239,15 +239,15 @@ class _Entries(_Remembered):
         return b"".join(entries)
 
 
-def _entry(number: int, name: str, item: Any) -> bytes:
-    return field(number, field(1, name.encode()) + field(2, _value(item)))
+def _entry(number: int, name: str, encoded_value: bytes) -> bytes:
+    return field(number, field(1, name.encode()) + field(2, encoded_value))
 
 
 @functools.lru_cache(_REMEMBERED)
 def _card_entry(number: int, name: str, card: str | None, handle_bytes: int) -> bytes:
     """An entry whose value is a card, but for its end, which is a handle of that length."""
     reference = field(table_pb2.Value.CARD_FIELD_NUMBER, _card_name(card) + bytes(handle_bytes))
-    entry = field(number, field(1, name.encode()) + field(2, reference))
+    entry = _entry(number, name, reference)
     return entry[: len(entry) - handle_bytes]
 
 

@@ -3,7 +3,7 @@
 Cards appear here only by the seat's handles and as *masks*, which have one bit for each design that a card may have.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count
 from operator import ne
@@ -120,10 +120,6 @@ class Masks:
 
     def of_card(self, table: Table, card: int) -> int:
         return self.printed[self._layout.print_of(table, card)]
-
-    def of_cards(self, table: Table, cards: Iterable[int]) -> Iterator[int]:
-        prints = self._layout.prints
-        return map(self.printed.__getitem__, map(table[prints.slot].__getitem__, cards) if prints else cards)
 
     def fitting(self, table: Table, cards: Sequence[int], mask: int) -> Sequence[int]:
         if mask == ANY:

@@ -184,7 +184,7 @@ class Paths:
             spread = self._spread(pile_of(self._layout, column, zone))
             shuffled = spread.family.visibility == "shuffled"
             top, bottom = table[PLACED].get(zone, (0, 0)) if shuffled else (len(cards), 0)
-            pooled = []
+            copies: Counter[int] = Counter()
             for place, card in enumerate(cards):
                 placed = place < top or place >= len(cards) - bottom
                 if placed or column[card]:
@@ -192,8 +192,7 @@ class Paths:
                     if column[card]:
                         self._follow(abs(column[card]) + issued, edge, spread)
                 else:
-                    pooled.append(card)
-            copies = Counter(masks.of_cards(table, pooled))
+                    copies[masks.of_card(table, card)] += 1
             self._join(spread, [Edge(None, mask, size) for mask, size in copies.items()], top)
 
     def _note_held(self, number: int) -> None:
