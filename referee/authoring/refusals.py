@@ -89,7 +89,7 @@ def _offer(decision: Decision, name: str) -> str:
 
 def _attempts(decision: Decision, info: MoveInfo, rng: Random) -> Iterator[RawMove]:
     """Moves that the seat could spell out, legal or not. Once an argument is not on offer, the later ones are moot."""
-    domains = [_domain(decision.position, decision.seat, of, rng) for _, of in info.params]
+    domains = [_domain(decision.position, decision.seat, of, rng) for of in info.types]
     for index, (_, of) in enumerate(info.params):
         if of.depth and index != info.choice:
             # There are too many lists and records to try at random. Those that are offered stand for them.

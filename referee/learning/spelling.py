@@ -45,8 +45,7 @@ def speller_for(
 
     def head(move: RawMove) -> Spelling:
         info = layout.declared(move)
-        types = (of for _, of in info.params)
-        args = [(data(move[at], of), of) for at, of in enumerate(types, 1) if at != info.picks_at]
+        args = [(data(move[at], of), of) for at, of in enumerate(info.types, 1) if at != info.picks_at]
         return (vocabulary.number(f"move {info.name}"), *(vocabulary.spell(view(), args) if args else ()))
 
     if (picking := decision.picking()) is None:

@@ -20,6 +20,7 @@ from referee.wording import capitalised, shared_score
 
 _CARD = Type("card")
 _ZONE = Type("zone")
+_ZONES = list_of(_ZONE)
 
 
 class Event:
@@ -70,17 +71,19 @@ class Event:
             told = self.move is not None and self.move.names(facts[0], seat)
             return self._card_gist(facts[0], seat), facts[1:], told
         if tell is _move and not (facts[1].secret or facts[3] or facts[4]):
-            values, types = facts[2], [of for _, of in facts[1].params]
+            gist, values, types = [facts[:2]], facts[2], facts[1].types
         elif tell is _say:
-            values, types = facts[1] or (), facts[0].types
+            gist, values, types = [facts[0]], facts[1] or (), facts[0].types
         else:
             return self.seen_by(seat)
-        if any(of.form != "card" and not of.forms.isdisjoint(("card", "zone")) for of in types):
-            return self.seen_by(seat)
-        seen = [
-            self._card_gist(one, seat) if of.form == "card" else one for one, of in zip(values, types, strict=False)
-        ]
-        return facts[:2] if tell is _move else facts[0], seen
+        for value, of in zip(values, types, strict=False):
+            if of.form == "card":
+                gist.append(self._card_gist(value, seat))
+            elif of.holds_cards:
+                return self.seen_by(seat)
+            else:
+                gist.append(value)
+        return gist
 
     def _card_gist(self, card: int, seat: int) -> tuple[int, Design | None]:
         handle = self.handles[card][seat]
@@ -167,7 +170,7 @@ class Recorder:
     def _note(self, table: Table, event: Event, value: Any, of: Type) -> None:
         if self.layout.prints:
             event.prints = table[self.layout.prints.slot]
-        for one, kind in leaves(value, of) if "card" in of.forms or "zone" in of.forms else ():
+        for one, kind in leaves(value, of) if of.holds_cards else ():
             card = one if kind.form == "card" else self.layout.zone_hosts[one] if kind.form == "zone" else None
             if card is not None:
                 event.handles[card] = [column[card] for column in table[KNOWN]]
@@ -178,8 +181,8 @@ class Recorder:
         """A `sealed` move waits for the other seats'. When its turn comes, its seat has been `told` of it already."""
         info = self.layout.declared(move)
         event = self._add(_move, seat, info, move[1:], sealed, told)
-        for (_, of), value in zip(info.params, move[1:], strict=True):
-            self._note(table, event, value, of)
+        for at, of in enumerate(info.types, 1):
+            self._note(table, event, move[at], of)
         self._rolls = []
         self._named = _NamedCards(event, len(self.chance)) if event.handles and not sealed else None
         for card, handles in event.handles.items():
@@ -193,8 +196,9 @@ class Recorder:
 
     def moved(self, table: Table, card: int, source: int, zone: int, before: Sequence[int], how: int) -> None:
         event = self._add(_put, card, source, zone, how & ~(FACE_DOWN | FROM_TOP))
-        self._note(table, event, source, _ZONE)
-        self._note(table, event, zone, _ZONE)
+        hosts = self.layout.zone_hosts
+        if self.layout.prints or hosts[source] is not None or hosts[zone] is not None:
+            self._note(table, event, (source, zone), _ZONES)
         event.handles[card] = [column[card] or old for column, old in zip(table[KNOWN], before, strict=True)]
         if self._named:
             by_chance = bool(how & FROM_TOP) or len(self.chance) != self._named.chance

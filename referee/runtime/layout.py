@@ -156,6 +156,11 @@ class MoveInfo:
     judge: str = ""
     doc: str = ""
 
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        """Those of the parameters. Ask only once the move is compiled."""
+        return tuple(of for _, of in self.params)
+
     @property
     def picks_at(self) -> int:
         """Where the picks stand in a raw move. 0 if there are none."""

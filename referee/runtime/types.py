@@ -38,10 +38,13 @@ class Type:
     # Its own form and that of every type inside it, and how deep lists and records lie inside each other there.
     forms: frozenset[Form] = field(init=False, compare=False, repr=False)
     depth: int = field(init=False, compare=False, repr=False)
+    # Whether a card or a zone may be in it, so that it looks different to each viewer.
+    holds_cards: bool = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         inner = (self.item,) if self.item else self.parts
         object.__setattr__(self, "forms", frozenset({self.form}).union(*(one.forms for one in inner)))
+        object.__setattr__(self, "holds_cards", not self.forms.isdisjoint(("card", "zone")))
         deepest = max((one.depth for one in inner), default=0)
         object.__setattr__(self, "depth", deepest + (self.form in ("list", "record")))
 

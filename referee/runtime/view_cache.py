@@ -24,7 +24,7 @@ class ViewCache:
         self._displays = [one for one in layout.displays if one.owner == "card"]
         # A value that holds another card changes with that card's handle, which is not worth keeping track of.
         types = [one.type for one in shown] + [one.type for one in self._displays]
-        self._reusable = not any(of.forms & {"card", "zone"} for of in types)
+        self._reusable = not any(of.holds_cards for of in types)
         self._in_play = [zone for zone, family in enumerate(layout.zones) if family.in_play] if layout.abilities else []
         self._columns: list[Sequence[Any]] = []
         self._zones: list[tuple[int, ...]] = []

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from referee import IllegalMove
+from referee import IllegalMove, ResampleError
 from referee.runtime import budget
 from tests.compiler.writing import game_of
 
@@ -62,3 +62,15 @@ def test_the_guard_looks_at_its_clock_after_little_work(main):
     state = game.start(chance=lambda *_: dice.append(1) or 0)
     assert state.result.fault.guard
     assert 0 < 10_000 * len(dice) < 3_000_000
+
+
+def test_a_sample_that_runs_out_of_time_is_refused_with_its_line(monkeypatch):
+    main = "rule main:\n ask 1: d\n repeat 5000: n += 1\n ask 0: d"
+    state = game_of(f"{COSTLY}decision d\nmove pass in d\n{main}").start(seed=1)
+    monkeypatch.setattr(budget.time, "thread_time", lambda: 0)
+    state.submit(1, "pass")
+    assert state.resample(0, seed=1).view(0).data == state.view(0).data
+    monkeypatch.setattr(budget.time, "thread_time", itertools.count(0, 10).__next__)
+    with pytest.raises(ResampleError, match=r"No sample could be dealt: .*:\d+: The rules worked for more than"):
+        state.resample(0, seed=2)
+    assert (state.result, state.to_act) == (None, (0,))

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from struct import pack_into
 from typing import Any
 
 from referee.compiler.wasm.kernel.machine import FAULT, NONE, POINTER, STACK_BYTES
@@ -50,16 +51,12 @@ class Words:
         if not items:
             return empty
         at = len(words)
-        words.append(len(items))
-        if _NUMBERS.issuperset(map(type, items)):
-            words.extend(items)
-        else:
-            words.frombytes(bytes(8 * len(items)))
-            laid = [
-                item if type(item) in _NUMBERS else NONE if item is None else empty if item == () else of(item)
-                for item in items
-            ]
-            words[at + 1 : at + 1 + len(items)] = array("q", laid)
+        words.frombytes(bytes(8 + 8 * len(items)))
+        laid = [
+            item if type(item) in _NUMBERS else NONE if item is None else empty if item == () else of(item)
+            for item in items
+        ]
+        pack_into(f"{1 + len(laid)}q", words, 8 * at, len(laid), *laid)
         return self._start + 8 * at
 
 

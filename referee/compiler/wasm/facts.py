@@ -46,7 +46,7 @@ class GameFacts(machine.Facts):
         self._note_cards(module)
         self.PICKS_AT = tuple(move.picks_at for move in layout.moves)
         self.CHECKS_PICKS = tuple(move.checks_picks for move in layout.moves)
-        self.SHAPE = tuple(shape(record_of(INT, *(of for _, of in move.params))) for move in layout.moves)
+        self.SHAPE = tuple(shape(record_of(INT, *move.types)) for move in layout.moves)
         self.DEFAULT = tuple(one.default and one.default.number for one in layout.decisions)
         self.HAS_CHOICE = tuple(any(move.picks_at for move in one.moves) for one in layout.decisions)
         self.TWISTER = tuple(range(STATE_WORDS))

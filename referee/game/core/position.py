@@ -91,13 +91,13 @@ class Position(RunLoop):
         self.frame = first_frame(rule)
         self.begin(args)
 
-    def play(self, seat: int, move: RawMove) -> None:
-        """Make a whole move that is known to be legal."""
+    def play(self, seat: int, move: RawMove, *, disposable: bool = False) -> None:
+        """Make a whole move that is known to be legal. If it is cut short, a `disposable` position is left spoilt."""
         simultaneous, before = type(self.asked) is not int, None
         if self.table[WATCH] is not None:
             self.table[WATCH].begin_move()
             self.table[WATCH].played(self.table, seat, move, sealed=simultaneous)
-            before = self.engine.program.copy(self.table)
+            before = None if disposable else self.engine.program.copy(self.table)
         if not simultaneous:
             self.picking = None
             self.run(seat, move, before)

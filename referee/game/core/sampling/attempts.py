@@ -128,8 +128,8 @@ class Attempt:
         else:
             move = Mover(self.guide, decision, step).move()
         if move is not None:
-            position.play(step.seat, move)
-        return move is not None
+            position.play(step.seat, move, disposable=True)
+        return move is not None and not position.was_cut_short
 
     def _own_move(self, decision: Decision, index: int, picks: Sequence[int]) -> RawMove | None:
         move = decision.moves[index]

@@ -47,17 +47,17 @@ class Mover:
             return [move for move in moves if self._step.effect is None or self._layout.declared(move).secret]
         info, marks = self._step.move
         alike = [move for move in moves if move[0] == info.number]
-        for at, (mark, (_, of)) in enumerate(zip(marks, info.params, strict=True), 1):
+        for at, (mark, of) in enumerate(zip(marks, info.types, strict=True), 1):
             if of.form == "card":
                 fitting = self._guide.masks.fitting(self._table, [move[at] for move in alike], mark[0][1])
                 alike = [move for move in alike if move[at] in fitting]
-            elif at != info.picks_at and of.forms.isdisjoint(("card", "zone")):
+            elif at != info.picks_at and not of.holds_cards:
                 alike = [move for move in alike if move[at] == mark]
         return alike
 
     def _clues(self, move: RawMove) -> list[Any]:
-        args = zip(move[1:], self._layout.declared(move).params, strict=True)
-        return [clue for one, (_, of) in args if not isinstance(one, Choice) for clue in self._guide.clues(one, of)]
+        args = zip(move[1:], self._layout.declared(move).types, strict=True)
+        return [clue for one, of in args if not isinstance(one, Choice) for clue in self._guide.clues(one, of)]
 
     # How well cards and names fit
 
@@ -65,7 +65,7 @@ class Mover:
         info, told, score = self._layout.declared(move), self._step.move, 0
         forms = ("card",) if told else ("card", "name")
         taken: dict[Pile | None, int] = {}
-        for index, (_, of) in enumerate(info.params):
+        for index, of in enumerate(info.types):
             if index == info.choice or of.forms.isdisjoint(forms):
                 continue
             items = [leaf for leaf in leaves(move[index + 1], of) if leaf[1].form in forms]
@@ -137,7 +137,7 @@ class Mover:
         info, told = self._layout.declared(head), self._step.move
         at, of = info.picks_at, info.picks.inner.plain
         spec: Choice = head[at]
-        if told and of.forms.isdisjoint(("card", "zone")):
+        if told and not of.holds_cards:
             picks = told.args[at - 1]
         elif (
             of.form in ("card", "name") and (marks := told.args[at - 1] if told else self._marks(spec, of)) is not None

@@ -277,8 +277,8 @@ class _Observer(Clocked):
         if info.secret:
             return None
         marks = []
-        for value, (_, of) in zip(args, info.params, strict=True):
-            if of.forms.isdisjoint(("card", "zone")):
+        for value, of in zip(args, info.types, strict=True):
+            if not of.holds_cards:
                 marks.append(value)
             else:
                 marks.append(tuple(self._mark(event, *leaf) for leaf in leaves(value, of) if leaf[1].form == "card"))

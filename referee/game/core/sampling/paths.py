@@ -36,6 +36,7 @@ from referee.runtime.layout import Family
 from referee.runtime.slots import KNOWN, PLACED, ZONES, Table
 from referee.runtime.zones import AT_BOTTOM, DEEPER, FROM_TOP, ON_TOP
 
+# Rules mostly create some certain card, so one that was created unseen is seldom taken for what another can be.
 _SELDOM = 1e-3
 
 
@@ -67,6 +68,8 @@ class Pool:
     entries: list[Edge] = field(default_factory=list)
     exits: list[Edge] = field(default_factory=list)
     stay: Edge | None = None
+    # The cards that have entered, and those of them that have not left.
+    entered: int = 0
     size: int = 0
     # If it is the last of a zone that keeps an order: an exit for each card that never leaves.
     ends: list[Edge] = field(default_factory=list)
@@ -123,7 +126,8 @@ class Paths:
         self._layout = experience.engine.layout
         self._spreads: dict[Pile, _Spread] = {}
         self._followed: dict[int, tuple[Edge, _Spread]] = {}
-        self._shares: dict[int, list[list[tuple[Edge, float]]]] = {}
+        # By mask: the `ways` so far, and for each of their pools the share of its cards that fit.
+        self._ways: dict[int, tuple[list[list[tuple[Edge, float]]], list[float]]] = {}
         self._lay_out(start or experience.engine.program.initial, 0)
         for number, step in enumerate(experience.steps[first:], first):
             self._note_held(number)
@@ -151,21 +155,22 @@ class Paths:
         edges, pool, gone = self.held[step].get(pile, ([], None, 0))
         return [*edges, *(filter(None, (*pool.exits[gone:], pool.stay)) if pool else ())]
 
-    def ways(self, mask: int) -> list[list[tuple[Edge, float]]]:
-        """For each pool, the entries that can bring a card that fits, each with the rough share of its that do."""
-        if mask not in self._shares:
-            ways = self._shares[mask] = []
-            shares: list[float] = []
-            for pool in self.pools:
-                fitting = [
-                    (edge, _share(edge.mask, mask) if edge.leaves is None else shares[edge.leaves.number])
-                    for edge in pool.entries
-                    if edge.mask & mask and (edge.leaves is None or shares[edge.leaves.number])
-                ]
-                ways.append([(edge, share if edge.mask & ~mask else 1.0) for edge, share in fitting])
-                total = sum(edge.size * share for edge, share in ways[-1])
-                shares.append(total and max(total / sum(edge.size for edge in pool.entries), 1e-9))
-        return self._shares[mask]
+    def ways(self, mask: int, last: Pool) -> list[list[tuple[Edge, float]]]:
+        """For each pool, the entries that can bring a card that fits, each with the rough share of its cards that do.
+
+        The pools after the `last` may be missing.
+        """
+        ways, shares = self._ways.setdefault(mask, ([], []))
+        for pool in self.pools[len(ways) : last.number + 1]:
+            fitting, total = [], 0.0
+            for edge in pool.entries:
+                if edge.mask & mask and (share := shares[edge.leaves.number] if edge.leaves else _SELDOM):
+                    share = share if edge.mask & ~mask else 1.0
+                    fitting.append((edge, share))
+                    total += edge.size * share
+            ways.append(fitting)
+            shares.append(total and max(total / pool.entered, 1e-9))
+        return ways
 
     # Building
 
@@ -209,7 +214,7 @@ class Paths:
         runs, self._clock = _runs(step), step.clock
         # A move that names a card or a name may take it from anywhere, and so may a secret one.
         info = step.own_info or (step.move and step.move.info)
-        chosen = any(of.forms & {"card", "name"} for _, of in info.params) if info else step.seat is not None
+        chosen = any(of.forms & {"card", "name"} for of in info.types) if info else step.seat is not None
         for fact in self._with_named_cards_followed(step) if self._in_order and step.move else step.facts:
             match fact:
                 case Moved():
@@ -230,8 +235,8 @@ class Paths:
     def _with_named_cards_followed(self, step: Step) -> Iterator[Fact]:
         """The step's facts. A card that the move names is taken to be the one that then leaves its zone unseen."""
         assert step.move is not None
-        params = zip(step.move.args, step.move.info.params, strict=True)
-        named = {marks[0][0] for marks, (_, of) in params if of.form == "card"}
+        params = zip(step.move.args, step.move.info.types, strict=True)
+        named = {marks[0][0] for marks, of in params if of.form == "card"}
         lost: list[Lost] = []
         for fact in step.facts:
             if isinstance(fact, Lost):
@@ -443,6 +448,7 @@ class Paths:
         for edge in edges:
             edge.enters = pool
             pool.entries.append(edge)
+            pool.entered += edge.size
             pool.size += edge.size
 
     def _close(self, assumed: dict[Pile, int]) -> None:
@@ -466,11 +472,6 @@ class Paths:
                 possible[edge] = mask & edge.mask or edge.mask
                 if not (mask & ~edge.mask or is_single(edge.mask)):
                     edge.mask = ANY
-
-
-def _share(source: int, mask: int) -> float:
-    """Rules mostly create some certain card, so one that was created unseen is seldom taken for what another can be."""
-    return _SELDOM if source & ~mask else 1.0
 
 
 def _out_of(pool: Pool) -> list[Edge]:

@@ -118,7 +118,7 @@ class Plan:
         while unrouted and tries > 0:
             edge = unrouted[-1]
             assert edge.leaves is not None
-            ways = self.paths.ways(edge.mask)
+            ways = self.paths.ways(edge.mask, edge.leaves)
             # With no way at all, the card has changed unseen, and only playing can tell how.
             if len(routes[edge]) >= edge.size or not ways[edge.leaves.number]:
                 unrouted.pop()
@@ -161,8 +161,7 @@ class Plan:
 
     def _remove(self, route: Route) -> None:
         for edge in route:
-            routes = self._routes[edge]
-            del routes[next(index for index, other in enumerate(routes) if other is route)]
+            self._routes[edge].remove(route)
             if edge.leaves and self._mask(edge) != ANY:
                 self._unrouted.append(edge)
 

@@ -13,7 +13,7 @@ from referee.game.core.sampling.guiding import Luck
 from referee.game.core.sampling.observing import Experience, contents
 from referee.game.core.sampling.paths import Paths
 from referee.game.core.sampling.plans import Plan
-from referee.runtime.slots import KNOWN, TICKS, ZONES
+from referee.runtime.slots import ANSWERS, KNOWN, TICKS, WATCH, ZONES
 
 # The search begins afresh after this many attempts that came no nearer.
 _PATIENCE = 250
@@ -116,7 +116,7 @@ class Search:
             paths.release()
         if attempt.reached < len(self._steps) or not self._fits_now(attempt.position):
             return None
-        attempt.position.leave_script(b"")
+        attempt.position.table[WATCH] = attempt.position.table[ANSWERS] = None
         attempt.position.reseed(self._rng.randbytes(32))
         return attempt.position
 

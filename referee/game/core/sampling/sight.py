@@ -10,7 +10,7 @@ from referee.runtime.effects import is_seen, shown_effect
 from referee.runtime.layout import Design, Display, Family, RawMove, Variable
 from referee.runtime.rendering import logged
 from referee.runtime.slots import ACTIVE, KNOWN, TICKS, WHERE, ZONES, Table
-from referee.runtime.types import Type, leaves
+from referee.runtime.types import leaves
 
 # Something that a seat was told of: a number, a seat, a text, a member or a name as a log has it, or a card's handle.
 Clue = int | str | tuple[int]
@@ -20,7 +20,7 @@ class _Fields:
     """The values that views show of one owner. The `plain` ones stand in the table as the seat sees them."""
 
     def __init__(self, shown: list[Variable | Display], reader: Callable[[Any], Callable[[Table, Any], Any]]) -> None:
-        plain = [one for one in shown if isinstance(one, Variable) and not (one.secret or _holds_cards(one.type))]
+        plain = [one for one in shown if isinstance(one, Variable) and not (one.secret or one.type.holds_cards)]
         self.shown = [*plain, *(one for one in shown if one not in plain)]
         self.slots = [one.slot for one in plain]
         self.readers = [*map(reader, self.shown[len(plain) :])]
@@ -68,16 +68,16 @@ class Looker:
             one: {} for one in layout.families if any(its.zone in (None, one) for its in self._of_cards)
         }
         # By move: each argument that holds cards, with its place and its type.
-        self._card_args = [
-            [(at, of) for at, (_, of) in enumerate(move.params, 1) if _holds_cards(of)] for move in layout.moves
-        ]
+        self._card_args = [[(at, of) for at, of in enumerate(move.types, 1) if of.holds_cards] for move in layout.moves]
 
     def look(self, position: Position) -> Sight:
         table, seat, layout = position.table, self._seat, self._layout
         table[TICKS] = 0
         options = self._offered(table, position.legal(seat)) if seat in position.to_act else None
         asked = position.result[:3] if position.result else (position.to_act, position.decision_number, options)
-        values: dict[Any, Any] = {owner: fields.read(table, owner) for owner, fields in self._owners}
+        values: dict[Any, Any] = {}
+        for owner, fields in self._owners:
+            values[owner] = fields.read(table, owner)
         column, prints = table[KNOWN][seat], table[layout.prints.slot] if layout.prints else None
         for family, of_design in self._card_fields.items():
             for cards in self._piles(table, family):
@@ -129,7 +129,7 @@ class Looker:
         return self._card_fields[family].setdefault(design, _Fields(shown, self._reader))
 
     def _reader(self, shown: Variable | Display) -> Callable[[Table, Any], Any]:
-        engine, seat, by_handle = self._engine, self._seat, _holds_cards(shown.type)
+        engine, seat, by_handle = self._engine, self._seat, shown.type.holds_cards
         code = engine.program.code[shown.function] if isinstance(shown, Display) else None
 
         def is_own(table: Table, owner: int | None) -> bool:
@@ -158,16 +158,12 @@ class Looker:
             if changed and owner is not None:
                 yield owner
             for at in changed:
-                if _holds_cards((shown := fields.shown[at]).type):
+                if (shown := fields.shown[at]).type.holds_cards:
                     yield from clues_in(values[at])
                 else:
                     yield from (logged(self._layout, *leaf) for leaf in leaves(values[at], shown.type))
         yield from clues_in(after.others)
         yield after.question[0]
-
-
-def _holds_cards(of: Type) -> bool:
-    return not of.forms.isdisjoint(("card", "zone"))
 
 
 def clues_in(data: Any) -> Iterator[Clue]:
