@@ -90,7 +90,7 @@ def _offer(decision: Decision, name: str) -> str:
 def _attempts(decision: Decision, info: MoveInfo, rng: Random) -> Iterator[RawMove]:
     """Moves that the seat could spell out, legal or not. Once an argument is not on offer, the later ones are moot."""
     domains = [_domain(decision.position, decision.seat, of, rng) for of in info.types]
-    for index, (_, of) in enumerate(info.params):
+    for index, of in enumerate(info.types):
         if of.depth and index != info.choice:
             # There are too many lists and records to try at random. Those that are offered stand for them.
             domains[index] = [*{move[index + 1]: None for move in decision.moves if move[0] == info.number}]

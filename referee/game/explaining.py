@@ -77,7 +77,7 @@ class _Search:
         if not things:
             yield {}
             return
-        types = [of.inner if index == info.choice else of for index, (_, of) in enumerate(info.params)]
+        types = [of.inner if index == info.choice else of for index, of in enumerate(info.types)]
         read = [(index, value) for index, of in enumerate(types) for value in self._read(things[0], of)]
         for rest in islice(self.placings(info, things[1:]), _MOST_PLACINGS) if read else ():
             for index, value in read:

@@ -37,7 +37,7 @@ class Vocabulary:
         moves = numbering.layout.moves
         words = [f"move {move.name}" for move in moves]
         words += ["done"] * any(move.choice is not None for move in moves)
-        params = ((index == move.choice, of) for move in moves for index, (_, of) in enumerate(move.params))
+        params = ((index == move.choice, of) for move in moves for index, of in enumerate(move.types))
         for of in dict.fromkeys(of.inner if picks else of for picks, of in params):
             words += self._words_for(of)
         self._numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
